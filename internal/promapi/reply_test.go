@@ -1,0 +1,220 @@
+package promapi
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+const oneSeries = `{"metric":{"node":"a"},"values":[[86400,"1"],[172800,"0.5"]]}`
+
+func matrix(series ...string) string {
+	return `{"status":"success","data":{"resultType":"matrix","result":[` + strings.Join(series, ",") + `]}}`
+}
+
+func decodeAll(body io.Reader) (all []Series, warnings []string, err error) {
+	warnings, err = decodeReply(body, nil, func(s Series) error {
+		all = append(all, Series{slices.Clone(s.Labels), slices.Clone(s.Points)})
+		return nil
+	})
+	return all, warnings, err
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("error = %v, want one with %q", err, part)
+	}
+}
+
+func TestGoodReplies(t *testing.T) {
+	a := []Series{{[]Label{{"node", "a"}}, []Point{{86400, 1}, {172800, 0.5}}}}
+	for name, c := range map[string]struct {
+		body     string
+		want     []Series
+		warnings []string
+	}{
+		"plain":     {body: matrix(oneSeries) + "\n", want: a},
+		"no series": {body: matrix()},
+		"any key order": {
+			body: `{"data":{"result":[{"values":[[86400,"1"],[172800,"0.5"]],"metric":{"node":"a"}}],"resultType":"matrix"},"status":"success"}`,
+			want: a,
+		},
+		"unknown keys": {
+			body: `{"stats":{"a":[{"status":"error"}]},"isPartial":false,"status":"success","infos":["x"],"data":{"x":null,"resultType":"matrix",` +
+				`"result":[{"group":1,"metric":{"node":"a"},"values":[[8.64e4,"1"],[172800.000,"5e-1"]]}]}}`,
+			want: a,
+		},
+		"warnings": {
+			body:     `{"warnings":["slow\nstore",7],` + matrix(oneSeries)[1:],
+			want:     a,
+			warnings: []string{"slow store"},
+		},
+		"many warnings": {
+			body:     `{"warnings":["1","2","3","4","5","6"],` + matrix()[1:],
+			warnings: []string{"1", "2", "3", "4", "5"},
+		},
+		"no points": {
+			body: matrix(`{"metric":{"n":"a"},"values":[]}`, `{"metric":{"n":"b"},"values":null}`),
+			want: []Series{{Labels: []Label{{"n", "a"}}}, {Labels: []Label{{"n", "b"}}}},
+		},
+		"special values": {
+			body: matrix(`{"metric":{},"values":[[1,"NaN"],[2,"+Inf"],[3,"-Inf"],[4.5,"0.9583333333333334"]]}`),
+			want: []Series{{Points: []Point{{1, math.NaN()}, {2, math.Inf(1)}, {3, math.Inf(-1)}, {4.5, 23.0 / 24}}}},
+		},
+		"bad bytes": {
+			body: matrix(`{"metric":{"n":"a` + "\xff\xfe" + `b\ud800\u00fc"},"values":[]}`),
+			want: []Series{{Labels: []Label{{"n", "a\ufffd\ufffdb\ufffdü"}}}},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, warnings, err := decodeAll(iotest.OneByteReader(strings.NewReader(c.body)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(c.want, got, cmpopts.EquateNaNs(), cmpopts.EquateEmpty()); diff != "" {
+				t.Error(diff)
+			}
+			if !slices.Equal(warnings, c.warnings) {
+				t.Errorf("warnings = %q, want %q", warnings, c.warnings)
+			}
+		})
+	}
+}
+
+func TestBadReplies(t *testing.T) {
+	points := func(text string) string { return matrix(`{"metric":{"n":"a"},"values":[` + text + `]}`) }
+	whole := matrix(oneSeries)
+	for body, want := range map[string]string{
+		``:                                  "cut off after 0 bytes",
+		`<html>Sign in</html>`:              "bad JSON at byte 0",
+		`null`:                              "found null in place of the reply's object",
+		`{}`:                                `has no "status"`,
+		`{"status":"success"}`:              `has no "data"`,
+		`{"status":"success","data":null}`:  `has no "data"`,
+		`{"status":"success","data":{}}`:    `has no "resultType"`,
+		`{"status":"error","error":"boom"}`: `status "error": boom`,
+		`{"status":"error","error":"boom","data":{}}`:                       `status "error": boom`,
+		`{"status":"success","data":{"resultType":"matrix"}}`:               `has no "result"`,
+		`{"status":"success","data":{"resultType":"matrix","result":null}}`: "found null in place of the list of series",
+		`{"status":"success","data":{"resultType":"vector","result":[]}}`:   `result type is "vector"`,
+		`{"status":"success",` + whole[1:]:                                  `"status" twice`,
+		`{"isPartial":true,` + whole[1:]:                                    "partial",
+		whole[:len(whole)-1] + `,"isPartial":true}`:                         "partial",
+		whole + whole:                           "more data follows",
+		whole + "oops":                          "bad JSON",
+		whole + `"`:                             "cut off",
+		matrix(`null`):                          "found null in place of a series",
+		matrix(`{"values":[]}`):                 `has no "metric"`,
+		matrix(`{"metric":{},"value":[1,"1"]}`): `has no "values"`,
+		matrix(`{"metric":{},"histograms":[]}`): "histograms",
+		matrix(`{"metric":{"n":1}}`):            "found 1 in place of a label's text",
+		points(`[1,"up"]`):                      `"up" is not a number`,
+		points(`[1,""]`):                        `"" is not a number`,
+		points(`[1,"1e999"]`):                   `"1e999" is not a number`,
+		points(`[1,null]`):                      "found null in place of a value",
+		points(`[1,1]`):                         "found 1 in place of a value in quotes",
+		points(`["1","1"]`):                     "in place of a timestamp",
+		points(`[1e999,"1"]`):                   "timestamp is too large",
+		points(`[1]`):                           "in place of a value",
+		points(`[1,"1","1"]`):                   "in place of the end of a [time, value] pair",
+	} {
+		t.Run(body, func(t *testing.T) {
+			_, _, err := decodeAll(strings.NewReader(body))
+			wantError(t, err, want)
+		})
+	}
+}
+
+func TestEveryCutIsSeen(t *testing.T) {
+	body := `{"warnings":["w"],"stats":{"n":[10,true]},` + matrix(oneSeries, oneSeries)[1:]
+	for n := range len(body) {
+		_, _, err := decodeAll(strings.NewReader(body[:n]))
+		wantError(t, err, "cut off")
+	}
+}
+
+func TestTransportFailureAfterTheJSONIsSeen(t *testing.T) {
+	for _, failure := range []error{io.ErrUnexpectedEOF, errors.New("gzip: invalid checksum")} {
+		_, _, err := decodeAll(io.MultiReader(strings.NewReader(matrix(oneSeries)), iotest.ErrReader(failure)))
+		wantError(t, err, failure.Error())
+	}
+}
+
+func TestSeriesLimitIsExact(t *testing.T) {
+	sized := func(size int) string {
+		const before, after = `{"metric":{"n":"`, `"},"values":[]}`
+		return before + strings.Repeat("x", size-len(before)-len(after)) + after
+	}
+	if all, _, err := decodeAll(strings.NewReader(matrix(sized(1<<20), sized(1<<20), " \n"+sized(1<<20)))); err != nil || len(all) != 3 {
+		t.Errorf("three series of 1 MiB: got %d, %v", len(all), err)
+	}
+	for _, body := range []string{matrix(sized(1<<20 + 1)), matrix(sized(1<<20), sized(1<<20+1))} {
+		_, _, err := decodeAll(strings.NewReader(body))
+		wantError(t, err, "1 MiB")
+	}
+}
+
+// endless repeats its text for ever, and counts what was taken.
+type endless struct {
+	text string
+	read int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	n := copy(p, e.text[e.read%len(e.text):])
+	e.read += n
+	return n, nil
+}
+
+func TestEndlessValuesStopAtTheLimit(t *testing.T) {
+	const inResult = `{"status":"success","data":{"resultType":"matrix","result":[`
+	for start, unit := range map[string]string{
+		inResult + `{"metric":{"n":"`:         "x",
+		inResult + `{"metric":{`:              `"n":"a",`,
+		inResult + `{"metric":{},"values":[`:  `[1,"1"],`,
+		inResult + `{"metric":{},"unknown":[`: `0,`,
+		`{"unknown":"`:                        "x",
+	} {
+		rest := &endless{text: strings.Repeat(unit, 4096)}
+		_, _, err := decodeAll(io.MultiReader(strings.NewReader(start), rest))
+		wantError(t, err, "1 MiB")
+		if rest.read > 1<<20 {
+			t.Errorf("%s: read %d bytes", start, rest.read)
+		}
+	}
+}
+
+func TestAnErrorFromVisitEndsTheRead(t *testing.T) {
+	enough := errors.New("enough")
+	body := io.MultiReader(strings.NewReader(`{"data":{"result":[`), &endless{text: oneSeries + ","})
+	if _, err := decodeReply(body, nil, func(Series) error { return enough }); !errors.Is(err, enough) {
+		t.Errorf("error = %v", err)
+	}
+}
+
+// FuzzDecodeReply holds the decoder to the standard library's reading of whatever it accepts.
+func FuzzDecodeReply(f *testing.F) {
+	f.Add(matrix(oneSeries, oneSeries))
+	f.Add(`{"isPartial":false,"warnings":["w"],` + matrix()[1:])
+	f.Fuzz(func(t *testing.T, body string) {
+		all, _, err := decodeAll(strings.NewReader(body))
+		if err != nil {
+			return
+		}
+		var reply, data map[string]json.RawMessage
+		var result []json.RawMessage
+		err = errors.Join(json.Unmarshal([]byte(body), &reply), json.Unmarshal(reply["data"], &data), json.Unmarshal(data["result"], &result))
+		if err != nil || len(result) != len(all) || string(reply["isPartial"]) == "true" {
+			t.Errorf("accepted %q with %d series; encoding/json finds %d, %v", body, len(all), len(result), err)
+		}
+	})
+}
