@@ -1,0 +1,101 @@
+// Package history lays daily query results on a grid of UTC days, and holds
+// the snapshot and its wire format. It does no I/O and reads no clock.
+package history
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+)
+
+// Day is the length of a UTC day in Unix time, which has no leap seconds.
+const Day = 24 * time.Hour
+
+const daySecs = int64(Day / time.Second)
+
+// Midnight returns the start of the UTC day of t.
+func Midnight(t time.Time) time.Time {
+	return t.UTC().Truncate(Day)
+}
+
+// Grid is a run of completed UTC days.
+type Grid struct {
+	Start int64 // when the oldest day begins, in Unix seconds
+	Days  int
+}
+
+// GridAt returns the last days that are complete at now.
+func GridAt(now time.Time, days int) Grid {
+	return Grid{Start: Midnight(now).Unix() - int64(days)*daySecs, Days: days}
+}
+
+// Range returns the points to ask the store for.
+func (g Grid) Range() promapi.Range {
+	// A daily result describes the day before its timestamp, so the first one is due a day after Start.
+	return promapi.Range{Start: g.Start + daySecs, End: g.Start + int64(g.Days)*daySecs, Step: daySecs}
+}
+
+// AppendRow validates a series and appends its row, unless it has no data on any day.
+func (g Grid) AppendRow(rows []Row, series promapi.Series) ([]Row, error) {
+	if len(series.Labels) != 1 {
+		return nil, labelCountError(series.Labels)
+	}
+	row := Row{Name: series.Labels[0].Value, Values: slices.Repeat([]float64{math.NaN()}, g.Days)}
+	seen := make([]bool, g.Days) // not Values, because a NaN point takes its day too
+	hasData := false
+	for _, point := range series.Points {
+		day, err := g.dayEndingAt(point.Time)
+		if err == nil && seen[day] {
+			err = errors.New("comes twice")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("series %s: timestamp %s %w; "+
+				"check that no proxy or cache in front of the store changes a query's start, end or step",
+				safetext.Quote(row.Name), strconv.FormatFloat(point.Time, 'f', -1, 64), err)
+		}
+		seen[day] = true
+		row.Values[day] = point.Value
+		hasData = hasData || !math.IsNaN(point.Value)
+	}
+	if !hasData {
+		return rows, nil
+	}
+	return append(rows, row), nil
+}
+
+func (g Grid) dayEndingAt(timestamp float64) (int, error) {
+	r := g.Range()
+	if timestamp < float64(r.Start) || timestamp > float64(r.End) {
+		return 0, fmt.Errorf("is outside the window %d to %d", r.Start, r.End)
+	}
+	day := (int64(timestamp) - r.Start) / r.Step
+	if float64(r.Start+day*r.Step) != timestamp {
+		return 0, errors.New("is off the grid of UTC midnights")
+	}
+	return int(day), nil
+}
+
+func labelCountError(labels []promapi.Label) error {
+	if len(labels) == 0 {
+		return errors.New("a series has no label and needs exactly one; the label in by (...) is probably " +
+			"absent from the data, so name one that the data has, as in: avg by (instance) (...)")
+	}
+	names := make([]string, len(labels))
+	suggestion := "job"
+	for i, label := range labels {
+		names[i] = label.Name
+		// These two are seldom what tells one row from another.
+		if label.Name != "__name__" && label.Name != "job" {
+			suggestion = label.Name
+		}
+	}
+	return fmt.Errorf("a series has %d labels (%s) and needs exactly one; wrap the query, as in: avg by (%s) (...)",
+		len(names), safetext.Excerpt(strings.Join(names, ", ")), safetext.Excerpt(suggestion))
+}

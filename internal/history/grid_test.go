@@ -1,0 +1,113 @@
+package history
+
+import (
+	"flag"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"github.com/cluster-health/cluster-health/internal/promapi"
+)
+
+const midnight = 1798156800 // 2026-12-25
+
+func TestMain(m *testing.M) {
+	// Set before the command line is parsed, so that -rapid.seed there still wins.
+	if err := flag.Set("rapid.seed", "30"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+func named(name string, points ...promapi.Point) promapi.Series {
+	return promapi.Series{Labels: []promapi.Label{{Name: "node", Value: name}}, Points: points}
+}
+
+func TestGridFollowsTheUTCDay(t *testing.T) {
+	want := promapi.Range{Start: midnight - 29*86400, End: midnight, Step: 86400}
+	for _, text := range []string{
+		"2026-12-25T00:00:00Z", "2026-12-25T23:59:59.999999999Z", "2026-12-26T13:59:59+14:00", "2026-12-24T13:00:00-11:00",
+	} {
+		now, err := time.Parse(time.RFC3339, text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if grid := GridAt(now, 30); grid.Start != midnight-30*86400 || grid.Range() != want {
+			t.Errorf("%s: grid %+v asks for %+v, want %+v", text, grid, grid.Range(), want)
+		}
+	}
+}
+
+func TestSparseDaysLandInTheirCells(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		days := rapid.IntRange(1, 366).Draw(t, "days")
+		now := time.Unix(rapid.Int64Range(1e9, 5e9).Draw(t, "now"), 0).UTC()
+		present := rapid.SliceOfNDistinct(rapid.IntRange(0, days-1), 1, days, rapid.ID).Draw(t, "present, in any order")
+
+		want := make([]float64, days)
+		for day := range want {
+			want[day] = math.NaN()
+		}
+		series := named("a")
+		for _, day := range present {
+			want[day] = rapid.Float64().Draw(t, "value")
+			// By the calendar, not by the grid's own arithmetic.
+			endOfDay := time.Date(now.Year(), now.Month(), now.Day()-days+day+1, 0, 0, 0, 0, time.UTC)
+			series.Points = append(series.Points, promapi.Point{Time: float64(endOfDay.Unix()), Value: want[day]})
+		}
+
+		rows, err := GridAt(now, days).AppendRow(nil, series)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := roundTrip(t, Snapshot{Groups: []Group{{Rows: rows}}}).Groups[0].Rows
+		if diff := cmp.Diff([]Row{{"a", want}}, got, cmpopts.EquateNaNs()); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
+
+func TestASeriesWithoutDataHasNoRow(t *testing.T) {
+	grid := GridAt(time.Unix(midnight, 0), 30)
+	for _, series := range []promapi.Series{named("none"), named("NaN", promapi.Point{Time: midnight, Value: math.NaN()})} {
+		if rows, err := grid.AppendRow([]Row{{Name: "earlier"}}, series); err != nil || len(rows) != 1 {
+			t.Errorf("%v: rows %v, %v", series, rows, err)
+		}
+	}
+}
+
+func TestBreaches(t *testing.T) {
+	at := func(times ...float64) promapi.Series {
+		series := named("a")
+		for _, when := range times {
+			series.Points = append(series.Points, promapi.Point{Time: when, Value: math.NaN()})
+		}
+		return series
+	}
+	for _, c := range []struct {
+		series promapi.Series
+		want   string
+	}{
+		{at(midnight - 1), `series "a": timestamp 1798156799 is off the grid`},
+		{at(midnight - 86400 + 0.001), "timestamp 1798070400.001 is off the grid"},
+		{at(midnight + 86400), "is outside the window 1795651200 to 1798156800"},
+		{at(midnight - 30*86400), "is outside the window"},
+		{at(midnight * 1000), "is outside the window"},
+		{at(-1e300), "is outside the window"},
+		{at(midnight, midnight-86400, midnight), "timestamp 1798156800 comes twice"},
+		{promapi.Series{}, "a series has no label and needs exactly one; the label in by (...) is probably absent from the data"},
+		{
+			promapi.Series{Labels: []promapi.Label{{Name: "__name__"}, {Name: "job"}, {Name: "service"}}},
+			"a series has 3 labels (__name__, job, service) and needs exactly one; wrap the query, as in: avg by (service) (...)",
+		},
+	} {
+		if _, err := GridAt(time.Unix(midnight, 0), 30).AppendRow(nil, c.series); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("error = %v, want one with %q", err, c.want)
+		}
+	}
+}

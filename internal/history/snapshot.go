@@ -1,0 +1,73 @@
+package history
+
+import (
+	"bytes"
+	"errors"
+	"math"
+
+	"github.com/vmihailenco/msgpack/v5"
+)
+
+// ContentType is the media type of an encoded snapshot.
+const ContentType = "application/msgpack"
+
+// Snapshot is the whole answer of one refresh. Its strings are valid UTF-8.
+type Snapshot struct {
+	Start  int64 // when the oldest day begins, in Unix seconds
+	Groups []Group
+}
+
+// Group is the rows of one query, in the store's order.
+type Group struct {
+	Header string
+	Rows   []Row
+}
+
+// Row is a name and its value on each day, oldest first. NaN marks a day with no data.
+type Row struct {
+	Name   string
+	Values []float64
+}
+
+// RowCount returns the number of rows in all groups.
+func (s Snapshot) RowCount() int {
+	count := 0
+	for _, group := range s.Groups {
+		count += len(group.Rows)
+	}
+	return count
+}
+
+// Encode returns [start, [[header, names, values], ...]] in MessagePack.
+// Equal snapshots give equal bytes.
+func (s Snapshot) Encode() ([]byte, error) {
+	var out bytes.Buffer
+	enc := msgpack.NewEncoder(&out)
+	err := errors.Join(enc.EncodeArrayLen(2), enc.EncodeInt(s.Start), encodeEach(enc, s.Groups, encodeGroup))
+	return out.Bytes(), err
+}
+
+func encodeGroup(enc *msgpack.Encoder, group Group) error {
+	return errors.Join(
+		enc.EncodeArrayLen(3),
+		enc.EncodeString(group.Header),
+		encodeEach(enc, group.Rows, func(enc *msgpack.Encoder, row Row) error { return enc.EncodeString(row.Name) }),
+		encodeEach(enc, group.Rows, func(enc *msgpack.Encoder, row Row) error { return encodeEach(enc, row.Values, encodeValue) }),
+	)
+}
+
+func encodeValue(enc *msgpack.Encoder, value float64) error {
+	if math.IsNaN(value) {
+		return enc.EncodeNil()
+	}
+	return enc.EncodeFloat64(value)
+}
+
+// encodeEach writes an array, also for a nil slice, which the library would write as nil.
+func encodeEach[T any](enc *msgpack.Encoder, items []T, encode func(*msgpack.Encoder, T) error) error {
+	err := enc.EncodeArrayLen(len(items))
+	for i := 0; i < len(items) && err == nil; i++ {
+		err = encode(enc, items[i])
+	}
+	return err
+}
