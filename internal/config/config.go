@@ -1,0 +1,136 @@
+// Package config turns the environment and the groups into one validated value.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/caarlos0/env/v11"
+)
+
+// Config is all that the service needs to run.
+type Config struct {
+	Listen       string
+	MetricsURL   *url.URL // may hold credentials: never print it
+	Origins      []string // as browsers write them, or a lone "*"
+	Refresh      time.Duration
+	QueryTimeout time.Duration
+	Days         int
+	MaxSeries    int
+	LogLevel     slog.Level
+	Groups       []Group
+	Warnings     []string // about settings that load, but are unlikely to do what was meant
+}
+
+// settings declares each variable once, for parsing and for Help.
+type settings struct {
+	Listen       address  `env:"LISTEN,notEmpty" help:"address to serve on, such as 127.0.0.1:8080 or :8080"`
+	MetricsURL   storeURL `env:"METRICS_URL,notEmpty" help:"base URL of the store, such as http://victoria-metrics:8428"`
+	Origins      origins  `env:"PAGE_ORIGIN,notEmpty" help:"origin that CORS allows, such as https://status.example.com; also a comma-separated list, or *"`
+	Refresh      positive `env:"REFRESH_SECS,notEmpty" help:"seconds from the end of one refresh to the start of the next, such as 300"`
+	Groups       string   `env:"GROUPS" help:"JSON list of [header, query] pairs or {header, query} objects; required unless GROUPS_FILE is set"`
+	GroupsFile   string   `env:"GROUPS_FILE" help:"path of a JSON or YAML file that holds the groups, in place of GROUPS"`
+	Days         dayCount `env:"HISTORY_DAYS" envDefault:"30" help:"completed UTC days in each row, 1 to 366"`
+	QueryTimeout positive `env:"QUERY_TIMEOUT_SECS" envDefault:"30" help:"seconds that one query may take"`
+	MaxSeries    positive `env:"MAX_SERIES" envDefault:"100000" help:"most series in one refresh, over all groups"`
+	SyntaxCheck  toggle   `env:"QUERY_SYNTAX_CHECK" envDefault:"true" help:"false skips parsing the queries at start, for what only the store understands"`
+	LogLevel     level    `env:"LOG_LEVEL" envDefault:"info" help:"debug, info, warn or error"`
+}
+
+// Load reads variables in the form of os.Environ. Its error holds every fault,
+// one a line. After an error the caller must exit: see query.ErrSlowParse.
+func Load(environ []string) (Config, error) {
+	variables := env.ToMap(environ)
+	for name, value := range variables {
+		variables[name] = strings.TrimSpace(value)
+	}
+	// The queries are checked even when this one setting is itself at fault.
+	s := settings{SyntaxCheck: true}
+	var found findings
+	err := env.ParseWithOptions(&s, env.Options{Environment: variables})
+	if all, ok := errors.AsType[env.AggregateError](err); ok {
+		for _, fault := range all.Errors {
+			found.faults = append(found.faults, inUsersTerms(fault))
+		}
+	}
+	groups := loadGroups(s, &found)
+	if err := errors.Join(found.faults...); err != nil {
+		return Config{}, err
+	}
+	return Config{
+		Listen:       string(s.Listen),
+		MetricsURL:   s.MetricsURL.url,
+		Origins:      s.Origins,
+		Refresh:      time.Duration(s.Refresh) * time.Second,
+		QueryTimeout: time.Duration(s.QueryTimeout) * time.Second,
+		Days:         int(s.Days),
+		MaxSeries:    int(s.MaxSeries),
+		LogLevel:     slog.Level(s.LogLevel),
+		Groups:       groups,
+		Warnings:     found.warnings,
+	}, nil
+}
+
+// findings gathers what is wrong, so that one run reports all of it.
+type findings struct {
+	faults   []error
+	warnings []string
+}
+
+func (f *findings) fault(place string, err error) {
+	f.faults = append(f.faults, fmt.Errorf("%s: %w", place, err))
+}
+
+func (f *findings) warn(place, text string) {
+	f.warnings = append(f.warnings, place+": "+text)
+}
+
+// inUsersTerms rewrites an error of the env library, which names Go fields and gives no remedy.
+func inUsersTerms(err error) error {
+	parse, isParse := errors.AsType[env.ParseError](err)
+	empty, _ := errors.AsType[env.EmptyVarError](err)
+	for _, v := range declared() {
+		switch {
+		case isParse && parse.Name == v.field:
+			return fmt.Errorf("%s: %w", v.name, parse.Err)
+		case empty.Key == v.name:
+			return fmt.Errorf("%s: not set; give the %s", v.name, v.help)
+		}
+	}
+	return err
+}
+
+// variable is what the tags of one field of settings say.
+type variable struct {
+	field, name, help, fallback string
+	required                    bool
+}
+
+func declared() []variable {
+	var all []variable
+	for field := range reflect.TypeFor[settings]().Fields() {
+		name, required := strings.CutSuffix(field.Tag.Get("env"), ",notEmpty")
+		all = append(all, variable{field.Name, name, field.Tag.Get("help"), field.Tag.Get("envDefault"), required})
+	}
+	return all
+}
+
+// Help lists every setting.
+func Help() string {
+	var out strings.Builder
+	for _, v := range declared() {
+		note := ""
+		if v.required {
+			note = " (required)"
+		} else if v.fallback != "" {
+			note = " (default " + v.fallback + ")"
+		}
+		fmt.Fprintf(&out, "  %s%s\n      %s\n", v.name, note, v.help)
+	}
+	return out.String()
+}

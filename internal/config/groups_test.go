@@ -1,0 +1,146 @@
+package config
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func loadFile(t *testing.T, content string, variables ...string) (Config, error) {
+	path := filepath.Join(t.TempDir(), "groups") // no extension to go by
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return load(append(variables, "GROUPS=", "GROUPS_FILE="+path)...)
+}
+
+func inUTF16(order binary.AppendByteOrder, text string) string {
+	var out []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		out = order.AppendUint16(out, unit)
+	}
+	return string(out)
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	want := []Group{{"Büro 🚨", "up{a=~\"x/\\\\d\"}\n# why\n"}, {"1.10", "up"}, {"1.10", "up"}}
+	for format, text := range map[string]string{
+		"JSON": "[\n\t" + `["Büro \ud83d\udea8", "up{a=~\"x\/\\\\d\"}\n# why\n"],` + "\n\t" +
+			`{"query": "up", "header": "1.10"}, ["1.10", "up"]` + "\n]\n",
+		"YAML": "# groups\n---\n- header: Büro 🚨\n  query: |\n    up{a=~\"x/\\\\d\"}\n    # why\n- &again [1.10, up]\n- *again\n---\n",
+	} {
+		crlf := strings.ReplaceAll(text, "\n", "\r\n")
+		for saved, content := range map[string]string{
+			"plain":             text,
+			"BOM and CRLF":      "\ufeff" + crlf,
+			"UTF-16LE":          inUTF16(binary.LittleEndian, "\ufeff"+crlf),
+			"UTF-16BE":          inUTF16(binary.BigEndian, "\ufeff"+text),
+			"unmarked UTF-16LE": inUTF16(binary.LittleEndian, text),
+			"unmarked UTF-16BE": inUTF16(binary.BigEndian, crlf),
+		} {
+			cfg, err := loadFile(t, content)
+			if diff := cmp.Diff(want, cfg.Groups); err != nil || diff != "" {
+				t.Errorf("%s, %s: %v\n%s", format, saved, err, diff)
+			}
+		}
+	}
+}
+
+func TestBadGroupsInEitherPlace(t *testing.T) {
+	for text, want := range map[string][]string{
+		`[{"header": "A", "querry": "up"}]`:               {`line 1, group "A" (#1): unknown key "querry"`, "the query is missing"},
+		`[{"Header": "A", "query": "up"}]`:                {`unknown key "Header"`, "the header is missing"},
+		`[{"header": "A", "query": "up", "query": "up"}]`: {`the key "query" comes twice`},
+		`[["A", "up", "down"], []]`:                       {`group "A" (#1): a pair needs 2 items and this has 3`, "group #2: a pair needs 2 items and this has 0"},
+		`["A", "up"]`:                                     {"group #1: neither a [header, query] pair nor", "group #2: neither"},
+		`[null]`:                                          {"group #1: neither"},
+		`[[null, 1], [true, ["up"]]]`:                     {"#1: the header is not text", "#1: the query is not text", "#2: the header is not text", "#2: the query is not text"},
+		`[["A", " \n"]]`:                                  {"the query is empty"},
+		`[]`:                                              {"the list of groups is empty"},
+		`{"groups": [["A", "up"]]}`:                       {"not a list"},
+		`null`:                                            {"not a list"},
+		"[\n  [\"ü\" \"up\"]]":                            {"JSON (line 2, column 8: "},
+		`[["A", "up"]] ]`:                                 {"JSON (line 1, column 15: more text follows the list)"},
+		`[["A", "up"]`:                                    {"JSON (line 1, column 13: unexpected EOF)"},
+		strings.Repeat("[", 100_000):                      {"exceeded max depth"},
+		`[["A", "up"], ["B", "rate(up[$__interval])"]]`:     {`group "B" (#2): the query has a left-over Grafana variable`},
+		`[["A", "` + strings.Repeat("(", 1_000_000) + `"]]`: {`group "A" (#1): the query has 1000000 bytes, over the limit of 16 KiB`},
+		"[[\"A\", \"up{city='Z\xfcrich'}\"]]":               {"the query has a byte that is not UTF-8"},
+		"\ufeff[[\"A\", \"up{city='Z\xfcrich'}\"]]":         {"the query has a byte that is not UTF-8"},
+	} {
+		_, err := load("GROUPS=" + text)
+		wantFaults(t, err, want...)
+		_, err = loadFile(t, text)
+		wantFaults(t, err, want...)
+	}
+}
+
+func TestBadVariable(t *testing.T) {
+	for text, want := range map[string]string{
+		`'[["A", "up"]]'`:        "GROUPS: starts with a quote",
+		`1000`:                   "GROUPS: holds a number, which is what $GROUPS gives in bash; type env GROUPS='",
+		`- [A, up]`:              "GROUPS: not JSON",
+		`[["A", "up{job="x"}"]]`: `with \" for each quote in a query`,
+	} {
+		_, err := load("GROUPS=" + text)
+		wantFaults(t, err, want)
+	}
+	_, err := load("GROUPS_FILE=groups.yaml")
+	wantFaults(t, err, "GROUPS: GROUPS_FILE is set too")
+}
+
+func TestBadFile(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                                    "GROUPS_FILE: the list of groups is empty",
+		"# nothing yet\n":                     "GROUPS_FILE: the list of groups is empty",
+		"- [A, up]\n---\n- [B, up]\n":         "line 2: a second document starts",
+		"- header: A\n\tquery: up\n":          "GROUPS_FILE: bad YAML (line 2: ",
+		"- [A, up]\n- header:\n  query: up\n": "GROUPS_FILE, line 2, group #2: the header is not text",
+		"- header: A\n  query: {job=\"x\"}\n": "the query is not text; write it in quotes",
+		"- [!secret A, up]\n":                 "the header is not text",
+		"- &loop [A, *loop]\n":                "the query is not text",
+	} {
+		_, err := loadFile(t, text)
+		wantFaults(t, err, want)
+	}
+	for path, want := range map[string]string{
+		filepath.Join(t.TempDir(), "absent"): "cannot be read (no such file or directory)",
+		t.TempDir():                          "cannot be read (is a directory)",
+	} {
+		_, err := load("GROUPS=", "GROUPS_FILE="+path)
+		wantFaults(t, err, want)
+	}
+}
+
+func TestSizeLimitsAreExact(t *testing.T) {
+	padded := func(text string, size int) string { return text + strings.Repeat(" ", size-len(text)) }
+	if _, err := loadFile(t, padded(`[["A", "`+padded("up", 16<<10)+`"]]`, 1<<20)); err != nil {
+		t.Error(err)
+	}
+	_, err := loadFile(t, padded(`[["A", "up"]]`, 1<<20+1))
+	wantFaults(t, err, "over the limit of 1 MiB")
+	_, err = loadFile(t, `[["A", "`+padded("up", 16<<10+1)+`"]]`, "QUERY_SYNTAX_CHECK=false")
+	wantFaults(t, err, "over the limit of 16 KiB")
+}
+
+func TestSyntaxCheckCanBeSkipped(t *testing.T) {
+	cfg := mustLoad(t, "QUERY_SYNTAX_CHECK=false", `GROUPS=[["A", "histogram_count(m)"]]`)
+	if want := []Group{{"A", "histogram_count(m)"}}; !slices.Equal(cfg.Groups, want) {
+		t.Errorf("groups = %q", cfg.Groups)
+	}
+}
+
+func TestWarningsNameTheGroup(t *testing.T) {
+	cfg := mustLoad(t, fmt.Sprintf(`GROUPS=[["", %q], ["Z%srich", %[1]q], ["Now", "avg by (node) (up)"]]`, soundQuery, "\xfc\xfd"))
+	want := []string{`(#2): the header has a byte that is not UTF-8`, `GROUPS, line 1, group "Now" (#3): the query reads only one moment`}
+	if !slices.EqualFunc(cfg.Warnings, want, strings.Contains) || cfg.Groups[1].Header != "Z\ufffd\ufffdrich" {
+		t.Errorf("warnings %q, groups %q", cfg.Warnings, cfg.Groups)
+	}
+}

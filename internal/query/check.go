@@ -1,0 +1,106 @@
+// Package query holds all that knows MetricsQL. It only judges a query: what
+// goes to the store is the user's own text, since a parsed one prints differently.
+package query
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/VictoriaMetrics/metricsql"
+
+	"github.com/cluster-health/cluster-health/internal/safetext"
+)
+
+// MaxBytes is the longest query. It is VictoriaMetrics' default limit, and far
+// below the nesting at which the parser overflows its stack.
+const MaxBytes = 16 << 10
+
+const (
+	parseTimeout = 2 * time.Second
+	// A window that overflows its arithmetic can crash an older VictoriaMetrics, again on each retry.
+	maxWindow = 100 * 365 * 24 * time.Hour
+)
+
+// ErrSlowParse means that the parser is still running and taking memory.
+// It cannot be stopped: check no further query, and exit.
+var ErrSlowParse = errors.New("the query takes over 2 s to parse; simplify its WITH templates")
+
+// Check parses a query of at most MaxBytes. It returns an error for one that
+// cannot work, and warnings for one that is unlikely to do what its author meant.
+func Check(text string) (warnings []string, err error) {
+	if variable := grafanaVariable(text); variable != "" {
+		return nil, fmt.Errorf("the query has a left-over Grafana variable, %s, and nothing expands it here; "+
+			"write its value, such as [1d] for a window", variable)
+	}
+	type verdict struct {
+		warnings []string
+		err      error
+	}
+	done := make(chan verdict, 1)
+	go func() {
+		warnings, err := inspect(text)
+		done <- verdict{warnings, err}
+	}()
+	select {
+	case v := <-done:
+		return v.warnings, v.err
+	case <-time.After(parseTimeout):
+		return nil, ErrSlowParse
+	}
+}
+
+func inspect(text string) (warnings []string, err error) {
+	defer func() {
+		// The parser asserts by panic, and that must not hide the other faults.
+		if cause := recover(); cause != nil {
+			err = syntaxError(cause)
+		}
+	}()
+	expr, err := metricsql.Parse(text)
+	if err != nil {
+		return nil, syntaxError(err)
+	}
+	if hasHugeWindow(expr) {
+		return nil, errors.New("the query has a window or offset of over 100 years; use [1d]")
+	}
+	for _, warning := range []string{labelWarning(expr, true), coverageWarning(expr)} {
+		if warning != "" {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings, nil
+}
+
+func syntaxError(cause any) error {
+	return fmt.Errorf("the query has a syntax error: %s; "+
+		"correct it, or set QUERY_SYNTAX_CHECK=false if only your store understands it",
+		safetext.Excerpt(fmt.Sprint(cause)))
+}
+
+// Strings, comments and escapes come first, so that a $ inside them is passed over.
+var variableOrLiteral = regexp.MustCompile(
+	`(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|#[^\n]*|\\.|(\$\w+|\$\{[\w:.]+\})`)
+
+// grafanaVariable reads the text, because the parser drops [$__interval] without a word.
+func grafanaVariable(text string) string {
+	for _, match := range variableOrLiteral.FindAllStringSubmatch(text, -1) {
+		if match[1] != "" {
+			return match[1]
+		}
+	}
+	return ""
+}
+
+func hasHugeWindow(expr metricsql.Expr) (found bool) {
+	metricsql.VisitAll(expr, func(node metricsql.Expr) {
+		if rollup, ok := node.(*metricsql.RollupExpr); ok {
+			for _, d := range []*metricsql.DurationExpr{rollup.Window, rollup.Step, rollup.Offset} {
+				ms := d.Duration(day.Milliseconds())
+				found = found || ms > maxWindow.Milliseconds() || ms < -maxWindow.Milliseconds()
+			}
+		}
+	})
+	return found
+}

@@ -1,0 +1,91 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/VictoriaMetrics/metricsql"
+)
+
+// day is the step at which every query runs, and so the window of a function that names none.
+const day = 24 * time.Hour
+
+// coverageWarning says so when an outage in most of a day would not show in that day's value.
+func coverageWarning(expr metricsql.Expr) string {
+	span := spanRead(expr)
+	if span > day/2 {
+		return ""
+	}
+	reads := "one moment"
+	if span > 0 {
+		reads = span.String()
+	}
+	return fmt.Sprintf("the query reads only %s of each day, so most of each day is ignored; "+
+		"cover the whole day, as in: avg_over_time(...[1d])", reads)
+}
+
+// spanRead returns how much time goes into one value of expr, judged by its shortest-sighted part.
+func spanRead(expr metricsql.Expr) time.Duration {
+	switch e := expr.(type) {
+	case *metricsql.MetricExpr:
+		return 0
+	case *metricsql.RollupExpr:
+		return spanRead(e.Expr) // with no function around it, a window yields its last value
+	case *metricsql.AggrFuncExpr:
+		return shortestSpan(e.Args...)
+	case *metricsql.FuncExpr:
+		if i := metricsql.GetRollupArgIdx(e); i >= 0 && i < len(e.Args) && !picksOneSample(e.Name) {
+			return rollupSpan(e.Args[i])
+		}
+		return shortestSpan(e.Args...)
+	case *metricsql.BinaryOpExpr:
+		// The other side of a filter or join picks series or lends labels, for which a moment will do.
+		switch {
+		case isFilter(e.Op), strings.EqualFold(e.JoinModifier.Op, "group_left"):
+			return spanRead(e.Left)
+		case strings.EqualFold(e.JoinModifier.Op, "group_right"):
+			return spanRead(e.Right)
+		}
+		return shortestSpan(e.Left, e.Right)
+	}
+	return day
+}
+
+// rollupSpan is spanRead for the argument of a function such as avg_over_time.
+func rollupSpan(arg metricsql.Expr) time.Duration {
+	rollup, ok := arg.(*metricsql.RollupExpr)
+	if !ok {
+		rollup = &metricsql.RollupExpr{Expr: arg}
+	}
+	window := durationOrDay(rollup.Window)
+	if _, isSelector := rollup.Expr.(*metricsql.MetricExpr); isSelector && !rollup.ForSubquery() {
+		return window
+	}
+	if step := durationOrDay(rollup.Step); step >= min(window, day/2) {
+		// So few inner points see only what each reads by itself.
+		return min(day, spanRead(rollup.Expr)*max(1, window/step))
+	}
+	return window + spanRead(rollup.Expr)
+}
+
+func durationOrDay(d *metricsql.DurationExpr) time.Duration {
+	if ms := d.Duration(day.Milliseconds()); ms > 0 {
+		return min(day, time.Duration(ms)*time.Millisecond)
+	}
+	return day
+}
+
+func shortestSpan(exprs ...metricsql.Expr) time.Duration {
+	shortest := day
+	for _, expr := range exprs {
+		shortest = min(shortest, spanRead(expr))
+	}
+	return shortest
+}
+
+func picksOneSample(function string) bool {
+	return slices.Contains([]string{"last_over_time", "first_over_time", "default_rollup", "irate", "idelta", "ideriv"},
+		strings.ToLower(function))
+}
