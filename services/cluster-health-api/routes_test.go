@@ -1,0 +1,203 @@
+package healthapi
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+)
+
+const pageOrigin = "https://status.example.com"
+
+// uniform returns a snapshot whose every value is its start, so that a mix of two shows.
+func uniform(start int64) history.Snapshot {
+	rows := slices.Repeat([]history.Row{{Name: "a", Values: slices.Repeat([]float64{float64(start)}, 30)}}, 5)
+	return history.Snapshot{Start: start, Groups: []history.Group{{Header: "A", Rows: rows}, {Header: "B", Rows: rows}}}
+}
+
+func mustAnswer(t testing.TB, snapshot history.Snapshot) *answer {
+	a, err := newAnswer(snapshot)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return a
+}
+
+func routesWith(a *answer, origins ...string) routes {
+	var published atomic.Pointer[answer]
+	published.Store(a)
+	return newRoutes(append(origins, pageOrigin), &published)
+}
+
+// call takes header lines such as "Origin: x".
+func call(handler http.Handler, method, target string, lines ...string) *httptest.ResponseRecorder {
+	r := httptest.NewRequest(method, target, nil)
+	for _, line := range lines {
+		name, value, _ := strings.Cut(line, ": ")
+		r.Header.Add(name, value)
+	}
+	w := httptest.NewRecorder()
+	handler.ServeHTTP(w, r)
+	return w
+}
+
+func wantResponse(t *testing.T, w *httptest.ResponseRecorder, status int, headers map[string]string) {
+	t.Helper()
+	if w.Code != status {
+		t.Errorf("status = %d, want %d", w.Code, status)
+	}
+	for name, want := range headers {
+		if got := strings.Join(w.Header().Values(name), "\n"); got != want {
+			t.Errorf("%s = %q, want %q", name, got, want)
+		}
+	}
+}
+
+func plainBody(t *testing.T, w *httptest.ResponseRecorder) []byte {
+	if w.Header().Get("Content-Encoding") != "gzip" {
+		return w.Body.Bytes()
+	}
+	var body []byte
+	reader, err := gzip.NewReader(w.Body)
+	if err == nil {
+		body, err = io.ReadAll(reader)
+	}
+	if err != nil {
+		t.Error(err)
+	}
+	return body
+}
+
+func TestErrorsAreReadableAndNeverKept(t *testing.T) {
+	bodies := map[int]string{404: "\xa9not found", 405: "\xb2method not allowed", 503: "\xb7health data unavailable"}
+	for request, status := range map[string]int{
+		"GET /health": 503, "GET /health?x=1": 503,
+		"GET /": 404, "GET /health/": 404, "GET //health": 404, "GET /x/../health": 404, "GET /Health": 404, "POST /x": 404,
+		"HEAD /health": 405, "OPTIONS /health": 405, "POST /health": 405, "DELETE /health": 405, "BREW /health": 405,
+	} {
+		t.Run(request, func(t *testing.T) {
+			method, target, _ := strings.Cut(request, " ")
+			w := call(routesWith(nil), method, target, "Origin: "+pageOrigin, "If-None-Match: *", "Accept-Encoding: gzip")
+			wantResponse(t, w, status, map[string]string{
+				"Content-Type": "application/msgpack", "Cache-Control": "no-store", "Access-Control-Allow-Origin": pageOrigin,
+				"Vary": "Origin", "ETag": "", "Location": "", "Allow": map[int]string{405: "GET"}[status],
+			})
+			if got := w.Body.String(); got != bodies[status] {
+				t.Errorf("body = %q, want %q", got, bodies[status])
+			}
+		})
+	}
+}
+
+func TestCORS(t *testing.T) {
+	const allowOrigin, asksForGet = "Access-Control-Allow-Origin", "Access-Control-Request-Method: GET"
+	a := mustAnswer(t, uniform(1))
+	rt := routesWith(a, "http://second.test")
+	for origin, want := range map[string]string{
+		pageOrigin: pageOrigin, "http://second.test": "http://second.test", pageOrigin + ".other.test": "", "null": "",
+	} {
+		wantResponse(t, call(rt, "GET", "/health", "Origin: "+origin), 200, map[string]string{allowOrigin: want})
+		wantResponse(t, call(rt, "OPTIONS", "/health", "Origin: "+origin, asksForGet), 204, map[string]string{allowOrigin: want})
+	}
+	wantResponse(t, call(routesWith(a, "*"), "GET", "/health", "Origin: http://any.test"), 200,
+		map[string]string{allowOrigin: "*", "Access-Control-Expose-Headers": "Etag"})
+
+	fromPage := "Origin: " + pageOrigin
+	wantResponse(t, call(routesWith(nil), "OPTIONS", "/health", fromPage, asksForGet, "Access-Control-Request-Headers: if-none-match"), 204,
+		map[string]string{allowOrigin: pageOrigin, "Access-Control-Allow-Methods": "GET", "Access-Control-Allow-Headers": "if-none-match"})
+	wantResponse(t, call(rt, "OPTIONS", "/health", fromPage, "Access-Control-Request-Method: PUT"), 204, map[string]string{allowOrigin: ""})
+	wantResponse(t, call(rt, "OPTIONS", "/health", asksForGet), 405, nil)
+	wantResponse(t, call(rt, "OPTIONS", "/other", fromPage, asksForGet), 404, map[string]string{allowOrigin: pageOrigin})
+}
+
+func TestAcceptEncoding(t *testing.T) {
+	a := mustAnswer(t, uniform(1))
+	for accept, want := range map[string]string{
+		"gzip": "gzip", "br, GZIP;Q=0.001": "gzip", "*": "gzip", "x-gzip": "gzip", "identity;q=0, gzip": "gzip", "*;q=0, gzip": "gzip",
+		"": "", "br": "", "notgzip": "", "identity": "", "gzip;q=0": "", "gzip ; q=0.000, br": "", "*, gzip;q=0": "", "*;q=0": "",
+		"gzip;q=0.5, identity": "", "gzip;q=x": "",
+	} {
+		t.Run(accept, func(t *testing.T) {
+			w := call(routesWith(a), "GET", "/health", "Accept-Encoding: "+accept)
+			wantResponse(t, w, 200, map[string]string{
+				"Content-Encoding": want, "Content-Type": "application/msgpack", "Vary": "Origin, Accept-Encoding", "Cache-Control": "no-cache",
+			})
+			if !bytes.Equal(plainBody(t, w), a.plain) {
+				t.Error("the body is not the snapshot")
+			}
+		})
+	}
+}
+
+func TestIfNoneMatch(t *testing.T) {
+	a := mustAnswer(t, uniform(1))
+	for held, status := range map[string]int{
+		mustAnswer(t, uniform(1)).etag: 304, a.etag[2:]: 304, `"x", ` + a.etag: 304, "*": 304,
+		mustAnswer(t, uniform(2)).etag: 200, strings.Trim(a.etag[2:], `"`): 200, "": 200,
+	} {
+		w := call(routesWith(a), "GET", "/health", "Origin: "+pageOrigin, `If-None-Match: "first line"`, "If-None-Match: "+held)
+		wantResponse(t, w, status, map[string]string{
+			"ETag": a.etag, "Vary": "Origin, Accept-Encoding", "Cache-Control": "no-cache", "Access-Control-Allow-Origin": pageOrigin,
+		})
+		if hasBody := w.Body.Len() > 0; hasBody != (status == 200) {
+			t.Errorf("%s: %d with %d bytes", held, w.Code, w.Body.Len())
+		}
+	}
+}
+
+func TestReadersDuringSwapsSeeOnlyWholeSnapshots(t *testing.T) {
+	const versions = 5
+	bodyOf := map[string][]byte{}
+	for version := range int64(versions) {
+		a := mustAnswer(t, uniform(version))
+		bodyOf[a.etag] = a.plain
+	}
+	rt := routesWith(nil)
+	ctx, stop := context.WithCancel(t.Context())
+	var swapper, readers sync.WaitGroup
+	swapper.Go(func() {
+		round := int64(0)
+		loop := historyLoop{published: rt.published, log: slog.New(slog.DiscardHandler)}
+		loop.refresh = func(context.Context, time.Time) (history.Snapshot, error) {
+			if round++; round%7 == 0 {
+				return uniform(versions), errors.New("down")
+			}
+			return uniform(round % versions), nil
+		}
+		for ctx.Err() == nil {
+			loop.round(ctx, time.Now())
+			runtime.Gosched()
+		}
+	})
+	for _, encoding := range []string{"gzip", "identity", "gzip", "identity"} {
+		readers.Go(func() {
+			for swaps, last := 0, ""; swaps < 50; runtime.Gosched() {
+				w := call(rt, "GET", "/health", "Accept-Encoding: "+encoding)
+				etag := w.Header().Get("ETag")
+				if w.Code != 503 && !bytes.Equal(plainBody(t, w), bodyOf[etag]) {
+					t.Errorf("status %d with a body that is not the snapshot %s", w.Code, etag)
+					return
+				}
+				if etag != last {
+					swaps, last = swaps+1, etag
+				}
+			}
+		})
+	}
+	readers.Wait()
+	stop()
+	swapper.Wait()
+}
