@@ -1,0 +1,130 @@
+// Command cluster-health-api serves daily availability from a metrics store at GET /health.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/show"
+	healthapi "github.com/cluster-health/cluster-health/services/cluster-health-api"
+)
+
+const (
+	exitOK       = 0
+	exitFailure  = 1
+	exitBadInput = 2
+)
+
+const usage = `Serves daily availability from a metrics store at GET /health.
+
+Usage:
+  cluster-health-api                    serve, with the settings below
+  cluster-health-api show [--json] URL  fetch a /health and draw it, or print it as JSON
+  cluster-health-api version            print the version
+  cluster-health-api --help             print this text
+
+Settings, from the environment:
+%s
+bash drops GROUPS=... and export GROUPS=...; type env GROUPS='...' cluster-health-api.
+show draws in colour on a terminal, unless NO_COLOR is set.
+Exit codes: 0 success, 1 failure, 2 bad settings or arguments.
+`
+
+func main() {
+	os.Exit(run(os.Args[1:]))
+}
+
+func run(args []string) int {
+	switch {
+	case len(args) == 0:
+		return serve()
+	case args[0] == "help", slices.ContainsFunc(args, isHelpFlag):
+		fmt.Printf(usage, config.Help())
+		return exitOK
+	case args[0] == "show":
+		return showHealth(args[1:])
+	case len(args) == 1 && (args[0] == "version" || args[0] == "--version"):
+		fmt.Println("cluster-health-api", version(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
+		return exitOK
+	default:
+		// Not repeated, since an argument may be a setting with a password.
+		return fail(exitBadInput, errors.New("unknown arguments; the commands are show and version, and settings come from the environment: see --help"))
+	}
+}
+
+func isHelpFlag(arg string) bool {
+	return arg == "-h" || arg == "-help" || arg == "--help"
+}
+
+func serve() int {
+	cfg, err := config.Load(os.Environ())
+	if err != nil {
+		return fail(exitBadInput, err)
+	}
+	log := slog.New(slog.NewJSONHandler(os.Stdout, &slog.HandlerOptions{Level: cfg.LogLevel}))
+	slog.SetDefault(log)           // net/http's client writes to the default logger
+	signal.Ignore(syscall.SIGPIPE) // A log reader that dies must not take /health with it.
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	if err := healthapi.Run(ctx, cfg, log); err != nil {
+		log.Error("cannot serve", "error", err)
+		return exitFailure
+	}
+	return exitOK
+}
+
+func showHealth(args []string) int {
+	flags := flag.NewFlagSet("show", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	asJSON := flags.Bool("json", false, "")
+	err := flags.Parse(args)
+	address := flags.Arg(0)
+	// The second pass reads a flag that follows the URL.
+	if err != nil || address == "" || flags.Parse(flags.Args()[1:]) != nil || flags.NArg() > 0 {
+		return fail(exitBadInput, errors.New("show takes one URL, as in: cluster-health-api show [--json] http://127.0.0.1:8080/health"))
+	}
+	url, err := show.ParseURL(address)
+	if err != nil {
+		return fail(exitBadInput, err)
+	}
+	snapshot, err := show.Fetch(context.Background(), url)
+	if err != nil {
+		return fail(exitFailure, err)
+	}
+	if *asJSON {
+		err = show.JSON(os.Stdout, snapshot)
+	} else {
+		err = show.Draw(os.Stdout, snapshot, show.WantsColour(os.Stdout))
+	}
+	if err != nil {
+		return fail(exitFailure, err)
+	}
+	return exitOK
+}
+
+// version is what the go command stamped from the checkout's tag or commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+func fail(code int, err error) int {
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		fmt.Fprintln(os.Stderr, "cluster-health-api:", line)
+	}
+	return code
+}

@@ -1,0 +1,108 @@
+package show
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+)
+
+// drift is the float error of an average, far below one failed second in a year.
+const drift = 1e-12
+
+// WantsColour tells whether out is a terminal whose user has not turned colour off.
+func WantsColour(out *os.File) bool {
+	return term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// Draw writes each row as a strip of days, its mean and its name.
+// The name comes last, so that neither its length nor its script can break the columns.
+func Draw(w io.Writer, snapshot history.Snapshot, colour bool) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprintln(out, period(snapshot))
+	for _, group := range snapshot.Groups {
+		fmt.Fprintf(out, "\n%s\n", safetext.Printable(group.Header))
+		if len(group.Rows) == 0 {
+			fmt.Fprintln(out, "  (no data)")
+		}
+		for _, row := range group.Rows {
+			fmt.Fprintf(out, "  %s %9s  %s\n", strip(colour, row.Values...), mean(row.Values), safetext.Printable(row.Name))
+		}
+	}
+	fmt.Fprintf(out, "\n%s 100%%  %s from 99%%  %s from 90%%  %s below 90%%  %s no data  %s outside 0 to 1\n",
+		strip(colour, 1), strip(colour, 0.99), strip(colour, 0.9), strip(colour, 0), strip(colour, math.NaN()), strip(colour, 2))
+	return out.Flush()
+}
+
+func period(snapshot history.Snapshot) string {
+	first := time.Unix(snapshot.Start, 0).UTC()
+	for _, group := range snapshot.Groups {
+		if len(group.Rows) > 0 {
+			last := first.AddDate(0, 0, len(group.Rows[0].Values)-1)
+			return fmt.Sprintf("%s to %s (UTC), with the mean of the days that have data", first.Format(time.DateOnly), last.Format(time.DateOnly))
+		}
+	}
+	return "No data since " + first.Format(time.DateOnly) + " (UTC)"
+}
+
+func strip(colour bool, values ...float64) string {
+	var out strings.Builder
+	for _, value := range values {
+		glyph, ansi := look(value)
+		if colour {
+			glyph = "\x1b[" + ansi + "m" + glyph + "\x1b[0m"
+		}
+		out.WriteString(glyph)
+	}
+	return out.String()
+}
+
+// look gives each state a shape of its own, so that colour is never needed to tell them apart.
+func look(value float64) (glyph, ansi string) {
+	const faint, red, green, yellow, magenta = "2", "31", "32", "33", "35"
+	switch {
+	case math.IsNaN(value):
+		return "·", faint
+	case isOutOfRange(value):
+		return "?", magenta
+	case value >= 1-drift:
+		return "█", green
+	case value >= 0.99-drift:
+		return "▆", yellow
+	case value >= 0.9-drift:
+		return "▄", red
+	default:
+		return "▁", red
+	}
+}
+
+func isOutOfRange(value float64) bool {
+	return value < 0 || value > 1+drift
+}
+
+// mean is a percentage, rounded down so that only a perfect row reads 100%.
+// A row that is not a ratio gets a plain number.
+func mean(values []float64) string {
+	sum, days, isRatio := 0.0, 0.0, true
+	for _, value := range values {
+		if !math.IsNaN(value) {
+			sum, days, isRatio = sum+value, days+1, isRatio && !isOutOfRange(value)
+		}
+	}
+	switch {
+	case days == 0:
+		return "no data"
+	case isRatio:
+		return fmt.Sprintf("%.2f%%", math.Floor((sum/days+drift)*1e4)/100)
+	default:
+		return fmt.Sprintf("%.6g", sum/days)
+	}
+}

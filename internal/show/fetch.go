@@ -1,0 +1,91 @@
+// Package show reads a /health and prints it for a person or a script.
+package show
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+)
+
+const (
+	fetchTimeout = time.Minute
+	// maxBodyBytes holds the default MAX_SERIES at the most HISTORY_DAYS.
+	maxBodyBytes = 512 << 20
+)
+
+// ParseURL reads an address as people type it: the scheme and /health may be left out.
+// Like Fetch, it never repeats the address, which may hold a password.
+func ParseURL(text string) (*url.URL, error) {
+	if !strings.Contains(text, "://") {
+		text = "http://" + text
+	}
+	u, err := url.Parse(text)
+	// A bare /, ? or # in a password would make its start the host, which errors do repeat.
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User == nil && strings.Contains(text, "@") {
+		return nil, errors.New("the address is not an http or https URL; write one such as http://127.0.0.1:8080/health")
+	}
+	if u.Path == "" || u.Path == "/" {
+		u.Path = "/health"
+	}
+	return u, nil
+}
+
+// Fetch gets and decodes the snapshot at address.
+func Fetch(ctx context.Context, address *url.URL) (history.Snapshot, error) {
+	status, body, err := get(ctx, address)
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err
+	}
+	if err != nil {
+		return history.Snapshot{}, fmt.Errorf("cannot fetch the snapshot: %s; check the URL and that the service is running",
+			safetext.Excerpt(err.Error()))
+	}
+	if status != http.StatusOK {
+		return history.Snapshot{}, refusal(status, body)
+	}
+	snapshot, err := history.Decode(body)
+	if err != nil {
+		return history.Snapshot{}, fmt.Errorf("the answer is not a snapshot (%w); %s", err, checkURL)
+	}
+	return snapshot, nil
+}
+
+const checkURL = "check that the URL is the /health of a cluster-health-api"
+
+func get(ctx context.Context, address *url.URL) (status int, body []byte, err error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return 0, nil, err
+	}
+	resp, err := (&http.Client{Timeout: fetchTimeout}).Do(req)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer resp.Body.Close()
+	body, err = io.ReadAll(io.LimitReader(resp.Body, maxBodyBytes+1))
+	if len(body) > maxBodyBytes {
+		err = errors.New("the answer is over the limit of 512 MiB")
+	}
+	return resp.StatusCode, body, err
+}
+
+func refusal(status int, body []byte) error {
+	text, remedy := http.StatusText(status), checkURL
+	if own := ""; msgpack.Unmarshal(body, &own) == nil {
+		text = own
+	}
+	if status == http.StatusServiceUnavailable {
+		remedy = "the service is starting or its last refresh failed, and its log says why"
+	}
+	return fmt.Errorf("the server answered HTTP %d (%s); %s", status, safetext.Excerpt(text), remedy)
+}

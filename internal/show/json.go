@@ -1,0 +1,45 @@
+package show
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+)
+
+// JSON writes [start, groups] on one line. JSON has no infinity, so that is "+Inf" or "-Inf".
+func JSON(w io.Writer, snapshot history.Snapshot) error {
+	groups := []any{}
+	for _, group := range snapshot.Groups {
+		names, rows := []string{}, [][]any{}
+		for _, row := range group.Rows {
+			names, rows = append(names, row.Name), append(rows, jsonValues(row.Values))
+		}
+		groups = append(groups, []any{group.Header, names, rows})
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode([]any{snapshot.Start, groups}); err != nil {
+		return err
+	}
+	// JSON lets DEL, C1 and direction controls stand bare, and a terminal would obey them.
+	_, err := io.WriteString(w, safetext.Printable(strings.TrimSpace(text.String()))+"\n")
+	return err
+}
+
+func jsonValues(values []float64) []any {
+	out := make([]any, len(values))
+	for i, value := range values {
+		if math.IsInf(value, 0) {
+			out[i] = strconv.FormatFloat(value, 'g', -1, 64)
+		} else if !math.IsNaN(value) {
+			out[i] = value
+		}
+	}
+	return out
+}
