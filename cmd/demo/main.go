@@ -1,0 +1,88 @@
+// Command demo runs the service against a real VictoriaMetrics that holds a synthetic fleet.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+const startTimeout = 2 * time.Minute
+
+func main() {
+	listen := flag.String("listen", "127.0.0.1:8080", "address of the service")
+	flag.Parse()
+
+	// A closed terminal or pipe must clean up as Ctrl-C does.
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Ignore(syscall.SIGPIPE)
+	err := run(ctx, *listen)
+	wasStopped := ctx.Err() != nil
+	stop()
+	if err != nil && !wasStopped {
+		fmt.Fprintln(os.Stderr, "demo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, listen string) error {
+	dir, err := os.MkdirTemp("", "cluster-health-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	storeProgram, err := testbed.InstallStore(ctx, os.Stdout)
+	if err != nil {
+		return err
+	}
+	serviceProgram, err := testbed.Build(ctx, dir, "cluster-health-api")
+	if err != nil {
+		return err
+	}
+
+	starting, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	store, err := testbed.StartStore(starting, storeProgram, filepath.Join(dir, "data"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = store.Stop(os.Kill) }() // its data is about to be deleted
+	fmt.Print("Loading a synthetic sample fleet: every name and outage below is invented.\n\n")
+	if err := store.Load(starting, sampleFleet(time.Now())...); err != nil {
+		return err
+	}
+
+	service, err := testbed.StartService(starting, serviceProgram,
+		"LISTEN="+listen, "METRICS_URL="+store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS="+sampleGroups)
+	if err != nil {
+		return fmt.Errorf("%w\nFor another port: make run LISTEN=127.0.0.1:8081", err)
+	}
+	defer func() { _ = service.Stop(syscall.SIGTERM) }()
+	if _, err := service.Await(starting, `"result":"success"`); err != nil {
+		return err
+	}
+
+	show := exec.CommandContext(starting, serviceProgram, "show", service.URL+"/health")
+	show.Stdout, show.Stderr = os.Stdout, os.Stderr
+	if err := show.Run(); err != nil {
+		return fmt.Errorf("show: %w", err)
+	}
+	fmt.Printf("\nVictoriaMetrics: %s/vmui\nThe snapshot:    %s/health\nCtrl-C stops both.\n", store.URL, service.URL)
+
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-store.Exited():
+		return fmt.Errorf("VictoriaMetrics ended; it printed:\n%s", store.Output())
+	case <-service.Exited():
+		return fmt.Errorf("the service ended; it printed:\n%s", service.Output())
+	}
+}

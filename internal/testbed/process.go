@@ -1,0 +1,116 @@
+// Package testbed runs real programs on loopback, for the tests and the demo only.
+package testbed
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Process is a running program and all that it has printed.
+type Process struct {
+	cmd            *exec.Cmd
+	stdout, stderr transcript
+	exited         chan struct{}
+	exitErr        error
+}
+
+// Start runs a program with env as its whole environment. The caller must Stop it.
+func Start(program string, env []string, args ...string) (*Process, error) {
+	p := &Process{cmd: exec.Command(program, args...), exited: make(chan struct{})}
+	p.cmd.Env = append([]string{}, env...) // never nil, which would pass on ours
+	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
+	p.cmd.SysProcAttr = childAttributes()
+	if err := p.cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		p.exitErr = p.cmd.Wait()
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// Stdout returns what the program has printed there so far.
+func (p *Process) Stdout() string { return p.stdout.String() }
+
+// Output returns its stdout so far, followed by its stderr.
+func (p *Process) Output() string { return p.stdout.String() + p.stderr.String() }
+
+// Exited is closed once the program has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Await waits until the output matches pattern, and returns the last submatch.
+func (p *Process) Await(ctx context.Context, pattern string) (string, error) {
+	expr := regexp.MustCompile(pattern)
+	var match []string
+	err := Poll(ctx, func() (bool, error) {
+		hasExited := false
+		select {
+		case <-p.exited:
+			hasExited = true
+		default:
+		}
+		if match = expr.FindStringSubmatch(p.Output()); match == nil && hasExited {
+			return false, fmt.Errorf("it ended (%s)", p.cmd.ProcessState)
+		}
+		return match != nil, nil
+	})
+	if err != nil {
+		return "", fmt.Errorf("waiting for %s: %w; it printed:\n%s", filepath.Base(p.cmd.Path), err, p.Output())
+	}
+	return match[len(match)-1], nil
+}
+
+// Signal sends a signal, unless the program has ended.
+func (p *Process) Signal(signal os.Signal) {
+	_ = p.cmd.Process.Signal(signal)
+}
+
+// Stop sends a signal and waits for the program to end, killing it if it takes
+// too long. It returns nil for exit code 0, and may be called again.
+func (p *Process) Stop(signal os.Signal) error {
+	p.Signal(signal)
+	kill := time.AfterFunc(30*time.Second, func() { p.Signal(os.Kill) })
+	defer kill.Stop()
+	<-p.exited
+	return p.exitErr
+}
+
+// Poll calls check until it reports true or an error, or ctx ends.
+func Poll(ctx context.Context, check func() (bool, error)) error {
+	for {
+		if done, err := check(); done || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+// transcript is a buffer that can be read while it is written.
+type transcript struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(p)
+}
+
+func (t *transcript) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.String()
+}
