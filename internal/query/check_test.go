@@ -55,7 +55,7 @@ func TestWarnings(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		`avg by (node) (up`:                     "syntax error",
-		`avg_over_tiem(up[1d])`:                 "avg_over_tiem",
+		`avg_over_days(up[1d])`:                 "avg_over_days",
 		`histogram_count(m)`:                    "set QUERY_SYNTAX_CHECK=false",
 		`up{a=~"("}`:                            "syntax error",
 		`# only a comment`:                      "syntax error",

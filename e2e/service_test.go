@@ -1,0 +1,215 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+const (
+	pageOrigin = "https://status.example.com"
+	// A binary with the race detector would linger for a second.
+	quickExit = "GORACE=atexit_sleep_ms=0"
+)
+
+// settings returns a whole environment. Of two values for a variable, the later wins.
+func settings(storeURL string, more ...string) []string {
+	return append([]string{quickExit, "LISTEN=127.0.0.1:0", "METRICS_URL=" + storeURL, "PAGE_ORIGIN=" + pageOrigin, "REFRESH_SECS=1"}, more...)
+}
+
+// groups returns the GROUPS setting for headers and queries in turn.
+func groups(headersAndQueries ...string) string {
+	var pairs [][]string
+	for i := 0; i < len(headersAndQueries); i += 2 {
+		pairs = append(pairs, headersAndQueries[i:i+2])
+	}
+	text, _ := json.Marshal(pairs)
+	return "GROUPS=" + string(text)
+}
+
+type service struct {
+	*testbed.Service
+	t *testing.T
+}
+
+// startService also checks, when the test ends, that SIGTERM gives exit 0 and that all output was JSON on stdout.
+func startService(t *testing.T, storeURL string, more ...string) service {
+	t.Helper()
+	started, err := testbed.StartService(patiently(t), serviceProgram, settings(storeURL, more...)...)
+	must(t, err)
+	s := service{started, t}
+	t.Cleanup(func() {
+		if err := s.Stop(syscall.SIGTERM); err != nil || s.Output() != s.Stdout() {
+			t.Errorf("want exit 0 and nothing on stderr; got %v", err)
+		}
+		s.log()
+		if t.Failed() {
+			t.Log("the service printed:\n" + s.Output())
+		}
+	})
+	return s
+}
+
+type logLine struct {
+	Level, Msg, Result, Error, Warning string
+	DurationMs                         *int `json:"duration_ms"`
+}
+
+func (s service) log() (lines []logLine) {
+	s.t.Helper()
+	for text := range strings.Lines(s.Stdout()) {
+		var line logLine
+		if err := json.Unmarshal([]byte(text), &line); err != nil && strings.HasSuffix(text, "\n") {
+			s.t.Errorf("a log line is not JSON: %s", text)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// awaitLog returns the first line whose error or warning holds text.
+func (s service) awaitLog(text string) (found logLine) {
+	s.t.Helper()
+	err := testbed.Poll(patiently(s.t), func() (bool, error) {
+		for _, found = range s.log() {
+			if strings.Contains(found.Error+found.Warning, text) {
+				return true, nil
+			}
+		}
+		return false, nil
+	})
+	if err != nil {
+		s.t.Fatalf("the log never said %q", text)
+	}
+	return found
+}
+
+type response struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+// request is sent from the page's origin, with further header names and values in turn.
+func request(t *testing.T, method, url string, headers ...string) response {
+	t.Helper()
+	req, err := http.NewRequestWithContext(patiently(t), method, url, nil)
+	must(t, err)
+	req.Header.Set("Origin", pageOrigin)
+	req.Header.Set("Accept-Encoding", "identity")
+	for i := 0; i < len(headers); i += 2 {
+		req.Header.Set(headers[i], headers[i+1])
+	}
+	resp, err := http.DefaultTransport.RoundTrip(req) // follows no redirect
+	must(t, err)
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	must(t, err)
+	return response{resp.StatusCode, resp.Header, body}
+}
+
+func (s service) health(headers ...string) response {
+	s.t.Helper()
+	return request(s.t, http.MethodGet, s.URL+"/health", headers...)
+}
+
+func (s service) awaitHealth() (got response) {
+	s.t.Helper()
+	err := testbed.Poll(patiently(s.t), func() (bool, error) {
+		got = s.health()
+		return got.status == http.StatusOK, nil
+	})
+	if err != nil {
+		s.t.Fatalf("/health stayed at %d", got.status)
+	}
+	return got
+}
+
+// expectFailure waits for a refresh that fails with cause, and checks what the log and the public are told.
+func (s service) expectFailure(cause string) (logged string) {
+	s.t.Helper()
+	line := s.awaitLog(cause)
+	if line.Level != "ERROR" || line.Msg != "refresh" || line.Result != "failure" || line.DurationMs == nil {
+		s.t.Errorf("want a failed refresh with its duration; got %+v", line)
+	}
+	expectError(s.t, s.health(), http.StatusServiceUnavailable, "health data unavailable")
+	return line.Error
+}
+
+func expectError(t *testing.T, got response, status int, text string) {
+	t.Helper()
+	const fixstr = 0xa0
+	if want := append([]byte{fixstr | byte(len(text))}, text...); got.status != status || string(got.body) != string(want) {
+		t.Errorf("got %d %q, want %d %q", got.status, got.body, status, want)
+	}
+	expectHeaders(t, got, "Content-Type", "application/msgpack", "Cache-Control", "no-store", "Access-Control-Allow-Origin", pageOrigin, "ETag", "")
+}
+
+func expectHeaders(t *testing.T, got response, namesAndValues ...string) {
+	t.Helper()
+	for i := 0; i < len(namesAndValues); i += 2 {
+		name, want := namesAndValues[i], namesAndValues[i+1]
+		if value := strings.Join(got.header.Values(name), ", "); value != want {
+			t.Errorf("%s of the %d is %q, want %q", name, got.status, value, want)
+		}
+	}
+}
+
+func expectText(t *testing.T, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			t.Errorf("want %q in:\n%s", part, got)
+		}
+	}
+}
+
+// snapshot and group are read as a client would, without the product's own decoder.
+type snapshot struct {
+	Start  int64
+	Groups []group
+}
+
+type group struct {
+	Header string
+	Names  []string
+	Values [][]any
+}
+
+func decode(t *testing.T, body []byte) (s snapshot) {
+	t.Helper()
+	must(t, msgpack.Unmarshal(body, &s))
+	return s
+}
+
+type outcome struct {
+	code           int
+	stdout, stderr string
+}
+
+// run waits for a program to end by itself.
+func run(t *testing.T, env []string, program string, args ...string) outcome {
+	t.Helper()
+	process, err := testbed.Start(program, append([]string{quickExit}, env...), args...)
+	must(t, err)
+	select {
+	case <-process.Exited():
+	case <-patiently(t).Done():
+		t.Errorf("%s did not end", program)
+	}
+	code := 0
+	if exit, ok := errors.AsType[*exec.ExitError](process.Stop(os.Kill)); ok {
+		code = exit.ExitCode()
+	}
+	return outcome{code, process.Stdout(), strings.TrimPrefix(process.Output(), process.Stdout())}
+}

@@ -1,0 +1,127 @@
+package e2e
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+const (
+	day = 24 * time.Hour
+	// patience only ends a test that hangs. No test measures speed.
+	patience = 2 * time.Minute
+
+	nodeQuery = "avg by (node) (avg_over_time(up[1d]))"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func patiently(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// oldestDay returns M − 30D. Close to midnight it waits for the new day, so that the grid stays put for the test.
+func oldestDay() time.Time {
+	if left := time.Until(time.Now().Truncate(day).Add(day)); left < patience {
+		time.Sleep(left + time.Second)
+	}
+	return time.Now().UTC().Truncate(day).Add(-30 * day)
+}
+
+// hourly makes a series with a sample at hh:30 of each hour of the given days, which count from start.
+// downHours count from start too.
+func hourly(name string, labels map[string]string, start time.Time, days []int, downHours ...int) testbed.Series {
+	series := testbed.Series{Labels: map[string]string{"__name__": name}}
+	maps.Copy(series.Labels, labels)
+	for _, d := range days {
+		for hour := 24 * d; hour < 24*(d+1); hour++ {
+			value := 1.0
+			if slices.Contains(downHours, hour) {
+				value = 0
+			}
+			series.Add(start.Add(time.Duration(hour)*time.Hour+30*time.Minute), value)
+		}
+	}
+	return series
+}
+
+func node(name string) map[string]string {
+	return map[string]string{"node": name}
+}
+
+// dayRange returns first to last, both included.
+func dayRange(first, last int) (days []int) {
+	for d := first; d <= last; d++ {
+		days = append(days, d)
+	}
+	return days
+}
+
+func startStore(t *testing.T, flags ...string) *testbed.Store {
+	t.Helper()
+	store, err := testbed.StartStore(patiently(t), storeProgram, t.TempDir(), flags...)
+	must(t, err)
+	t.Cleanup(func() { _ = store.Stop(os.Kill) })
+	return store
+}
+
+func storeWith(t *testing.T, series ...testbed.Series) *testbed.Store {
+	t.Helper()
+	store := startStore(t)
+	must(t, store.Load(patiently(t), series...))
+	return store
+}
+
+// fault answers a query in the store's place, or passes it on in its own way.
+type fault func(w http.ResponseWriter, r *http.Request, store http.Handler)
+
+// proxy stands before a real store, and passes queries on while it has no fault.
+type proxy struct {
+	URL   string
+	fault atomic.Pointer[fault]
+}
+
+func startProxy(t *testing.T, store *testbed.Store) *proxy {
+	t.Helper()
+	target, err := url.Parse(store.URL)
+	must(t, err)
+	forward := httputil.NewSingleHostReverseProxy(target)
+	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+
+	p := &proxy{}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The form moves into the URL, where a fault can change it and still pass the request on.
+		if err := r.ParseForm(); err != nil {
+			return
+		}
+		r.URL.RawQuery, r.Body, r.ContentLength = r.Form.Encode(), http.NoBody, 0
+		if fault := p.fault.Load(); fault != nil {
+			(*fault)(w, r, forward)
+		} else {
+			forward.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	p.URL = server.URL
+	return p
+}
+
+func (p *proxy) inject(f fault) { p.fault.Store(&f) }
+func (p *proxy) heal()          { p.fault.Store(nil) }
