@@ -92,10 +92,10 @@ func TestASeriesNeedsExactlyOneLabel(t *testing.T) {
 		hourly("up", map[string]string{"instance": "a:9100"}, start, []int{29}))
 
 	s := startService(t, store.URL, groups("Edge", "avg_over_time(svc_up[1d])"))
-	expectText(t, s.expectFailure("2 labels (__name__, service)"), `group "Edge"`, "avg by (service) (...)")
+	s.expectFailure("2 labels (__name__, service)", `group "Edge"`, "avg by (service) (...)")
 
 	s = startService(t, store.URL, groups("Nodes", nodeQuery))
-	expectText(t, s.expectFailure("a series has no label"), `group "Nodes"`, "the label in by (...) is probably absent from the data")
+	s.expectFailure("a series has no label", `group "Nodes"`, "the label in by (...) is probably absent from the data")
 }
 
 func TestAShortWindowIsServedWithAWarning(t *testing.T) {
@@ -106,7 +106,7 @@ func TestAShortWindowIsServedWithAWarning(t *testing.T) {
 		s := startService(t, store.URL, groups("Nodes", query))
 		// The outage at noon is missed, and the one before midnight stands for its whole day.
 		expectRow(t, s, start, "a", row(1.0, map[int]any{6: 0.0}))
-		expectText(t, s.awaitLog("most of each day is ignored").Warning, `group "Nodes"`)
+		s.awaitLog("most of each day is ignored", `group "Nodes"`)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -49,12 +50,14 @@ func startService(t *testing.T, storeURL string, more ...string) service {
 	must(t, err)
 	s := service{started, t}
 	t.Cleanup(func() {
-		if err := s.Stop(syscall.SIGTERM); err != nil || s.Output() != s.Stdout() {
+		err := s.Stop(syscall.SIGTERM)
+		stderr := strings.TrimPrefix(s.Output(), s.Stdout())
+		if err != nil || stderr != "" {
 			t.Errorf("want exit 0 and nothing on stderr; got %v", err)
 		}
 		s.log()
 		if t.Failed() {
-			t.Log("the service printed:\n" + s.Output())
+			t.Logf("the service printed:\n%.4000s\n%s", s.Stdout(), stderr)
 		}
 	})
 	return s
@@ -77,19 +80,19 @@ func (s service) log() (lines []logLine) {
 	return lines
 }
 
-// awaitLog returns the first line whose error or warning holds text.
-func (s service) awaitLog(text string) (found logLine) {
+// awaitLog returns the first line whose error or warning holds all the parts.
+func (s service) awaitLog(parts ...string) (found logLine) {
 	s.t.Helper()
 	err := testbed.Poll(patiently(s.t), func() (bool, error) {
 		for _, found = range s.log() {
-			if strings.Contains(found.Error+found.Warning, text) {
+			if !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(found.Error+found.Warning, part) }) {
 				return true, nil
 			}
 		}
 		return false, nil
 	})
 	if err != nil {
-		s.t.Fatalf("the log never said %q", text)
+		s.t.Fatalf("the log never said %q", parts)
 	}
 	return found
 }
@@ -135,15 +138,14 @@ func (s service) awaitHealth() (got response) {
 	return got
 }
 
-// expectFailure waits for a refresh that fails with cause, and checks what the log and the public are told.
-func (s service) expectFailure(cause string) (logged string) {
+// expectFailure waits for a refresh whose error holds all the parts, and checks what the public is told.
+func (s service) expectFailure(parts ...string) {
 	s.t.Helper()
-	line := s.awaitLog(cause)
+	line := s.awaitLog(parts...)
 	if line.Level != "ERROR" || line.Msg != "refresh" || line.Result != "failure" || line.DurationMs == nil {
 		s.t.Errorf("want a failed refresh with its duration; got %+v", line)
 	}
 	expectError(s.t, s.health(), http.StatusServiceUnavailable, "health data unavailable")
-	return line.Error
 }
 
 func expectError(t *testing.T, got response, status int, text string) {

@@ -3,13 +3,8 @@ package e2e
 import (
 	"context"
 	"maps"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -88,40 +83,3 @@ func storeWith(t *testing.T, series ...testbed.Series) *testbed.Store {
 	must(t, store.Load(patiently(t), series...))
 	return store
 }
-
-// fault answers a query in the store's place, or passes it on in its own way.
-type fault func(w http.ResponseWriter, r *http.Request, store http.Handler)
-
-// proxy stands before a real store, and passes queries on while it has no fault.
-type proxy struct {
-	URL   string
-	fault atomic.Pointer[fault]
-}
-
-func startProxy(t *testing.T, store *testbed.Store) *proxy {
-	t.Helper()
-	target, err := url.Parse(store.URL)
-	must(t, err)
-	forward := httputil.NewSingleHostReverseProxy(target)
-	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
-
-	p := &proxy{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// The form moves into the URL, where a fault can change it and still pass the request on.
-		if err := r.ParseForm(); err != nil {
-			return
-		}
-		r.URL.RawQuery, r.Body, r.ContentLength = r.Form.Encode(), http.NoBody, 0
-		if fault := p.fault.Load(); fault != nil {
-			(*fault)(w, r, forward)
-		} else {
-			forward.ServeHTTP(w, r)
-		}
-	}))
-	t.Cleanup(server.Close)
-	p.URL = server.URL
-	return p
-}
-
-func (p *proxy) inject(f fault) { p.fault.Store(&f) }
-func (p *proxy) heal()          { p.fault.Store(nil) }

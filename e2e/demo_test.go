@@ -1,0 +1,52 @@
+package e2e
+
+import (
+	"net"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
+	program, err := testbed.Build(t.Context(), t.TempDir(), "demo")
+	must(t, err)
+	oldestDay()
+	scratch := t.TempDir()
+	demo, err := testbed.Start(program, append(os.Environ(), "TMPDIR="+scratch), "-listen", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { _ = demo.Stop(os.Interrupt) })
+	serviceAddress, err := demo.Await(patiently(t), `The snapshot: +http://(\S+)/health\n`)
+	must(t, err)
+	storeAddress, err := demo.Await(patiently(t), `VictoriaMetrics: http://(\S+)/vmui`)
+	must(t, err)
+
+	expectText(t, demo.Stdout(), "Nodes (synthetic sample)", "Public services (synthetic sample)", "100.00%  sample-node-01")
+	fleet := decode(t, request(t, "GET", "http://"+serviceAddress+"/health").body).Groups
+	if len(fleet[0].Names) != 20 || len(fleet[1].Names) != 8 {
+		t.Fatalf("want 20 nodes and 8 services; got %v and %v", fleet[0].Names, fleet[1].Names)
+	}
+	for story, fits := range map[string]func([]any) bool{
+		"was down for a day": func(days []any) bool { return slices.Contains(days, 0.0) },
+		"has a gap":          func(days []any) bool { return days[0] != nil && days[29] != nil && slices.Contains(days, nil) },
+		"joined late":        func(days []any) bool { return days[0] == nil && days[29] != nil },
+		"left":               func(days []any) bool { return days[0] != nil && days[29] == nil },
+	} {
+		if !slices.ContainsFunc(fleet[0].Values, fits) {
+			t.Errorf("no node %s", story)
+		}
+	}
+
+	must(t, demo.Stop(os.Interrupt))
+	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
+		t.Errorf("left behind: %v (%v)", left, err)
+	}
+	for _, address := range []string{serviceAddress, storeAddress} {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			_ = conn.Close()
+			t.Errorf("%s still listens", address)
+		}
+	}
+}
