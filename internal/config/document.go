@@ -61,7 +61,7 @@ func fileDocument(path string) (document, error) {
 	switch {
 	case err == nil:
 		return document{root, damaged}, nil
-	case strings.HasPrefix(strings.TrimSpace(text), "["):
+	case strings.IndexAny(strings.TrimSpace(text), "[{/`") == 0: // JSON, or a comment or code fence before it
 		return document{}, fmt.Errorf("neither JSON (%w) nor YAML (%w); correct it there", jsonErr, err)
 	default:
 		return document{}, fmt.Errorf("bad YAML (%w); correct it there, and put each query in single quotes or a | block", err)

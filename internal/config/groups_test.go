@@ -105,6 +105,9 @@ func TestBadFile(t *testing.T) {
 		"- [A, up]\n- header:\n  query: up\n": "GROUPS_FILE, line 2, group #2: the header is not text",
 		"- header: A\n  query: {job=\"x\"}\n": "the query is not text; write it in quotes",
 		"- [!secret A, up]\n":                 "the header is not text",
+		"// note\n[\n{\"header\": \"A\"}]":    "neither JSON (line 1, column 1: invalid character '/'",
+		"```\n- [A, up]\n```\n":               "neither JSON (line 1, column 1: invalid character '`'",
+		"{\"header\": \"A\"]":                 "neither JSON (line 1, column 15: ",
 		"- &loop [A, *loop]\n":                "the query is not text",
 	} {
 		_, err := loadFile(t, text)
