@@ -85,17 +85,23 @@ func (g Grid) dayEndingAt(timestamp float64) (int, error) {
 func labelCountError(labels []promapi.Label) error {
 	if len(labels) == 0 {
 		return errors.New("a series has no label and needs exactly one; the label in by (...) is probably " +
-			"absent from the data, so name one that the data has, as in: avg by (instance) (...)")
+			"absent from the data, so name one that the data has, as in: avg by (instance) (...); " +
+			"a query with no by (...), or with \"or vector(0)\", gives such a series too")
 	}
 	names := make([]string, len(labels))
-	suggestion := "job"
 	for i, label := range labels {
 		names[i] = label.Name
-		// These two are seldom what tells one row from another.
-		if label.Name != "__name__" && label.Name != "job" {
-			suggestion = label.Name
-		}
 	}
 	return fmt.Errorf("a series has %d labels (%s) and needs exactly one; wrap the query, as in: avg by (%s) (...)",
-		len(names), safetext.Excerpt(strings.Join(names, ", ")), safetext.Excerpt(suggestion))
+		len(names), safetext.Excerpt(strings.Join(names, ", ")), safetext.Excerpt(rowLabel(names)))
+}
+
+// rowLabel guesses which label tells targets apart. One that they share, such as zone, would merge their rows.
+func rowLabel(names []string) string {
+	for _, name := range slices.Concat([]string{"node", "instance", "service"}, names) {
+		if slices.Contains(names, name) && name != "__name__" && name != "job" {
+			return name
+		}
+	}
+	return "job"
 }

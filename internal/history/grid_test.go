@@ -105,6 +105,10 @@ func TestBreaches(t *testing.T) {
 			promapi.Series{Labels: []promapi.Label{{Name: "__name__"}, {Name: "job"}, {Name: "service"}}},
 			"a series has 3 labels (__name__, job, service) and needs exactly one; wrap the query, as in: avg by (service) (...)",
 		},
+		{promapi.Series{Labels: []promapi.Label{{Name: "env"}, {Name: "instance"}, {Name: "module"}}}, "avg by (instance) (...)"},
+		{promapi.Series{Labels: []promapi.Label{{Name: "instance"}, {Name: "node"}, {Name: "zone"}}}, "avg by (node) (...)"},
+		{promapi.Series{Labels: []promapi.Label{{Name: "job"}, {Name: "queue"}}}, "avg by (queue) (...)"},
+		{promapi.Series{Labels: []promapi.Label{{Name: "__name__"}, {Name: "job"}}}, "avg by (job) (...)"},
 	} {
 		if _, err := GridAt(time.Unix(midnight, 0), 30).AppendRow(nil, c.series); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("error = %v, want one with %q", err, c.want)
