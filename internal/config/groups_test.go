@@ -142,7 +142,7 @@ func TestSyntaxCheckCanBeSkipped(t *testing.T) {
 
 func TestWarningsNameTheGroup(t *testing.T) {
 	cfg := mustLoad(t, fmt.Sprintf(`GROUPS=[["", %q], ["Z%srich", %[1]q], ["Now", "avg by (node) (up)"]]`, soundQuery, "\xfc\xfd"))
-	want := []string{`(#2): the header has a byte that is not UTF-8`, `GROUPS, line 1, group "Now" (#3): the query reads only one moment`}
+	want := []string{`(#2): the header has a byte that is not UTF-8`, `GROUPS, line 1, group "Now" (#3): the query reads only isolated moments`}
 	if !slices.EqualFunc(cfg.Warnings, want, strings.Contains) || cfg.Groups[1].Header != "Z\ufffd\ufffdrich" {
 		t.Errorf("warnings %q, groups %q", cfg.Warnings, cfg.Groups)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/VictoriaMetrics/metricsql"
@@ -65,7 +66,7 @@ func inspect(text string) (warnings []string, err error) {
 	if hasHugeWindow(expr) {
 		return nil, errors.New("the query has a window or offset of over 100 years; use [1d]")
 	}
-	for _, warning := range []string{labelWarning(expr, true), coverageWarning(expr)} {
+	for _, warning := range []string{labelWarning(expr, true), coverageWarning(expr), filterWarning(expr)} {
 		if warning != "" {
 			warnings = append(warnings, warning)
 		}
@@ -91,6 +92,22 @@ func grafanaVariable(text string) string {
 		}
 	}
 	return ""
+}
+
+var variableInFilter = regexp.MustCompile(`\$\{?[A-Za-z_]\w*\}?`)
+
+// filterWarning is no refusal, because a label's value may truly hold a $.
+func filterWarning(expr metricsql.Expr) (warning string) {
+	metricsql.VisitAll(expr, func(node metricsql.Expr) {
+		if selector, ok := node.(*metricsql.MetricExpr); ok {
+			for _, filter := range slices.Concat(selector.LabelFilterss...) {
+				if variable := variableInFilter.FindString(filter.Value); variable != "" {
+					warning = "a label filter holds " + variable + ", and nothing expands it here; if it is a Grafana variable, write its value"
+				}
+			}
+		}
+	})
+	return warning
 }
 
 func hasHugeWindow(expr metricsql.Expr) (found bool) {

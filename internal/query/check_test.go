@@ -17,6 +17,8 @@ func TestSoundQueriesPassInSilence(t *testing.T) {
 		`avg by (node) (avg_over_time((up default 0)[1d:5m]))`,
 		`avg_over_time(max by (node) (up)[1d:5m])`,
 		`avg by (s) (avg_over_time((rate(ok[5m]) > bool 0)[1d:5m]))`,
+		`avg_over_time(max by (node) (up)[1d:1h])`,
+		`avg by (node) (avg_over_time(min_over_time(up[6h])[1d:6h]))`,
 		`avg without (job, instance) (avg_over_time(up[1d]))`,
 		`avg by (node) (avg_over_time(up[1d]) * on (instance) group_left (node) node_info)`,
 		`avg by (node) (avg_over_time(up[1d])) and on (node) kube_node_info`,
@@ -35,11 +37,16 @@ func TestSoundQueriesPassInSilence(t *testing.T) {
 func TestWarnings(t *testing.T) {
 	const ignored = " of each day, so most of each day is ignored"
 	for text, want := range map[string]string{
-		`avg by (node) (up)`:                                     "one moment" + ignored,
+		`avg by (node) (up)`:                                     "isolated moments" + ignored,
 		`avg by (node) (avg_over_time(up[1h]))`:                  "1h0m0s" + ignored,
-		`avg by (node) (last_over_time(up[1d]))`:                 "one moment" + ignored,
-		`avg by (node) (avg_over_time(up[1d:]))`:                 "one moment" + ignored,
+		`avg by (node) (last_over_time(up[1d]))`:                 "isolated moments" + ignored,
+		`avg by (node) (avg_over_time(up[1d:]))`:                 "isolated moments" + ignored,
 		`sum by (s) (rate(ok[1d])) / sum by (s) (rate(all[5m]))`: "5m0s" + ignored,
+		`avg by (node) (avg_over_time(up[1d:6h]))`:               "isolated moments" + ignored,
+		`avg by (s) (avg_over_time(rate(ok[5m])[1d:2h]))`:        "1h0m0s" + ignored,
+		`avg_over_time(avg by (node) (up)[1d])`:                  "avg_over_time((expression)[1d:5m])",
+		`avg by (node) (avg_over_time(up{job="$job"}[1d]))`:      "a label filter holds $job,",
+		`avg by (node) (avg_over_time(up{job=~"a|${job}"}[1d]))`: "a label filter holds ${job},",
 		`avg(avg_over_time(up[1d]))`:                             "no label",
 		`avg by (node) (avg_over_time(up[1d])) or vector(0)`:     "no label",
 		`100 * avg by (node, job) (avg_over_time(up[1d]))`:       "keeps 2 labels (job, node)",

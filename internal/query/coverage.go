@@ -18,12 +18,12 @@ func coverageWarning(expr metricsql.Expr) string {
 	if span > day/2 {
 		return ""
 	}
-	reads := "one moment"
+	reads := "isolated moments"
 	if span > 0 {
 		reads = span.String()
 	}
 	return fmt.Sprintf("the query reads only %s of each day, so most of each day is ignored; "+
-		"cover the whole day, as in: avg_over_time(...[1d])", reads)
+		"cover the whole day, as in: avg_over_time(metric[1d]), or with a short step: avg_over_time((expression)[1d:5m])", reads)
 }
 
 // spanRead returns how much time goes into one value of expr, judged by its shortest-sighted part.
@@ -63,7 +63,7 @@ func rollupSpan(arg metricsql.Expr) time.Duration {
 	if _, isSelector := rollup.Expr.(*metricsql.MetricExpr); isSelector && !rollup.ForSubquery() {
 		return window
 	}
-	if step := durationOrDay(rollup.Step); step >= min(window, day/2) {
+	if step := durationOrDay(rollup.Step); step >= window || step > time.Hour {
 		// So few inner points see only what each reads by itself.
 		return min(day, spanRead(rollup.Expr)*max(1, window/step))
 	}

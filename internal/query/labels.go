@@ -97,7 +97,7 @@ func labelListWarning(labels []string) string {
 	labels = slices.Compact(slices.Sorted(slices.Values(labels)))
 	switch len(labels) {
 	case 0:
-		return "the query gives a series with no label" + useOneLabel
+		return `the query gives a series with no label, as an aggregate with no by (...) and "or vector(0)" do` + useOneLabel
 	case 1:
 		return ""
 	}
