@@ -122,6 +122,23 @@ func TestBadFile(t *testing.T) {
 	}
 }
 
+func TestBadYAMLIsPlacedOnItsLine(t *testing.T) {
+	const sound = "- header: A\n  query: 'avg by (node)\n    (up)'\n"
+	for fault, line := range map[string]int{
+		"- header: B\n  query: {job=\"x\"} == 1\n": 2,
+		"- header: B\n query: up\n":                2,
+		"- header: EU: nodes\n  query: up\n":       1,
+		"- header: B\n  query: \"up\n":             2,
+		"- header: *unknown\n":                     1,
+		"- header: B\n  query: \x01\n":             2,
+	} {
+		for before := range 3 {
+			_, err := loadFile(t, strings.Repeat(sound, before)+fault+sound)
+			wantFaults(t, err, fmt.Sprintf("bad YAML (line %d: ", 3*before+line))
+		}
+	}
+}
+
 func TestSizeLimitsAreExact(t *testing.T) {
 	padded := func(text string, size int) string { return text + strings.Repeat(" ", size-len(text)) }
 	if _, err := loadFile(t, padded(`[["A", "`+padded("up", 16<<10)+`"]]`, 1<<20)); err != nil {

@@ -1,0 +1,50 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"sort"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/cluster-health/cluster-health/internal/safetext"
+)
+
+func parseYAML(text string) (root *yaml.Node, err error) {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var doc yaml.Node
+		switch err := decoder.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			problem := yamlErrorPrefix.ReplaceAllString(err.Error(), "")
+			return nil, fmt.Errorf("line %d: %s", badYAMLLine(text), safetext.Excerpt(problem))
+		case doc.Content[0].Tag == nullTag: // a stray ---
+		case root != nil:
+			return nil, fmt.Errorf("line %d: a second document starts, but all groups belong in one list", doc.Line)
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
+
+var yamlErrorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+// badYAMLLine finds the line that brings on the error. The parser names only where the enclosing item starts.
+func badYAMLLine(text string) int {
+	lines := strings.SplitAfter(text, "\n")
+	errorUpTo := func(line int) string {
+		// With a blank line first, since the parser words an error on its first line differently.
+		decoder := yaml.NewDecoder(strings.NewReader("\n" + strings.Join(lines[:line], "")))
+		for {
+			if err := decoder.Decode(new(yaml.Node)); err != nil {
+				return err.Error()
+			}
+		}
+	}
+	whole := errorUpTo(len(lines))
+	return sort.Search(len(lines), func(line int) bool { return errorUpTo(line) == whole })
+}
