@@ -50,14 +50,12 @@ func startService(t *testing.T, storeURL string, more ...string) service {
 	must(t, err)
 	s := service{started, t}
 	t.Cleanup(func() {
-		err := s.Stop(syscall.SIGTERM)
-		stderr := strings.TrimPrefix(s.Output(), s.Stdout())
-		if err != nil || stderr != "" {
+		if err := s.Stop(syscall.SIGTERM); err != nil || s.Stderr() != "" {
 			t.Errorf("want exit 0 and nothing on stderr; got %v", err)
 		}
 		s.log()
 		if t.Failed() {
-			t.Logf("the service printed:\n%.4000s\n%s", s.Stdout(), stderr)
+			t.Logf("the service printed:\n%.4000s\n%s", s.Stdout(), s.Stderr())
 		}
 	})
 	return s
@@ -213,5 +211,5 @@ func run(t *testing.T, env []string, program string, args ...string) outcome {
 	if exit, ok := errors.AsType[*exec.ExitError](process.Stop(os.Kill)); ok {
 		code = exit.ExitCode()
 	}
-	return outcome{code, process.Stdout(), strings.TrimPrefix(process.Output(), process.Stdout())}
+	return outcome{code, process.Stdout(), process.Stderr()}
 }

@@ -40,8 +40,11 @@ func Start(program string, env []string, args ...string) (*Process, error) {
 // Stdout returns what the program has printed there so far.
 func (p *Process) Stdout() string { return p.stdout.String() }
 
+// Stderr returns what the program has printed there so far.
+func (p *Process) Stderr() string { return p.stderr.String() }
+
 // Output returns its stdout so far, followed by its stderr.
-func (p *Process) Output() string { return p.stdout.String() + p.stderr.String() }
+func (p *Process) Output() string { return p.Stdout() + p.Stderr() }
 
 // Exited is closed once the program has ended.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
