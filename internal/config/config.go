@@ -7,16 +7,21 @@ import (
 	"log/slog"
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/caarlos0/env/v11"
+
+	"github.com/cluster-health/cluster-health/internal/promapi"
 )
 
 // Config is all that the service needs to run.
 type Config struct {
 	Listen       string
+	AdminListen  string   // empty for off
 	MetricsURL   *url.URL // may hold credentials: never print it
+	Access       promapi.Access
 	Origins      []string // as browsers write them, or a lone "*"
 	Refresh      time.Duration
 	QueryTimeout time.Duration
@@ -40,11 +45,26 @@ type settings struct {
 	MaxSeries    positive `env:"MAX_SERIES" envDefault:"100000" help:"most series in one refresh, over all groups"`
 	SyntaxCheck  toggle   `env:"QUERY_SYNTAX_CHECK" envDefault:"true" help:"false skips parsing the queries at start, for what only the store understands"`
 	LogLevel     level    `env:"LOG_LEVEL" envDefault:"info" help:"debug, info, warn or error"`
+	AdminListen  address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz and /metrics, such as :9090; off unless set"`
+	TokenFile    string   `env:"METRICS_TOKEN_FILE" help:"path of a file with a bearer token for the store; read for each refresh"`
+	Headers      headers  `env:"METRICS_HEADERS" help:"JSON object of headers for the store, such as {\"X-Scope-OrgID\": \"team-a\"}"`
+	CAFile       string   `env:"METRICS_CA_FILE" help:"path of the PEM certificates to trust for the store, in place of the system's; read for each refresh"`
+	CertFile     string   `env:"METRICS_CERT_FILE" help:"path of a PEM client certificate for mutual TLS; read for each refresh"`
+	KeyFile      string   `env:"METRICS_KEY_FILE" help:"path of the PEM key of that certificate; read for each refresh"`
 }
 
 // Load reads variables in the form of os.Environ. Its error holds every fault,
 // one a line. After an error the caller must exit: see query.ErrSlowParse.
 func Load(environ []string) (Config, error) {
+	return loadWithout(environ)
+}
+
+// LoadForCheck is Load, except that what only serving needs may be unset.
+func LoadForCheck(environ []string) (Config, error) {
+	return loadWithout(environ, "LISTEN", "PAGE_ORIGIN", "REFRESH_SECS")
+}
+
+func loadWithout(environ []string, notRequired ...string) (Config, error) {
 	variables := env.ToMap(environ)
 	for name, value := range variables {
 		variables[name] = strings.TrimSpace(value)
@@ -55,16 +75,24 @@ func Load(environ []string) (Config, error) {
 	err := env.ParseWithOptions(&s, env.Options{Environment: variables})
 	if all, ok := errors.AsType[env.AggregateError](err); ok {
 		for _, fault := range all.Errors {
-			found.faults = append(found.faults, inUsersTerms(fault))
+			if empty, _ := errors.AsType[env.EmptyVarError](fault); !slices.Contains(notRequired, empty.Key) {
+				found.faults = append(found.faults, inUsersTerms(fault))
+			}
 		}
 	}
+	if s.AdminListen.clashesWith(s.Listen) {
+		found.fault("ADMIN_LISTEN", errors.New("has the port of LISTEN; give it one of its own, such as :9090"))
+	}
+	access := loadAccess(s, &found)
 	groups := loadGroups(s, &found)
 	if err := errors.Join(found.faults...); err != nil {
 		return Config{}, err
 	}
 	return Config{
 		Listen:       string(s.Listen),
+		AdminListen:  string(s.AdminListen),
 		MetricsURL:   s.MetricsURL.url,
+		Access:       access,
 		Origins:      s.Origins,
 		Refresh:      time.Duration(s.Refresh) * time.Second,
 		QueryTimeout: time.Duration(s.QueryTimeout) * time.Second,

@@ -160,3 +160,17 @@ func TestHelpAndManualListEverySetting(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckNeedsOnlyTheStoreAndTheGroups(t *testing.T) {
+	_, err := LoadForCheck([]string{"LISTEN=8080", "PAGE_ORIGIN="})
+	wantFaults(t, err, `LISTEN: "8080" is not a socket address`, "METRICS_URL: not set", "GROUPS: not set")
+}
+
+func TestTheTwoListenersNeedTheirOwnPorts(t *testing.T) {
+	for _, address := range []string{"127.0.0.1:8080", ":8080"} {
+		_, err := load("ADMIN_LISTEN=" + address)
+		wantFaults(t, err, "ADMIN_LISTEN: has the port of LISTEN")
+	}
+	mustLoad(t, "ADMIN_LISTEN=127.0.0.2:8080")
+	mustLoad(t, "ADMIN_LISTEN=:0", "LISTEN=:0")
+}

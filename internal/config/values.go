@@ -27,6 +27,14 @@ func (a *address) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// clashesWith finds the plain cases. Listening finds the rest, such as two names of one host.
+func (a address) clashesWith(other address) bool {
+	host, port, _ := net.SplitHostPort(string(a))
+	otherHost, otherPort, _ := net.SplitHostPort(string(other))
+	number, _ := parsePort(port)
+	return number != 0 && port == otherPort && (host == otherHost || host == "" || otherHost == "")
+}
+
 type storeURL struct{ url *url.URL }
 
 // UnmarshalText never repeats its input, nor an error of url.Parse, which does.

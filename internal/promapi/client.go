@@ -5,13 +5,17 @@
 package promapi
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -38,24 +42,53 @@ type Point struct {
 
 // Client queries one store. It is safe for concurrent use.
 type Client struct {
-	endpoint string
-	timeout  time.Duration
-	http     *http.Client
-	redactor redactor
+	endpoint            *url.URL
+	timeout             time.Duration
+	headers             http.Header
+	http                *http.Client
+	redactor            redactor
+	askedForCertificate atomic.Bool
 }
 
-// New returns a client for the store at base. The timeout covers one query,
-// from connecting to the last byte of the reply.
+// New returns a client for a store that needs nothing beyond its URL. See Open.
 func New(base *url.URL, timeout time.Duration) *Client {
-	return &Client{
-		endpoint: base.JoinPath("api/v1/query_range").String(),
+	return Credentials{}.Open(base, timeout)
+}
+
+// Open returns a client for the store at base, which the caller must Close. The timeout covers
+// one query, from connecting to the last byte of the reply. Clients share no connection,
+// so none outlives the certificate that it was made with.
+func (cr Credentials) Open(base *url.URL, timeout time.Duration) *Client {
+	proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: base}) // an error shows with the first query
+	c := &Client{
+		endpoint: base.JoinPath("api/v1/query_range"),
 		timeout:  timeout,
-		redactor: newRedactor(base.User),
-		http: &http.Client{
-			// A redirect is usually a login page, and following it would turn the POST into a GET.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		headers:  cr.headers,
+		redactor: newRedactor(cr.headers, base, proxy),
+	}
+	c.http = &http.Client{
+		// A redirect is usually a login page, and following it would turn the POST into a GET.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy:                  http.ProxyFromEnvironment,
+			OnProxyConnectResponse: checkTunnel,
+			ForceAttemptHTTP2:      true,
+			IdleConnTimeout:        90 * time.Second, // for a connection that Close finds still winding down
+			TLSClientConfig: &tls.Config{
+				RootCAs: cr.roots,
+				GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+					c.askedForCertificate.Store(true)
+					return &cr.certificate, nil
+				},
+			},
 		},
 	}
+	return c
+}
+
+// Close ends the client's connections. No query may be running.
+func (c *Client) Close() {
+	c.http.CloseIdleConnections()
 }
 
 // QueryRange calls visit for each series as it arrives, and returns the store's warnings.
@@ -67,8 +100,8 @@ func (c *Client) QueryRange(ctx context.Context, query string, r Range, visit fu
 
 	warnings, err := c.queryRange(ctx, query, r, visit)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return nil, fmt.Errorf("the store gave no whole reply before the timeout of %s; "+
-			"check its load, make the query cheaper, or raise QUERY_TIMEOUT_SECS", c.timeout)
+		return nil, unavailable{fmt.Errorf("the store gave no whole reply before the timeout of %s; "+
+			"check its load, make the query cheaper, or raise QUERY_TIMEOUT_SECS", c.timeout)}
 	}
 	return warnings, err
 }
@@ -83,13 +116,15 @@ func (c *Client) queryRange(ctx context.Context, query string, r Range, visit fu
 		"deny_partial_response": {"1"},
 		"partial_response":      {"false"},
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint, strings.NewReader(form.Encode()))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.String(), strings.NewReader(form.Encode()))
 	if err != nil {
 		return nil, c.unreachable(err)
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", "cluster-health-api")
+	maps.Copy(req.Header, c.headers)
+	req.Host = cmp.Or(c.headers.Get("Host"), req.Host) // net/http takes this one from here alone
 	// Not sent. It lets net/http repeat the POST when the store has just closed an idle connection.
 	req.Header["Idempotency-Key"] = nil
 

@@ -71,6 +71,7 @@ func TestHTTPErrorsNameCauseAndRemedy(t *testing.T) {
 		{422, strings.Repeat("context ", 9000) + "the cause", "the cause; correct the query"},
 		{400, "unsupported path", "HTTP 400 Bad Request: unsupported path; check the query, and the base path"},
 		{401, "", "HTTP 401 Unauthorized; check the credentials"},
+		{407, "", "HTTP 407 Proxy Authentication Required; check the credentials in HTTP_PROXY"},
 		{404, "\x1b[2J", `HTTP 404 Not Found: \u001b[2J; check that METRICS_URL is the store's base URL`},
 		{429, "", "HTTP 429 Too Many Requests; raise the store's limits"},
 		{503, matrix(), "; check the store's health"},
@@ -80,7 +81,11 @@ func TestHTTPErrorsNameCauseAndRemedy(t *testing.T) {
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)
 		})
-		wantError(t, ask(t, clientFor(t, server.URL), "up"), c.want)
+		err := ask(t, clientFor(t, server.URL), "up")
+		wantError(t, err, c.want)
+		if want := c.status == 429 || c.status == 503; IsUnavailable(err) != want {
+			t.Errorf("%d: IsUnavailable is not %v", c.status, want)
+		}
 	}
 }
 

@@ -1,14 +1,26 @@
 package promapi
 
 import (
+	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
 )
+
+// unavailable marks a failure that says nothing against the query or the credentials.
+type unavailable struct{ error }
+
+// IsUnavailable tells a store that is down (no connection, a lost one, a timeout, 429 or 5xx)
+// from every other failure, which is likely to last until a setting is changed.
+func IsUnavailable(err error) bool {
+	return errors.As(err, new(unavailable))
+}
 
 // unreachable explains a request that got no response.
 func (c *Client) unreachable(err error) error {
@@ -16,13 +28,57 @@ func (c *Client) unreachable(err error) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}
-	return fmt.Errorf("cannot reach the store: %s; check METRICS_URL and that the store is running",
-		c.redactor.excerpt(err.Error()))
+	if status, ok := errors.AsType[tunnelRefused](err); ok {
+		return withStatus(int(status), fmt.Errorf("cannot reach the store: %w; "+
+			"check METRICS_URL, and the address and credentials in HTTPS_PROXY", status))
+	}
+	explained := func(remedy string) error {
+		return fmt.Errorf("cannot reach the store: %s; %s", c.redactor.excerpt(err.Error()), remedy)
+	}
+	var step string
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		step = failure.Op
+	}
+	switch {
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return explained("set METRICS_CA_FILE to the CA of the store's certificate, and use a host that it names in METRICS_URL")
+	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)):
+		return explained("that port does not speak TLS, so check the scheme and port in METRICS_URL")
+	case c.askedForCertificate.Load() && step != "dial" && step != "proxyconnect":
+		// Under TLS 1.3 the refusal comes after the handshake, and may look like any broken connection.
+		return explained("it asks for a client certificate, so set METRICS_CERT_FILE and METRICS_KEY_FILE to one that it trusts")
+	case step == "remote error", step == "local error": // a TLS alert
+		return explained("check the host in METRICS_URL, and that the store offers TLS 1.2 or later")
+	}
+	return unavailable{explained("check METRICS_URL and that the store is running")}
+}
+
+// tunnelRefused is a proxy's status for CONNECT, of which net/http would keep only the text.
+type tunnelRefused int
+
+func (status tunnelRefused) Error() string { return "the proxy answered " + statusLine(int(status)) }
+
+func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Response) error {
+	if resp.StatusCode != http.StatusOK {
+		return tunnelRefused(resp.StatusCode)
+	}
+	return nil
+}
+
+func statusLine(status int) string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
+}
+
+func withStatus(status int, err error) error {
+	if status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
+		return unavailable{err}
+	}
+	return err
 }
 
 // refused explains a response other than 200.
 func (c *Client) refused(resp *http.Response) error {
-	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)))
+	status := statusLine(resp.StatusCode)
 	if target, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
 		// The parameters of a login redirect carry tokens.
 		bare := url.URL{Scheme: target.Scheme, Host: target.Host, Path: target.Path}
@@ -33,7 +89,7 @@ func (c *Client) refused(resp *http.Response) error {
 	if message := c.redactor.excerpt(errorMessage(resp.Body)); message != "" {
 		status += ": " + message
 	}
-	return fmt.Errorf("the store answered %s; %s", status, remedyFor(resp.StatusCode))
+	return withStatus(resp.StatusCode, fmt.Errorf("the store answered %s; %s", status, remedyFor(resp.StatusCode)))
 }
 
 // errorMessage reads an error body, which may be JSON, plain text or nothing.
@@ -53,10 +109,12 @@ func errorMessage(body io.Reader) string {
 func remedyFor(status int) string {
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return "check the credentials in METRICS_URL"
+		return "check the credentials in METRICS_URL, METRICS_TOKEN_FILE or METRICS_HEADERS"
+	case status == http.StatusProxyAuthRequired:
+		return "check the credentials in HTTP_PROXY"
 	case status == http.StatusBadRequest:
-		// VictoriaMetrics answers an unknown path with 400, and old vmauth a wrong password.
-		return "check the query, and the base path and credentials in METRICS_URL"
+		// VictoriaMetrics answers an unknown path with 400, and old vmauth wrong credentials.
+		return "check the query, and the base path in METRICS_URL, and any credentials"
 	case status == http.StatusUnprocessableEntity:
 		return "correct the query, or raise the store's limit if it names one"
 	case status == http.StatusTooManyRequests:

@@ -185,8 +185,8 @@ func (s *stream) explain(err error) error {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	return fmt.Errorf("the reply is cut off after %d bytes (%s); check the store's logs and any proxy in front of it",
-		s.reader.read, s.redactor.excerpt(err.Error()))
+	return unavailable{fmt.Errorf("the reply is cut off after %d bytes (%s); check the store's logs and any proxy in front of it",
+		s.reader.read, s.redactor.excerpt(err.Error()))}
 }
 
 func malformed(format string, args ...any) error {

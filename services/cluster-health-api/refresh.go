@@ -18,28 +18,30 @@ import (
 const parallelQueries = 4
 
 type refresher struct {
-	cfg   config.Config
-	store *promapi.Client
-	log   *slog.Logger
+	cfg config.Config
+	log *slog.Logger
 }
 
 func newRefresher(cfg config.Config, log *slog.Logger) refresher {
-	return refresher{cfg: cfg, store: promapi.New(cfg.MetricsURL, cfg.QueryTimeout), log: log}
+	return refresher{cfg: cfg, log: log}
 }
 
 // refresh builds the snapshot for the UTC day of now. One failed group fails it whole, and at once.
 func (r refresher) refresh(ctx context.Context, now time.Time) (history.Snapshot, error) {
-	grid := history.GridAt(now, r.cfg.Days)
+	round, err := beginRound(r.cfg, now)
+	if err != nil {
+		return history.Snapshot{}, err
+	}
+	defer round.store.Close()
 	groups := make([]history.Group, len(r.cfg.Groups))
-	var seriesCount atomic.Int64
 
 	queries, ctx := errgroup.WithContext(ctx)
 	queries.SetLimit(parallelQueries)
 	for i, group := range r.cfg.Groups {
 		queries.Go(func() error {
-			rows, warnings, err := r.queryRows(ctx, grid, group.Query, &seriesCount)
+			rows, warnings, err := round.queryRows(ctx, group.Query)
 			if err != nil {
-				return fmt.Errorf("%s: %w", group.Label(i), err)
+				return groupError{group, i, err}
 			}
 			for _, warning := range warnings {
 				r.log.Warn("store warning", "warning", group.Label(i)+": "+warning)
@@ -52,16 +54,46 @@ func (r refresher) refresh(ctx context.Context, now time.Time) (history.Snapshot
 	if err := queries.Wait(); err != nil {
 		return history.Snapshot{}, err
 	}
-	return history.Snapshot{Start: grid.Start, Groups: groups}, nil
+	return history.Snapshot{Start: round.grid.Start, Groups: groups}, nil
 }
 
-// queryRows adds to seriesCount, which all groups of a refresh share.
-func (r refresher) queryRows(ctx context.Context, grid history.Grid, query string, seriesCount *atomic.Int64) (rows []history.Row, warnings []string, err error) {
-	warnings, err = r.store.QueryRange(ctx, query, grid.Range(), func(series promapi.Series) (err error) {
-		if seriesCount.Add(1) > int64(r.cfg.MaxSeries) {
-			return fmt.Errorf("the groups together have more series than MAX_SERIES (%d); narrow the queries, or raise MAX_SERIES", r.cfg.MaxSeries)
+// groupError is the failure of the group at an index.
+type groupError struct {
+	group config.Group
+	index int
+	cause error
+}
+
+func (e groupError) Error() string { return e.group.Label(e.index) + ": " + e.cause.Error() }
+func (e groupError) Unwrap() error { return e.cause }
+
+// round is what the queries of one refresh share.
+type round struct {
+	store       *promapi.Client
+	grid        history.Grid
+	maxSeries   int
+	seriesCount atomic.Int64
+}
+
+// beginRound reads the credentials anew, so that they can rotate. The caller must close the store.
+func beginRound(cfg config.Config, now time.Time) (*round, error) {
+	credentials, err := cfg.Access.Read()
+	if err != nil {
+		return nil, err
+	}
+	return &round{
+		store:     credentials.Open(cfg.MetricsURL, cfg.QueryTimeout),
+		grid:      history.GridAt(now, cfg.Days),
+		maxSeries: cfg.MaxSeries,
+	}, nil
+}
+
+func (r *round) queryRows(ctx context.Context, query string) (rows []history.Row, warnings []string, err error) {
+	warnings, err = r.store.QueryRange(ctx, query, r.grid.Range(), func(series promapi.Series) (err error) {
+		if r.seriesCount.Add(1) > int64(r.maxSeries) {
+			return fmt.Errorf("the groups together have more series than MAX_SERIES (%d); narrow the queries, or raise MAX_SERIES", r.maxSeries)
 		}
-		rows, err = grid.AppendRow(rows, series)
+		rows, err = r.grid.AppendRow(rows, series)
 		return err
 	})
 	return rows, warnings, err

@@ -1,0 +1,82 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/cluster-health/cluster-health/internal/promapi"
+)
+
+// loadAccess reads the files once, so that a wrong path stops the start and not each refresh.
+func loadAccess(s settings, found *findings) promapi.Access {
+	access := promapi.Access{
+		Headers: http.Header(s.Headers), TokenFile: s.TokenFile, CAFile: s.CAFile, CertFile: s.CertFile, KeyFile: s.KeyFile,
+	}
+	var logins []string
+	if s.MetricsURL.url != nil && s.MetricsURL.url.User != nil {
+		logins = append(logins, "METRICS_URL")
+	}
+	if s.TokenFile != "" {
+		logins = append(logins, "METRICS_TOKEN_FILE")
+	}
+	if access.Headers["Authorization"] != nil {
+		logins = append(logins, "METRICS_HEADERS")
+	}
+	if len(logins) > 1 {
+		found.fault(strings.Join(logins, " and "), errors.New("each sets the Authorization header, which a request has once; keep the login in one of them"))
+	}
+	if (s.CertFile == "") != (s.KeyFile == "") {
+		found.fault("METRICS_CERT_FILE and METRICS_KEY_FILE", errors.New("only one is set; set both, to the same path if one file holds both"))
+	}
+	if s.CAFile+s.CertFile != "" && s.MetricsURL.url != nil && s.MetricsURL.url.Scheme == "http" {
+		found.warn("METRICS_URL", "starts with http://, so METRICS_CA_FILE and METRICS_CERT_FILE do nothing for the store; write https://")
+	}
+	if _, err := access.Read(); err != nil {
+		found.faults = append(found.faults, err)
+	}
+	return access
+}
+
+type headers http.Header
+
+// UnmarshalText repeats no value, no name that is not a sound one, and no error of the parser, which quotes its input.
+func (h *headers) UnmarshalText(text []byte) error {
+	root, err := parseJSON(string(text))
+	if err != nil || root == nil || root.Kind != yaml.MappingNode {
+		return errors.New(`not a JSON object; write one such as {"X-Scope-OrgID": "team-a"}`)
+	}
+	all := http.Header{}
+	for i := 0; i < len(root.Content); i += 2 {
+		name := http.CanonicalHeaderKey(root.Content[i].Value)
+		if !httpguts.ValidHeaderFieldName(name) {
+			return fmt.Errorf("key #%d is not a header name; write one such as X-Scope-OrgID, with no colon or space", i/2+1)
+		}
+		value, err := readText(root.Content[i+1], "value of "+name)
+		switch {
+		case err != nil:
+			return err
+		case !httpguts.ValidHeaderFieldValue(value), name == "Host" && !httpguts.ValidHostHeader(value):
+			return fmt.Errorf("the value of %s has a line break or another character that it cannot have; remove that", name)
+		case all[name] != nil:
+			return fmt.Errorf("%s comes twice; keep one", name)
+		case shapesRequest(name):
+			return fmt.Errorf("%s belongs to the request itself; remove it", name)
+		}
+		all.Set(name, strings.TrimSpace(value))
+	}
+	*h = headers(all)
+	return nil
+}
+
+func shapesRequest(header string) bool {
+	switch header {
+	case "Accept-Encoding", "Connection", "Content-Encoding", "Content-Length", "Content-Type", "Transfer-Encoding":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,51 @@
+package promapi
+
+import (
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+)
+
+func TestSecretsAreHiddenInTheFormsThatServersRepeat(t *testing.T) {
+	r := newRedactor(http.Header{
+		"Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte("reader:hunter2"))},
+		"X-Api-Key":     {"Token key/with<odd>+signs"},
+		"Cookie":        {"lang=en; session=c00kie-value"},
+		"X-Overlap":     {"value-and-more"},
+		"X-Scope-Orgid": {"0"},
+	}, &url.URL{}, nil, &url.URL{User: url.UserPassword("proxy", "pr0xy pass")})
+	for text, want := range map[string]string{
+		"wrong password hunter2 for reader":   "wrong password *** for reader",
+		"key/with<odd>+signs is unknown":      "*** is unknown",
+		`"key/with\u003codd\u003e+signs"`:     `"***"`,
+		`key\/with<odd>+signs`:                "***",
+		"?k=key%2Fwith%3Codd%3E%2Bsigns&a":    "?k=***&a",
+		"no session c00kie-value":             "no session ***",
+		"c00kie-value-and-more":               "***",
+		"pr0xy%20pass pr0xy+pass pr0xy pass":  "*** *** ***",
+		"tenant 0 at 127.0.0.1:8480, lang en": "tenant 0 at 127.0.0.1:8480, lang en",
+	} {
+		if got := r.excerpt(text); got != want {
+			t.Errorf("%s gives %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestASecretIsHiddenAnywhereInBase64(t *testing.T) {
+	const token = "tok~~~en???-0123456789"
+	r := newRedactor(http.Header{"Authorization": {"Bearer " + token}})
+	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+		for _, before := range []string{"", "a", "ab", "abc"} {
+			for _, after := range []string{"", "y", "yz"} {
+				got := r.excerpt(encoding.EncodeToString([]byte(before + token + after)))
+				head, tail, _ := strings.Cut(got, "***")
+				// What is left has room for the neighbours, and for under a byte of the token.
+				if 6*len(head) >= 8*len(before)+6 || 6*len(strings.TrimRight(tail, "=")) >= 8*len(after)+12 {
+					t.Errorf("between %q and %q: %s", before, after, got)
+				}
+			}
+		}
+	}
+}
