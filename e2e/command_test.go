@@ -30,9 +30,7 @@ func TestBadSettingsExit2WithEveryFault(t *testing.T) {
 	got := run(t, env, serviceProgram)
 	expectExit(t, got, 2, "LISTEN: not set", "METRICS_URL: ", "PAGE_ORIGIN: not set", "REFRESH_SECS: ", "HISTORY_DAYS: ",
 		`group "A" (#1): unknown key "querry"`, `group "B" (#2)`, `group "C" (#3)`, "$__interval")
-	if strings.Contains(got.stderr, "s3cret") {
-		t.Errorf("the password is in:\n%s", got.stderr)
-	}
+	expectNoSecret(t, got.stderr, "s3cret")
 }
 
 func TestBashDropsGroupsAndTheAdviceWorks(t *testing.T) {

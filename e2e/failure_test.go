@@ -153,7 +153,5 @@ func TestThePasswordIsSentAndNeverLogged(t *testing.T) {
 
 	_ = store.Stop(os.Kill)
 	right.expectFailure("cannot reach the store")
-	if output := right.Output() + wrong.Output(); strings.Contains(output, "s3cret") {
-		t.Errorf("the password is in the log:\n%s", output)
-	}
+	expectNoSecret(t, right.Output()+wrong.Output(), "s3cret")
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -16,13 +15,6 @@ const (
 	goldenFile = "../testdata/health.msgpack"
 	goldenJSON = "../testdata/health.json"
 )
-
-func readFile(t *testing.T, path string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	must(t, err)
-	return data
-}
 
 // serveGolden returns the URL of a server whose answer, unlike the service's, is the same on every day.
 func serveGolden(t *testing.T) string {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -143,8 +141,7 @@ func TestTheManualsExamples(t *testing.T) {
 		hourly("up", map[string]string{"job": "node-exporter", "node": "a"}, start, []int{29}),
 		hourly("probe_success", map[string]string{"job": "public-health", "instance": "www"}, start, []int{29}))
 	for _, language := range []string{"json", "yaml"} {
-		file := filepath.Join(t.TempDir(), "groups")
-		must(t, os.WriteFile(file, []byte(strings.ReplaceAll(example(language), "\n", "\r\n")), 0o600))
+		file := tempFile(t, strings.ReplaceAll(example(language), "\n", "\r\n"))
 		got := decode(t, startService(t, store.URL, "GROUPS_FILE="+file).awaitHealth().body).Groups
 		want := []group{{"Nodes", []string{"a"}, lastDay(1)}, {"Public services", []string{"www"}, lastDay(1)}}
 		if diff := cmp.Diff(want, got); diff != "" {

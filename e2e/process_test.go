@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 func healthyService(t *testing.T) service {
@@ -116,12 +117,43 @@ func TestASignalFinishesOpenRequestsAndExits0(t *testing.T) {
 	}
 }
 
+func TestAKeptAliveConnectionInUseEndsWithAResponse(t *testing.T) {
+	t.Parallel()
+	s := healthyService(t)
+	conn := s.dial("")
+	replies := bufio.NewReader(conn)
+	for sent, closed := 0, false; !closed; sent++ {
+		if sent == 10 {
+			s.Signal(syscall.SIGTERM)
+		}
+		_, err := io.WriteString(conn, "GET /health HTTP/1.1\r\nHost: x\r\n\r\n")
+		must(t, err)
+		resp, err := http.ReadResponse(replies, nil)
+		must(t, err)
+		must(t, resp.Body.Close())
+		closed = resp.Close
+		time.Sleep(10 * time.Millisecond) // so that the signal finds the connection idle
+	}
+}
+
+func TestAnIdleConnectionDoesNotHoldUpTheExit(t *testing.T) {
+	t.Parallel()
+	s := healthyService(t)
+	readResponse(t, s.dial("GET /health HTTP/1.1\r\nHost: x\r\n\r\n"))
+	must(t, s.Stop(syscall.SIGTERM))
+	if strings.Contains(s.Stdout(), "did not finish in time") {
+		t.Error("the connection was held until the end of the grace period")
+	}
+}
+
 func TestAPortInUseExits1(t *testing.T) {
 	t.Parallel()
 	taken := strings.TrimPrefix(healthyService(t).URL, "http://")
-	got := run(t, settings("http://"+taken, groups("Nodes", nodeQuery), "LISTEN="+taken), serviceProgram)
-	if got.code != 1 {
-		t.Errorf("got %+v, want exit 1", got)
+	for _, variable := range []string{"LISTEN", "ADMIN_LISTEN"} {
+		got := run(t, settings("http://"+taken, groups("Nodes", nodeQuery), variable+"="+taken), serviceProgram)
+		if got.code != 1 {
+			t.Errorf("got %+v, want exit 1", got)
+		}
+		expectText(t, got.stdout, `"level":"ERROR"`, taken, "set "+variable+" to a free port")
 	}
-	expectText(t, got.stdout, `"level":"ERROR"`, taken, "set LISTEN to a free port")
 }

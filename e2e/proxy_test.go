@@ -27,13 +27,18 @@ type proxy struct {
 
 func startProxy(t *testing.T, store *testbed.Store) *proxy {
 	t.Helper()
+	return startProxyWith(t, store, (*httptest.Server).Start)
+}
+
+func startProxyWith(t *testing.T, store *testbed.Store, start func(*httptest.Server)) *proxy {
+	t.Helper()
 	target, err := url.Parse(store.URL)
 	must(t, err)
 	forward := httputil.NewSingleHostReverseProxy(target)
 	forward.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 
 	p := &proxy{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The form moves into the URL, where a fault can change it and still pass the request on.
 		if err := r.ParseForm(); err != nil {
 			return
@@ -45,6 +50,7 @@ func startProxy(t *testing.T, store *testbed.Store) *proxy {
 			forward.ServeHTTP(w, r)
 		}
 	}))
+	start(server)
 	t.Cleanup(server.Close)
 	p.URL = server.URL
 	return p

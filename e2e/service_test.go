@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io"
@@ -106,6 +107,7 @@ func request(t *testing.T, method, url string, headers ...string) response {
 	t.Helper()
 	req, err := http.NewRequestWithContext(patiently(t), method, url, nil)
 	must(t, err)
+	req.Close = true // or shutdown would give the connection time
 	req.Header.Set("Origin", pageOrigin)
 	req.Header.Set("Accept-Encoding", "identity")
 	for i := 0; i < len(headers); i += 2 {
@@ -146,6 +148,14 @@ func (s service) expectFailure(parts ...string) {
 	expectError(s.t, s.health(), http.StatusServiceUnavailable, "health data unavailable")
 }
 
+// awaitRefreshes returns once count more refreshes have ended. The first may have begun before the call.
+func (s service) awaitRefreshes(count int) {
+	s.t.Helper()
+	ended := func() int { return strings.Count(s.Stdout(), `"msg":"refresh"`) }
+	want := ended() + count
+	must(s.t, testbed.Poll(patiently(s.t), func() (bool, error) { return ended() >= want, nil }))
+}
+
 func expectError(t *testing.T, got response, status int, text string) {
 	t.Helper()
 	const fixstr = 0xa0
@@ -170,6 +180,16 @@ func expectText(t *testing.T, got string, parts ...string) {
 	for _, part := range parts {
 		if !strings.Contains(got, part) {
 			t.Errorf("want %q in:\n%s", part, got)
+		}
+	}
+}
+
+// expectNoSecret looks for each secret as it is, and in base64.
+func expectNoSecret(t *testing.T, got string, secrets ...string) {
+	t.Helper()
+	for _, secret := range secrets {
+		if strings.Contains(got, secret) || strings.Contains(got, base64.RawStdEncoding.EncodeToString([]byte(secret))) {
+			t.Errorf("the secret %q is in:\n%s", secret, got)
 		}
 	}
 }

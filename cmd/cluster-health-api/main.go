@@ -7,15 +7,16 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	stdlog "log"
 	"log/slog"
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
 
+	"github.com/cluster-health/cluster-health/internal/buildinfo"
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/show"
 	healthapi "github.com/cluster-health/cluster-health/services/cluster-health-api"
@@ -31,6 +32,8 @@ const usage = `Serves daily availability from a metrics store at GET /health.
 
 Usage:
   cluster-health-api                    serve, with the settings below
+  cluster-health-api check              run one refresh, and report on each group
+  cluster-health-api check --offline    check the settings and queries, without the store
   cluster-health-api show [--json] URL  fetch a /health and draw it, or print it as JSON
   cluster-health-api version            print the version
   cluster-health-api --help             print this text
@@ -38,11 +41,14 @@ Usage:
 Settings, from the environment:
 %s
 bash drops GROUPS=... and export GROUPS=...; type env GROUPS='...' cluster-health-api.
+check needs only METRICS_URL and the groups, and fails if /health would answer 503.
 show draws in colour on a terminal, unless NO_COLOR is set.
 Exit codes: 0 success, 1 failure, 2 bad settings or arguments.
 `
 
 func main() {
+	// net/http's client logs stray bytes from the store there, and they may repeat a secret.
+	stdlog.SetOutput(io.Discard)
 	os.Exit(run(os.Args[1:]))
 }
 
@@ -53,14 +59,16 @@ func run(args []string) int {
 	case args[0] == "help", slices.ContainsFunc(args, isHelpFlag):
 		fmt.Printf(usage, config.Help())
 		return exitOK
+	case args[0] == "check":
+		return check(args[1:])
 	case args[0] == "show":
 		return showHealth(args[1:])
 	case len(args) == 1 && (args[0] == "version" || args[0] == "--version"):
-		fmt.Println("cluster-health-api", version(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
+		fmt.Println("cluster-health-api", buildinfo.Version(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
 		return exitOK
 	default:
 		// Not repeated, since an argument may be a setting with a password.
-		return fail(exitBadInput, errors.New("unknown arguments; the commands are show and version, and settings come from the environment: see --help"))
+		return fail(exitBadInput, errors.New("unknown arguments; the commands are check, show and version, and settings come from the environment: see --help"))
 	}
 }
 
@@ -74,12 +82,31 @@ func serve() int {
 		return fail(exitBadInput, err)
 	}
 	log := slog.New(slog.NewJSONHandler(os.Stdout, &slog.HandlerOptions{Level: cfg.LogLevel}))
-	slog.SetDefault(log)           // net/http's client writes to the default logger
 	signal.Ignore(syscall.SIGPIPE) // A log reader that dies must not take /health with it.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 	if err := healthapi.Run(ctx, cfg, log); err != nil {
 		log.Error("cannot serve", "error", err)
+		return exitFailure
+	}
+	return exitOK
+}
+
+func check(args []string) int {
+	flags := flag.NewFlagSet("check", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	offline := flags.Bool("offline", false, "")
+	if flags.Parse(args) != nil || flags.NArg() > 0 {
+		return fail(exitBadInput, errors.New("check takes only --offline, and its settings come from the environment, "+
+			"as in: env METRICS_URL=http://127.0.0.1:8428 GROUPS_FILE=groups.yaml cluster-health-api check"))
+	}
+	cfg, err := config.LoadForCheck(os.Environ())
+	switch {
+	case err != nil:
+		return fail(exitBadInput, err)
+	case *offline:
+		healthapi.CheckOffline(cfg, os.Stdout)
+	case !healthapi.Check(context.Background(), cfg, os.Stdout):
 		return exitFailure
 	}
 	return exitOK
@@ -112,14 +139,6 @@ func showHealth(args []string) int {
 		return fail(exitFailure, err)
 	}
 	return exitOK
-}
-
-// version is what the go command stamped from the checkout's tag or commit.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 func fail(code int, err error) int {

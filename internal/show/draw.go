@@ -15,9 +15,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// drift is the float error of an average, far below one failed second in a year.
-const drift = 1e-12
-
 // WantsColour tells whether out is a terminal whose user has not turned colour off.
 func WantsColour(out *os.File) bool {
 	return term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
@@ -71,21 +68,17 @@ func look(value float64) (glyph, ansi string) {
 	switch {
 	case math.IsNaN(value):
 		return "·", faint
-	case isOutOfRange(value):
+	case history.OutOfRange(value):
 		return "?", magenta
-	case value >= 1-drift:
+	case value >= 1-history.Drift:
 		return "█", green
-	case value >= 0.99-drift:
+	case value >= 0.99-history.Drift:
 		return "▆", yellow
-	case value >= 0.9-drift:
+	case value >= 0.9-history.Drift:
 		return "▄", red
 	default:
 		return "▁", red
 	}
-}
-
-func isOutOfRange(value float64) bool {
-	return value < 0 || value > 1+drift
 }
 
 // mean is a percentage, rounded down so that only a perfect row reads 100%.
@@ -94,14 +87,14 @@ func mean(values []float64) string {
 	sum, days, isRatio := 0.0, 0.0, true
 	for _, value := range values {
 		if !math.IsNaN(value) {
-			sum, days, isRatio = sum+value, days+1, isRatio && !isOutOfRange(value)
+			sum, days, isRatio = sum+value, days+1, isRatio && !history.OutOfRange(value)
 		}
 	}
 	switch {
 	case days == 0:
 		return "no data"
 	case isRatio:
-		return fmt.Sprintf("%.2f%%", math.Floor((sum/days+drift)*1e4)/100)
+		return fmt.Sprintf("%.2f%%", math.Floor((sum/days+history.Drift)*1e4)/100)
 	default:
 		return fmt.Sprintf("%.6g", sum/days)
 	}

@@ -15,13 +15,22 @@ const (
 	datePoll = time.Second
 )
 
-// historyLoop keeps published equal to the outcome of the latest refresh: an answer, or nil.
+// historyLoop keeps published equal to the result of the latest refresh: an answer, or nil.
 type historyLoop struct {
 	refresh   func(ctx context.Context, now time.Time) (history.Snapshot, error)
 	interval  time.Duration
 	now       func() time.Time
 	published *atomic.Pointer[answer]
+	observe   func(outcome) // called once the outcome is published, on the loop's goroutine
 	log       *slog.Logger
+}
+
+// outcome is how a refresh ended. With an error, only took is set besides.
+type outcome struct {
+	snapshot history.Snapshot
+	bytes    int
+	took     time.Duration
+	err      error
 }
 
 func (l historyLoop) run(ctx context.Context) {
@@ -50,11 +59,14 @@ func (l historyLoop) round(ctx context.Context, now time.Time) bool {
 	}
 	l.published.Store(next)
 
-	duration := slog.Int64("duration_ms", time.Since(began).Milliseconds())
+	took := time.Since(began)
+	duration := slog.Int64("duration_ms", took.Milliseconds())
 	if err != nil {
+		l.observe(outcome{took: took, err: err})
 		l.log.Error("refresh", "result", "failure", duration, "error", err)
 		return false
 	}
+	l.observe(outcome{snapshot: snapshot, bytes: len(next.plain), took: took})
 	l.log.Info("refresh", "result", "success", duration, "start", snapshot.Start, "rows", snapshot.RowCount(), "bytes", len(next.plain))
 	return true
 }

@@ -22,17 +22,18 @@ type rig struct {
 	stop   context.CancelFunc
 }
 
-// startLoop lets outcome decide how each round, counted from 0, goes.
-func startLoop(t *testing.T, interval time.Duration, outcome func(ctx context.Context, round int) error) *rig {
+// startLoop lets result decide how each round, counted from 0, goes.
+func startLoop(t *testing.T, interval time.Duration, result func(ctx context.Context, round int) error) *rig {
 	r := &rig{began: time.Now()}
 	r.loop = historyLoop{
 		interval:  interval,
 		now:       func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) },
 		published: new(atomic.Pointer[answer]),
+		observe:   func(outcome) {},
 		log:       slog.New(slog.DiscardHandler),
 		refresh: func(ctx context.Context, now time.Time) (history.Snapshot, error) {
 			r.starts = append(r.starts, time.Since(r.began))
-			return history.Snapshot{Start: history.GridAt(now, 30).Start}, outcome(ctx, len(r.starts)-1)
+			return history.Snapshot{Start: history.GridAt(now, 30).Start}, result(ctx, len(r.starts)-1)
 		},
 	}
 	var ctx context.Context

@@ -170,7 +170,7 @@ func TestReadersDuringSwapsSeeOnlyWholeSnapshots(t *testing.T) {
 	var swapper, readers sync.WaitGroup
 	swapper.Go(func() {
 		round := int64(0)
-		loop := historyLoop{published: rt.published, log: slog.New(slog.DiscardHandler)}
+		loop := historyLoop{observe: func(outcome) {}, published: rt.published, log: slog.New(slog.DiscardHandler)}
 		loop.refresh = func(context.Context, time.Time) (history.Snapshot, error) {
 			if round++; round%7 == 0 {
 				return uniform(versions), errors.New("down")

@@ -4,9 +4,11 @@ package healthapi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,19 +22,44 @@ func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	for _, warning := range cfg.Warnings {
 		log.Warn("settings warning", "warning", warning)
 	}
-	listener, err := net.Listen("tcp", cfg.Listen)
+	public, err := listen("LISTEN", cfg.Listen)
 	if err != nil {
-		return fmt.Errorf("%w; set LISTEN to a free port on an address of this host", err)
+		return err
 	}
-	log.Info("listening", "address", listener.Addr().String())
+	defer func() { _ = public.Close() }()
 
-	var published atomic.Pointer[answer]
+	var (
+		published atomic.Pointer[answer]
+		ready     readiness
+		metrics   = newMetrics(cfg)
+	)
+	if cfg.AdminListen != "" {
+		listener, err := listen("ADMIN_LISTEN", cfg.AdminListen)
+		if err != nil {
+			return err
+		}
+		admin := newServer(newAdminRoutes(ctx.Done(), &ready, metrics.handler()), log)
+		// It outlasts the public listener, so that a replica that is draining is not taken for dead.
+		defer func() { _ = admin.Close() }()
+		go func() {
+			if err := admin.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				log.Error("cannot serve ADMIN_LISTEN", "error", err)
+			}
+		}()
+		log.Info("admin listening", "address", listener.Addr().String())
+	}
+	log.Info("listening", "address", public.Addr().String())
+
 	history := historyLoop{
 		refresh:   newRefresher(cfg, log).refresh,
 		interval:  cfg.Refresh,
 		now:       time.Now,
 		published: &published,
-		log:       log,
+		observe: func(o outcome) {
+			metrics.observe(o)
+			ready.observe(o.err)
+		},
+		log: log,
 	}
 	var loops sync.WaitGroup
 	defer loops.Wait()
@@ -40,5 +67,13 @@ func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	defer stopLoops()
 	loops.Go(func() { history.run(ctx) })
 
-	return serve(ctx, listener, newRoutes(cfg.Origins, &published), log)
+	return serve(ctx, public, metrics.countResponses(newRoutes(cfg.Origins, &published)), log)
+}
+
+func listen(variable, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; set %s to a free port on an address of this host", err, variable)
+	}
+	return listener, nil
 }

@@ -10,13 +10,15 @@ import (
 	"time"
 )
 
-// shutdownGrace ends before the 30 s after which Kubernetes kills a pod by default.
-const shutdownGrace = 25 * time.Second
+const (
+	// idleGrace lets a kept-alive connection that is in use end with a response, not in the middle of a request.
+	idleGrace = 500 * time.Millisecond
+	// shutdownGrace ends before the 30 s after which Kubernetes kills a pod by default.
+	shutdownGrace = 25 * time.Second
+)
 
-// serve answers on listener until ctx ends and the open requests are finished.
-func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	var connections sync.WaitGroup
-	server := &http.Server{
+func newServer(handler http.Handler, log *slog.Logger) *http.Server {
+	return &http.Server{
 		Handler:                      handler,
 		ReadHeaderTimeout:            5 * time.Second,
 		ReadTimeout:                  10 * time.Second,
@@ -25,28 +27,38 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 		MaxHeaderBytes:               32 << 10,
 		DisableGeneralOptionsHandler: true, // or "OPTIONS *" would get 200
 		ErrorLog:                     slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-		ConnState: func(_ net.Conn, state http.ConnState) {
-			switch state {
-			case http.StateNew:
-				connections.Add(1)
-			case http.StateClosed, http.StateHijacked:
-				connections.Done()
-			}
-		},
+	}
+}
+
+// serve answers on listener until ctx ends and the open requests are finished.
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	server := newServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if ctx.Err() != nil {
+			w.Header().Set("Connection", "close")
+		}
+		handler.ServeHTTP(w, r)
+	}), log)
+	var connections sync.WaitGroup
+	server.ConnState = func(_ net.Conn, state http.ConnState) {
+		switch state {
+		case http.StateNew:
+			connections.Add(1)
+		case http.StateClosed, http.StateHijacked:
+			connections.Done()
+		}
 	}
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
 	if err := server.Serve(listener); ctx.Err() == nil {
 		return fmt.Errorf("cannot accept connections: %w", err)
 	}
 
-	// Not Server.Shutdown, which drops a request that is still arriving on a new connection.
-	server.SetKeepAlivesEnabled(false)
+	// Not Server.Shutdown, which drops a request that is still arriving.
 	log.Info("shutting down")
-	deadline := time.AfterFunc(shutdownGrace, func() {
+	defer time.AfterFunc(idleGrace, func() { server.SetKeepAlivesEnabled(false) }).Stop()
+	defer time.AfterFunc(shutdownGrace, func() {
 		log.Warn("closing connections that did not finish in time")
 		_ = server.Close()
-	})
-	defer deadline.Stop()
+	}).Stop()
 	connections.Wait()
 	return nil
 }
