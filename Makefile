@@ -2,37 +2,76 @@
 
 LISTEN = 127.0.0.1:8080
 
+# Empty outside a git checkout, which leaves the version to the go command.
+VERSION := $(shell [ -e .git ] && git describe --tags --always --dirty 2>/dev/null)
+SYSTEMS = linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+RELEASE = -trimpath -ldflags '-s -w -X github.com/cluster-health/cluster-health/internal/buildinfo.version=$(VERSION)' ./cmd/cluster-health-api
+ARCHIVE = cluster-health-api$(if $(VERSION),_$(subst /,-,$(VERSION)))
+# Or root, on unpacking, would hand the binary to whoever has the builder's user id.
+TAR_OWNER = $(if $(findstring GNU,$(shell tar --version)),--owner=0 --group=0,--uid 0 --gid 0) --numeric-owner
+SHA256 = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
 LINT_VERSION := v2.12.2
 LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+NPM := node_modules/.package-lock.json docs/example/node_modules/.package-lock.json
 
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $(firstword $(shell go env CC)) >/dev/null && echo -race)
 
-.PHONY: help run test lint bench
+.PHONY: help run build install dist test test-system lint bench
 
 help:
-	@echo 'make run    serve a synthetic fleet from a real VictoriaMetrics, on $(LISTEN)'
-	@echo 'make test   run the unit and end-to-end tests'
-	@echo 'make lint   run gofmt, go vet and golangci-lint'
-	@echo 'make bench  run the benchmarks'
+	@echo 'make run          serve a synthetic fleet from a real VictoriaMetrics, on $(LISTEN)'
+	@echo 'make build        build ./cluster-health-api'
+	@echo 'make install      build it into GOBIN'
+	@echo 'make dist         pack it for Linux and macOS, in dist/'
+	@echo 'make test         run the unit and end-to-end tests'
+	@echo 'make test-system  run the tests that need other programs, which .ci/install-tools installs'
+	@echo 'make lint         run gofmt, go vet, golangci-lint and tsc'
+	@echo 'make bench        run the benchmarks'
 
 # Not go run, which would not pass SIGTERM on to the demo.
 run:
 	@go build -o .tools/demo ./cmd/demo
 	@exec .tools/demo -listen '$(LISTEN)'
 
+build:
+	CGO_ENABLED=0 go build -o cluster-health-api $(RELEASE)
+
+install:
+	CGO_ENABLED=0 go install $(RELEASE)
+
+dist:
+	rm -rf dist
+	set -e; for system in $(SYSTEMS); do \
+		CGO_ENABLED=0 GOOS=$${system%_*} GOARCH=$${system#*_} go build -o dist/cluster-health-api $(RELEASE); \
+		COPYFILE_DISABLE=1 tar $(TAR_OWNER) -czf dist/$(ARCHIVE)_$$system.tar.gz -C dist cluster-health-api; \
+		rm dist/cluster-health-api; \
+	done
+	cd dist && $(SHA256) *.tar.gz > checksums.txt
+
 # -count=1, because the test cache does not see the sources of a binary that a test builds.
 test:
 	go test $(RACE) -count=1 ./...
 
-lint: $(LINT)
+test-system:
+	go test $(RACE) -count=1 -timeout 40m -tags system -run '^TestSystem' ./e2e
+
+lint: $(LINT) $(NPM)
 	@files=$$(gofmt -l .) && [ -z "$$files" ] || { echo "Run gofmt -w on: $$files"; exit 1; }
-	go vet ./...
+	go vet -tags system ./...
 	go mod tidy -diff
 	$(LINT) run ./...
+	node_modules/.bin/tsc --checkJs
 
 bench:
 	go test -run '^$$' -bench . -benchmem ./services/...
 
 $(LINT):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci
+
+docs/example/node_modules/.package-lock.json: docs/example/package-lock.json
+	cd docs/example && npm ci

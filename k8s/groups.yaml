@@ -1,0 +1,5 @@
+# Headers and the names of rows are public. docs/recipes.md has more queries.
+- header: Nodes
+  query: |
+    sum by (node) (sum_over_time(kube_node_status_condition{condition="Ready", status="true"}[1d]))
+    / sum by (node) (count_over_time(kube_node_status_condition{condition="Ready", status="true"}[1d]))

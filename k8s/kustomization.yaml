@@ -1,0 +1,24 @@
+# docs/deployment.md has the steps.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+
+images:
+  - name: cluster-health-api
+    newName: registry.example.com/cluster-health-api
+    newTag: v1
+
+resources:
+  - deployment.yaml
+  - service.yaml
+  - disruption-budget.yaml
+
+labels:
+  - pairs:
+      app.kubernetes.io/name: cluster-health-api
+
+# Each name gets a hash of its content, so a change rolls the pods.
+configMapGenerator:
+  - name: cluster-health-settings
+    envs: [settings.env]
+  - name: cluster-health-groups
+    files: [groups.yaml]
