@@ -1,0 +1,47 @@
+# Rules for vmalert or Prometheus. Each gives one alert, however many replicas run.
+groups:
+  - name: cluster-health
+    rules:
+      - alert: ClusterHealthUnavailable
+        expr: min by (namespace, job) (cluster_health_available) == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A replica of cluster-health answers /health with 503
+          description: The last refresh line of its log names the group, the cause and the remedy.
+
+      - alert: ClusterHealthAbsent
+        expr: absent(cluster_health_available)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: No replica of cluster-health is being scraped
+          description: Check that its pods run, and that the scraper reaches ADMIN_LISTEN.
+
+      # A refresh that fails is the first rule's business. This one is for a refresh that does not end.
+      - alert: ClusterHealthRefreshOverdue
+        expr: |
+          max by (namespace, job) (
+            time() - cluster_health_last_success_timestamp_seconds > cluster_health_refresh_interval_seconds + 600
+            and cluster_health_available == 1
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A replica of cluster-health serves a snapshot whose refresh is overdue
+          description: Its last success was {{ $value | humanizeDuration }} ago. Run cluster-health-api check to find slow groups.
+
+      # Rows outlive their last sample by HISTORY_DAYS, so it is the last day that tells.
+      - alert: ClusterHealthGroupWentEmpty
+        expr: |
+          max by (namespace, job, group, position) (cluster_health_group_last_day_rows) == 0
+          and on (namespace, job, group) max_over_time(cluster_health_group_rows[7d]) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The group {{ $labels.group }} has no data for the last completed day
+          description: It had rows before. Check that its metric is still collected, under the same name and labels.

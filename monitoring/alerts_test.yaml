@@ -1,0 +1,59 @@
+# For promtool test rules: when each rule fires, and when it must not.
+rule_files: [alerts.yaml]
+tests:
+  - name: a short failure is no alert, and a long one on two replicas is one
+    interval: 1m
+    input_series:
+      - {series: 'cluster_health_available{job="j", instance="a"}', values: 1 0 0 0 1 0x20}
+      - {series: 'cluster_health_available{job="j", instance="b"}', values: 1 0 0 0 1 0x20}
+      - {series: 'cluster_health_last_success_timestamp_seconds{job="j", instance="a"}', values: 0x25}
+      - {series: 'cluster_health_refresh_interval_seconds{job="j", instance="a"}', values: 60x25}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 9m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples: [{labels: '{alertname="ClusterHealthUnavailable"}', value: 1}]
+
+  - name: no replica is left
+    interval: 1m
+    input_series:
+      - {series: 'cluster_health_available{job="j", instance="a"}', values: 1 1 stale}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 7m
+        exp_samples: [{labels: '{alertname="ClusterHealthAbsent"}', value: 1}]
+
+  - name: overdue is judged against the interval
+    interval: 1m
+    input_series:
+      - {series: 'cluster_health_available{job="stuck"}', values: 1x30}
+      - {series: 'cluster_health_last_success_timestamp_seconds{job="stuck"}', values: 0x30}
+      - {series: 'cluster_health_refresh_interval_seconds{job="stuck"}', values: 300x30}
+      - {series: 'cluster_health_available{job="hourly"}', values: 1x30}
+      - {series: 'cluster_health_last_success_timestamp_seconds{job="hourly"}', values: 0x30}
+      - {series: 'cluster_health_refresh_interval_seconds{job="hourly"}', values: 3600x30}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 15m, exp_samples: []}
+      - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{labels: '{alertname="ClusterHealthRefreshOverdue", job="stuck"}', value: 1}]
+
+  - name: a group goes empty when its metric stops or a new pod's query matches nothing, but not if it never had rows
+    interval: 1m
+    input_series:
+      - {series: 'cluster_health_available', values: 1x30}
+      - {series: 'cluster_health_group_rows{group="Stopped", position="1"}', values: 5x30}
+      - {series: 'cluster_health_group_last_day_rows{group="Stopped", position="1"}', values: 5 0x29}
+      - {series: 'cluster_health_group_rows{group="Edited", position="2", instance="old"}', values: 5 stale}
+      - {series: 'cluster_health_group_rows{group="Edited", position="3", instance="new"}', values: _ 0x29}
+      - {series: 'cluster_health_group_last_day_rows{group="Edited", position="3", instance="new"}', values: _ 0x29}
+      - {series: 'cluster_health_group_rows{group="New", position="4"}', values: 0x30}
+      - {series: 'cluster_health_group_last_day_rows{group="New", position="4"}', values: 0x30}
+      - {series: 'cluster_health_group_rows{group="Sound", position="5"}', values: 5x30}
+      - {series: 'cluster_health_group_last_day_rows{group="Sound", position="5"}', values: 5 1x29}
+    promql_expr_test:
+      - expr: count by (alertname, group) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="ClusterHealthGroupWentEmpty", group="Stopped"}', value: 1}
+          - {labels: '{alertname="ClusterHealthGroupWentEmpty", group="Edited"}', value: 1}
