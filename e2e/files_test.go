@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 )
@@ -20,6 +21,16 @@ func readFile(t *testing.T, path string) []byte {
 	data, err := os.ReadFile(path)
 	must(t, err)
 	return data
+}
+
+// codeBlocks returns the fenced blocks of one language on a page of the manual.
+func codeBlocks(t *testing.T, page, language string) (blocks []string) {
+	t.Helper()
+	pattern := regexp.MustCompile("(?s)```" + language + "\n(.*?)```")
+	for _, match := range pattern.FindAllSubmatch(readFile(t, "../docs/"+page), -1) {
+		blocks = append(blocks, string(match[1]))
+	}
+	return blocks
 }
 
 func tempFile(t *testing.T, content string) string {
@@ -49,7 +60,7 @@ func newIdentity(t *testing.T, name string, issuer *identity) *identity {
 	must(t, err)
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(day), IsCA: issuer == nil, BasicConstraintsValid: true,
-		DNSNames: []string{"store.test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		DNSNames: []string{"store.test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.IPv4(127, 0, 0, 2)},
 	}
 	parent, signer := template, any(key)
 	if issuer != nil {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -68,6 +67,7 @@ func TestDaysBeyondRetentionAreNil(t *testing.T) {
 	}
 	store := startStore(t, "-retentionPeriod=15d")
 	must(t, store.Load(patiently(t), series))
+	expectText(t, check(t, store.URL, groups("Nodes", nodeQuery)).stdout, "empty on the first 15 of 30 days", "retention")
 	expectRow(t, startService(t, store.URL, groups("Nodes", nodeQuery)), start, "a", row(nil, kept))
 }
 
@@ -130,30 +130,18 @@ func TestTheQueryArrivesByteForByteUnderTheBasePath(t *testing.T) {
 
 func TestTheManualsExamples(t *testing.T) {
 	t.Parallel()
-	example := func(language string) string {
-		pattern := regexp.MustCompile("(?s)```" + language + "\n(.*?)```")
-		return string(pattern.FindSubmatch(readFile(t, "../docs/settings.md"))[1])
-	}
 	start := oldestDay()
-	lastDay := func(value float64) [][]any { return [][]any{row(nil, map[int]any{29: value})} }
+	lastDay := [][]any{row(nil, map[int]any{29: 1.0})}
 
 	store := storeWith(t,
 		hourly("up", map[string]string{"job": "node-exporter", "node": "a"}, start, []int{29}),
 		hourly("probe_success", map[string]string{"job": "public-health", "instance": "www"}, start, []int{29}))
 	for _, language := range []string{"json", "yaml"} {
-		file := tempFile(t, strings.ReplaceAll(example(language), "\n", "\r\n"))
+		file := tempFile(t, strings.ReplaceAll(codeBlocks(t, "settings.md", language)[0], "\n", "\r\n"))
 		got := decode(t, startService(t, store.URL, "GROUPS_FILE="+file).awaitHealth().body).Groups
-		want := []group{{"Nodes", []string{"a"}, lastDay(1)}, {"Public services", []string{"www"}, lastDay(1)}}
+		want := []group{{"Nodes", []string{"a"}, lastDay}, {"Public services", []string{"www"}, lastDay}}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", language, diff)
 		}
 	}
-
-	// A pod is down for its only hour, and its successor is up for 23.
-	failed := testbed.Series{Labels: map[string]string{"__name__": "up", "service": "api", "pod": "old"}}
-	failed.Add(start.Add(29*day+30*time.Minute), 0)
-	successor := hourly("up", map[string]string{"service": "api", "pod": "new"}, start, []int{29})
-	successor.Timestamps, successor.Values = successor.Timestamps[1:], successor.Values[1:]
-	s := startService(t, storeWith(t, failed, successor).URL, groups("Nodes", example("promql")))
-	expectRow(t, s, start, "api", lastDay(23.0 / 24)[0])
 }

@@ -1,0 +1,128 @@
+//go:build system
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// cluster is a real kube-apiserver. No controller, scheduler or kubelet runs.
+type cluster struct {
+	t     *testing.T
+	login []string
+}
+
+func startCluster(t *testing.T) cluster {
+	t.Helper()
+	etcd, peer, dir := "http://"+freeAddress(t), "http://"+freeAddress(t), t.TempDir()
+	startProgram(t, fromConda(t, "etcd", "etcd"), "ready to serve client requests", "--data-dir="+filepath.Join(dir, "etcd"),
+		"--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+
+	address, serving := freeAddress(t), newIdentity(t, "apiserver", nil)
+	host, port, _ := net.SplitHostPort(address)
+	cert, key := tempFile(t, serving.certPEM), tempFile(t, serving.keyPEM)
+	startProgram(t, fromConda(t, "kube-apiserver", "kubernetes-server"), "Serving securely", "--etcd-servers="+etcd,
+		"--bind-address="+host, "--advertise-address="+host, "--secure-port="+port, "--endpoint-reconciler-type=none",
+		"--tls-cert-file="+cert, "--tls-private-key-file="+key,
+		"--authorization-mode=RBAC", "--token-auth-file="+tempFile(t, "admin-token,admin,admin,system:masters\n"),
+		"--service-account-issuer=https://kubernetes.default.svc", "--service-account-key-file="+key, "--service-account-signing-key-file="+key)
+
+	c := cluster{t, []string{"--kubeconfig=" + os.DevNull, "--cache-dir=" + filepath.Join(dir, "cache"),
+		"--server=https://" + address, "--certificate-authority=" + cert, "--token=admin-token"}}
+	eventually(t, "kube-apiserver", func() bool {
+		_, err := c.try("get", "--raw=/readyz")
+		return err == nil
+	})
+	return c
+}
+
+func (c cluster) try(args ...string) (string, error) {
+	output, err := exec.CommandContext(patiently(c.t), fromConda(c.t, "kubectl", "kubernetes-client"), append(args, c.login...)...).CombinedOutput()
+	return string(output), err
+}
+
+func (c cluster) kubectl(args ...string) string {
+	c.t.Helper()
+	output, err := c.try(append(args, "--warnings-as-errors")...)
+	if err != nil {
+		c.t.Fatalf("kubectl %v: %v\n%s", args, err, output)
+	}
+	return output
+}
+
+func (c cluster) field(object, path string) string {
+	c.t.Helper()
+	return c.kubectl("get", object, "-o", "jsonpath={"+path+"}")
+}
+
+func TestSystemTheManifests(t *testing.T) {
+	t.Parallel()
+	c, dir := startCluster(t), t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS("../k8s")))
+	c.kubectl("label", "namespace", "default", "pod-security.kubernetes.io/warn=restricted")
+	if output, err := c.try("create", "deployment", "lax", "--image=none", "--warnings-as-errors"); err == nil || !strings.Contains(output, "PodSecurity") {
+		t.Fatalf("Pod Security is not checked: %s", output)
+	}
+	c.kubectl("apply", "--kustomize", dir)
+
+	const deployment, pod = "deployment/cluster-health-api", ".spec.template.spec"
+	const container = pod + ".containers[0]"
+	labels := c.field(deployment, ".spec.template.metadata.labels")
+	for _, expect := range [][3]string{
+		{deployment, ".spec.replicas", "2"},
+		{deployment, ".spec.strategy.rollingUpdate.maxUnavailable", "0"},
+		{deployment, container + ".securityContext.readOnlyRootFilesystem", "true"},
+		{deployment, container + ".livenessProbe.httpGet['path','port']", "/livez admin"},
+		{deployment, container + ".readinessProbe.httpGet['path','port']", "/readyz admin"},
+		{deployment, container + ".lifecycle.preStop.sleep.seconds", "10"},
+		{deployment, container + ".ports[*].name", "http admin"},
+		{"service/cluster-health-api", ".spec.ports[*].targetPort", "http"},
+		{"service/cluster-health-api", ".spec.selector", labels},
+		{"poddisruptionbudget/cluster-health-api", ".spec.selector.matchLabels", labels},
+	} {
+		if got := c.field(expect[0], expect[1]); got != expect[2] {
+			t.Errorf("%s of %s is %q, want %q", expect[1], expect[0], got, expect[2])
+		}
+	}
+
+	// The environment and the groups file, as a kubelet would make them.
+	configMap := func(reference string) (data map[string]string) {
+		must(t, json.Unmarshal([]byte(c.field("configmap/"+c.field(deployment, reference), ".data")), &data))
+		return data
+	}
+	variables := configMap(container + ".envFrom[0].configMapRef.name")
+	var direct []struct{ Name, Value string }
+	must(t, json.Unmarshal([]byte(c.field(deployment, container+".env")), &direct))
+	for _, variable := range direct {
+		variables[variable.Name] = variable.Value
+	}
+	if got, want := variables["LISTEN"]+variables["ADMIN_LISTEN"], ":"+strings.ReplaceAll(c.field(deployment, container+".ports[*].containerPort"), " ", ":"); got != want {
+		t.Errorf("the service listens on %s, and the pod names %s", got, want)
+	}
+	const groupsMap = pod + `.volumes[?(@.name=="groups")].configMap.name`
+	mount := c.field(deployment, container+`.volumeMounts[?(@.name=="groups")].mountPath`)
+	variables["GROUPS_FILE"] = tempFile(t, configMap(groupsMap)[strings.TrimPrefix(variables["GROUPS_FILE"], mount+"/")])
+	var env []string
+	for name, value := range variables {
+		env = append(env, name+"="+value)
+	}
+	expectReport(t, run(t, env, serviceProgram, "check", "--offline"), 0, "The settings load: 1 group, 0 warnings.")
+	// Serving needs more settings than check does.
+	startService(t, unusedStore, append(env, "LISTEN=127.0.0.1:0", withAdmin, "METRICS_URL="+unusedStore,
+		"PAGE_ORIGIN="+variables["PAGE_ORIGIN"], "REFRESH_SECS="+variables["REFRESH_SECS"])...)
+
+	before := c.field(deployment, groupsMap)
+	replaceFile(t, filepath.Join(dir, "groups.yaml"), fmt.Sprintf("- {header: Other, query: %q}", nodeQuery))
+	c.kubectl("apply", "--kustomize", dir)
+	if c.field(deployment, groupsMap) == before {
+		t.Error("a change of the groups leaves the pod's template as it was, and so rolls no pod")
+	}
+}
