@@ -79,6 +79,22 @@ func TestTheFirstRefreshDecidesReadiness(t *testing.T) {
 	}
 }
 
+func TestAnOutageDoesNotHideARejectedGroup(t *testing.T) {
+	t.Parallel()
+	front := startProxy(t, startStore(t))
+	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		if r.Form.Get("query") == nodeQuery {
+			w.WriteHeader(http.StatusTooManyRequests)
+		} else {
+			store.ServeHTTP(w, r)
+		}
+	})
+	// The bad group gets its turn only once one of the others has been turned away.
+	s := startService(t, front.URL, groups("A", nodeQuery, "B", nodeQuery, "C", nodeQuery, "D", nodeQuery, "Bad", "avg(up"), "QUERY_SYNTAX_CHECK=false", withAdmin)
+	s.expectFailure(`group "Bad"`, "HTTP 400")
+	s.expectProbe("/readyz", http.StatusServiceUnavailable, "rejected")
+}
+
 func TestReadinessFromStartToShutdown(t *testing.T) {
 	t.Parallel()
 	front := startProxy(t, startStore(t))

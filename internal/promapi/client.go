@@ -47,7 +47,7 @@ type Client struct {
 	headers             http.Header
 	http                *http.Client
 	redactor            redactor
-	askedForCertificate atomic.Bool
+	askedForCertificate atomic.Uint32 // the TLS version under which the store did, or 0
 }
 
 // New returns a client for a store that needs nothing beyond its URL. See Open.
@@ -59,7 +59,7 @@ func New(base *url.URL, timeout time.Duration) *Client {
 // one query, from connecting to the last byte of the reply. Clients share no connection,
 // so none outlives the certificate that it was made with.
 func (cr Credentials) Open(base *url.URL, timeout time.Duration) *Client {
-	proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: base}) // an error shows with the first query
+	proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: base}) // the transport asks again, and reports an error
 	c := &Client{
 		endpoint: base.JoinPath("api/v1/query_range"),
 		timeout:  timeout,
@@ -76,8 +76,8 @@ func (cr Credentials) Open(base *url.URL, timeout time.Duration) *Client {
 			IdleConnTimeout:        90 * time.Second, // for a connection that Close finds still winding down
 			TLSClientConfig: &tls.Config{
 				RootCAs: cr.roots,
-				GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
-					c.askedForCertificate.Store(true)
+				GetClientCertificate: func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+					c.askedForCertificate.Store(uint32(request.Version))
 					return &cr.certificate, nil
 				},
 			},
@@ -135,6 +135,9 @@ func (c *Client) queryRange(ctx context.Context, query string, r Range, visit fu
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
 		return nil, c.refused(resp)
+	}
+	if resp.ContentLength == 0 {
+		return nil, malformed("it is empty") // and whole, so no lost connection
 	}
 	return decodeReply(resp.Body, c.redactor, visit)
 }

@@ -73,6 +73,8 @@ func TestHTTPErrorsNameCauseAndRemedy(t *testing.T) {
 		{401, "", "HTTP 401 Unauthorized; check the credentials"},
 		{407, "", "HTTP 407 Proxy Authentication Required; check the credentials in HTTP_PROXY"},
 		{404, "\x1b[2J", `HTTP 404 Not Found: \u001b[2J; check that METRICS_URL is the store's base URL`},
+		{200, "", "not a range query result: it is empty"},
+		{408, "", "HTTP 408 Request Timeout; check the store's health"},
 		{429, "", "HTTP 429 Too Many Requests; raise the store's limits"},
 		{503, matrix(), "; check the store's health"},
 		{206, matrix(), "HTTP 206"},
@@ -83,7 +85,7 @@ func TestHTTPErrorsNameCauseAndRemedy(t *testing.T) {
 		})
 		err := ask(t, clientFor(t, server.URL), "up")
 		wantError(t, err, c.want)
-		if want := c.status == 429 || c.status == 503; IsUnavailable(err) != want {
+		if want := c.status == 408 || c.status == 429 || c.status == 503; IsUnavailable(err) != want {
 			t.Errorf("%d: IsUnavailable is not %v", c.status, want)
 		}
 	}

@@ -39,15 +39,17 @@ func (c *Client) unreachable(err error) error {
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		step = failure.Op
 	}
+	asked, isAlert := c.askedForCertificate.Load(), step == "remote error" || step == "local error"
 	switch {
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return explained("set METRICS_CA_FILE to the CA of the store's certificate, and use a host that it names in METRICS_URL")
 	case errors.Is(err, http.ErrSchemeMismatch), errors.As(err, new(tls.RecordHeaderError)):
 		return explained("that port does not speak TLS, so check the scheme and port in METRICS_URL")
-	case c.askedForCertificate.Load() && step != "dial" && step != "proxyconnect":
-		// Under TLS 1.3 the refusal comes after the handshake, and may look like any broken connection.
-		return explained("it asks for a client certificate, so set METRICS_CERT_FILE and METRICS_KEY_FILE to one that it trusts")
-	case step == "remote error", step == "local error": // a TLS alert
+	// Under TLS 1.3 the refusal comes after the handshake, and may look like any broken connection.
+	case asked != 0 && isAlert, asked >= tls.VersionTLS13 && step != "dial" && step != "proxyconnect":
+		return explained("it asks for a client certificate, so set METRICS_CERT_FILE and METRICS_KEY_FILE to one that it trusts; " +
+			"if they are, check that the store behind any TLS proxy is running")
+	case isAlert:
 		return explained("check the host in METRICS_URL, and that the store offers TLS 1.2 or later")
 	}
 	return unavailable{explained("check METRICS_URL and that the store is running")}
@@ -70,7 +72,7 @@ func statusLine(status int) string {
 }
 
 func withStatus(status int, err error) error {
-	if status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
+	if status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
 		return unavailable{err}
 	}
 	return err
@@ -119,7 +121,7 @@ func remedyFor(status int) string {
 		return "correct the query, or raise the store's limit if it names one"
 	case status == http.StatusTooManyRequests:
 		return "raise the store's limits, or REFRESH_SECS"
-	case status >= http.StatusInternalServerError:
+	case status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
 		return "check the store's health and logs"
 	default:
 		return checkBaseURL

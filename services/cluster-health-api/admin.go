@@ -53,6 +53,11 @@ func (r *readiness) observe(refreshErr error) {
 	}
 }
 
+// isOpen tells whether a store that is unavailable would make the replica ready.
+func (r *readiness) isOpen() bool {
+	return !r.ready.Load() && !r.rejected.Load()
+}
+
 // obstacle says why the replica is not ready, and is empty when it is.
 func (r *readiness) obstacle() string {
 	switch {

@@ -20,13 +20,15 @@ const parallelQueries = 4
 type refresher struct {
 	cfg config.Config
 	log *slog.Logger
+	// decidesReadiness, if set, tells whether this refresh must look for a rejection behind an outage.
+	decidesReadiness func() bool
 }
 
 func newRefresher(cfg config.Config, log *slog.Logger) refresher {
 	return refresher{cfg: cfg, log: log}
 }
 
-// refresh builds the snapshot for the UTC day of now. One failed group fails it whole, and at once.
+// refresh builds the snapshot for the UTC day of now. One failed group fails it whole, and as a rule at once.
 func (r refresher) refresh(ctx context.Context, now time.Time) (history.Snapshot, error) {
 	round, err := beginRound(r.cfg, now)
 	if err != nil {
@@ -35,11 +37,22 @@ func (r refresher) refresh(ctx context.Context, now time.Time) (history.Snapshot
 	defer round.store.Close()
 	groups := make([]history.Group, len(r.cfg.Groups))
 
+	// A busy store may turn one group away before it rejects another, and only the second must stall a rollout.
+	hearAllUntil := time.Now()
+	if r.decidesReadiness != nil && r.decidesReadiness() {
+		hearAllUntil = hearAllUntil.Add(r.cfg.QueryTimeout)
+	}
+	var outage atomic.Pointer[groupError]
+
 	queries, ctx := errgroup.WithContext(ctx)
 	queries.SetLimit(parallelQueries)
 	for i, group := range r.cfg.Groups {
 		queries.Go(func() error {
 			rows, warnings, err := round.queryRows(ctx, group.Query)
+			if promapi.IsUnavailable(err) && time.Now().Before(hearAllUntil) {
+				outage.CompareAndSwap(nil, &groupError{group, i, err})
+				return nil
+			}
 			if err != nil {
 				return groupError{group, i, err}
 			}
@@ -53,6 +66,9 @@ func (r refresher) refresh(ctx context.Context, now time.Time) (history.Snapshot
 	}
 	if err := queries.Wait(); err != nil {
 		return history.Snapshot{}, err
+	}
+	if failure := outage.Load(); failure != nil {
+		return history.Snapshot{}, *failure
 	}
 	return history.Snapshot{Start: round.grid.Start, Groups: groups}, nil
 }

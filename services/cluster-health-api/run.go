@@ -32,12 +32,14 @@ func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		published atomic.Pointer[answer]
 		ready     readiness
 		metrics   = newMetrics(cfg)
+		refresher = newRefresher(cfg, log)
 	)
 	if cfg.AdminListen != "" {
 		listener, err := listen("ADMIN_LISTEN", cfg.AdminListen)
 		if err != nil {
 			return err
 		}
+		refresher.decidesReadiness = ready.isOpen
 		admin := newServer(newAdminRoutes(ctx.Done(), &ready, metrics.handler()), log)
 		// It outlasts the public listener, so that a replica that is draining is not taken for dead.
 		defer func() { _ = admin.Close() }()
@@ -51,7 +53,7 @@ func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	log.Info("listening", "address", public.Addr().String())
 
 	history := historyLoop{
-		refresh:   newRefresher(cfg, log).refresh,
+		refresh:   refresher.refresh,
 		interval:  cfg.Refresh,
 		now:       time.Now,
 		published: &published,
