@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -40,6 +41,19 @@ func loadAccess(s settings, found *findings) promapi.Access {
 		found.faults = append(found.faults, err)
 	}
 	return access
+}
+
+// checkProxies only warns, since the variable may be another program's. net/http ignores or misreads a bad one without a word.
+func checkProxies(variables map[string]string, found *findings) {
+	for _, name := range []string{"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"} {
+		text := variables[name]
+		if !strings.Contains(text, "://") {
+			text = "http://" + text
+		}
+		if u, err := url.Parse(text); err != nil || u.User == nil && strings.Contains(text, "@") {
+			found.warn(name, "not a URL, so it will not work; write one such as http://proxy:3128 ("+escapeHint+")")
+		}
+	}
 }
 
 type headers http.Header

@@ -62,3 +62,14 @@ func TestBadAccessIsExplainedWithoutItsSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestAProxyThatWouldBeIgnoredOrMisreadDrawsAWarning(t *testing.T) {
+	for value, want := range map[string]int{
+		"http://me:50%hunter2@proxy:3128": 1, "http://me:pa#hunter2@proxy:3128": 1, "http://me:2024/hunter2@proxy:3128": 1,
+		"http://me:hunter2@proxy:3128": 0, "proxy:3128": 0, "socks5://proxy": 0, "": 0,
+	} {
+		if got := mustLoad(t, "https_proxy="+value).Warnings; len(got) != want || strings.Contains(fmt.Sprint(got), "hunter2") {
+			t.Errorf("%s gives %q", value, got)
+		}
+	}
+}

@@ -84,6 +84,7 @@ func loadWithout(environ []string, notRequired ...string) (Config, error) {
 		found.fault("ADMIN_LISTEN", errors.New("has the port of LISTEN; give it one of its own, such as :9090"))
 	}
 	access := loadAccess(s, &found)
+	checkProxies(variables, &found)
 	groups := loadGroups(s, &found)
 	if err := errors.Join(found.faults...); err != nil {
 		return Config{}, err

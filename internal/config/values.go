@@ -35,11 +35,12 @@ func (a address) clashesWith(other address) bool {
 	return number != 0 && port == otherPort && (host == otherHost || host == "" || otherHost == "")
 }
 
+const escapeHint = "in a user name or password, write / as %2F, ? as %3F, # as %23 and % as %25"
+
 type storeURL struct{ url *url.URL }
 
 // UnmarshalText never repeats its input, nor an error of url.Parse, which does.
 func (s *storeURL) UnmarshalText(text []byte) error {
-	const escapeHint = "in a user name or password, write / as %2F, ? as %3F, # as %23 and % as %25"
 	u, ok := parseHTTPURL(string(text))
 	switch {
 	case !ok:

@@ -2,6 +2,7 @@ package promapi
 
 import (
 	"encoding/base64"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,13 +16,18 @@ func TestSecretsAreHiddenInTheFormsThatServersRepeat(t *testing.T) {
 		"Cookie":        {"lang=en; session=c00kie-value"},
 		"X-Overlap":     {"value-and-more"},
 		"X-Scope-Orgid": {"0"},
-	}, &url.URL{}, nil, &url.URL{User: url.UserPassword("proxy", "pr0xy pass")})
+	}, &url.URL{}, nil, &url.URL{User: url.UserPassword("proxy", "pr0xy pass")}, &url.URL{User: url.UserPassword("token-as-the-user", "pä🚨&\xff")})
 	for text, want := range map[string]string{
 		"wrong password hunter2 for reader":   "wrong password *** for reader",
 		"key/with<odd>+signs is unknown":      "*** is unknown",
 		`"key/with\u003codd\u003e+signs"`:     `"***"`,
 		`key\/with<odd>+signs`:                "***",
 		"?k=key%2Fwith%3Codd%3E%2Bsigns&a":    "?k=***&a",
+		"key/with%3Codd%3E%2Bsigns":           "***",
+		"key&#x2F;with&lt;odd&gt;+signs":      "***",
+		`p\u00e4\ud83d\udea8\\u0026\xff!`:     "***!",
+		"p%C3%A4%F0%9F%9A%A8%26%FF pä🚨&\xff":  "*** ***",
+		"unknown user token-as-the-user":      "unknown user ***",
 		"no session c00kie-value":             "no session ***",
 		"c00kie-value-and-more":               "***",
 		"pr0xy%20pass pr0xy+pass pr0xy pass":  "*** *** ***",
@@ -46,6 +52,19 @@ func TestASecretIsHiddenAnywhereInBase64(t *testing.T) {
 					t.Errorf("between %q and %q: %s", before, after, got)
 				}
 			}
+		}
+	}
+}
+
+func TestALongTokenIsHiddenWholeAndInPart(t *testing.T) {
+	var token string
+	for i := range 300 {
+		token += fmt.Sprintf("%x-", i*i)
+	}
+	r := newRedactor(http.Header{"Authorization": {"Bearer " + token}})
+	for _, text := range []string{token, token[:128], base64.RawStdEncoding.EncodeToString([]byte(token))} {
+		if got := r.excerpt("not " + text); got != "not ***" {
+			t.Errorf("got %s", got)
 		}
 	}
 }
