@@ -59,6 +59,7 @@ func TestEveryRecipe(t *testing.T) {
 	store := storeWith(t,
 		whole("up job=node-exporter instance=web-1.example.com:9100", upExcept(100, 137)),
 		whole("up job=node-exporter instance=192.0.2.7:9100", up),
+		whole("up job=node-exporter instance=[2001:db8::1]:9100", down),
 
 		whole("probe_success job=blackbox instance=www prober=east", upExcept(0, 90)),
 		whole("probe_success job=blackbox instance=www prober=west", upExcept(0, 30)),
@@ -78,12 +79,12 @@ func TestEveryRecipe(t *testing.T) {
 		minutely("up job=pods service=api pod=old", yesterday, 0, 60, down),
 		minutely("up job=pods service=api pod=new", yesterday, 60, minutes, up),
 
-		minutely("heartbeat host=h1", yesterday, 0, 1080, up),
+		minutely("heartbeat host=h1", yesterday, 0, 1080, func(minute int) float64 { return 1.8e9 + float64(minute) }),
 	)
 	// The recipes in the order of the page. Each row is the day before yesterday, which has no samples, and yesterday.
 	want := []map[string][]any{
-		{"web-1.example.com:9100": {nil, 1403.0 / minutes}, "192.0.2.7:9100": {nil, 1.0}},
-		{"web-1": {nil, 1403.0 / minutes}, "192.0.2.7": {nil, 1.0}},
+		{"web-1.example.com:9100": {nil, 1403.0 / minutes}, "192.0.2.7:9100": {nil, 1.0}, "[2001:db8::1]:9100": {nil, 0.0}},
+		{"web-1": {nil, 1403.0 / minutes}, "192.0.2.7": {nil, 1.0}, "[2001:db8::1]": {nil, 0.0}},
 		{"www": {nil, 1380.0 / minutes}},
 		{"n1": {nil, 1380.0 / minutes}},
 		{"cart": {nil, 1395.0 / minutes}},
