@@ -29,28 +29,32 @@ type Config struct {
 	MaxSeries    int
 	LogLevel     slog.Level
 	Groups       []Group
+	Page         *Page    // nil for off
 	Warnings     []string // about settings that load, but are unlikely to do what was meant
 }
 
 // settings declares each variable once, for parsing and for Help.
 type settings struct {
-	Listen       address  `env:"LISTEN,notEmpty" help:"address to serve on, such as 127.0.0.1:8080 or :8080"`
-	MetricsURL   storeURL `env:"METRICS_URL,notEmpty" help:"base URL of the store, such as http://victoria-metrics:8428"`
-	Origins      origins  `env:"PAGE_ORIGIN,notEmpty" help:"origin that CORS allows, such as https://status.example.com; also a comma-separated list, or *"`
-	Refresh      positive `env:"REFRESH_SECS,notEmpty" help:"seconds from the end of one refresh to the start of the next, such as 300"`
-	Groups       string   `env:"GROUPS" help:"JSON list of [header, query] pairs or {header, query} objects; required unless GROUPS_FILE is set"`
-	GroupsFile   string   `env:"GROUPS_FILE" help:"path of a JSON or YAML file that holds the groups, in place of GROUPS"`
-	Days         dayCount `env:"HISTORY_DAYS" envDefault:"30" help:"completed UTC days in each row, 1 to 366"`
-	QueryTimeout positive `env:"QUERY_TIMEOUT_SECS" envDefault:"30" help:"seconds that one query may take"`
-	MaxSeries    positive `env:"MAX_SERIES" envDefault:"100000" help:"most series in one refresh, over all groups"`
-	SyntaxCheck  toggle   `env:"QUERY_SYNTAX_CHECK" envDefault:"true" help:"false skips parsing the queries at start, for what only the store understands"`
-	LogLevel     level    `env:"LOG_LEVEL" envDefault:"info" help:"debug, info, warn or error"`
-	AdminListen  address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz and /metrics, such as :9090; off unless set"`
-	TokenFile    string   `env:"METRICS_TOKEN_FILE" help:"path of a file with a bearer token for the store; read for each refresh"`
-	Headers      headers  `env:"METRICS_HEADERS" help:"JSON object of headers for the store, such as {\"X-Scope-OrgID\": \"team-a\"}"`
-	CAFile       string   `env:"METRICS_CA_FILE" help:"path of the PEM certificates to trust for the store, in place of the system's; read for each refresh"`
-	CertFile     string   `env:"METRICS_CERT_FILE" help:"path of a PEM client certificate for mutual TLS; read for each refresh"`
-	KeyFile      string   `env:"METRICS_KEY_FILE" help:"path of the PEM key of that certificate; read for each refresh"`
+	Listen        address  `env:"LISTEN,notEmpty" help:"address to serve on, such as 127.0.0.1:8080 or :8080"`
+	MetricsURL    storeURL `env:"METRICS_URL,notEmpty" help:"base URL of the store, such as http://victoria-metrics:8428"`
+	Origins       origins  `env:"PAGE_ORIGIN,notEmpty" help:"origin that CORS allows, such as https://status.example.com; also a comma-separated list, or *"`
+	Refresh       positive `env:"REFRESH_SECS,notEmpty" help:"seconds from the end of one refresh to the start of the next, such as 300"`
+	Groups        string   `env:"GROUPS" help:"JSON list of [header, query] pairs or {header, query} objects; required unless GROUPS_FILE is set"`
+	GroupsFile    string   `env:"GROUPS_FILE" help:"path of a JSON or YAML file that holds the groups, in place of GROUPS"`
+	Days          dayCount `env:"HISTORY_DAYS" envDefault:"30" help:"completed UTC days in each row, 1 to 366"`
+	QueryTimeout  positive `env:"QUERY_TIMEOUT_SECS" envDefault:"30" help:"seconds that one query may take"`
+	MaxSeries     positive `env:"MAX_SERIES" envDefault:"100000" help:"most series in one refresh, over all groups"`
+	SyntaxCheck   toggle   `env:"QUERY_SYNTAX_CHECK" envDefault:"true" help:"false skips parsing the queries at start, for what only the store understands"`
+	LogLevel      level    `env:"LOG_LEVEL" envDefault:"info" help:"debug, info, warn or error"`
+	AdminListen   address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz and /metrics, such as :9090; off unless set"`
+	StatusPage    toggle   `env:"STATUS_PAGE" envDefault:"false" help:"true adds a status page, its API, badges and a feed to LISTEN"`
+	PageTitle     string   `env:"PAGE_TITLE" envDefault:"Status" help:"name of the status page"`
+	StatusRefresh positive `env:"STATUS_REFRESH_SECS" envDefault:"60" help:"seconds between two updates of the status page"`
+	TokenFile     string   `env:"METRICS_TOKEN_FILE" help:"path of a file with a bearer token for the store; read for each refresh"`
+	Headers       headers  `env:"METRICS_HEADERS" help:"JSON object of headers for the store, such as {\"X-Scope-OrgID\": \"team-a\"}"`
+	CAFile        string   `env:"METRICS_CA_FILE" help:"path of the PEM certificates to trust for the store, in place of the system's; read for each refresh"`
+	CertFile      string   `env:"METRICS_CERT_FILE" help:"path of a PEM client certificate for mutual TLS; read for each refresh"`
+	KeyFile       string   `env:"METRICS_KEY_FILE" help:"path of the PEM key of that certificate; read for each refresh"`
 }
 
 // Load reads variables in the form of os.Environ. Its error holds every fault,
@@ -85,9 +89,13 @@ func loadWithout(environ []string, notRequired ...string) (Config, error) {
 	}
 	access := loadAccess(s, &found)
 	checkProxies(variables, &found)
-	groups := loadGroups(s, &found)
+	groups, pageGroups := loadGroups(s, &found)
 	if err := errors.Join(found.faults...); err != nil {
 		return Config{}, err
+	}
+	var page *Page
+	if s.StatusPage {
+		page = &Page{Title: strings.ToValidUTF8(s.PageTitle, "\ufffd"), Refresh: time.Duration(s.StatusRefresh) * time.Second, Groups: pageGroups}
 	}
 	return Config{
 		Listen:       string(s.Listen),
@@ -101,6 +109,7 @@ func loadWithout(environ []string, notRequired ...string) (Config, error) {
 		MaxSeries:    int(s.MaxSeries),
 		LogLevel:     slog.Level(s.LogLevel),
 		Groups:       groups,
+		Page:         page,
 		Warnings:     found.warnings,
 	}, nil
 }

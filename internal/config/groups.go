@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -30,7 +31,7 @@ func (g Group) Label(index int) string {
 	return fmt.Sprintf("group %s (#%d)", safetext.Quote(g.Header), index+1)
 }
 
-func loadGroups(s settings, found *findings) []Group {
+func loadGroups(s settings, found *findings) (groups []Group, onPage []PageGroup) {
 	var (
 		source = "GROUPS"
 		doc    document
@@ -52,28 +53,37 @@ func loadGroups(s settings, found *findings) []Group {
 	}
 	if err != nil {
 		found.fault(source, err)
-		return nil
+		return nil, nil
 	}
 
-	var groups []Group
-	parse := bool(s.SyntaxCheck)
+	checker := queryChecker{found: found, damaged: doc.damaged, parse: bool(s.SyntaxCheck)}
+	headers := map[string]bool{}
 	for i, node := range doc.root.Content {
-		group, faults := readGroup(resolve(node))
+		group, pageGroup, faults := readGroup(resolve(node))
 		place := fmt.Sprintf("%s, line %d, %s", source, node.Line, group.Label(i))
-		warnings, err := checkGroup(group, doc.damaged, parse)
-		if err != nil {
-			faults = append(faults, err)
-		}
+		faultsBefore := len(found.faults)
 		for _, fault := range faults {
 			found.fault(place, fault)
 		}
-		for _, warning := range warnings {
-			found.warn(place, warning)
+		checker.check(place, group.Query, query.Check)
+		checker.check(place+`, key "current"`, pageGroup.Current, func(text string) ([]string, error) {
+			return query.CheckCurrent(text, pageGroup.Window)
+		})
+		if doc.damaged && strings.ContainsRune(group.Header, utf8.RuneError) {
+			found.warn(place, "the header has a byte that is not UTF-8, which is served as U+FFFD; save the text as UTF-8")
 		}
-		parse = parse && !errors.Is(err, query.ErrSlowParse)
-		groups = append(groups, group)
+		if bool(s.StatusPage) && len(found.faults) == faultsBefore {
+			if headers[group.Header] {
+				found.fault(place, errors.New("an earlier group has this header, and the status page finds a group by it; rename one of them"))
+			}
+			headers[group.Header] = true
+			if warning := pageGroup.derive(group.Query, checker.parse); warning != "" {
+				found.warn(place, warning)
+			}
+		}
+		groups, onPage = append(groups, group), append(onPage, pageGroup)
 	}
-	return groups
+	return groups, onPage
 }
 
 func checkList(root *yaml.Node) error {
@@ -86,66 +96,77 @@ func checkList(root *yaml.Node) error {
 	return nil
 }
 
-// checkGroup judges a group's text. An empty query has been reported by readGroup.
-func checkGroup(group Group, damaged, parse bool) (warnings []string, err error) {
+type queryChecker struct {
+	found          *findings
+	damaged, parse bool
+}
+
+// check judges a query's text. An empty one has been reported by readGroup, if it must not be.
+func (c *queryChecker) check(place, text string, judge func(string) ([]string, error)) {
+	var warnings []string
+	var err error
 	switch {
-	case len(group.Query) > query.MaxBytes:
-		return nil, fmt.Errorf("the query has %d bytes, over the limit of 16 KiB; shorten it, or use a recording rule", len(group.Query))
-	case damaged && strings.ContainsRune(group.Query, utf8.RuneError):
-		return nil, errors.New("the query has a byte that is not UTF-8; save the text as UTF-8")
-	case parse && group.Query != "":
-		warnings, err = query.Check(group.Query)
+	case len(text) > query.MaxBytes:
+		err = fmt.Errorf("the query has %d bytes, over the limit of 16 KiB; shorten it, or use a recording rule", len(text))
+	case c.damaged && strings.ContainsRune(text, utf8.RuneError):
+		err = errors.New("the query has a byte that is not UTF-8; save the text as UTF-8")
+	case c.parse && text != "":
+		warnings, err = judge(text)
 	}
-	if damaged && strings.ContainsRune(group.Header, utf8.RuneError) {
-		warnings = append(warnings, "the header has a byte that is not UTF-8, which is served as U+FFFD; save the text as UTF-8")
+	if err != nil {
+		c.found.fault(place, err)
 	}
-	return warnings, err
+	for _, warning := range warnings {
+		c.found.warn(place, warning)
+	}
+	c.parse = c.parse && !errors.Is(err, query.ErrSlowParse)
 }
 
 // readGroup returns as much of a group as it can read, so that the rest is checked too.
-func readGroup(node *yaml.Node) (group Group, faults []error) {
-	var header, expr *yaml.Node
+func readGroup(node *yaml.Node) (group Group, onPage PageGroup, faults []error) {
+	var values map[string]*yaml.Node
 	switch {
 	case node.Kind == yaml.MappingNode:
-		header, expr, faults = readObject(node)
+		values, faults = readObject(node)
 	case node.Kind == yaml.SequenceNode && len(node.Content) == 2:
-		header, expr = node.Content[0], node.Content[1]
+		values = map[string]*yaml.Node{"header": node.Content[0], "query": node.Content[1]}
 	case node.Kind == yaml.SequenceNode:
 		if len(node.Content) > 0 {
 			group.Header, _ = readText(node.Content[0], "header")
 		}
-		return group, []error{fmt.Errorf("a pair needs 2 items and this has %d; write [header, query], each in quotes", len(node.Content))}
+		return group, onPage, []error{fmt.Errorf("a pair needs 2 items and this has %d; write [header, query], each in quotes", len(node.Content))}
 	default:
-		return group, []error{errors.New("neither a [header, query] pair nor a {header, query} object; write a list of groups, as in: " + example)}
+		return group, onPage, []error{errors.New("neither a [header, query] pair nor a {header, query} object; write a list of groups, as in: " + example)}
 	}
 
 	var err error
-	if group.Header, err = readText(header, "header"); err != nil {
+	if group.Header, err = readText(values["header"], "header"); err != nil {
 		faults = append(faults, err)
 	}
-	if group.Query, err = readText(expr, "query"); err != nil {
+	if group.Query, err = readText(values["query"], "query"); err != nil {
 		faults = append(faults, err)
 	} else if strings.TrimSpace(group.Query) == "" {
 		group.Query = ""
 		faults = append(faults, errors.New("the query is empty; write one, such as avg by (node) (avg_over_time(up[1d]))"))
 	}
-	return group, faults
+	onPage, pageFaults := readPageKeys(values)
+	return group, onPage, append(faults, pageFaults...)
 }
 
-func readObject(node *yaml.Node) (header, expr *yaml.Node, faults []error) {
-	slots := map[string]**yaml.Node{"header": &header, "query": &expr}
+func readObject(node *yaml.Node) (values map[string]*yaml.Node, faults []error) {
+	values = map[string]*yaml.Node{}
 	for i := 0; i+1 < len(node.Content); i += 2 {
-		key := resolve(node.Content[i]).Value
-		switch slot := slots[key]; {
-		case slot == nil:
-			faults = append(faults, fmt.Errorf(`unknown key %s; the keys are "header" and "query"`, safetext.Quote(key)))
-		case *slot != nil:
+		switch key := resolve(node.Content[i]).Value; {
+		case !slices.Contains([]string{"header", "query", "window", "target", "current"}, key):
+			faults = append(faults, fmt.Errorf(`unknown key %s; the keys are "header" and "query", `+
+				`and for the status page "window", "target" and "current"`, safetext.Quote(key)))
+		case values[key] != nil:
 			faults = append(faults, fmt.Errorf("the key %q comes twice; remove one, or start a new group there", key))
 		default:
-			*slot = node.Content[i+1]
+			values[key] = node.Content[i+1]
 		}
 	}
-	return header, expr, faults
+	return values, faults
 }
 
 // readText takes a bare YAML word as written, so that a header such as 2024, 1.10 or no stays what it is.

@@ -44,10 +44,11 @@ func (g Grid) Range() promapi.Range {
 
 // AppendRow validates a series and appends its row, unless it has no data on any day.
 func (g Grid) AppendRow(rows []Row, series promapi.Series) ([]Row, error) {
-	if len(series.Labels) != 1 {
-		return nil, labelCountError(series.Labels)
+	name, err := RowName(series)
+	if err != nil {
+		return nil, err
 	}
-	row := Row{Name: series.Labels[0].Value, Values: slices.Repeat([]float64{math.NaN()}, g.Days)}
+	row := Row{Name: name, Values: slices.Repeat([]float64{math.NaN()}, g.Days)}
 	seen := make([]bool, g.Days) // not Values, because a NaN point takes its day too
 	hasData := false
 	for _, point := range series.Points {
@@ -80,6 +81,14 @@ func (g Grid) dayEndingAt(timestamp float64) (int, error) {
 		return 0, errors.New("is off the grid of UTC midnights")
 	}
 	return int(day), nil
+}
+
+// RowName returns the value of the one label that a series must have.
+func RowName(series promapi.Series) (string, error) {
+	if len(series.Labels) != 1 {
+		return "", labelCountError(series.Labels)
+	}
+	return series.Labels[0].Value, nil
 }
 
 func labelCountError(labels []promapi.Label) error {

@@ -16,6 +16,15 @@ func OutOfRange(value float64) bool {
 	return value < -Drift || value > 1+Drift
 }
 
+// Percent returns a share as a percentage, rounded down to two decimals, so that only a perfect record is 100.
+func Percent(share float64) float64 {
+	if share >= 1-Drift {
+		return 100
+	}
+	// Below 100 the allowance can be generous, and cover the float error of any number of samples.
+	return min(math.Floor((share+1e-9)*1e4), 9999) / 100
+}
+
 // RowsByDay returns how many rows have data on each day, or nothing for a group with no row.
 func (g Group) RowsByDay() []int {
 	if len(g.Rows) == 0 {
@@ -49,7 +58,7 @@ func (g Group) Warnings() []string {
 func (g Group) rangeWarning() []string {
 	for _, row := range g.Rows {
 		if day := slices.IndexFunc(row.Values, OutOfRange); day >= 0 {
-			return []string{fmt.Sprintf("values are outside 0 to 1, such as %v in row %s; "+
+			return []string{fmt.Sprintf("values are outside 0 to 1, such as %.12g in row %s; "+
 				"make the query a share: divide a percentage by 100, and use avg by (...) in place of sum by (...)",
 				row.Values[day], safetext.Quote(row.Name))}
 		}

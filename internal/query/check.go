@@ -1,5 +1,5 @@
-// Package query holds all that knows MetricsQL. It only judges a query: what
-// goes to the store is the user's own text, since a parsed one prints differently.
+// Package query holds all that knows MetricsQL. What goes to the store is the
+// user's own text wherever it can be, since a parsed query prints differently.
 package query
 
 import (
@@ -31,6 +31,15 @@ var ErrSlowParse = errors.New("the query takes over 2 s to parse; simplify its W
 // Check parses a query of at most MaxBytes. It returns an error for one that
 // cannot work, and warnings for one that is unlikely to do what its author meant.
 func Check(text string) (warnings []string, err error) {
+	return check(text, coverageWarning)
+}
+
+// CheckCurrent is Check for a query that stands for one window, and not for a day.
+func CheckCurrent(text string, window time.Duration) (warnings []string, err error) {
+	return check(text, func(expr metricsql.Expr) string { return lagWarning(expr, window) })
+}
+
+func check(text string, spanWarning func(metricsql.Expr) string) (warnings []string, err error) {
 	if variable := grafanaVariable(text); variable != "" {
 		return nil, fmt.Errorf("the query has a left-over Grafana variable, %s, and nothing expands it here; "+
 			"write its value, such as [1d] for a window", variable)
@@ -41,7 +50,7 @@ func Check(text string) (warnings []string, err error) {
 	}
 	done := make(chan verdict, 1)
 	go func() {
-		warnings, err := inspect(text)
+		warnings, err := inspect(text, spanWarning)
 		done <- verdict{warnings, err}
 	}()
 	select {
@@ -52,7 +61,7 @@ func Check(text string) (warnings []string, err error) {
 	}
 }
 
-func inspect(text string) (warnings []string, err error) {
+func inspect(text string, spanWarning func(metricsql.Expr) string) (warnings []string, err error) {
 	defer func() {
 		// The parser asserts by panic, and that must not hide the other faults.
 		if cause := recover(); cause != nil {
@@ -66,7 +75,7 @@ func inspect(text string) (warnings []string, err error) {
 	if hasHugeWindow(expr) {
 		return nil, errors.New("the query has a window or offset of over 100 years; use [1d]")
 	}
-	for _, warning := range []string{labelWarning(expr, true), coverageWarning(expr), filterWarning(expr)} {
+	for _, warning := range []string{labelWarning(expr, true), spanWarning(expr), filterWarning(expr)} {
 		if warning != "" {
 			warnings = append(warnings, warning)
 		}
@@ -80,9 +89,10 @@ func syntaxError(cause any) error {
 		safetext.Excerpt(fmt.Sprint(cause)))
 }
 
-// Strings, comments and escapes come first, so that a $ inside them is passed over.
-var variableOrLiteral = regexp.MustCompile(
-	`(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|#[^\n]*|\\.|(\$\w+|\$\{[\w:.]+\})`)
+// literals matches strings, comments and escapes. It comes first in a pattern, so that what is inside them is passed over.
+const literals = `(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|#[^\n]*|\\.`
+
+var variableOrLiteral = regexp.MustCompile(literals + `|(\$\w+|\$\{[\w:.]+\})`)
 
 // grafanaVariable reads the text, because the parser drops [$__interval] without a word.
 func grafanaVariable(text string) string {

@@ -2,7 +2,6 @@ package query
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +23,17 @@ func coverageWarning(expr metricsql.Expr) string {
 	}
 	return fmt.Sprintf("the query reads only %s of each day, so most of each day is ignored; "+
 		"cover the whole day, as in: avg_over_time(metric[1d]), or with a short step: avg_over_time((expression)[1d:5m])", reads)
+}
+
+// lagWarning says so when a query that stands for one window looks back over several.
+func lagWarning(expr metricsql.Expr, window time.Duration) (warning string) {
+	metricsql.VisitAll(expr, func(node metricsql.Expr) {
+		if rollup, ok := node.(*metricsql.RollupExpr); ok && rollup.Window.Duration(window.Milliseconds()) > window.Milliseconds() {
+			warning = fmt.Sprintf("the query looks back further than the group's window of %s, so outages will seem to last longer; "+
+				`shorten its windows, or raise "window"`, FormatWindow(window))
+		}
+	})
+	return warning
 }
 
 // spanRead returns how much time goes into one value of expr, judged by its shortest-sighted part.
@@ -55,10 +65,7 @@ func spanRead(expr metricsql.Expr) time.Duration {
 
 // rollupSpan is spanRead for the argument of a function such as avg_over_time.
 func rollupSpan(arg metricsql.Expr) time.Duration {
-	rollup, ok := arg.(*metricsql.RollupExpr)
-	if !ok {
-		rollup = &metricsql.RollupExpr{Expr: arg}
-	}
+	rollup := asRollup(arg)
 	window := durationOrDay(rollup.Window)
 	if _, isSelector := rollup.Expr.(*metricsql.MetricExpr); isSelector && !rollup.ForSubquery() {
 		return window
@@ -86,6 +93,5 @@ func shortestSpan(exprs ...metricsql.Expr) time.Duration {
 }
 
 func picksOneSample(function string) bool {
-	return slices.Contains([]string{"last_over_time", "first_over_time", "default_rollup", "irate", "idelta", "ideriv"},
-		strings.ToLower(function))
+	return isOneOf(function, "last_over_time", "first_over_time", "default_rollup", "irate", "idelta", "ideriv")
 }

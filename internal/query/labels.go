@@ -118,7 +118,7 @@ func isScalar(expr metricsql.Expr) bool {
 
 // isFilter tells whether the right side of op only chooses among the series on its left.
 func isFilter(op string) bool {
-	return slices.Contains([]string{"and", "unless", "if", "ifnot"}, strings.ToLower(op))
+	return isOneOf(op, "and", "unless", "if", "ifnot")
 }
 
 func hasAnyPrefix(name string, prefixes ...string) bool {

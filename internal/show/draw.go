@@ -94,7 +94,7 @@ func mean(values []float64) string {
 	case days == 0:
 		return "no data"
 	case isRatio:
-		return fmt.Sprintf("%.2f%%", math.Floor((sum/days+history.Drift)*1e4)/100)
+		return fmt.Sprintf("%.2f%%", history.Percent(sum/days))
 	default:
 		return fmt.Sprintf("%.6g", sum/days)
 	}

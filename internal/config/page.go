@@ -1,0 +1,83 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/cluster-health/cluster-health/internal/query"
+)
+
+const (
+	defaultWindow = 5 * time.Minute
+	defaultTarget = 0.999
+)
+
+// Page is what the status page needs.
+type Page struct {
+	Title   string
+	Refresh time.Duration
+	Groups  []PageGroup // parallel to Config.Groups
+}
+
+// PageGroup is what the status page may ask about a group, beyond its history.
+type PageGroup struct {
+	Window   time.Duration // whole seconds that divide a day
+	Target   float64
+	HasToday bool   // the group's query is sound for a day that is not over
+	Current  string // the query for now and outages; empty if there is none
+}
+
+// readPageKeys reads the optional keys of a group object.
+func readPageKeys(values map[string]*yaml.Node) (group PageGroup, faults []error) {
+	group = PageGroup{Window: defaultWindow, Target: defaultTarget}
+	if node := values["window"]; node != nil {
+		text := resolve(node).Value
+		group.Window, _ = time.ParseDuration(text)
+		if text == "1d" {
+			group.Window = 24 * time.Hour
+		}
+		if group.Window < time.Second || group.Window%time.Second != 0 || 24*time.Hour%group.Window != 0 {
+			faults = append(faults, fmt.Errorf("the window: %w", refuse([]byte(text), "is not a length that divides a day; write one such as 1m, 5m or 1h")))
+		}
+	}
+	if node := values["target"]; node != nil {
+		text := resolve(node).Value
+		group.Target, _ = strconv.ParseFloat(text, 64)
+		if isShare := group.Target > 0 && group.Target <= 1; !isShare {
+			faults = append(faults, fmt.Errorf("the target: %w", refuse([]byte(text), "is not a number above 0 and up to 1; write 0.999 for 99.9%")))
+		}
+	}
+	if node := values["current"]; node != nil {
+		var err error
+		if group.Current, err = readText(node, "current query"); err != nil {
+			faults = append(faults, err)
+		} else if strings.TrimSpace(group.Current) == "" {
+			group.Current = ""
+			faults = append(faults, errors.New("the current query is empty; write one, or remove the key"))
+		}
+	}
+	return group, faults
+}
+
+// derive fills in what can be asked through the group's own query, and says why if nothing can.
+func (g *PageGroup) derive(text string, parse bool) (warning string) {
+	shortened, err := "", errors.New("it was not parsed (QUERY_SYNTAX_CHECK)")
+	if parse {
+		shortened, err = query.WithWindow(text, g.Window)
+	}
+	g.HasToday = err == nil
+	switch {
+	case g.Current != "":
+	case err != nil:
+		return fmt.Sprintf("the status page shows history alone, as the query does not hold for a part of a day: %v; "+
+			`use avg_over_time(metric[1d]) or a ratio of like sums, or give the group a "current" query`, err)
+	default:
+		g.Current = shortened
+	}
+	return ""
+}

@@ -1,0 +1,58 @@
+package config
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestPageGroups(t *testing.T) {
+	const groups = `GROUPS=[["A", "` + soundQuery + `"],
+		{"header": "B", "query": "` + soundQuery + `", "window": "1h30m", "target": 1, "current": "min by (node) (up)"},
+		{"header": "C", "query": "min by (node) (min_over_time(up[1d]))", "window": "1d", "target": "0.5", "current": "min by (node) (up)"},
+		{"header": "D", "query": "min by (node) (min_over_time(up[1d]))"}]`
+	if off := mustLoad(t, groups); off.Page != nil || off.Warnings != nil {
+		t.Errorf("with the page off: %+v, %q", off.Page, off.Warnings)
+	}
+	got := mustLoad(t, groups, "STATUS_PAGE=true")
+	want := &Page{Title: "Status", Refresh: time.Minute, Groups: []PageGroup{
+		{5 * time.Minute, 0.999, true, "avg by (node) (avg_over_time(up[5m]))"},
+		{90 * time.Minute, 1, true, "min by (node) (up)"},
+		{24 * time.Hour, 0.5, false, "min by (node) (up)"},
+		{5 * time.Minute, 0.999, false, ""},
+	}}
+	if diff := cmp.Diff(want, got.Page); diff != "" {
+		t.Error(diff)
+	}
+	if len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], `group "D" (#4): the status page shows history alone`) {
+		t.Errorf("warnings: %q", got.Warnings)
+	}
+
+	unparsed := mustLoad(t, "STATUS_PAGE=true", "QUERY_SYNTAX_CHECK=false")
+	if group := unparsed.Page.Groups[0]; group.HasToday || group.Current != "" || !strings.Contains(unparsed.Warnings[0], "not parsed") {
+		t.Errorf("unparsed: %+v, %q", group, unparsed.Warnings)
+	}
+}
+
+func TestBadPageKeys(t *testing.T) {
+	for key, want := range map[string]string{
+		`"window": "7m"`: `the window: "7m" is not a length that divides a day`, `"window": 300`: "the window", `"window": "0s"`: "the window",
+		`"window": "-5m"`: "the window", `"window": "1.5s"`: "the window", `"window": "48h"`: "the window", `"window": null`: "the window",
+		`"target": 99.9`: `the target: "99.9" is not a number above 0 and up to 1; write 0.999`, `"target": 0`: "the target",
+		`"target": "NaN"`: "the target", `"target": "99.9%"`: "the target", `"target": [1]`: "the target",
+		`"current": " "`: "the current query is empty", `"current": 1`: "the current query is not text",
+		`"current": "avg(up"`: `key "current": the query has a syntax error`,
+	} {
+		_, err := load(`GROUPS=[{"header": "A", "query": "` + soundQuery + `", ` + key + `}]`)
+		wantFaults(t, err, want)
+	}
+}
+
+func TestEqualHeadersAreRefusedOnlyWithThePage(t *testing.T) {
+	const groups = `GROUPS=[["A", "up"], ["a", "up"], ["A", "up"]]`
+	mustLoad(t, groups)
+	_, err := load(groups, "STATUS_PAGE=true")
+	wantFaults(t, err, `group "A" (#3): an earlier group has this header`)
+}

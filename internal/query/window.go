@@ -1,0 +1,66 @@
+package query
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/VictoriaMetrics/metricsql"
+)
+
+var windowOrLiteral = regexp.MustCompile(literals + `|\[(?:#[^\n]*|[^\]])*\]`)
+
+// WithWindow returns a query that has passed Check with each one-day window changed.
+// Its error says why the query would then no longer mean the same.
+func WithWindow(text string, window time.Duration) (string, error) {
+	expr, err := metricsql.Parse(text)
+	if err != nil {
+		return "", syntaxError(err)
+	}
+	if err := checkSound(expr); err != nil {
+		return "", err
+	}
+	duration, err := metricsql.Parse(FormatWindow(window))
+	if err != nil {
+		return "", syntaxError(err)
+	}
+	metricsql.VisitAll(expr, func(node metricsql.Expr) {
+		if function, ok := node.(*metricsql.FuncExpr); ok && metricsql.IsRollupFunc(function.Name) {
+			rollup := asRollup(function.Args[0])
+			rollup.Window, _ = duration.(*metricsql.DurationExpr)
+			function.Args[0] = rollup
+		}
+	})
+	printed := string(expr.AppendString(nil))
+
+	// The tree does not always print as PromQL: not {__name__="a.b"}, nor (-2)^x. So the user's own
+	// text is edited, and taken if it parses to that tree. Only MetricsQL's implied windows fail this.
+	edited := windowOrLiteral.ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == '[' {
+			return "[" + FormatWindow(window) + "]"
+		}
+		return match
+	})
+	if again, err := metricsql.Parse(edited); err == nil && string(again.AppendString(nil)) == printed {
+		return edited, nil
+	}
+	return printed, nil
+}
+
+// FormatWindow writes a whole number of seconds in the largest unit that holds it.
+func FormatWindow(window time.Duration) string {
+	switch {
+	case window%time.Hour == 0:
+		return fmt.Sprintf("%dh", window/time.Hour)
+	case window%time.Minute == 0:
+		return fmt.Sprintf("%dm", window/time.Minute)
+	}
+	return fmt.Sprintf("%ds", window/time.Second)
+}
+
+// Between returns a query for only those points of another that are at least low and below high.
+func Between(text string, low, high float64) string {
+	// The line break ends a comment that the text may end in.
+	return "(" + text + "\n) < " + strconv.FormatFloat(high, 'f', -1, 64) + " >= " + strconv.FormatFloat(low, 'f', -1, 64)
+}
