@@ -24,6 +24,19 @@ type Range struct {
 	Start, End, Step int64
 }
 
+// Holds tells whether the points are all on the range, in order of time, and none twice.
+func (r Range) Holds(points []Point) bool {
+	earliest := r.Start
+	for _, point := range points {
+		at := int64(point.Time)
+		if float64(at) != point.Time || at < earliest || at > r.End || (at-r.Start)%r.Step != 0 {
+			return false
+		}
+		earliest = at + r.Step
+	}
+	return true
+}
+
 // Series is one series of a reply, in the order in which the store wrote it.
 type Series struct {
 	Labels []Label

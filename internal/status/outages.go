@@ -1,0 +1,125 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cluster-health/cluster-health/internal/promapi"
+)
+
+// MaxOutages is the length at which a list of outages is cut.
+const MaxOutages = 1000
+
+// Outage is a longest run of consecutive windows below target.
+type Outage struct {
+	Group, Name string
+	Start, End  int64   // in Unix seconds
+	Downtime    float64 // in seconds: the sum of (1 − value) × window
+	Open        bool    // the latest window that is known belongs to it, so End is not its end
+	Unconfirmed bool    // it is open, but later windows could not be fetched
+}
+
+// Secs is how long it has lasted.
+func (o Outage) Secs() int64 { return o.End - o.Start }
+
+// Outages is a list, newest first.
+type Outages struct {
+	List       []Outage
+	Cut        bool // older ones are left out, for MaxOutages
+	Incomplete bool // some windows could not be fetched
+}
+
+// MergeOutages returns the newest of several groups. Equal starts keep the order of the groups.
+func MergeOutages(groups []Outages) (all Outages) {
+	for _, group := range groups {
+		all.List = append(all.List, group.List...)
+		all.Cut, all.Incomplete = all.Cut || group.Cut, all.Incomplete || group.Incomplete
+	}
+	slices.SortStableFunc(all.List, func(a, b Outage) int { return cmp.Compare(b.Start, a.Start) })
+	return all.cut()
+}
+
+func (o Outages) cut() Outages {
+	if len(o.List) > MaxOutages {
+		o.List, o.Cut = slices.Clone(o.List[:MaxOutages]), true
+	}
+	return o
+}
+
+func newestFirst(a, b Outage) int {
+	return cmp.Or(cmp.Compare(b.Start, a.Start), cmp.Compare(a.Name, b.Name))
+}
+
+// stretch is the outages of one group within a stretch of time, as one query found them.
+type stretch struct {
+	from, to int64
+	// Those that touch from or to may go on in a neighbour, so all are kept: at most two a row.
+	// Of the others, only the newest MaxOutages can ever be listed.
+	atEdge, inside []Outage
+	cut            bool
+
+	settled     bool   // its day was over, and late samples had had their time
+	fingerprint uint64 // of that day's history
+}
+
+// add takes the points of one series, in order of time. A point describes the window that ends at its time.
+func (s *stretch) add(name string, points []promapi.Point, window int64, target float64) {
+	var run Outage
+	for _, point := range points {
+		if Judge(point.Value, target) < Degraded {
+			continue
+		}
+		if end := int64(point.Time); run.End != end-window {
+			s.keep(run)
+			run = Outage{Name: name, Start: end - window}
+		}
+		run.End = int64(point.Time)
+		run.Downtime += (1 - max(point.Value, 0)) * float64(window)
+	}
+	s.keep(run)
+}
+
+func (s *stretch) keep(run Outage) {
+	switch {
+	case run.End == 0:
+	case run.Start == s.from || run.End == s.to:
+		s.atEdge = append(s.atEdge, run)
+	default:
+		if s.inside = append(s.inside, run); len(s.inside) > 4*MaxOutages {
+			slices.SortFunc(s.inside, newestFirst)
+			s.inside, s.cut = s.inside[:MaxOutages], true
+		}
+	}
+}
+
+// joiner puts outages together from stretches that come newest first, with no gap between.
+type joiner struct {
+	whole   []Outage
+	growing map[string]Outage // those that touch the start of the last stretch
+	from    int64             // of the last stretch; 0 before the first
+}
+
+func (j *joiner) add(s *stretch, isListed func(name string) bool) {
+	later := j.growing
+	j.growing = map[string]Outage{}
+	for _, run := range slices.Concat(s.atEdge, s.inside) {
+		if !isListed(run.Name) {
+			continue
+		}
+		if rest, goesOn := later[run.Name]; goesOn && run.End == s.to {
+			run.End, run.Downtime, run.Open = rest.End, run.Downtime+rest.Downtime, rest.Open
+			delete(later, run.Name)
+		} else {
+			run.Open = j.from == 0 && run.End == s.to
+		}
+		if run.Start == s.from {
+			j.growing[run.Name] = run
+		} else {
+			j.whole = append(j.whole, run)
+		}
+	}
+	for _, run := range later {
+		j.whole = append(j.whole, run)
+	}
+	j.from = s.from
+}

@@ -1,0 +1,201 @@
+// Package status works out uptime, states and outages from query results. It does no I/O and reads no clock.
+package status
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+)
+
+// State is how a row is doing. Of two known states, the greater is the worse.
+type State int
+
+// Unknown is neither healthy nor an outage.
+const (
+	Unknown State = iota
+	Operational
+	Degraded
+	Down
+)
+
+func (s State) String() string {
+	return [...]string{"unknown", "operational", "degraded", "down"}[s]
+}
+
+const downBelow = 0.5
+
+// Judge returns the state of a value, which is NaN for none.
+func Judge(value, target float64) State {
+	switch {
+	case !isShare(value):
+		return Unknown
+	case value >= target-history.Drift:
+		return Operational
+	case value < downBelow-history.Drift:
+		return Down
+	}
+	return Degraded
+}
+
+func isShare(value float64) bool {
+	return !math.IsNaN(value) && !history.OutOfRange(value)
+}
+
+// Report is all that one round found. It never changes once made.
+type Report struct {
+	GeneratedAt time.Time
+	Grid        history.Grid
+	StaleSince  time.Time // when the history was last refreshed, if a refresh has failed since; else zero
+	Groups      []Group
+	Outages     Outages
+}
+
+// Stale tells whether the latest refresh failed.
+func (r Report) Stale() bool { return !r.StaleSince.IsZero() }
+
+// Group is a header and its rows: those of the history in the store's order, then those first seen today.
+type Group struct {
+	Header      string
+	Target      float64
+	HistoryOnly bool // it has no query for now and outages
+	Rows        []Row
+}
+
+// Row has NaN for each value that is missing.
+type Row struct {
+	Name       string
+	Values     []float64 // of the completed days, oldest first
+	Today, Now float64
+	State      State
+	SharesName bool // so nothing but its history can be told from its twin's
+}
+
+// Reading is the value of a series at one time.
+type Reading struct {
+	Name  string
+	Value float64
+}
+
+// JoinRows adds what is known of today and now to the rows of the history.
+func JoinRows(past []history.Row, days int, today, now []Reading, target float64) []Row {
+	rows := make([]Row, 0, len(past))
+	places := make(map[string][]int, len(past))
+	add := func(name string, values []float64) {
+		places[name] = append(places[name], len(rows))
+		rows = append(rows, Row{Name: name, Values: values, Today: math.NaN(), Now: math.NaN()})
+	}
+	for _, row := range past {
+		add(row.Name, row.Values)
+	}
+	noHistory := slices.Repeat([]float64{math.NaN()}, days)
+	place := func(readings []Reading, set func(row *Row, value float64)) {
+		seen := make(map[string]int, len(readings))
+		for _, reading := range readings {
+			if seen[reading.Name]++; seen[reading.Name] > len(places[reading.Name]) {
+				add(reading.Name, noHistory)
+			}
+			set(&rows[places[reading.Name][0]], reading.Value)
+		}
+	}
+	place(today, func(row *Row, value float64) { row.Today = value })
+	place(now, func(row *Row, value float64) { row.Now = value })
+
+	for i := range rows {
+		row := &rows[i]
+		if row.SharesName = len(places[row.Name]) > 1; row.SharesName {
+			row.Today, row.Now = math.NaN(), math.NaN()
+		}
+		row.State = Judge(row.Now, target)
+	}
+	return rows
+}
+
+// OutOfRange tells whether any of the row's values is outside 0 to 1.
+func (r Row) OutOfRange() bool {
+	return slices.ContainsFunc(r.Values, history.OutOfRange) || history.OutOfRange(r.Today) || history.OutOfRange(r.Now)
+}
+
+// Mean is the mean of shares. Values that are missing or out of range are left out.
+type Mean struct {
+	sum   float64
+	Count int
+}
+
+// Add takes values in.
+func (m *Mean) Add(values ...float64) {
+	for _, value := range values {
+		if isShare(value) {
+			m.sum, m.Count = m.sum+value, m.Count+1
+		}
+	}
+}
+
+// Value is from 0 to 1, or NaN for the mean of nothing.
+func (m Mean) Value() float64 {
+	return min(max(m.sum/float64(m.Count), 0), 1)
+}
+
+// Summary stands for one row or many.
+type Summary struct {
+	State  State         // the worst that is known
+	Counts [Down + 1]int // of rows, by state
+	Uptime float64       // the mean over every row's completed days that have data, or NaN
+	Days   int           // on which any row has data
+}
+
+// Summarize returns the Summary of all the rows together.
+func Summarize(lists ...[]Row) Summary {
+	var (
+		s       Summary
+		uptime  Mean
+		hasData []bool
+	)
+	for _, rows := range lists {
+		for _, row := range rows {
+			s.State = max(s.State, row.State)
+			s.Counts[row.State]++
+			uptime.Add(row.Values...)
+			if hasData == nil {
+				hasData = make([]bool, len(row.Values))
+			}
+			for day, value := range row.Values {
+				if isShare(value) && !hasData[day] {
+					hasData[day] = true
+					s.Days++
+				}
+			}
+		}
+	}
+	s.Uptime = uptime.Value()
+	return s
+}
+
+// Summary returns the row's own state and uptime.
+func (r Row) Summary() Summary { return Summarize([]Row{r}) }
+
+// SummaryByName takes rows that share a name together.
+func (g Group) SummaryByName() map[string]Summary {
+	summaries, twins := make(map[string]Summary, len(g.Rows)), map[string][]Row{}
+	for _, row := range g.Rows {
+		if row.SharesName {
+			twins[row.Name] = append(twins[row.Name], row)
+		} else {
+			summaries[row.Name] = row.Summary()
+		}
+	}
+	for name, rows := range twins {
+		summaries[name] = Summarize(rows)
+	}
+	return summaries
+}
+
+// Summary returns the overall state and uptime.
+func (r Report) Summary() Summary {
+	lists := make([][]Row, len(r.Groups))
+	for i, group := range r.Groups {
+		lists[i] = group.Rows
+	}
+	return Summarize(lists...)
+}
