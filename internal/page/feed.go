@@ -1,0 +1,88 @@
+package page
+
+import (
+	"encoding/xml"
+	"fmt"
+
+	"github.com/cluster-health/cluster-health/internal/status"
+)
+
+const feedEntries = 100
+
+type atomLink struct {
+	Rel  string `xml:"rel,attr"`
+	Href string `xml:"href,attr"`
+}
+
+type atomEntry struct {
+	ID        string   `xml:"id"`
+	Title     string   `xml:"title"`
+	Published string   `xml:"published"`
+	Updated   string   `xml:"updated"`
+	Link      atomLink `xml:"link"`
+	Content   string   `xml:"content"`
+}
+
+type atomFeed struct {
+	XMLName xml.Name    `xml:"http://www.w3.org/2005/Atom feed"`
+	ID      string      `xml:"id"`
+	Title   string      `xml:"title"`
+	Author  string      `xml:"author>name"`
+	Updated string      `xml:"updated"`
+	Links   []atomLink  `xml:"link"`
+	Entries []atomEntry `xml:"entry"`
+}
+
+// feed reads no clock, and an entry changes only when its outage ends, so readers are told of each twice at most.
+func (s Site) feed(report *status.Report) ([]byte, error) {
+	if report == nil {
+		report = &status.Report{}
+	}
+	feed := atomFeed{
+		ID: urn(digest("feed", s.Title)), Title: s.Title + ": outages", Author: s.Title, Updated: stamp(report.Grid.Start),
+		Links: []atomLink{{"alternate", "./"}, {"self", "feed.atom"}},
+	}
+	for _, outage := range report.Outages.List[:min(feedEntries, len(report.Outages.List))] {
+		entry := atomEntry{
+			ID: urn(outageDigest(outage, report.Grid.Start)), Title: outageTitle(outage), Content: outageText(outage),
+			Published: stamp(outage.Start), Updated: stamp(outage.Start), Link: atomLink{"alternate", "./#outages"},
+		}
+		if !outage.Open {
+			entry.Updated = stamp(outage.End)
+		}
+		feed.Entries, feed.Updated = append(feed.Entries, entry), max(feed.Updated, entry.Updated)
+	}
+	text, err := xml.MarshalIndent(feed, "", " ")
+	return append([]byte(xml.Header), text...), err
+}
+
+func outageDigest(outage status.Outage, gridStart int64) []byte {
+	start := stamp(outage.Start)
+	if outage.Start == gridStart {
+		start = "" // It may be older than the history, whose start moves each day.
+	}
+	return digest("outage", outage.Group, outage.Name, start)
+}
+
+// urn writes a digest as a UUID of version 8, the one for custom hashes.
+func urn(b []byte) string {
+	return fmt.Sprintf("urn:uuid:%x-%x-%02x%02x-%02x%02x-%x", b[:4], b[4:6], b[6]&0x0f|0x80, b[7], b[8]&0x3f|0x80, b[9], b[10:16])
+}
+
+func outageTitle(outage status.Outage) string {
+	subject := outage.Name
+	if outage.Group != "" {
+		subject += " (" + outage.Group + ")"
+	}
+	if outage.Open {
+		return subject + ": outage"
+	}
+	return subject + ": outage ended, " + length(rounded(outage.Downtime)) + " of downtime"
+}
+
+func outageText(outage status.Outage) string {
+	if outage.Open {
+		return fmt.Sprintf("Below target since %s.", clock(outage.Start))
+	}
+	return fmt.Sprintf("Below target from %s to %s.", clock(outage.Start), clock(outage.End))
+}

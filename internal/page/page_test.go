@@ -1,0 +1,148 @@
+package page
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/status"
+)
+
+func TestPercent(t *testing.T) {
+	for value, want := range map[float64]string{
+		1: "100%", 1 - 1e-15: "100%", 1 - 1.0/43200: "99.99%", 1 - 1e-11: "99.99%", 0.999: "99.90%", 0.9989999999999996: "99.90%",
+		0.99899: "99.89%", 0.29: "29.00%", 0: "0.00%", -1e-16: "0.00%", math.NaN(): "no data",
+		99.5: "99.5 (out of range)", -0.2: "-0.2 (out of range)", math.Inf(1): "+Inf (out of range)",
+	} {
+		if got := percent(value); got != want {
+			t.Errorf("%v gives %s, want %s", value, got, want)
+		}
+	}
+}
+
+func TestLength(t *testing.T) {
+	for secs, want := range map[int64]string{0: "under 1 s", 59: "59 s", 61: "1 min 1 s", 2220: "37 min", 3659: "1 h", 122400: "1 d 10 h"} {
+		if got := length(secs); got != want {
+			t.Errorf("%d gives %s, want %s", secs, got, want)
+		}
+	}
+}
+
+func TestNaturalOrder(t *testing.T) {
+	names := []string{"", "9", "10", "10.0.0.9", "10.0.0.10", "A.B", "a0", "a1", "B", "b", "node", "node-02", "node-2", "node-2a", "node-10",
+		"node-99999999999999999999", "node-100000000000000000000", "ü"}
+	for i, a := range names {
+		for _, b := range names[i+1:] {
+			if compareNaturally(a, b) >= 0 || compareNaturally(b, a) <= 0 {
+				t.Errorf("%q is not before %q", a, b)
+			}
+		}
+	}
+}
+
+// fleetReport has a random value from lowest to 1 on every day of every row. Each 500th row is down.
+func fleetReport(rows, days int, lowest float64) *status.Report {
+	random := rand.New(rand.NewPCG(1, 2))
+	group := status.Group{Header: "Nodes", Target: 0.999}
+	for i := range rows {
+		row := status.Row{Name: fmt.Sprintf("node-%d-%08x", i, random.Uint32()), Today: 1, Now: 1, State: status.Operational}
+		for range days {
+			row.Values = append(row.Values, lowest+(1-lowest)*random.Float64())
+		}
+		if i%500 == 499 {
+			row.State = status.Down
+		}
+		group.Rows = append(group.Rows, row)
+	}
+	now := time.Unix(1798190000, 0)
+	return &status.Report{GeneratedAt: now, Grid: history.GridAt(now, days), Groups: []status.Group{group}}
+}
+
+func render(t testing.TB, report *status.Report, path string) string {
+	documents, err := Site{Title: "Status", Refresh: time.Minute}.Render(report)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(documents[path].Body)
+}
+
+func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
+	for _, c := range []struct {
+		rows, days int
+		lowest     float64
+	}{{1000, 30, 0.99}, {1000, 30, 0}, {10_000, 30, 0.99}, {1000, 366, 0}} {
+		report := fleetReport(c.rows, c.days, c.lowest)
+		html := render(t, report, "/")
+		open, _, _ := strings.Cut(html, "<details")
+		if size := gzipSize([]byte(html)); size > 150_000 {
+			t.Errorf("%+v: %d bytes with gzip", c, size)
+		}
+		if all, down := strings.Count(html, " data-item>"), strings.Count(open, `class="row down"`); all != min(c.rows, 1200) || down != c.rows/500 {
+			t.Errorf("%+v: %d rows, of which %d are down and in view", c, all, down)
+		}
+		if got := strings.Contains(html, "Not on this page: 8,800 rows"); got != (c.rows > 1000) {
+			t.Errorf("%+v: it says that rows are left out: %v", c, got)
+		}
+		if got := strings.Contains(html, "Without bars"); c.rows == 1000 && got != (c.lowest == 0) {
+			t.Errorf("%+v: it says that bars are left out: %v", c, got)
+		}
+		if got := strings.Count(render(t, report, "/api/status"), `"name"`); got != c.rows {
+			t.Errorf("%+v: the API has %d rows", c, got)
+		}
+	}
+}
+
+func TestTroubleGetsItsPlaceBeforeTheGroupsShareTheRest(t *testing.T) {
+	rows := func(down, up int) status.Group {
+		return status.Group{Rows: append(slices.Repeat([]status.Row{{State: status.Down}}, down), make([]status.Row, up)...)}
+	}
+	groups := []status.Group{rows(0, 100), rows(6, 100), rows(0, 1), rows(0, 0)}
+	for budget, want := range map[int][]int{4: {0, 4, 0, 0}, 10: {3, 6, 1, 0}, 21: {10, 10, 1, 0}, 999: {100, 106, 1, 0}} {
+		if got := shareOut(groups, budget); !slices.Equal(got, want) {
+			t.Errorf("%d gives %v, want %v", budget, got, want)
+		}
+	}
+}
+
+func TestAFeedEntryKeepsItsID(t *testing.T) {
+	ids := func(gridStart int64, outages ...status.Outage) (found []string) {
+		feed := render(t, &status.Report{Grid: history.Grid{Start: gridStart}, Outages: status.Outages{List: outages}}, "/feed.atom")
+		for _, part := range strings.Split(feed, "<id>")[2:] {
+			id, _, _ := strings.Cut(part, "<")
+			found = append(found, id)
+		}
+		return found
+	}
+	outage := status.Outage{Group: "a", Name: "bc", Start: 90_000, End: 90_300, Open: true}
+	ended := status.Outage{Group: "a", Name: "bc", Start: 90_000, End: 99_000}
+	// Readers hold these, so they must be the same in every release.
+	if got, want := append(ids(0, outage), ids(86400, ended)...), "urn:uuid:cb33af9d-1ed4-8a49-9f60-0dc4a7bd92ae"; got[0] != want || got[1] != want {
+		t.Errorf("got %v, want %s twice", got, want)
+	}
+	if ids(0, outage)[0] == ids(0, status.Outage{Group: "ab", Name: "c", Start: 90_000})[0] {
+		t.Error("two rows share an id")
+	}
+	if ids(0, status.Outage{Start: 0})[0] != ids(86400, status.Outage{Start: 86400})[0] {
+		t.Error("an outage that is older than the history gets a new id each day")
+	}
+	if got := len(ids(0, make([]status.Outage, 101)...)); got != 100 {
+		t.Errorf("%d entries", got)
+	}
+}
+
+func BenchmarkRender(b *testing.B) {
+	for _, rows := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
+			report, html := fleetReport(rows, 30, 0.99), ""
+			for b.Loop() {
+				html = render(b, report, "/")
+			}
+			b.ReportMetric(float64(gzipSize([]byte(html))), "gzip-B")
+		})
+	}
+}

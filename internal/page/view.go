@@ -1,0 +1,216 @@
+package page
+
+import (
+	"cmp"
+	"html/template"
+	"math"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/status"
+)
+
+// These bound the page, whatever the size of the fleet. The API has all of it.
+const (
+	maxRows      = 1200 // a fleet of a thousand, and the services beside it
+	maxBars      = 31 * maxRows
+	maxGzipBytes = 150_000
+	// maxOpenRows is the most that a group shows before it is unfolded.
+	maxOpenRows                = 25
+	maxOutages, maxOpenOutages = 100, 10
+)
+
+type statusView struct {
+	frame
+	Report                                                      *status.Report
+	FirstDate, LastDate                                         string
+	Headline                                                    string
+	Counts                                                      []string
+	Groups                                                      []groupView
+	Outages, Older                                              []status.Outage
+	HasOddValues, HasHistoryOnly, TracksOutages, HasMoreOutages bool
+}
+
+type groupView struct {
+	status.Group
+	Counts, FoldedCounts []string
+	Mean                 *rowView // stands for the rows that are folded
+	Open, Folded         []rowView
+	LeftOut, WithoutBars int
+}
+
+type rowView struct {
+	status.Summary
+	Name, Badge, Note string
+	Bars              template.HTML
+	IsMean            bool
+}
+
+// html gives fewer rows their bars until the page is small enough. Only a large fleet with few perfect days needs that.
+func (s Site) html(report *status.Report) ([]byte, error) {
+	if report == nil {
+		return renderHTML(statusHTML, statusView{frame: frame{Site: s}})
+	}
+	for rowsWithBars := min(maxRows, maxBars/(report.Grid.Days+1)); ; rowsWithBars = rowsWithBars * 3 / 4 {
+		html, err := renderHTML(statusHTML, s.newView(report, rowsWithBars))
+		// Past that point it is the names that are too long.
+		if err != nil || rowsWithBars <= maxOpenRows || gzipSize(html) <= maxGzipBytes {
+			return html, err
+		}
+	}
+}
+
+func (s Site) newView(report *status.Report, rowsWithBars int) statusView {
+	view := statusView{frame: frame{Site: s}, Report: report}
+	overall := report.Summary()
+	view.State, view.Headline, view.Counts = overall.State, headline(overall), stateCounts(overall)
+
+	dates := make([]string, report.Grid.Days+1)
+	for day := range dates {
+		dates[day] = time.Unix(report.Grid.Start, 0).UTC().AddDate(0, 0, day).Format(time.DateOnly)
+	}
+	view.FirstDate, view.LastDate = dates[0], dates[report.Grid.Days]
+	dates[report.Grid.Days] += " so far"
+	shown, withBars := shareOut(report.Groups, maxRows), shareOut(report.Groups, rowsWithBars)
+	for i, group := range report.Groups {
+		view.Groups = append(view.Groups, newGroupView(group, dates, shown[i], withBars[i]))
+		view.HasOddValues = view.HasOddValues || slices.ContainsFunc(group.Rows, status.Row.OutOfRange)
+		view.HasHistoryOnly, view.TracksOutages = view.HasHistoryOnly || group.HistoryOnly, view.TracksOutages || !group.HistoryOnly
+	}
+
+	// What has not ended comes first, however long ago it began.
+	var open, ended []status.Outage
+	for _, outage := range report.Outages.List {
+		if outage.Open {
+			open = append(open, outage)
+		} else {
+			ended = append(ended, outage)
+		}
+	}
+	outages := append(open, ended...)[:min(len(report.Outages.List), maxOutages)]
+	view.Outages, view.Older = outages[:min(len(outages), maxOpenOutages)], outages[min(len(outages), maxOpenOutages):]
+	view.HasMoreOutages = report.Outages.Cut || len(report.Outages.List) > maxOutages
+	return view
+}
+
+func headline(overall status.Summary) string {
+	if overall.State == status.Operational && overall.Counts[status.Unknown] > 0 {
+		return "No known problems"
+	}
+	return [...]string{
+		status.Unknown: "Current state unknown", status.Operational: "All systems operational",
+		status.Degraded: "Degraded service", status.Down: "Outage in progress",
+	}[overall.State]
+}
+
+func stateCounts(summary status.Summary) (parts []string) {
+	for state := status.Down; state >= status.Unknown; state-- {
+		if n := summary.Counts[state]; n > 0 {
+			parts = append(parts, number(n)+" "+state.String())
+		}
+	}
+	return parts
+}
+
+// shareOut says how many rows of each group fit a budget: first those in trouble, and the groups in turn.
+func shareOut(groups []status.Group, budget int) []int {
+	shares, troubled, all := make([]int, len(groups)), make([]int, len(groups)), make([]int, len(groups))
+	for i, group := range groups {
+		counts := status.Summarize(group.Rows).Counts
+		troubled[i], all[i] = counts[status.Down]+counts[status.Degraded], len(group.Rows)
+	}
+	for _, wanted := range [][]int{troubled, all} {
+		for turn := range slices.Max(append(wanted, 0)) {
+			for i := range groups {
+				if budget > 0 && shares[i] == turn && turn < wanted[i] {
+					shares[i], budget = turn+1, budget-1
+				}
+			}
+		}
+	}
+	return shares
+}
+
+func newGroupView(group status.Group, dates []string, shown, withBars int) groupView {
+	rows := slices.Clone(group.Rows)
+	slices.SortStableFunc(rows, func(a, b status.Row) int {
+		// Unknown is no trouble, and takes its place among the healthy.
+		if order := cmp.Compare(max(b.State, status.Operational), max(a.State, status.Operational)); order != 0 {
+			return order
+		}
+		return compareNaturally(a.Name, b.Name)
+	})
+	views := make([]rowView, shown)
+	for i, row := range rows[:shown] {
+		views[i] = rowView{Summary: row.Summary(), Name: row.Name, Note: note(row), Badge: badgeLink(group.Header, row.Name)}
+		if i < withBars {
+			views[i].Bars = bars(dates, append(slices.Clip(row.Values), row.Today), group.Target)
+		}
+	}
+	summary := status.Summarize(rows)
+	view := groupView{Group: group, Counts: stateCounts(summary), Open: views, LeftOut: len(rows) - shown, WithoutBars: shown - withBars}
+	if len(rows) > maxOpenRows {
+		open := min(summary.Counts[status.Down]+summary.Counts[status.Degraded], maxOpenRows, shown)
+		view.Open, view.Folded, view.FoldedCounts = views[:open], views[open:], stateCounts(status.Summarize(rows[open:shown]))
+		view.Mean = &rowView{Summary: summary, Name: "All " + count(len(rows), "row"), IsMean: true, Bars: bars(dates, dailyMeans(rows), group.Target)}
+		if group.Header != "" {
+			view.Mean.Badge = badgeLink(group.Header, "")
+		}
+	}
+	return view
+}
+
+func badgeLink(header, name string) string {
+	link := "badge.svg?group=" + url.QueryEscape(header)
+	if name != "" {
+		link += "&name=" + url.QueryEscape(name)
+	}
+	return link
+}
+
+func note(row status.Row) string {
+	switch {
+	case history.OutOfRange(row.Now):
+		return "now " + percent(row.Now)
+	case row.OutOfRange():
+		return "values out of range"
+	case row.SharesName:
+		return "name is not unique"
+	case row.State == status.Degraded:
+		return "now " + percent(row.Now)
+	}
+	return ""
+}
+
+// dailyMeans ends with today's.
+func dailyMeans(rows []status.Row) []float64 {
+	means := make([]float64, len(rows[0].Values)+1)
+	for day := range means {
+		var mean status.Mean
+		for _, row := range rows {
+			if day < len(row.Values) {
+				mean.Add(row.Values[day])
+			} else {
+				mean.Add(row.Today)
+			}
+		}
+		means[day] = mean.Value()
+	}
+	return means
+}
+
+// bars is written here and not in the template, which is many times slower. It holds only dates and numbers.
+func bars(dates []string, values []float64, target float64) template.HTML {
+	var out strings.Builder
+	for day, value := range values {
+		class := [...]string{status.Unknown: "odd", status.Operational: "up", status.Degraded: "low", status.Down: "out"}[status.Judge(value, target)]
+		if math.IsNaN(value) {
+			class = "gap"
+		}
+		out.WriteString(`<i role=img tabindex=0 class=` + class + ` aria-label="` + dates[day] + ": " + percent(value) + `"></i>`)
+	}
+	return template.HTML(out.String())
+}
