@@ -30,7 +30,7 @@ func demanding(name, value string, status int) fault {
 }
 
 // startTLSProxy demands a client certificate from clientCA, unless that is nil.
-func startTLSProxy(t *testing.T, store *testbed.Store, serverCA, clientCA *identity) *proxy {
+func startTLSProxy(t testing.TB, store *testbed.Store, serverCA, clientCA *identity) *proxy {
 	t.Helper()
 	return startProxyWith(t, store, func(server *httptest.Server) {
 		server.TLS = &tls.Config{Certificates: []tls.Certificate{newIdentity(t, "store", serverCA).Certificate}}
@@ -128,7 +128,7 @@ func TestTheCAAndTheClientCertificateRotate(t *testing.T) {
 }
 
 // startForwardProxy sends all that comes with a login to the plain or the TLS address of a store, whatever host it names.
-func startForwardProxy(t *testing.T, login string, store *testbed.Store, tlsURL string) *proxy {
+func startForwardProxy(t testing.TB, login string, store *testbed.Store, tlsURL string) *proxy {
 	t.Helper()
 	forward := startProxy(t, store)
 	authorize := demanding("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(login)), http.StatusProxyAuthRequired)

@@ -8,7 +8,7 @@ import (
 )
 
 // check has only the settings that it needs. Times in its report become 0 ms.
-func check(t *testing.T, storeURL, groups string, args ...string) outcome {
+func check(t testing.TB, storeURL, groups string, args ...string) outcome {
 	t.Helper()
 	got := run(t, []string{"METRICS_URL=" + storeURL, groups}, serviceProgram, append([]string{"check"}, args...)...)
 	got.stdout = regexp.MustCompile(`\d+ ms\n`).ReplaceAllString(got.stdout, "0 ms\n")
@@ -16,7 +16,7 @@ func check(t *testing.T, storeURL, groups string, args ...string) outcome {
 }
 
 // expectReport wants one line for each beginning, in order.
-func expectReport(t *testing.T, got outcome, code int, beginnings ...string) {
+func expectReport(t testing.TB, got outcome, code int, beginnings ...string) {
 	t.Helper()
 	lines := strings.Split(strings.TrimSuffix(got.stdout, "\n"), "\n")
 	matches := got.code == code && got.stderr == "" && len(lines) == len(beginnings)

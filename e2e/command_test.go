@@ -15,7 +15,7 @@ import (
 // unusedStore is for settings that must be refused before anything is queried.
 const unusedStore = "http://127.0.0.1:0"
 
-func expectExit(t *testing.T, got outcome, code int, inStderr ...string) {
+func expectExit(t testing.TB, got outcome, code int, inStderr ...string) {
 	t.Helper()
 	if got.code != code || got.stdout != "" {
 		t.Errorf("got %+v, want exit %d and nothing on stdout", got, code)

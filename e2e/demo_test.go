@@ -39,6 +39,11 @@ func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
 		}
 	}
 
+	live := service{&testbed.Service{URL: "http://" + serviceAddress}, t}
+	if got := live.status().Status; got != "down" {
+		t.Errorf("the page's state is %s, though a node is down", got)
+	}
+
 	must(t, demo.Stop(os.Interrupt))
 	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
 		t.Errorf("left behind: %v (%v)", left, err)

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-func readFile(t *testing.T, path string) []byte {
+func readFile(t testing.TB, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	must(t, err)
@@ -24,7 +24,7 @@ func readFile(t *testing.T, path string) []byte {
 }
 
 // codeBlocks returns the fenced blocks of one language on a page of the manual.
-func codeBlocks(t *testing.T, page, language string) (blocks []string) {
+func codeBlocks(t testing.TB, page, language string) (blocks []string) {
 	t.Helper()
 	pattern := regexp.MustCompile("(?s)```" + language + "\n(.*?)```")
 	for _, match := range pattern.FindAllSubmatch(readFile(t, "../docs/"+page), -1) {
@@ -33,7 +33,7 @@ func codeBlocks(t *testing.T, page, language string) (blocks []string) {
 	return blocks
 }
 
-func tempFile(t *testing.T, content string) string {
+func tempFile(t testing.TB, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
 	replaceFile(t, path, content)
@@ -41,7 +41,7 @@ func tempFile(t *testing.T, content string) string {
 }
 
 // replaceFile does it in one step, as Kubernetes does for a Secret.
-func replaceFile(t *testing.T, path, content string) {
+func replaceFile(t testing.TB, path, content string) {
 	t.Helper()
 	must(t, os.WriteFile(path+".new", []byte(content), 0o600))
 	must(t, os.Rename(path+".new", path))
@@ -54,7 +54,7 @@ type identity struct {
 }
 
 // newIdentity signs itself if there is no issuer.
-func newIdentity(t *testing.T, name string, issuer *identity) *identity {
+func newIdentity(t testing.TB, name string, issuer *identity) *identity {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)

@@ -17,7 +17,7 @@ const (
 )
 
 // serveGolden returns the URL of a server whose answer, unlike the service's, is the same on every day.
-func serveGolden(t *testing.T) string {
+func serveGolden(t testing.TB) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, goldenFile) }))
 	t.Cleanup(server.Close)
 	return server.URL + "/health"

@@ -23,7 +23,7 @@ func row(usual any, byDay map[int]any) []any {
 	return values
 }
 
-func expectRow(t *testing.T, s service, start time.Time, name string, values []any) {
+func expectRow(t testing.TB, s service, start time.Time, name string, values []any) {
 	t.Helper()
 	want := snapshot{start.Unix(), []group{{"Nodes", []string{name}, [][]any{values}}}}
 	if diff := cmp.Diff(want, decode(t, s.awaitHealth().body)); diff != "" {

@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-func healthyService(t *testing.T) service {
+func healthyService(t testing.TB) service {
 	t.Helper()
 	store := storeWith(t, hourly("up", node("a"), oldestDay(), dayRange(0, 29)))
 	s := startService(t, store.URL, groups("Nodes", nodeQuery))
@@ -36,7 +36,7 @@ func (s service) dial(text string) net.Conn {
 	return conn
 }
 
-func readResponse(t *testing.T, conn net.Conn) response {
+func readResponse(t testing.TB, conn net.Conn) response {
 	t.Helper()
 	resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	must(t, err)

@@ -25,12 +25,12 @@ type proxy struct {
 	fault atomic.Pointer[fault]
 }
 
-func startProxy(t *testing.T, store *testbed.Store) *proxy {
+func startProxy(t testing.TB, store *testbed.Store) *proxy {
 	t.Helper()
 	return startProxyWith(t, store, (*httptest.Server).Start)
 }
 
-func startProxyWith(t *testing.T, store *testbed.Store, start func(*httptest.Server)) *proxy {
+func startProxyWith(t testing.TB, store *testbed.Store, start func(*httptest.Server)) *proxy {
 	t.Helper()
 	target, err := url.Parse(store.URL)
 	must(t, err)

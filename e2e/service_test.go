@@ -41,11 +41,11 @@ func groups(headersAndQueries ...string) string {
 
 type service struct {
 	*testbed.Service
-	t *testing.T
+	t testing.TB
 }
 
 // startService also checks, when the test ends, that SIGTERM gives exit 0 and that all output was JSON on stdout.
-func startService(t *testing.T, storeURL string, more ...string) service {
+func startService(t testing.TB, storeURL string, more ...string) service {
 	t.Helper()
 	started, err := testbed.StartService(patiently(t), serviceProgram, settings(storeURL, more...)...)
 	must(t, err)
@@ -103,7 +103,7 @@ type response struct {
 }
 
 // request is sent from the page's origin, with further header names and values in turn.
-func request(t *testing.T, method, url string, headers ...string) response {
+func request(t testing.TB, method, url string, headers ...string) response {
 	t.Helper()
 	req, err := http.NewRequestWithContext(patiently(t), method, url, nil)
 	must(t, err)
@@ -156,7 +156,7 @@ func (s service) awaitRefreshes(count int) {
 	must(s.t, testbed.Poll(patiently(s.t), func() (bool, error) { return ended() >= want, nil }))
 }
 
-func expectError(t *testing.T, got response, status int, text string) {
+func expectError(t testing.TB, got response, status int, text string) {
 	t.Helper()
 	const fixstr = 0xa0
 	if want := append([]byte{fixstr | byte(len(text))}, text...); got.status != status || string(got.body) != string(want) {
@@ -165,7 +165,7 @@ func expectError(t *testing.T, got response, status int, text string) {
 	expectHeaders(t, got, "Content-Type", "application/msgpack", "Cache-Control", "no-store", "Access-Control-Allow-Origin", pageOrigin, "ETag", "")
 }
 
-func expectHeaders(t *testing.T, got response, namesAndValues ...string) {
+func expectHeaders(t testing.TB, got response, namesAndValues ...string) {
 	t.Helper()
 	for i := 0; i < len(namesAndValues); i += 2 {
 		name, want := namesAndValues[i], namesAndValues[i+1]
@@ -175,7 +175,7 @@ func expectHeaders(t *testing.T, got response, namesAndValues ...string) {
 	}
 }
 
-func expectText(t *testing.T, got string, parts ...string) {
+func expectText(t testing.TB, got string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(got, part) {
@@ -185,7 +185,7 @@ func expectText(t *testing.T, got string, parts ...string) {
 }
 
 // expectNoSecret looks for each secret as it is, and in base64.
-func expectNoSecret(t *testing.T, got string, secrets ...string) {
+func expectNoSecret(t testing.TB, got string, secrets ...string) {
 	t.Helper()
 	for _, secret := range secrets {
 		if strings.Contains(got, secret) || strings.Contains(got, base64.RawStdEncoding.EncodeToString([]byte(secret))) {
@@ -206,7 +206,7 @@ type group struct {
 	Values [][]any
 }
 
-func decode(t *testing.T, body []byte) (s snapshot) {
+func decode(t testing.TB, body []byte) (s snapshot) {
 	t.Helper()
 	must(t, msgpack.Unmarshal(body, &s))
 	return s
@@ -218,7 +218,7 @@ type outcome struct {
 }
 
 // run waits for a program to end by itself.
-func run(t *testing.T, env []string, program string, args ...string) outcome {
+func run(t testing.TB, env []string, program string, args ...string) outcome {
 	t.Helper()
 	process, err := testbed.Start(program, append([]string{quickExit}, env...), args...)
 	must(t, err)

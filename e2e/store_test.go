@@ -19,14 +19,14 @@ const (
 	nodeQuery = "avg by (node) (avg_over_time(up[1d]))"
 )
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func patiently(t *testing.T) context.Context {
+func patiently(t testing.TB) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	return ctx
@@ -69,7 +69,7 @@ func dayRange(first, last int) (days []int) {
 	return days
 }
 
-func startStore(t *testing.T, flags ...string) *testbed.Store {
+func startStore(t testing.TB, flags ...string) *testbed.Store {
 	t.Helper()
 	store, err := testbed.StartStore(patiently(t), storeProgram, t.TempDir(), flags...)
 	must(t, err)
@@ -77,7 +77,7 @@ func startStore(t *testing.T, flags ...string) *testbed.Store {
 	return store
 }
 
-func storeWith(t *testing.T, series ...testbed.Series) *testbed.Store {
+func storeWith(t testing.TB, series ...testbed.Series) *testbed.Store {
 	t.Helper()
 	store := startStore(t)
 	must(t, store.Load(patiently(t), series...))

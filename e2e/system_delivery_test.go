@@ -24,7 +24,7 @@ import (
 const releaseTag = "v9.8.7"
 
 // cloneRelease returns a clone of a repository in which the work tree, as it is now, has releaseTag.
-func cloneRelease(t *testing.T) string {
+func cloneRelease(t testing.TB) string {
 	t.Helper()
 	git, origin, clone := fromDebian(t, "git", "git"), t.TempDir(), t.TempDir()
 	execute(t, origin, git, "init", "--bare")
@@ -71,7 +71,7 @@ func TestSystemBuildInstallAndDist(t *testing.T) {
 }
 
 // startWrapped runs the service through another command.
-func startWrapped(t *testing.T, env []string, command string, args ...string) service {
+func startWrapped(t testing.TB, env []string, command string, args ...string) service {
 	t.Helper()
 	process, err := testbed.Start(command, env, args...)
 	must(t, err)

@@ -15,11 +15,11 @@ import (
 
 // cluster is a real kube-apiserver. No controller, scheduler or kubelet runs.
 type cluster struct {
-	t     *testing.T
+	t     testing.TB
 	login []string
 }
 
-func startCluster(t *testing.T) cluster {
+func startCluster(t testing.TB) cluster {
 	t.Helper()
 	etcd, peer, dir := "http://"+freeAddress(t), "http://"+freeAddress(t), t.TempDir()
 	startProgram(t, fromConda(t, "etcd", "etcd"), "ready to serve client requests", "--data-dir="+filepath.Join(dir, "etcd"),

@@ -24,7 +24,7 @@ import (
 const alertsFile = "../monitoring/alerts.yaml"
 
 // startScraper returns a VictoriaMetrics that scrapes the services each second.
-func startScraper(t *testing.T, services ...service) *testbed.Store {
+func startScraper(t testing.TB, services ...service) *testbed.Store {
 	t.Helper()
 	var targets []string
 	for _, s := range services {
@@ -35,7 +35,7 @@ func startScraper(t *testing.T, services ...service) *testbed.Store {
 }
 
 // countSeries fails the test if the store refuses the query.
-func countSeries(t *testing.T, store *testbed.Store, query string) int {
+func countSeries(t testing.TB, store *testbed.Store, query string) int {
 	t.Helper()
 	got := request(t, http.MethodGet, store.URL+"/api/v1/query?query="+url.QueryEscape(query))
 	var reply struct{ Data struct{ Result []any } }
@@ -46,7 +46,7 @@ func countSeries(t *testing.T, store *testbed.Store, query string) int {
 }
 
 // startVmalert runs a rule file whose only change is that no alert is held back, and returns all that it has sent so far.
-func startVmalert(t *testing.T, store *testbed.Store, rulesFile string) (sent func() string) {
+func startVmalert(t testing.TB, store *testbed.Store, rulesFile string) (sent func() string) {
 	t.Helper()
 	var mu sync.Mutex
 	var all strings.Builder
@@ -68,7 +68,7 @@ func startVmalert(t *testing.T, store *testbed.Store, rulesFile string) (sent fu
 func TestSystemPromtoolAcceptsTheMetricsAndTheRules(t *testing.T) {
 	t.Parallel()
 	promtool := fromDebian(t, "promtool", "prometheus")
-	s := startService(t, startStore(t).URL, groups("Nodes", nodeQuery, "Nodes", nodeQuery, "\"<ü>\"\n\\", nodeQuery), withAdmin)
+	s := startService(t, startStore(t).URL, groups("Nodes", nodeQuery, "\"<ü>\"\n\\", nodeQuery), withAdmin, withPage)
 	s.awaitRefreshes(1)
 	lint := exec.CommandContext(patiently(t), promtool, "check", "metrics")
 	metrics := string(s.admin("/metrics").body)

@@ -16,7 +16,7 @@ import (
 )
 
 // startPrometheus returns the address of a Prometheus that holds series, whose only label is node.
-func startPrometheus(t *testing.T, series []testbed.Series, args ...string) string {
+func startPrometheus(t testing.TB, series []testbed.Series, args ...string) string {
 	t.Helper()
 	var text strings.Builder
 	for _, s := range series {
@@ -32,7 +32,7 @@ func startPrometheus(t *testing.T, series []testbed.Series, args ...string) stri
 	return address
 }
 
-func startOldStore(t *testing.T, series ...testbed.Series) string {
+func startOldStore(t testing.TB, series ...testbed.Series) string {
 	t.Helper()
 	store := testbed.Store{URL: startOldServer(t, "victoria-metrics", "-storageDataPath="+t.TempDir(), "-retentionPeriod=2y")}
 	must(t, store.Load(patiently(t), series...))

@@ -7,7 +7,6 @@ package e2e
 import (
 	"context"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,12 +18,12 @@ import (
 )
 
 // program returns the path of a program. source says where to get it.
-func program(t *testing.T, name, source string) string {
+func program(t testing.TB, name, source string) string {
 	t.Helper()
 	conda, err := filepath.Abs("../.tools/conda/bin")
 	must(t, err)
 	// The first folder on PATH is that of TestMain, whose VictoriaMetrics would hide Debian's.
-	for _, dir := range append([]string{conda}, filepath.SplitList(os.Getenv("PATH"))[1:]...) {
+	for _, dir := range append([]string{conda, "/usr/sbin"}, filepath.SplitList(os.Getenv("PATH"))[1:]...) {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
 			return path
 		}
@@ -33,18 +32,18 @@ func program(t *testing.T, name, source string) string {
 	return ""
 }
 
-func fromDebian(t *testing.T, name, pkg string) string {
+func fromDebian(t testing.TB, name, pkg string) string {
 	t.Helper()
 	return program(t, name, "Debian's package "+pkg)
 }
 
-func fromConda(t *testing.T, name, pkg string) string {
+func fromConda(t testing.TB, name, pkg string) string {
 	t.Helper()
 	return program(t, name, "conda-forge's package "+pkg)
 }
 
 // execute runs a tool in dir, with our environment, and returns its stdout. A build may be slow.
-func execute(t *testing.T, dir, program string, args ...string) string {
+func execute(t testing.TB, dir, program string, args ...string) string {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Minute)
 	defer cancel()
@@ -60,7 +59,7 @@ func execute(t *testing.T, dir, program string, args ...string) string {
 
 // freeAddress is for a program that cannot say which port it took. Its loopback address is used
 // by no other socket here, so no connection can take the port before the program does.
-func freeAddress(t *testing.T) string {
+func freeAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.2:0")
 	must(t, err)
@@ -69,7 +68,7 @@ func freeAddress(t *testing.T) string {
 }
 
 // startProgram returns once the program's output matches ready.
-func startProgram(t *testing.T, program, ready string, args ...string) {
+func startProgram(t testing.TB, program, ready string, args ...string) {
 	t.Helper()
 	process, err := testbed.Start(program, nil, args...)
 	must(t, err)
@@ -79,18 +78,23 @@ func startProgram(t *testing.T, program, ready string, args ...string) {
 }
 
 // startOldServer runs a program of Debian's VictoriaMetrics, which logs before it listens, and returns its URL.
-func startOldServer(t *testing.T, name string, args ...string) string {
+func startOldServer(t testing.TB, name string, args ...string) string {
 	t.Helper()
 	address := freeAddress(t)
 	startProgram(t, fromDebian(t, name, "victoria-metrics"), "starting http server", append(args, "-httpListenAddr="+address)...)
-	eventually(t, name+" to listen", func() bool {
-		resp, err := http.Get("http://" + address + "/health")
-		return err == nil && resp.Body.Close() == nil
-	})
+	awaitListening(t, name, address)
 	return "http://" + address
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func awaitListening(t testing.TB, name, address string) {
+	t.Helper()
+	eventually(t, name+" to listen", func() bool {
+		conn, err := net.Dial("tcp", address)
+		return err == nil && conn.Close() == nil
+	})
+}
+
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	if testbed.Poll(patiently(t), func() (bool, error) { return holds(), nil }) != nil {
 		t.Fatalf("gave up waiting for %s", what)

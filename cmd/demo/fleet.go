@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
@@ -15,7 +16,7 @@ const sampleGroups = `[
 
 const (
 	sampleDays     = 30
-	scrapeInterval = 5 * time.Minute
+	scrapeInterval = time.Minute
 	day            = history.Day
 )
 
@@ -29,8 +30,22 @@ type story struct {
 	down, absent []span
 }
 
-// sampleFleet invents 20 nodes and 8 services, up to the last UTC midnight.
-func sampleFleet(now time.Time) []testbed.Series {
+// fleet is 20 nodes and 8 services, whose samples are made as time goes on.
+type fleet struct {
+	start   time.Time
+	next    time.Duration // of the first sample that is not made yet, from start
+	targets []target
+}
+
+type target struct {
+	labels map[string]string
+	story
+}
+
+func newFleet(now time.Time) *fleet {
+	// Half an interval in, so that no sample lies on the border of two days.
+	f := &fleet{start: history.Midnight(now).Add(-sampleDays * day), next: scrapeInterval / 2}
+	today := now.Sub(f.start).Truncate(scrapeInterval)
 	rackOutage := span{11*day + 2*time.Hour, 95 * time.Minute}
 	nodes := map[int]story{
 		3:  {down: []span{{4*day + 9*time.Hour, 10 * time.Minute}}},
@@ -38,10 +53,11 @@ func sampleFleet(now time.Time) []testbed.Series {
 		6:  {down: []span{rackOutage}},
 		7:  {down: []span{rackOutage, {12*day + 14*time.Hour, 5 * time.Minute}}},
 		11: {down: []span{{20*day + 18*time.Hour, 34 * time.Hour}}},
-		14: {absent: []span{{15 * day, 3 * day}}}, // a gap
+		12: {down: []span{{today - 22*time.Minute, 25 * time.Minute}}}, // down now, and back in a few minutes
+		14: {absent: []span{{15 * day, 3 * day}}},                      // a gap
 		16: {down: []span{{29*day + 22*time.Hour, 40 * time.Minute}}},
-		19: {down: []span{{21*day + 20*time.Hour, 4 * time.Hour}}, absent: []span{{22 * day, 8 * day}}}, // left
-		20: {absent: []span{{0, 19 * day}}},                                                             // joined late
+		19: {down: []span{{21*day + 20*time.Hour, 4 * time.Hour}}, absent: []span{{22 * day, math.MaxInt64}}}, // left
+		20: {absent: []span{{0, 19 * day}}},                                                                   // joined late
 	}
 	services := map[string]story{
 		"api":    {down: []span{{rackOutage.from, 25 * time.Minute}, {26*day + 8*time.Hour, 10 * time.Minute}}},
@@ -49,44 +65,43 @@ func sampleFleet(now time.Time) []testbed.Series {
 		"cdn":    {},
 		"docs":   {},
 		"git":    {down: []span{{7*day + 13*time.Hour, 3 * time.Hour}}},
-		"mail":   {},
+		"mail":   {down: []span{{today - 3*time.Hour, 7 * time.Minute}, {today + 15*time.Minute, 2 * time.Minute}}},
 		"search": {down: []span{{17*day + 5*time.Hour, 5 * time.Minute}, {18*day + 5*time.Hour, 50 * time.Minute}}},
 		"www":    {},
 	}
 
-	start := history.Midnight(now).Add(-sampleDays * day)
-	var fleet []testbed.Series
 	for n := 1; n <= 20; n++ {
-		fleet = append(fleet, nodes[n].series(start, map[string]string{
-			"__name__": "up", "job": "node-exporter", "node": fmt.Sprintf("sample-node-%02d", n),
-		}))
+		labels := map[string]string{"__name__": "up", "job": "node-exporter", "node": fmt.Sprintf("sample-node-%02d", n)}
+		f.targets = append(f.targets, target{labels, nodes[n]})
 	}
 	for name, story := range services {
-		fleet = append(fleet, story.series(start, map[string]string{
-			"__name__": "probe_success", "job": "public-health", "instance": "https://" + name + ".example.com",
-		}))
+		labels := map[string]string{"__name__": "probe_success", "job": "public-health", "instance": "https://" + name + ".example.com"}
+		f.targets = append(f.targets, target{labels, story})
 	}
-	return fleet
+	return f
 }
 
-func (s story) series(start time.Time, labels map[string]string) testbed.Series {
-	series := testbed.Series{Labels: labels}
-	// Half an interval in, so that no sample lies on the border of two days.
-	for at := scrapeInterval / 2; at < sampleDays*day; at += scrapeInterval {
-		switch {
-		case covers(s.absent, at):
-		case covers(s.down, at):
-			series.Add(start.Add(at), 0)
-		default:
-			series.Add(start.Add(at), 1)
+// advance returns the samples since the last call.
+func (f *fleet) advance(now time.Time) []testbed.Series {
+	all := make([]testbed.Series, len(f.targets))
+	for ; f.next <= now.Sub(f.start); f.next += scrapeInterval {
+		for i, target := range f.targets {
+			all[i].Labels = target.labels
+			switch {
+			case covers(target.absent, f.next):
+			case covers(target.down, f.next):
+				all[i].Add(f.start.Add(f.next), 0)
+			default:
+				all[i].Add(f.start.Add(f.next), 1)
+			}
 		}
 	}
-	return series
+	return all
 }
 
 func covers(spans []span, at time.Duration) bool {
 	for _, s := range spans {
-		if s.from <= at && at < s.from+s.length {
+		if s.from <= at && at-s.from < s.length {
 			return true
 		}
 	}

@@ -56,12 +56,14 @@ func run(ctx context.Context, listen string) error {
 	}
 	defer func() { _ = store.Stop(os.Kill) }() // its data is about to be deleted
 	fmt.Print("Loading a synthetic sample fleet: every name and outage below is invented.\n\n")
-	if err := store.Load(starting, sampleFleet(time.Now())...); err != nil {
+	fleet := newFleet(time.Now())
+	if err := store.Load(starting, fleet.advance(time.Now())...); err != nil {
 		return err
 	}
 
 	service, err := testbed.StartService(starting, serviceProgram,
-		"LISTEN="+listen, "METRICS_URL="+store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS="+sampleGroups)
+		"LISTEN="+listen, "METRICS_URL="+store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS="+sampleGroups,
+		"STATUS_PAGE=true", "STATUS_REFRESH_SECS=15", "PAGE_TITLE=Sample status")
 	if err != nil {
 		return fmt.Errorf("%w\nFor another port: make run LISTEN=127.0.0.1:8081", err)
 	}
@@ -75,14 +77,20 @@ func run(ctx context.Context, listen string) error {
 	if err := show.Run(); err != nil {
 		return fmt.Errorf("show: %w", err)
 	}
-	fmt.Printf("\nVictoriaMetrics: %s/vmui\nThe snapshot:    %s/health\nCtrl-C stops both.\n", store.URL, service.URL)
+	fmt.Printf("\nThe status page: %[2]s/\nThe snapshot:    %[2]s/health\nVictoriaMetrics: %[1]s/vmui\nCtrl-C stops both.\n", store.URL, service.URL)
 
-	select {
-	case <-ctx.Done():
-		return nil
-	case <-store.Exited():
-		return fmt.Errorf("VictoriaMetrics ended; it printed:\n%s", store.Output())
-	case <-service.Exited():
-		return fmt.Errorf("the service ended; it printed:\n%s", service.Output())
+	for scrapes := time.Tick(5 * time.Second); ; {
+		select {
+		case <-scrapes:
+			if err := store.Import(ctx, fleet.advance(time.Now())...); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return nil
+		case <-store.Exited():
+			return fmt.Errorf("VictoriaMetrics ended; it printed:\n%s", store.Output())
+		case <-service.Exited():
+			return fmt.Errorf("the service ended; it printed:\n%s", service.Output())
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -47,21 +48,34 @@ func (s *Series) Add(at time.Time, value float64) {
 	s.Timestamps, s.Values = append(s.Timestamps, at.UnixMilli()), append(s.Values, value)
 }
 
-// Load imports series, and returns once a search finds every sample.
-// No series with the same metric name may have been loaded before.
-func (s *Store) Load(ctx context.Context, all ...Series) error {
+// Import sends samples, which a search finds a moment later.
+func (s *Store) Import(ctx context.Context, all ...Series) error {
 	var lines bytes.Buffer
-	search := url.Values{"start": {"1"}}
-	want := 0
 	for _, series := range all {
+		if len(series.Values) == 0 {
+			continue
+		}
 		if err := json.NewEncoder(&lines).Encode(series); err != nil {
 			return err
 		}
-		search.Add("match[]", series.Labels["__name__"])
-		want += len(series.Values)
 	}
-	if _, err := s.post(ctx, "/api/v1/import", &lines); err != nil {
+	_, err := s.post(ctx, "/api/v1/import", &lines)
+	return err
+}
+
+// Load imports series, and returns once a search finds every sample.
+// No series with the same metric name may have been loaded before.
+func (s *Store) Load(ctx context.Context, all ...Series) error {
+	if err := s.Import(ctx, all...); err != nil {
 		return err
+	}
+	search := url.Values{"start": {"1"}, "end": {time.Now().UTC().Add(time.Hour).Format(time.RFC3339)}}
+	want := 0
+	for _, series := range all {
+		if name := series.Labels["__name__"]; !slices.Contains(search["match[]"], name) {
+			search.Add("match[]", name)
+		}
+		want += len(series.Values)
 	}
 	found := 0
 	err := Poll(ctx, func() (done bool, err error) {

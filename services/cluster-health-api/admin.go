@@ -40,6 +40,7 @@ func sendProbe(w http.ResponseWriter, obstacle string) {
 // unready, so that its rollout stalls while the old ones serve.
 type readiness struct {
 	ready, rejected atomic.Bool
+	awaitsPage      atomic.Bool // the status page has yet to show what made the replica ready
 }
 
 func (r *readiness) observe(refreshErr error) {
@@ -61,6 +62,8 @@ func (r *readiness) isOpen() bool {
 // obstacle says why the replica is not ready, and is empty when it is.
 func (r *readiness) obstacle() string {
 	switch {
+	case r.ready.Load() && r.awaitsPage.Load():
+		return "the first round of the status page has not ended"
 	case r.ready.Load():
 		return ""
 	case r.rejected.Load():

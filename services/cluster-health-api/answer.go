@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -13,8 +12,9 @@ import (
 	"github.com/cluster-health/cluster-health/internal/history"
 )
 
-// answer is a snapshot, ready to send. It never changes once made.
+// answer is a document, ready to send. It never changes once made.
 type answer struct {
+	contentType    string
 	plain, gzipped []byte
 	// etag is weak, because it stands for both encodings. Replicas with equal data agree on it.
 	etag string
@@ -25,14 +25,16 @@ func newAnswer(snapshot history.Snapshot) (*answer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encode the snapshot: %w", err)
 	}
+	return answerWith(history.ContentType, plain), nil
+}
+
+func answerWith(contentType string, plain []byte) *answer {
 	var gzipped bytes.Buffer
 	zipper := gzip.NewWriter(&gzipped)
-	_, err = zipper.Write(plain)
-	if err = errors.Join(err, zipper.Close()); err != nil {
-		return nil, fmt.Errorf("compress the snapshot: %w", err)
-	}
+	_, _ = zipper.Write(plain) // a Buffer never fails
+	_ = zipper.Close()
 	sum := sha256.Sum256(plain)
-	return &answer{plain: plain, gzipped: gzipped.Bytes(), etag: fmt.Sprintf(`W/"%x"`, sum[:16])}, nil
+	return &answer{contentType: contentType, plain: plain, gzipped: gzipped.Bytes(), etag: fmt.Sprintf(`W/"%x"`, sum[:16])}
 }
 
 func (a *answer) send(w http.ResponseWriter, r *http.Request) {
@@ -45,9 +47,9 @@ func (a *answer) send(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNotModified)
 	case prefersGzip(r.Header):
 		header.Set("Content-Encoding", "gzip")
-		sendBody(w, http.StatusOK, a.gzipped)
+		sendBody(w, http.StatusOK, a.contentType, a.gzipped)
 	default:
-		sendBody(w, http.StatusOK, a.plain)
+		sendBody(w, http.StatusOK, a.contentType, a.plain)
 	}
 }
 

@@ -6,10 +6,10 @@ import (
 	"io"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/status"
 )
 
 // CheckOffline reports on settings that have loaded, without asking the store.
@@ -31,7 +31,7 @@ func Check(ctx context.Context, cfg config.Config, out io.Writer) bool {
 	defer round.store.Close()
 
 	rows, warnings, failed := 0, len(cfg.Warnings), 0
-	for i, report := range checkGroups(ctx, round, cfg.Groups) {
+	for i, report := range checkGroups(ctx, round, cfg) {
 		label, took := cfg.Groups[i].Label(i), report.took.Milliseconds()
 		if report.err != nil {
 			fmt.Fprintf(out, "%s: failed, %d ms\n  fault: %v\n", label, took, report.err)
@@ -39,6 +39,9 @@ func Check(ctx context.Context, cfg config.Config, out io.Writer) bool {
 			continue
 		}
 		fmt.Fprintf(out, "%s: %s, data on %d of %s, %d ms\n", label, count(report.rows, "row"), report.days, count(cfg.Days, "day"), took)
+		if report.onPage != "" {
+			fmt.Fprintf(out, "  status page: %s\n", report.onPage)
+		}
 		printWarnings(out, "  ", report.warnings)
 		rows, warnings = rows+report.rows, warnings+len(report.warnings)
 	}
@@ -53,28 +56,64 @@ func Check(ctx context.Context, cfg config.Config, out io.Writer) bool {
 type groupReport struct {
 	rows, days int
 	took       time.Duration
+	onPage     string
 	warnings   []string
 	err        error
 }
 
-func checkGroups(ctx context.Context, round *round, groups []config.Group) []groupReport {
-	reports := make([]groupReport, len(groups))
-	var queries errgroup.Group
-	queries.SetLimit(parallelQueries)
-	for i, group := range groups {
-		queries.Go(func() error {
-			began := time.Now()
-			rows, storeWarnings, err := round.queryRows(ctx, group.Query)
-			result := history.Group{Rows: rows}
-			reports[i] = groupReport{len(rows), result.DaysWithData(), time.Since(began), result.Warnings(), err}
-			for _, warning := range storeWarnings {
-				reports[i].warnings = append(reports[i].warnings, "the store says: "+warning)
-			}
-			return nil
-		})
+func checkGroups(ctx context.Context, round *round, cfg config.Config) []groupReport {
+	reports := make([]groupReport, len(cfg.Groups))
+	for i, err := range forEach(len(reports), func(i int) error {
+		began := time.Now()
+		rows, storeWarnings, err := round.queryRows(ctx, cfg.Groups[i].Query)
+		result := history.Group{Rows: rows}
+		report := &reports[i]
+		*report = groupReport{rows: len(rows), days: result.DaysWithData(), took: time.Since(began), warnings: result.Warnings()}
+		for _, warning := range storeWarnings {
+			report.warnings = append(report.warnings, "the store says: "+warning)
+		}
+		if err == nil && cfg.Page != nil {
+			report.checkPage(ctx, round, cfg.Groups[i].Query, cfg.Page.Groups[i], result)
+		}
+		return err
+	}) {
+		reports[i].err = err
 	}
-	_ = queries.Wait() // the errors are in the reports
 	return reports
+}
+
+// checkPage tries the status page's queries. A failure is only a warning, since /health does not depend on them.
+func (r *groupReport) checkPage(ctx context.Context, round *round, text string, group config.PageGroup, past history.Group) {
+	describe := func(part string, readings []status.Reading, err error) string {
+		if err != nil {
+			r.warnings = append(r.warnings, fmt.Sprintf("the status page's query for %s fails: %v", part, err))
+			return part + " is unknown"
+		}
+		return fmt.Sprintf("%s for %s", count(len(readings), "value"), part)
+	}
+	if group.Current == "" {
+		r.onPage = "history alone"
+		return
+	}
+	r.onPage = "today is unknown"
+	if group.HasToday {
+		today, err := round.readToday(ctx, text, round.grid)
+		r.onPage = describe("today", today, err)
+	}
+	now := time.Now()
+	current, err := round.readNow(ctx, group, now)
+	r.onPage += ", " + describe("now", current, err)
+	if err != nil || len(current)+len(past.Rows) == 0 {
+		return
+	}
+
+	gaps, err := status.FindGaps(past, round.grid, now, group.Window, round.fetcher(ctx, group.Current))
+	if err != nil {
+		describe("outages", nil, err)
+	} else if gaps != "" {
+		r.warnings = append(r.warnings, fmt.Sprintf(`the window of %s seems shorter than the time between samples: %s; raise "window"`,
+			query.FormatWindow(group.Window), gaps))
+	}
 }
 
 func printWarnings(out io.Writer, indent string, warnings []string) {

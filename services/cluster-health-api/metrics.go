@@ -18,6 +18,7 @@ import (
 // metrics is what the service tells of itself. Dashboards and alerts rely on these names.
 type metrics struct {
 	registry                              *prometheus.Registry
+	statusRounds                          *prometheus.CounterVec
 	refreshes, groupFailures, responses   *prometheus.CounterVec
 	duration                              prometheus.Histogram
 	available, lastSuccess, snapshotBytes prometheus.Gauge
@@ -45,6 +46,7 @@ func newMetrics(cfg config.Config) *metrics {
 		lastDayRows:   gauge("group_last_day_rows", "Those of its rows that have data on the last completed day.", "group", "position"),
 		groupFailures: counter("group_failures_total", "Refreshes that a group failed; the first failure ends a refresh.", "group", "position"),
 		refreshes:     counter("refreshes_total", "Refreshes, by result.", "result"),
+		statusRounds:  counter("status_rounds_total", "Rounds of the status page that asked the store; a failure is one with any failed query.", "result"),
 		responses:     counter("http_responses_total", "Responses on LISTEN, by status code.", "code"),
 		duration: add.NewHistogram(prometheus.HistogramOpts{
 			Name: "refresh_duration_seconds", Help: "Time that a refresh took, whatever its result.",
@@ -53,8 +55,12 @@ func newMetrics(cfg config.Config) *metrics {
 	}
 
 	// Counters start at 0, or rate() would miss their first rise.
-	m.refreshes.WithLabelValues("success")
-	m.refreshes.WithLabelValues("failure")
+	for _, result := range []string{"success", "failure"} {
+		m.refreshes.WithLabelValues(result)
+		if cfg.Page != nil {
+			m.statusRounds.WithLabelValues(result)
+		}
+	}
 	for _, code := range []string{"200", "204", "304", "404", "405", "503"} {
 		m.responses.WithLabelValues(code)
 	}

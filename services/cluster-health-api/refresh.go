@@ -2,7 +2,6 @@ package healthapi
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -13,9 +12,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 )
-
-// parallelQueries leaves most of a small store's query slots to its other users.
-const parallelQueries = 4
 
 type refresher struct {
 	cfg config.Config
@@ -82,35 +78,3 @@ type groupError struct {
 
 func (e groupError) Error() string { return e.group.Label(e.index) + ": " + e.cause.Error() }
 func (e groupError) Unwrap() error { return e.cause }
-
-// round is what the queries of one refresh share.
-type round struct {
-	store       *promapi.Client
-	grid        history.Grid
-	maxSeries   int
-	seriesCount atomic.Int64
-}
-
-// beginRound reads the credentials anew, so that they can rotate. The caller must close the store.
-func beginRound(cfg config.Config, now time.Time) (*round, error) {
-	credentials, err := cfg.Access.Read()
-	if err != nil {
-		return nil, err
-	}
-	return &round{
-		store:     credentials.Open(cfg.MetricsURL, cfg.QueryTimeout),
-		grid:      history.GridAt(now, cfg.Days),
-		maxSeries: cfg.MaxSeries,
-	}, nil
-}
-
-func (r *round) queryRows(ctx context.Context, query string) (rows []history.Row, warnings []string, err error) {
-	warnings, err = r.store.QueryRange(ctx, query, r.grid.Range(), func(series promapi.Series) (err error) {
-		if r.seriesCount.Add(1) > int64(r.maxSeries) {
-			return fmt.Errorf("the groups together have more series than MAX_SERIES (%d); narrow the queries, or raise MAX_SERIES", r.maxSeries)
-		}
-		rows, err = r.grid.AppendRow(rows, series)
-		return err
-	})
-	return rows, warnings, err
-}

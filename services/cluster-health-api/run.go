@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -50,26 +51,37 @@ func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		}()
 		log.Info("admin listening", "address", listener.Addr().String())
 	}
-	log.Info("listening", "address", public.Addr().String())
 
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	ctx, stopLoops := context.WithCancel(ctx)
+	defer stopLoops()
+
+	routes := newRoutes(cfg.Origins, &published)
+	observers := []func(outcome){metrics.observe, func(o outcome) { ready.observe(o.err) }}
+	if cfg.Page != nil {
+		status, err := newStatusLoop(cfg, &ready, metrics, log)
+		if err != nil {
+			return err
+		}
+		routes.page, observers = &status.published, slices.Insert(observers, 0, status.observe)
+		loops.Go(func() { status.run(ctx) })
+	}
 	history := historyLoop{
 		refresh:   refresher.refresh,
 		interval:  cfg.Refresh,
 		now:       time.Now,
 		published: &published,
 		observe: func(o outcome) {
-			metrics.observe(o)
-			ready.observe(o.err)
+			for _, observe := range observers {
+				observe(o)
+			}
 		},
 		log: log,
 	}
-	var loops sync.WaitGroup
-	defer loops.Wait()
-	ctx, stopLoops := context.WithCancel(ctx)
-	defer stopLoops()
+	log.Info("listening", "address", public.Addr().String())
 	loops.Go(func() { history.run(ctx) })
-
-	return serve(ctx, public, metrics.countResponses(newRoutes(cfg.Origins, &published)), log)
+	return serve(ctx, public, metrics.countResponses(routes), log)
 }
 
 func listen(variable, address string) (net.Listener, error) {

@@ -1,0 +1,130 @@
+package e2e
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+const oddHeader = `<i>R&D</i> "lab"`
+
+func oddNames() []string {
+	return []string{"a/b", "a_b", "a b", "a+b", "A.B", "<b>x</b>", "büro 🚨", `"&name=]]>%41#`, strings.Repeat("long", 75)}
+}
+
+// oddFleet has a row for each odd name. Row i was down for i+1 minutes yesterday, and the first is down now.
+func oddFleet(t testing.TB, l timeline) *testbed.Store {
+	t.Helper()
+	var fleet []testbed.Series
+	for i, name := range oddNames() {
+		series := l.series("up", l.today-1440, func(minute int) float64 {
+			if i == 0 && minute >= l.now-20 {
+				return 0
+			}
+			return upExcept(l.today-600, l.today-599+i)(minute)
+		})
+		series.Labels["node"] = name
+		fleet = append(fleet, series)
+	}
+	return storeWith(t, fleet...)
+}
+
+func TestThePagesRoutesSpeakHTTPAsHealthDoes(t *testing.T) {
+	t.Parallel()
+	s := startService(t, oddFleet(t, newTimeline()).URL, withPage, groups("Nodes", nodeQuery), "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
+	s.status()
+	types := []string{"text/html; charset=utf-8", "application/json", "application/json", "application/json", "application/atom+xml; charset=utf-8", "image/svg+xml"}
+	for i, path := range publicPaths() {
+		got, head := s.get(path), request(t, http.MethodHead, s.URL+path)
+		etag := got.header.Get("ETag")
+		for _, reply := range []response{got, head} {
+			expectHeaders(t, reply, "Content-Type", types[i], "Content-Length", fmt.Sprint(len(got.body)), "ETag", etag, "Cache-Control", "no-cache",
+				"Vary", "Origin, Accept-Encoding", "Access-Control-Allow-Origin", pageOrigin, "X-Content-Type-Options", "nosniff")
+		}
+		expectText(t, got.header.Get("Content-Security-Policy"), "default-src 'none'")
+		expectHeaders(t, s.get(path, "Accept-Encoding", "gzip"), "Content-Encoding", "gzip")
+		preflight := request(t, http.MethodOptions, s.URL+path, "Access-Control-Request-Method", "HEAD", "Access-Control-Request-Headers", "if-none-match")
+		expectHeaders(t, preflight, "Access-Control-Allow-Origin", pageOrigin)
+		post := request(t, http.MethodPost, s.URL+path)
+		expectHeaders(t, post, "Allow", "GET, HEAD")
+		expectEqual(t, []int{got.status, head.status, len(head.body), s.get(path, "If-None-Match", etag).status, preflight.status, post.status}, []int{200, 200, 0, 304, 204, 405})
+	}
+	expectError(t, s.get("/api"), http.StatusNotFound, "not found")
+	expectHeaders(t, request(t, http.MethodHead, s.URL+"/health"), "Allow", "GET")
+}
+
+func TestBadgesTheFeedAndTheSummary(t *testing.T) {
+	t.Parallel()
+	l := newTimeline()
+	store := oddFleet(t, l)
+	env := []string{withPage, "PAGE_TITLE=<A&B>", groups(oddHeader, nodeQuery, "Unknown", "min by (node) (min_over_time(up[1d]))")}
+	s, replica := startService(t, store.URL, env...), startService(t, store.URL, env...)
+	s.status()
+	replica.status()
+
+	badge := func(query url.Values) string {
+		t.Helper()
+		var svg struct {
+			Title string `xml:"title"`
+		}
+		must(t, xml.Unmarshal(s.get("/badge.svg?"+query.Encode()).body, &svg))
+		return svg.Title
+	}
+	for i, name := range oddNames()[1:] {
+		uptime := []string{"99.86", "99.79", "99.72", "99.65", "99.58", "99.51", "99.44", "99.37"}[i]
+		expectEqual(t, badge(url.Values{"group": {oddHeader}, "name": {name}}), name+": operational, "+uptime+"% over 1 day")
+	}
+	expectText(t, badge(url.Values{"group": {oddHeader}}), oddHeader+": down, 99.")
+	expectEqual(t, badge(url.Values{"group": {"Unknown"}}), "Unknown: unknown, 0.00% over 1 day")
+	expectText(t, badge(nil), "<A&B>: down, 49.")
+	expectText(t, string(s.get("/badge.svg").body), "#cf222e")
+	for _, query := range []string{"group=nope", "name=a_b", "group=Unknown&name=A_B"} {
+		expectEqual(t, s.get("/badge.svg?"+query).status, http.StatusNotFound)
+	}
+
+	type atom struct {
+		XMLName xml.Name `xml:"http://www.w3.org/2005/Atom feed"`
+		Entries []struct {
+			ID      string    `xml:"id"`
+			Title   string    `xml:"title"`
+			Updated time.Time `xml:"updated"`
+		} `xml:"entry"`
+	}
+	var feed, other atom
+	must(t, xml.Unmarshal(s.get("/feed.atom").body, &feed))
+	must(t, xml.Unmarshal(replica.get("/feed.atom").body, &other))
+	expectEqual(t, other, feed)
+	titles := map[string]string{}
+	for _, entry := range feed.Entries {
+		titles[entry.ID] = entry.Title
+	}
+	expectEqual(t, len(titles), len(oddNames())+1)
+	expectText(t, fmt.Sprint(titles), "<b>x</b> ("+oddHeader+"): outage ended, 6 min of downtime")
+
+	type entry struct{ ID, Name, Status, Impact string }
+	var summary struct {
+		Page       entry
+		Status     struct{ Indicator, Description string }
+		Components []entry
+		Incidents  []struct {
+			entry
+			Components []entry
+		}
+	}
+	must(t, json.Unmarshal(s.get("/api/v2/summary.json").body, &summary))
+	states := map[string]int{}
+	for _, component := range summary.Components {
+		states[component.Status]++
+	}
+	expectEqual(t, states, map[string]int{"major_outage": 1, "operational": len(oddNames()) - 1})
+	if got := summary.Incidents; summary.Page.Name != "<A&B>" || summary.Status.Indicator != "major" || len(got) != 1 || got[0].Components[0].Name != "a/b" {
+		t.Errorf("got %+v", summary)
+	}
+}
