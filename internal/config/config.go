@@ -30,6 +30,7 @@ type Config struct {
 	LogLevel     slog.Level
 	Groups       []Group
 	Page         *Page    // nil for off
+	Nodes        *Nodes   // nil for off
 	Warnings     []string // about settings that load, but are unlikely to do what was meant
 }
 
@@ -55,27 +56,67 @@ type settings struct {
 	CAFile        string   `env:"METRICS_CA_FILE" help:"path of the PEM certificates to trust for the store, in place of the system's; read for each refresh"`
 	CertFile      string   `env:"METRICS_CERT_FILE" help:"path of a PEM client certificate for mutual TLS; read for each refresh"`
 	KeyFile       string   `env:"METRICS_KEY_FILE" help:"path of the PEM key of that certificate; read for each refresh"`
+
+	NodeClusters   clusterList `env:"NODE_CLUSTERS" help:"clusters for the node view: a comma-separated list of [name=]context, where context is in-cluster or one of KUBECONFIG"`
+	NodeMetric     string      `env:"NODE_REPORT_METRIC" help:"selector of a per-node pod count for the node view, such as kubelet_running_pods"`
+	NodeLabel      string      `env:"NODE_LABEL" envDefault:"node" help:"label of that metric that names the node"`
+	ClusterLabel   string      `env:"CLUSTER_LABEL" envDefault:"cluster" help:"label of that metric that names the cluster"`
+	NodePoll       positive    `env:"NODE_POLL_SECS" envDefault:"30" help:"seconds between two polls of the node view"`
+	NodeLostAfter  lostTimeout `env:"NODE_LOST_AFTER_SECS" envDefault:"300" help:"seconds without a heartbeat after which a node is lost, at least 30"`
+	NodeStaleAfter positive    `env:"NODE_STALE_AFTER_SECS" envDefault:"900" help:"seconds after which a node's last report is stale"`
+	NodeColumns    list        `env:"NODE_COLUMNS" help:"comma-separated labels of nodes to show"`
+	NodeWatches    watchList   `env:"NODE_WATCHES" help:"comma-separated watches, in place of the default, which is all but cordoned; or none"`
+	NodeExpected   list        `env:"NODE_EXPECTED" help:"comma-separated [cluster/]node names that must be listed"`
+	AdminTokenFile string      `env:"ADMIN_TOKEN_FILE" help:"path of a file with the token that the node view demands; read for each request"`
 }
 
 // Load reads variables in the form of os.Environ. Its error holds every fault,
 // one a line. After an error the caller must exit: see query.ErrSlowParse.
 func Load(environ []string) (Config, error) {
-	return loadWithout(environ)
+	return loadToServe(environ)
 }
 
 // LoadForCheck is Load, except that what only serving needs may be unset.
 func LoadForCheck(environ []string) (Config, error) {
-	return loadWithout(environ, "LISTEN", "PAGE_ORIGIN", "REFRESH_SECS")
+	return loadToServe(environ, "LISTEN", "PAGE_ORIGIN", "REFRESH_SECS")
 }
 
-func loadWithout(environ []string, notRequired ...string) (Config, error) {
+func loadToServe(environ []string, notRequired ...string) (Config, error) {
+	s, cfg, found := parse(environ, notRequired...)
+	if s.AdminListen.clashesWith(s.Listen) {
+		found.fault("ADMIN_LISTEN", errors.New("has the port of LISTEN; give it one of its own, such as :9090"))
+	}
+	if cfg.Nodes != nil {
+		checkNodeAccess(s, found)
+	}
+	var pageGroups []PageGroup
+	if cfg.Groups, pageGroups = loadGroups(s, found); s.StatusPage {
+		cfg.Page = &Page{Title: strings.ToValidUTF8(s.PageTitle, "\ufffd"), Refresh: seconds(s.StatusRefresh), Groups: pageGroups}
+	}
+	return found.result(cfg)
+}
+
+// LoadForNodes needs only a source of nodes, and reads no groups.
+func LoadForNodes(environ []string) (Config, error) {
+	notRequired := []string{"LISTEN", "PAGE_ORIGIN", "REFRESH_SECS"}
+	if strings.TrimSpace(env.ToMap(environ)["NODE_REPORT_METRIC"]) == "" {
+		notRequired = append(notRequired, "METRICS_URL")
+	}
+	_, cfg, found := parse(environ, notRequired...)
+	if cfg.Nodes == nil && found.faults == nil {
+		found.fault("NODE_CLUSTERS", errors.New("not set; name a kubeconfig context there, or set NODE_REPORT_METRIC and METRICS_URL"))
+	}
+	return found.result(cfg)
+}
+
+// parse reads all but the groups.
+func parse(environ []string, notRequired ...string) (settings, Config, *findings) {
 	variables := env.ToMap(environ)
 	for name, value := range variables {
 		variables[name] = strings.TrimSpace(value)
 	}
 	// The queries are checked even when this one setting is itself at fault.
-	s := settings{SyntaxCheck: true}
-	var found findings
+	s, found := settings{SyntaxCheck: true}, &findings{}
 	err := env.ParseWithOptions(&s, env.Options{Environment: variables})
 	if all, ok := errors.AsType[env.AggregateError](err); ok {
 		for _, fault := range all.Errors {
@@ -84,34 +125,20 @@ func loadWithout(environ []string, notRequired ...string) (Config, error) {
 			}
 		}
 	}
-	if s.AdminListen.clashesWith(s.Listen) {
-		found.fault("ADMIN_LISTEN", errors.New("has the port of LISTEN; give it one of its own, such as :9090"))
-	}
-	access := loadAccess(s, &found)
-	checkProxies(variables, &found)
-	groups, pageGroups := loadGroups(s, &found)
-	if err := errors.Join(found.faults...); err != nil {
-		return Config{}, err
-	}
-	var page *Page
-	if s.StatusPage {
-		page = &Page{Title: strings.ToValidUTF8(s.PageTitle, "\ufffd"), Refresh: time.Duration(s.StatusRefresh) * time.Second, Groups: pageGroups}
-	}
-	return Config{
+	checkProxies(variables, found)
+	return s, Config{
 		Listen:       string(s.Listen),
 		AdminListen:  string(s.AdminListen),
 		MetricsURL:   s.MetricsURL.url,
-		Access:       access,
+		Access:       loadAccess(s, found),
 		Origins:      s.Origins,
-		Refresh:      time.Duration(s.Refresh) * time.Second,
-		QueryTimeout: time.Duration(s.QueryTimeout) * time.Second,
+		Refresh:      seconds(s.Refresh),
+		QueryTimeout: seconds(s.QueryTimeout),
 		Days:         int(s.Days),
 		MaxSeries:    int(s.MaxSeries),
 		LogLevel:     slog.Level(s.LogLevel),
-		Groups:       groups,
-		Page:         page,
-		Warnings:     found.warnings,
-	}, nil
+		Nodes:        loadNodes(s, found),
+	}, found
 }
 
 // findings gathers what is wrong, so that one run reports all of it.
@@ -126,6 +153,14 @@ func (f *findings) fault(place string, err error) {
 
 func (f *findings) warn(place, text string) {
 	f.warnings = append(f.warnings, place+": "+text)
+}
+
+func (f *findings) result(cfg Config) (Config, error) {
+	if err := errors.Join(f.faults...); err != nil {
+		return Config{}, err
+	}
+	cfg.Warnings = f.warnings
+	return cfg, nil
 }
 
 // inUsersTerms rewrites an error of the env library, which names Go fields and gives no remedy.

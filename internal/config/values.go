@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/cluster-health/cluster-health/internal/safetext"
@@ -127,19 +128,21 @@ func parsePort(text string) (int, bool) {
 type positive int
 
 func (p *positive) UnmarshalText(text []byte) error {
-	return parseCount(p, text, math.MaxInt32)
+	return parseCount(p, text, 1, math.MaxInt32)
 }
+
+func seconds[T ~int](count T) time.Duration { return time.Duration(count) * time.Second }
 
 type dayCount int
 
 func (d *dayCount) UnmarshalText(text []byte) error {
-	return parseCount(d, text, 366)
+	return parseCount(d, text, 1, 366)
 }
 
-func parseCount[T ~int](count *T, text []byte, most int) error {
+func parseCount[T ~int](count *T, text []byte, least, most int) error {
 	n, err := strconv.Atoi(string(text))
-	if err != nil || n < 1 || n > most {
-		return refuse(text, fmt.Sprintf("is not a whole number from 1 to %d; write one, in digits alone", most))
+	if err != nil || n < least || n > most {
+		return refuse(text, fmt.Sprintf("is not a whole number from %d to %d; write one, in digits alone", least, most))
 	}
 	*count = T(n)
 	return nil

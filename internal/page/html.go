@@ -21,6 +21,8 @@ var (
 	frameHTML string
 	//go:embed assets/status.html
 	statusHTML string
+	//go:embed assets/nodes.html
+	nodesHTML string
 	//go:embed assets/page.css
 	style string
 	//go:embed assets/page.js

@@ -1,5 +1,5 @@
-// Package page turns a status report into what the public sees: HTML, JSON, a feed and badges.
-// A report holds no query, URL or error text, so none can get out through here.
+// Package page renders the status page, with its JSON, feed and badges, and the node view.
+// The first is public. Its status report holds no query, URL or error text, so none can get out through here.
 package page
 
 import (

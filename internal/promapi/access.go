@@ -1,23 +1,15 @@
 package promapi
 
 import (
-	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"net/http"
-	"os"
-	"strings"
 
-	"golang.org/x/net/http/httpguts"
+	"github.com/cluster-health/cluster-health/internal/secretfile"
 )
-
-// maxFileBytes is several times the size of a system's whole CA bundle.
-const maxFileBytes = 1 << 20
 
 // Access is what a secured store wants beyond its URL. The zero value adds nothing.
 type Access struct {
@@ -34,7 +26,6 @@ type Credentials struct {
 }
 
 // Read reads the files. Its error has a line for each fault, which names the variable.
-// It repeats neither contents nor paths, since a secret may have been put in a path's place.
 func (a Access) Read() (Credentials, error) {
 	var c Credentials
 	var tokenErr, rootsErr, certErr error
@@ -52,17 +43,9 @@ func (a Access) readHeaders() (http.Header, error) {
 	if a.TokenFile == "" {
 		return a.Headers, nil
 	}
-	data, err := readFile("METRICS_TOKEN_FILE", a.TokenFile)
-	token := strings.TrimSpace(string(data))
-	switch {
-	case err != nil:
+	token, err := secretfile.Token("METRICS_TOKEN_FILE", a.TokenFile)
+	if err != nil {
 		return nil, err
-	case token == "":
-		return nil, errors.New("METRICS_TOKEN_FILE: the file is empty; write the token into it")
-	case !httpguts.ValidHeaderFieldValue(token):
-		return nil, errors.New("METRICS_TOKEN_FILE: the file has several lines or a control character; keep only the token in it, as UTF-8")
-	case strings.HasPrefix(strings.ToLower(token), "bearer "):
-		return nil, errors.New("METRICS_TOKEN_FILE: the file starts with the word Bearer, which is added for you; keep only the token in it")
 	}
 	headers := http.Header{"Authorization": {"Bearer " + token}}
 	maps.Copy(headers, a.Headers)
@@ -70,7 +53,7 @@ func (a Access) readHeaders() (http.Header, error) {
 }
 
 func readRoots(path string) (*x509.CertPool, error) {
-	data, err := readFile("METRICS_CA_FILE", path)
+	data, err := secretfile.Read("METRICS_CA_FILE", path)
 	if err != nil {
 		return nil, err
 	}
@@ -82,8 +65,8 @@ func readRoots(path string) (*x509.CertPool, error) {
 }
 
 func readCertificate(certPath, keyPath string) (tls.Certificate, error) {
-	cert, certErr := readFile("METRICS_CERT_FILE", certPath)
-	key, keyErr := readFile("METRICS_KEY_FILE", keyPath)
+	cert, certErr := secretfile.Read("METRICS_CERT_FILE", certPath)
+	key, keyErr := secretfile.Read("METRICS_KEY_FILE", keyPath)
 	if err := errors.Join(certErr, keyErr); err != nil {
 		return tls.Certificate{}, err
 	}
@@ -92,23 +75,4 @@ func readCertificate(certPath, keyPath string) (tls.Certificate, error) {
 		return pair, fmt.Errorf("METRICS_CERT_FILE and METRICS_KEY_FILE: %w; give a PEM certificate and its own key, with no passphrase", err)
 	}
 	return pair, nil
-}
-
-func readFile(variable, path string) ([]byte, error) {
-	var data []byte
-	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failure.Err
-	}
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s: the file cannot be read (%w); give the path of a readable file, not its contents", variable, err)
-	case len(data) > maxFileBytes:
-		return nil, fmt.Errorf("%s: the file is over the limit of 1 MiB; check the path", variable)
-	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }

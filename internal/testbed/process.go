@@ -37,6 +37,9 @@ func Start(program string, env []string, args ...string) (*Process, error) {
 	return p, nil
 }
 
+// PID returns the process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Stdout returns what the program has printed there so far.
 func (p *Process) Stdout() string { return p.stdout.String() }
 

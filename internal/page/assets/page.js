@@ -1,4 +1,4 @@
-// The page is complete without this. It adds a filter, local times, arrow keys and self-refresh.
+// The page is complete without this. It adds a filter, sorting, local times, arrow keys and self-refresh.
 
 /** @type {(selector: string, within?: ParentNode) => HTMLElement[]} */
 const all = (selector, within = document) => [...within.querySelectorAll(selector)].filter((found) => found instanceof HTMLElement);
@@ -26,7 +26,7 @@ function applyFilter() {
   for (const section of all("section")) {
     const scope = section.querySelector("[data-scope]")?.textContent ?? "";
     for (const item of all("[data-item]", section)) {
-      item.hidden = wanted !== "" && !`${nameOf(item)} ${scope}`.toLowerCase().includes(wanted);
+      item.hidden = wanted !== "" && !`${item.matches("tr") ? all(":scope > *", item).map((cell) => cell.textContent).join(" ") : nameOf(item)} ${scope}`.toLowerCase().includes(wanted);
       if (!item.hidden) matches++;
     }
   }
@@ -36,6 +36,36 @@ function applyFilter() {
     if (holder instanceof HTMLDetailsElement) holder.open = wanted !== "" || unfolded.has(holder.id);
   }
   byId("matches").textContent = wanted && `${matches} ${matches === 1 ? "match" : "matches"}`;
+}
+
+/** The column that the reader has sorted the table by, if any. */
+const sorting = { heading: "", descending: false };
+const naturally = new Intl.Collator("en", { numeric: true }).compare;
+
+function applySorting() {
+  for (const [column, heading] of all("thead th").entries()) {
+    const text = heading.textContent ?? "";
+    if (!heading.firstElementChild) {
+      const button = Object.assign(document.createElement("button"), { textContent: text });
+      button.addEventListener("click", () => {
+        Object.assign(sorting, { heading: text, descending: sorting.heading === text && !sorting.descending });
+        applySorting();
+      });
+      heading.replaceChildren(button);
+    }
+    heading.ariaSort = text !== sorting.heading ? null : sorting.descending ? "descending" : "ascending";
+    if (heading.ariaSort) sortRows(column);
+  }
+}
+
+/** @param {number} column */
+function sortRows(column) {
+  const cells = all(`tbody tr > :nth-child(${column + 1})`);
+  const isNumeric = cells.some((cell) => cell.dataset.order);
+  /** @type {(cell: HTMLElement) => number} */
+  const order = (cell) => Number(cell.dataset.order ?? -1);
+  cells.sort((a, b) => (isNumeric ? order(a) - order(b) : naturally(a.textContent ?? "", b.textContent ?? "")) * (sorting.descending ? -1 : 1));
+  all("tbody")[0].append(...cells.map((cell) => cell.parentElement ?? cell));
 }
 
 /**
@@ -72,7 +102,7 @@ function remember(element) {
   // Rows move as their states change, and in and out of a fold, so a row is known by its section and name.
   const id = item?.closest("section")?.id ?? region.id;
   /** @type {(row: HTMLElement) => string} */
-  const keyOf = (row) => `${nameOf(row)} ${row.querySelector(".when time")?.getAttribute("datetime")}`;
+  const keyOf = (row) => `${nameOf(row)} ${row.dataset.item} ${row.querySelector(".when time")?.getAttribute("datetime")}`;
   const key = item && keyOf(item);
   const place = [item ?? region, ...all(element.localName, item ?? region)].indexOf(element);
   return () => {
@@ -86,11 +116,14 @@ function remember(element) {
 function replaceContent(fresh) {
   const inView = scrollY > 0 ? all("[data-item]").filter((item) => item.checkVisibility() && item.getBoundingClientRect().top >= 0).slice(0, 5) : [];
   const anchors = inView.map((item) => ({ find: remember(item), className: item.className, top: item.getBoundingClientRect().top }));
+  const left = document.getElementById("nodes")?.scrollLeft;
   const findFocus = remember(document.activeElement);
 
   for (const region of all("[data-live]")) region.replaceWith(fresh.getElementById(region.id) ?? region);
   showLocalTimes();
+  applySorting();
   applyFilter();
+  document.getElementById("nodes")?.scrollTo({ left });
 
   findFocus()?.focus({ preventScroll: true });
   for (const { find, className, top } of anchors) {
@@ -124,6 +157,7 @@ async function refresh() {
 
 byId("search").hidden = false;
 showLocalTimes();
+applySorting();
 filter.addEventListener("input", applyFilter);
 addEventListener("focusin", holdTabStop);
 addEventListener("keydown", moveAlongDays);

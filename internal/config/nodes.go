@@ -1,0 +1,143 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/nodes"
+	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/secretfile"
+)
+
+// Nodes is what the node view needs. At least one of Clusters and ReportMetric is set.
+type Nodes struct {
+	Clusters                []Cluster
+	ReportMetric            string
+	NodeLabel, ClusterLabel string
+	Poll                    time.Duration
+	Columns                 []string
+	Rules                   nodes.Rules
+	TokenFile               string // empty if the routes are open
+}
+
+// Cluster is a name, and the kubeconfig context or "in-cluster" that reaches it.
+type Cluster struct {
+	Name, Context string
+}
+
+// loadNodes returns nil if the view is off.
+func loadNodes(s settings, found *findings) *Nodes {
+	if s.NodeClusters == nil && s.NodeMetric == "" {
+		return nil
+	}
+	if s.NodeMetric != "" && s.SyntaxCheck {
+		if err := query.CheckSelector(s.NodeMetric); err != nil {
+			found.fault("NODE_REPORT_METRIC", err)
+		}
+	}
+	if s.NodeLabel == s.ClusterLabel {
+		found.fault("CLUSTER_LABEL", errors.New("is the same as NODE_LABEL; name the label that holds the cluster, or one that the reports lack"))
+	}
+	rules := nodes.Rules{StaleAfter: seconds(s.NodeStaleAfter), LostAfter: seconds(s.NodeLostAfter), Watches: s.NodeWatches}
+	for _, entry := range s.NodeExpected {
+		slash := strings.LastIndex(entry, "/") // a node's name has none, and a cluster's may
+		key := nodes.Key{Cluster: entry[:max(slash, 0)], Name: entry[slash+1:]}
+		isOurs := key.Cluster == "" || s.NodeClusters == nil || slices.ContainsFunc(s.NodeClusters, func(c Cluster) bool { return c.Name == key.Cluster })
+		if key.Name == "" || !isOurs {
+			found.fault("NODE_EXPECTED", refuse([]byte(entry), "is not a node of a cluster in NODE_CLUSTERS; write node or cluster/node"))
+		}
+		rules.Expected = append(rules.Expected, key)
+	}
+	if rules.Watches == nil {
+		rules.Watches = slices.DeleteFunc(nodes.Watches(), func(w nodes.Watch) bool { return w == nodes.WatchCordoned })
+	} else if rules.Expected != nil && !slices.Contains(rules.Watches, nodes.WatchMissing) {
+		found.warn("NODE_EXPECTED", "does nothing, since NODE_WATCHES lacks missing; add it there")
+	}
+	return &Nodes{
+		Clusters: s.NodeClusters, ReportMetric: s.NodeMetric, NodeLabel: s.NodeLabel, ClusterLabel: s.ClusterLabel,
+		Poll: seconds(s.NodePoll), Columns: s.NodeColumns, Rules: rules, TokenFile: s.AdminTokenFile,
+	}
+}
+
+// checkNodeAccess is for a view that is served.
+func checkNodeAccess(s settings, found *findings) {
+	host, _, _ := net.SplitHostPort(string(s.AdminListen))
+	switch {
+	case s.AdminListen == "":
+		found.warn("ADMIN_LISTEN", "not set, so the node view is off; set it, such as to 127.0.0.1:9090")
+	case s.AdminTokenFile != "":
+		if _, err := secretfile.Token("ADMIN_TOKEN_FILE", s.AdminTokenFile); err != nil {
+			found.faults = append(found.faults, err)
+		}
+	case host != "localhost" && !net.ParseIP(host).IsLoopback():
+		found.warn("ADMIN_LISTEN", "is not on loopback, so anyone who can reach it sees the node view; set ADMIN_TOKEN_FILE")
+	}
+}
+
+// list is comma-separated, with no empty or repeated entry. It is nil only when unset.
+type list []string
+
+func (l *list) UnmarshalText(text []byte) error {
+	for entry := range strings.SplitSeq(strings.ToValidUTF8(string(text), "\ufffd"), ",") {
+		if entry = strings.TrimSpace(entry); entry != "" && !slices.Contains(*l, entry) {
+			*l = append(*l, entry)
+		}
+	}
+	if *l == nil {
+		return refuse(text, "names nothing; write a comma-separated list, or unset it")
+	}
+	return nil
+}
+
+type clusterList []Cluster
+
+func (c *clusterList) UnmarshalText(text []byte) error {
+	var entries list
+	err := entries.UnmarshalText(text)
+	for _, entry := range entries {
+		name, context, isNamed := strings.Cut(entry, "=")
+		if !isNamed {
+			context = name
+		}
+		cluster := Cluster{strings.TrimSpace(name), strings.TrimSpace(context)}
+		switch {
+		case cluster.Name == "" || cluster.Context == "":
+			return refuse([]byte(entry), "is not a cluster; write a kubeconfig context or in-cluster, with name= before it if you like")
+		case slices.ContainsFunc(*c, func(other Cluster) bool { return other.Name == cluster.Name }):
+			return fmt.Errorf("two clusters are named %s; write name=context for one", safetext.Quote(cluster.Name))
+		}
+		*c = append(*c, cluster)
+	}
+	return err
+}
+
+type watchList []nodes.Watch
+
+func (w *watchList) UnmarshalText(text []byte) error {
+	*w = watchList{}
+	if string(text) == "none" {
+		return nil
+	}
+	var entries list
+	err := entries.UnmarshalText(text)
+	for _, entry := range entries {
+		if !slices.Contains(nodes.Watches(), nodes.Watch(entry)) {
+			return refuse([]byte(entry), fmt.Sprintf("is not a watch; write none alone, or choose from %v", nodes.Watches()))
+		}
+		*w = append(*w, nodes.Watch(entry))
+	}
+	return err
+}
+
+// lostTimeout is at least three of a Lease's renewals, so that one late renewal loses no node.
+type lostTimeout int
+
+func (l *lostTimeout) UnmarshalText(text []byte) error {
+	return parseCount(l, text, 30, math.MaxInt32)
+}

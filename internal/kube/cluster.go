@@ -1,0 +1,178 @@
+// Package kube lists the nodes of a Kubernetes cluster, and their Leases. It only reads.
+package kube
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // for a kubeconfig with that auth-provider
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/cluster-health/cluster-health/internal/nodes"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+)
+
+// InCluster is the context that stands for the pod's own service account.
+const InCluster = "in-cluster"
+
+// Cluster is one cluster to read.
+type Cluster struct {
+	name, context string
+	labels        []string
+	timeout       time.Duration
+	turn          chan struct{} // full while a read runs
+}
+
+// NewCluster connects to nothing yet. Of each node's labels, those that are given are kept.
+func NewCluster(name, context string, labels []string, timeout time.Duration) *Cluster {
+	return &Cluster{name, context, labels, timeout, make(chan struct{}, 1)}
+}
+
+// misconfigured marks a failure that will last until someone changes a setting.
+type misconfigured struct{ error }
+
+// List returns within the timeout. It loads the credentials anew, so that they can rotate.
+func (c *Cluster) List(ctx context.Context) nodes.Listing {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	// A login plugin heeds no context. So it is left to run, and not started again until it ends.
+	done := make(chan nodes.Listing, 1)
+	select {
+	case c.turn <- struct{}{}:
+		go func() {
+			done <- c.listing(c.read(ctx))
+			<-c.turn
+		}()
+	case <-ctx.Done():
+	}
+	select {
+	case listing := <-done:
+		if listing.State == nodes.OK || ctx.Err() == nil {
+			return listing
+		}
+	case <-ctx.Done():
+	}
+	return c.listing(nil, nil, fmt.Errorf("no whole answer within %s; check the API server, the way to it, and any login plugin", c.timeout))
+}
+
+func (c *Cluster) listing(found map[string]nodes.Facts, warnings []string, err error) nodes.Listing {
+	source := nodes.Source{Kind: nodes.KindKubernetes, Name: c.name, State: nodes.OK, Warnings: warnings}
+	if err == nil {
+		return nodes.Listing{Source: source, Nodes: found}
+	}
+	source.State, source.Reason = nodes.Unreachable, err.Error()
+	if errors.As(err, new(misconfigured)) {
+		source.State = nodes.Misconfigured
+	}
+	return nodes.Listing{Source: source}
+}
+
+func (c *Cluster) read(ctx context.Context) (found map[string]nodes.Facts, warnings []string, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // on this goroutine, it would end the process
+			err = fmt.Errorf("a bug, which is worth reporting: %v", cause)
+		}
+	}()
+	api, err := connect(c.context)
+	if err != nil {
+		return nil, nil, misconfigured{err}
+	}
+	defer utilnet.CloseIdleConnectionsFor(api.http.Transport)
+
+	found, err = list(ctx, api, "/api/v1/nodes", "Node", func(n node) (string, nodes.Facts) { return n.Metadata.Name, n.facts(c.labels) })
+	if status, _ := errors.AsType[refused](err); status == http.StatusUnauthorized || status == http.StatusForbidden {
+		return nil, nil, misconfigured{err}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(found) == 0 {
+		return nil, nil, misconfigured{errors.New("the cluster lists no nodes at all; check that the context is the right one")}
+	}
+
+	const leases = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
+	heartbeats, err := list(ctx, api, leases, "Lease", func(l lease) (string, time.Time) { return l.Metadata.Name, l.Spec.RenewTime })
+	if status, _ := errors.AsType[refused](err); status == http.StatusForbidden || status == http.StatusNotFound {
+		return found, []string{"Leases cannot be listed, so a node is lost only some time after Ready becomes Unknown; " +
+			"for heartbeats, let the account list leases in kube-node-lease"}, nil
+	}
+	// Any other failure fails the round: without its Lease, a lost node could seem to recover.
+	for name, facts := range found {
+		facts.Heartbeat = heartbeats[name]
+		found[name] = facts
+	}
+	return found, nil, err
+}
+
+type api struct {
+	base *url.URL
+	http *http.Client
+}
+
+func connect(contextName string) (api, error) {
+	config, err := loadConfig(contextName)
+	if err != nil {
+		return api{}, err
+	}
+	config.UserAgent = "cluster-health-api"
+	if config.ExecProvider != nil {
+		config.ExecProvider.StdinUnavailable = true
+	}
+	base, _, err := rest.DefaultServerUrlFor(config)
+	transport, transportErr := rest.TransportFor(config)
+	if err = errors.Join(err, transportErr); err != nil {
+		return api{}, unusable(contextName, err)
+	}
+	// A redirect would take the credentials along.
+	return api{base, &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}, nil
+}
+
+func loadConfig(contextName string) (*rest.Config, error) {
+	if contextName == InCluster {
+		config, err := rest.InClusterConfig()
+		if err != nil {
+			return nil, errors.New("this is not a pod with a service account token; mount one, or name a kubeconfig context in NODE_CLUSTERS")
+		}
+		return config, nil
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.MigrationRules = nil // which would write files
+	kubeconfig, err := rules.Load()
+	switch {
+	case err != nil: // not repeated, since it may quote the file
+		return nil, errors.New("the kubeconfig cannot be read or parsed; check KUBECONFIG, and try: kubectl config view")
+	case kubeconfig.Contexts[contextName] == nil:
+		return nil, fmt.Errorf("the kubeconfig has no context %s; check NODE_CLUSTERS and KUBECONFIG, and see: kubectl config get-contexts", safetext.Quote(contextName))
+	}
+	config, err := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, contextName, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	if err != nil {
+		return nil, unusable(contextName, err)
+	}
+	return config, nil
+}
+
+func unusable(contextName string, err error) error {
+	cause := safetext.Excerpt(err.Error())
+	if strings.Contains(cause, "@") {
+		cause = "a URL or a name in it is bad" // and may have a password
+	}
+	return fmt.Errorf("the context %s cannot be used (%s); correct it in the kubeconfig", safetext.Quote(contextName), cause)
+}
+
+func unreachable(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err // without the URL
+	}
+	if errors.As(err, new(*tls.CertificateVerificationError)) {
+		return misconfigured{fmt.Errorf("%s; check the server and its certificate authority in the kubeconfig", safetext.Excerpt(err.Error()))}
+	}
+	return fmt.Errorf("cannot reach the API server: %s; check that it runs, and the way to it", safetext.Excerpt(err.Error()))
+}

@@ -1,0 +1,102 @@
+package kube
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/nodes"
+)
+
+// These are replies that a real API server will not give on demand. The system tests have the rest.
+
+func listFrom(t *testing.T, timeout time.Duration, user string, handler http.HandlerFunc) nodes.Listing {
+	server := httptest.NewTLSServer(handler)
+	t.Cleanup(server.Close)
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	config := fmt.Sprintf(`{kind: Config, apiVersion: v1, clusters: [{name: c, cluster: {server: "%s/prefix", insecure-skip-tls-verify: true}}],
+		users: [{name: u, user: %s}], contexts: [{name: x, context: {cluster: c, user: u}}]}`, server.URL, user)
+	if err := os.WriteFile(path, []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("KUBECONFIG", path)
+	return NewCluster("c", "x", nil, timeout).List(t.Context())
+}
+
+const withToken = "{token: hunter2}"
+
+func TestAnExpiredPageTokenStartsTheListAgain(t *testing.T) {
+	var asked []string
+	got := listFrom(t, time.Minute, withToken, func(w http.ResponseWriter, r *http.Request) {
+		asked = append(asked, strings.TrimPrefix(r.URL.RequestURI(), "/prefix/api/v1/nodes?"))
+		switch len(asked) {
+		case 1, 3, 4:
+			fmt.Fprintf(w, `{"kind": "NodeList", "metadata": {"continue": %q}, "items": [{"metadata": {"name": "n%d"}}]}`, map[int]string{1: "a+", 3: "b"}[len(asked)], len(asked))
+		case 2:
+			w.WriteHeader(http.StatusGone)
+		default:
+			_, _ = io.WriteString(w, `{"kind": "LeaseList", "items": null}`)
+		}
+	})
+	if _, isKept := got.Nodes["n1"]; got.State != nodes.OK || len(got.Nodes) != 2 || isKept {
+		t.Errorf("got %+v", got)
+	}
+	if got, want := strings.Join(asked[:4], " "), "limit=500 continue=a%2B&limit=500 limit=500 continue=b&limit=500"; got != want {
+		t.Errorf("asked for %s, want %s", got, want)
+	}
+}
+
+func TestWhatIsUnreachable(t *testing.T) {
+	const oneNode = `{"kind": "NodeList", "items": [{"metadata": {"name": "n"}}]}`
+	for _, c := range []struct {
+		status     int
+		body, want string
+	}{
+		{429, "Too many requests, hunter2", "HTTP 429"},
+		{410, "", "HTTP 410"},
+		{302, "", "HTTP 302"},
+		{200, "<html>hunter2", "not a Kubernetes list"},
+		{200, oneNode[:40], "cut off"},
+		{200, "{}", "not a NodeList"},
+		{200, oneNode, "not a LeaseList"},
+	} {
+		got := listFrom(t, time.Minute, withToken, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Location", "/login")
+			w.WriteHeader(c.status)
+			_, _ = io.WriteString(w, c.body)
+		})
+		if got.State != nodes.Unreachable || got.Nodes != nil || !strings.Contains(got.Reason, c.want) || strings.Contains(got.Reason, "hunter2") {
+			t.Errorf("%d %s gives %+v", c.status, c.body, got)
+		}
+	}
+}
+
+func TestAServerOrALoginPluginThatHangsTimesOut(t *testing.T) {
+	// The plugin ends when its folder is removed.
+	plugin := fmt.Sprintf(`{exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: sh,
+		args: [-c, 'while [ -d "$0" ]; do sleep 0.1; done', %q]}}`, t.TempDir())
+	for _, user := range []string{withToken, plugin} {
+		got := listFrom(t, 200*time.Millisecond, user, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+		if got.State != nodes.Unreachable || !strings.Contains(got.Reason, "no whole answer within 200ms") {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
+
+func TestABadKubeconfigIsExplainedWithoutItsSecrets(t *testing.T) {
+	for user, want := range map[string]string{
+		"{token: [hunter2]}":                   "cannot be read or parsed",
+		"{token: hunter2, username: hunter2 }": `the context "x" cannot be used`,
+	} {
+		got := listFrom(t, time.Minute, user, nil)
+		if got.State != nodes.Misconfigured || !strings.Contains(got.Reason, want) || strings.Contains(got.Reason, "hunter2") {
+			t.Errorf("%s gives %+v", user, got)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package nodes
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cluster-health/cluster-health/internal/safetext"
+)
+
+// assign gives each report the cluster that it belongs to, and leaves out those of other clusters.
+func (t *Tracker) assign(reports map[Key]Report, clusters []Listing) (assigned map[Key]Report, warnings []string) {
+	known := map[string]bool{}
+	listedIn, leftFrom := map[string][]string{}, map[string][]string{} // clusters, by the name of a node
+	for _, cluster := range clusters {
+		known[cluster.Name] = true
+	}
+	for key, record := range t.records {
+		if record.Listed {
+			listedIn[key.Name] = append(listedIn[key.Name], key.Cluster)
+		} else if !record.ListedAt.IsZero() {
+			leftFrom[key.Name] = append(leftFrom[key.Name], key.Cluster)
+		}
+	}
+	for key := range reports {
+		if len(clusters) == 0 && key.Cluster != "" {
+			known[key.Cluster], listedIn[key.Name] = true, append(listedIn[key.Name], key.Cluster)
+		}
+	}
+
+	names := slices.Collect(maps.Keys(known))
+	assigned = make(map[Key]Report, len(reports))
+	foreign, ambiguous := map[string]bool{}, 0
+	for key, report := range reports {
+		switch homes := listedIn[key.Name]; {
+		case known[key.Cluster]:
+		case key.Cluster != "":
+			foreign[key.Cluster] = true
+			continue
+		case len(names) == 1:
+			key.Cluster = names[0]
+		case len(homes) == 1:
+			key.Cluster = homes[0]
+		case len(homes) > 1:
+			ambiguous++
+		case len(leftFrom[key.Name]) == 1:
+			key.Cluster = leftFrom[key.Name][0]
+		}
+		assigned[key] = assigned[key].Newer(report)
+	}
+
+	if others := slices.Sorted(maps.Keys(foreign)); len(others) > 0 {
+		warnings = append(warnings, fmt.Sprintf("reports from other clusters are left out (%s); if one is yours, give it that name, as in: NODE_CLUSTERS=%s=<context>",
+			safetext.Excerpt(strings.Join(others, ", ")), safetext.Excerpt(others[0])))
+	}
+	if ambiguous > 0 {
+		warnings = append(warnings, "some reports have no cluster label, and several clusters have a node of that name; add the label, or set CLUSTER_LABEL to the one that they have")
+	}
+	return assigned, warnings
+}
+
+// Newer picks one of two series of a node, which a changed label or a second scraper gives it.
+func (r Report) Newer(other Report) Report {
+	if other.At.After(r.At) || other.At.Equal(r.At) && other.Pods > r.Pods {
+		return other
+	}
+	return r
+}

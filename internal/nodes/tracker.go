@@ -1,0 +1,172 @@
+package nodes
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+const maxEvents = 1000
+
+// Tracker remembers nodes from poll to poll. It is not safe for concurrent use.
+type Tracker struct {
+	rules   Rules
+	records map[Key]*record
+	last    View
+}
+
+type record struct {
+	Node
+	known      State // the last that was not Unknown
+	knownSince time.Time
+}
+
+// NewTracker returns one that has seen nothing.
+func NewTracker(rules Rules) *Tracker {
+	return &Tracker{rules: rules, records: map[Key]*record{}}
+}
+
+// poll is what judging a node needs to know of one round.
+type poll struct {
+	now      time.Time
+	clusters []Listing
+	reports  *Reports  // nil if there is no such source
+	newest   time.Time // the clock for reports alone
+}
+
+// isRead tells whether the source that decides about a cluster's nodes was read.
+// A node of no cluster could be in any.
+func (p poll) isRead(cluster string) bool {
+	if len(p.clusters) == 0 {
+		return p.reports.State == OK
+	}
+	return !slices.ContainsFunc(p.clusters, func(l Listing) bool { return l.State != OK && (cluster == "" || cluster == l.Name) })
+}
+
+// Update takes in a poll, of at least one source, and returns the view and its new transitions.
+func (t *Tracker) Update(now time.Time, clusters []Listing, reports *Reports) (View, []Event) {
+	p := poll{now: now, clusters: clusters, reports: reports}
+	view := View{At: now, Rules: t.rules}
+	for _, cluster := range clusters {
+		t.takeListing(cluster, now)
+		view.Sources = append(view.Sources, cluster.Source)
+	}
+	if reports != nil {
+		t.takeReports(&p)
+		view.Sources = append(view.Sources, p.reports.Source)
+	}
+	for i := range view.Sources {
+		if source := &view.Sources[i]; source.State == OK {
+			source.LastOK = now
+		} else if t.last.Sources != nil {
+			source.LastOK = t.last.Sources[i].LastOK
+		}
+	}
+
+	var events []Event
+	for _, key := range slices.SortedFunc(maps.Keys(t.records), Key.Compare) {
+		r := t.records[key]
+		if !r.Listed && now.Sub(r.ListedAt) >= Memory && now.Sub(r.Report.At) >= Memory {
+			delete(t.records, key)
+			continue
+		}
+		if event, isTransition := t.advance(r, p); isTransition {
+			events = append(events, event)
+		}
+		view.Nodes = append(view.Nodes, r.Node)
+	}
+	view.Firing = t.rules.firing(view.Nodes, t.last.Firing, p)
+	view.Events = slices.Concat(events, t.last.Events)[:min(len(events)+len(t.last.Events), maxEvents)]
+	t.last = view
+	return view, events
+}
+
+func (t *Tracker) record(key Key) *record {
+	if t.records[key] == nil {
+		t.records[key] = &record{Node: Node{Key: key}}
+	}
+	return t.records[key]
+}
+
+func (t *Tracker) takeListing(cluster Listing, now time.Time) {
+	if cluster.State != OK {
+		return
+	}
+	for key, r := range t.records {
+		if _, isListed := cluster.Nodes[key.Name]; key.Cluster == cluster.Name && !isListed {
+			// What it was stays. How it was doing no longer holds.
+			r.Listed, r.Conditions = false, Conditions{}
+		}
+	}
+	for name, facts := range cluster.Nodes {
+		r := t.record(Key{cluster.Name, name})
+		r.Facts, r.Listed, r.ListedAt = facts, true, now
+	}
+}
+
+func (t *Tracker) takeReports(p *poll) {
+	reports := *p.reports
+	p.reports = &reports
+	assigned, warnings := t.assign(reports.ByNode, p.clusters)
+	reports.Warnings = slices.Concat(reports.Warnings, warnings)
+	for key, report := range assigned {
+		t.record(key)
+		if report.At.After(p.newest) {
+			p.newest = report.At
+		}
+	}
+	for key, r := range t.records {
+		if r.Asked = reports.State == OK; r.Asked {
+			r.Report = assigned[key]
+			r.Stale = p.now.Sub(r.Report.At) > t.rules.StaleAfter
+		}
+	}
+	switch {
+	case len(p.clusters) > 0 || reports.State != OK:
+	case len(assigned) == 0:
+		reports.State, reports.Reason = Misconfigured, "no node has reported in 24 hours; check NODE_REPORT_METRIC, and the scraper"
+	case len(assigned) == 1:
+		p.newest = p.now // A lone node has no fleet to be measured against.
+	case p.now.Sub(p.newest) >= t.rules.LostAfter:
+		reports.State = Unreachable
+		reports.Reason = fmt.Sprintf("no node has reported since %s; check the scraper", p.newest.UTC().Format(time.RFC3339))
+	}
+}
+
+// advance gives a record its new state. Unknown is passed over: only a change between known states is a transition.
+func (t *Tracker) advance(r *record, p poll) (event Event, isTransition bool) {
+	var state State
+	var began time.Time
+	switch {
+	case !p.isRead(r.Cluster):
+		if r.State != Unknown {
+			r.State, r.Since = Unknown, p.now
+		}
+		return Event{}, false
+	case len(p.clusters) == 0:
+		state, began = t.rules.judgeReported(r.Node, p.newest)
+	case r.Listed:
+		state, began = t.rules.judgeListed(r.Node, p.now)
+	default:
+		state, began = Departed, r.Report.At
+	}
+	if state != r.known {
+		hasJoined := r.State == "" && state != Departed && t.hasRead(r.Cluster)
+		event, isTransition = Event{p.now, r.Key, r.known, state}, r.known != "" || hasJoined
+		if r.known, r.knownSince = state, p.now; !isTransition {
+			r.knownSince = cmp.Or(began, p.now) // It began before we looked.
+		}
+	}
+	r.State, r.Since = state, r.knownSince
+	return event, isTransition
+}
+
+// hasRead tells whether an earlier poll has read the source that decides about a cluster's nodes.
+func (t *Tracker) hasRead(cluster string) bool {
+	return slices.ContainsFunc(t.last.Sources, func(s Source) bool {
+		decides := s.Kind == KindKubernetes && s.Name == cluster || s.Kind == KindReports && len(t.last.Sources) == 1
+		return decides && !s.LastOK.IsZero()
+	})
+}

@@ -1,0 +1,108 @@
+package nodes
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Watch is something about a node that people want to be told of.
+type Watch string
+
+// The watches.
+const (
+	WatchNotReady       Watch = "not-ready"
+	WatchLost           Watch = "lost"
+	WatchMemoryPressure Watch = "memory-pressure"
+	WatchDiskPressure   Watch = "disk-pressure"
+	WatchPIDPressure    Watch = "pid-pressure"
+	WatchSilent         Watch = "silent"
+	WatchCordoned       Watch = "cordoned"
+	WatchMissing        Watch = "missing"
+)
+
+// Watches lists them all.
+func Watches() []Watch {
+	return []Watch{WatchNotReady, WatchLost, WatchMemoryPressure, WatchDiskPressure, WatchPIDPressure, WatchSilent, WatchCordoned, WatchMissing}
+}
+
+// IsCritical is false for a warning.
+func (w Watch) IsCritical() bool { return w == WatchNotReady || w == WatchLost || w == WatchMissing }
+
+// Severity is "critical" or "warning".
+func (w Watch) Severity() string {
+	if w.IsCritical() {
+		return "critical"
+	}
+	return "warning"
+}
+
+// Firing is a watch that holds for a node, or with an empty Key, for all reports at once.
+type Firing struct {
+	Key
+	Watch Watch
+}
+
+// firing keeps from before whatever this poll cannot tell, so that a failed source resolves no alert.
+func (r Rules) firing(nodes []Node, before []Firing, p poll) []Firing {
+	byKey := make(map[Key]Node, len(nodes))
+	var all, silent []Firing
+	unknown, anyFresh := 0, false
+	for _, n := range nodes {
+		byKey[n.Key] = n
+		if n.State == Unknown {
+			unknown++
+			anyFresh = anyFresh || n.Asked && !n.Stale
+			continue
+		}
+		isLost := n.State == Lost && slices.Contains(r.Watches, WatchLost)
+		for watch, holds := range map[Watch]bool{
+			WatchLost: isLost, WatchNotReady: n.Listed && !n.Ready.IsTrue() && !isLost, WatchCordoned: n.Listed && n.Unschedulable,
+			WatchMemoryPressure: n.MemoryPressure.IsTrue(), WatchDiskPressure: n.DiskPressure.IsTrue(), WatchPIDPressure: n.PIDPressure.IsTrue(),
+		} {
+			if holds {
+				all = append(all, Firing{n.Key, watch})
+			}
+		}
+		anyFresh = anyFresh || n.IsAlive() && !n.IsSilent()
+		if n.IsSilent() {
+			silent = append(silent, Firing{n.Key, WatchSilent})
+		}
+	}
+	wasAllSilent := slices.Contains(before, Firing{Watch: WatchSilent})
+	if !anyFresh && (len(silent) > 1 || wasAllSilent && unknown > 0) {
+		silent = []Firing{{Watch: WatchSilent}}
+	}
+	all = slices.Concat(all, silent, r.missing(nodes, before, p))
+
+	storeFailed := p.reports != nil && p.reports.ByNode == nil
+	for _, f := range before {
+		n := byKey[f.Key]
+		if f.Watch != WatchMissing && n.State == Unknown || f.Watch == WatchSilent && storeFailed && (n.IsAlive() || f.Key == Key{}) {
+			all = append(all, f)
+		}
+	}
+	all = slices.DeleteFunc(all, func(f Firing) bool { return !slices.Contains(r.Watches, f.Watch) })
+	slices.SortFunc(all, func(a, b Firing) int { return cmp.Or(a.Compare(b.Key), cmp.Compare(a.Watch, b.Watch)) })
+	return slices.Compact(all)
+}
+
+func (r Rules) missing(nodes []Node, before []Firing, p poll) (all []Firing) {
+	present, wasMissing := map[Key]bool{}, map[Key]bool{}
+	for _, n := range nodes {
+		if n.State != Unknown && n.State != Departed {
+			present[n.Key], present[Key{Name: n.Name}] = true, true
+		}
+	}
+	for _, f := range before {
+		wasMissing[f.Key] = wasMissing[f.Key] || f.Watch == WatchMissing
+	}
+	for _, key := range r.Expected {
+		if key.Cluster == "" && len(p.clusters) == 1 {
+			key.Cluster = p.clusters[0].Name
+		}
+		if !present[key] && (p.isRead(key.Cluster) || wasMissing[key]) {
+			all = append(all, Firing{key, WatchMissing})
+		}
+	}
+	return all
+}

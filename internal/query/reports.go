@@ -1,0 +1,38 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/VictoriaMetrics/metricsql"
+)
+
+// CheckSelector refuses all but a plain series selector.
+func CheckSelector(text string) error {
+	if len(text) > MaxBytes {
+		return errors.New("is over the limit of 16 KiB; shorten it")
+	}
+	if _, err := Check(text); err != nil {
+		return err
+	}
+	expr, _ := metricsql.Parse(text)
+	if _, ok := expr.(*metricsql.MetricExpr); !ok {
+		return errors.New(`is not a plain selector; write a metric with any label filters, such as kubelet_running_pods{job="kubelet"}`)
+	}
+	return nil
+}
+
+// In these, a line break ends a comment that the selector may end in.
+
+// LastValue returns a query for the value of each series' last sample within a time.
+func LastValue(selector string, within time.Duration) string {
+	return fmt.Sprintf("last_over_time(%s\n[%s])", selector, FormatWindow(within))
+}
+
+// LastTimes returns queries for the time of that sample: one in MetricsQL, and a costlier one in PromQL.
+func LastTimes(selector string, within time.Duration) (metricsQL, promQL string) {
+	// The subquery stops at the last whole minute, so the first timestamp() covers what came since.
+	return fmt.Sprintf("tlast_over_time(%s\n[%s])", selector, FormatWindow(within)),
+		fmt.Sprintf("timestamp(%[1]s\n) or max_over_time(timestamp(%[1]s\n)[%s:1m])", selector, FormatWindow(within))
+}

@@ -1,0 +1,55 @@
+// Package secretfile reads tokens, keys and certificates. Its errors name the variable, and repeat
+// neither contents nor paths, since a secret may have been put in a path's place.
+package secretfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// maxBytes is several times the size of a system's whole CA bundle.
+const maxBytes = 1 << 20
+
+// Read returns the file that a variable names, without a byte order mark.
+func Read(variable, path string) ([]byte, error) {
+	var data []byte
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		data, err = io.ReadAll(io.LimitReader(file, maxBytes+1))
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: the file cannot be read (%w); give the path of a readable file, not its contents", variable, err)
+	case len(data) > maxBytes:
+		return nil, fmt.Errorf("%s: the file is over the limit of 1 MiB; check the path", variable)
+	}
+	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
+
+// Token returns a bearer token, trimmed and never empty.
+func Token(variable, path string) (string, error) {
+	data, err := Read(variable, path)
+	token := strings.TrimSpace(string(data))
+	switch {
+	case err != nil:
+		return "", err
+	case token == "":
+		return "", errors.New(variable + ": the file is empty; write the token into it")
+	case !httpguts.ValidHeaderFieldValue(token):
+		return "", errors.New(variable + ": the file has several lines or a control character; keep only the token in it, as UTF-8")
+	case strings.HasPrefix(strings.ToLower(token), "bearer "):
+		return "", errors.New(variable + ": the file starts with the word Bearer, which is no part of the token; keep only the token in it")
+	}
+	return token, nil
+}
