@@ -65,7 +65,7 @@ lint: $(LINT) $(NPM)
 	node_modules/.bin/tsc --checkJs
 
 bench:
-	go test -tags system -run '^$$' -bench . -benchmem ./...
+	go test -tags system -run '^$$' -bench . -benchmem -timeout 60m ./...
 
 $(LINT):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -4,6 +4,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cluster-health/cluster-health/internal/testbed"
@@ -43,6 +44,12 @@ func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
 	if got := live.status().Status; got != "down" {
 		t.Errorf("the page's state is %s, though a node is down", got)
 	}
+
+	admin, err := demo.Await(patiently(t), `The node view: +(\S+)/nodes\n`)
+	must(t, err)
+	awaitJSON(service{&testbed.Service{URL: admin}, t}, "/node/status", func(got nodeStatus) bool {
+		return strings.Contains(got.states(), "sample/sample-node-12=lost sample/sample-node-13=ready")
+	})
 
 	must(t, demo.Stop(os.Interrupt))
 	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {

@@ -5,63 +5,11 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 )
-
-// cluster is a real kube-apiserver. No controller, scheduler or kubelet runs.
-type cluster struct {
-	t     testing.TB
-	login []string
-}
-
-func startCluster(t testing.TB) cluster {
-	t.Helper()
-	etcd, peer, dir := "http://"+freeAddress(t), "http://"+freeAddress(t), t.TempDir()
-	startProgram(t, fromConda(t, "etcd", "etcd"), "ready to serve client requests", "--data-dir="+filepath.Join(dir, "etcd"),
-		"--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
-		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
-
-	address, serving := freeAddress(t), newIdentity(t, "apiserver", nil)
-	host, port, _ := net.SplitHostPort(address)
-	cert, key := tempFile(t, serving.certPEM), tempFile(t, serving.keyPEM)
-	startProgram(t, fromConda(t, "kube-apiserver", "kubernetes-server"), "Serving securely", "--etcd-servers="+etcd,
-		"--bind-address="+host, "--advertise-address="+host, "--secure-port="+port, "--endpoint-reconciler-type=none",
-		"--tls-cert-file="+cert, "--tls-private-key-file="+key,
-		"--authorization-mode=RBAC", "--token-auth-file="+tempFile(t, "admin-token,admin,admin,system:masters\n"),
-		"--service-account-issuer=https://kubernetes.default.svc", "--service-account-key-file="+key, "--service-account-signing-key-file="+key)
-
-	c := cluster{t, []string{"--kubeconfig=" + os.DevNull, "--cache-dir=" + filepath.Join(dir, "cache"),
-		"--server=https://" + address, "--certificate-authority=" + cert, "--token=admin-token"}}
-	eventually(t, "kube-apiserver", func() bool {
-		_, err := c.try("get", "--raw=/readyz")
-		return err == nil
-	})
-	return c
-}
-
-func (c cluster) try(args ...string) (string, error) {
-	output, err := exec.CommandContext(patiently(c.t), fromConda(c.t, "kubectl", "kubernetes-client"), append(args, c.login...)...).CombinedOutput()
-	return string(output), err
-}
-
-func (c cluster) kubectl(args ...string) string {
-	c.t.Helper()
-	output, err := c.try(append(args, "--warnings-as-errors")...)
-	if err != nil {
-		c.t.Fatalf("kubectl %v: %v\n%s", args, err, output)
-	}
-	return output
-}
-
-func (c cluster) field(object, path string) string {
-	c.t.Helper()
-	return c.kubectl("get", object, "-o", "jsonpath={"+path+"}")
-}
 
 func TestSystemTheManifests(t *testing.T) {
 	t.Parallel()

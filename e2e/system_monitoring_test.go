@@ -23,14 +23,14 @@ import (
 
 const alertsFile = "../monitoring/alerts.yaml"
 
-// startScraper returns a VictoriaMetrics that scrapes the services each second.
+// startScraper returns a VictoriaMetrics that scrapes the services each second, and adds a cluster and a node label as scrapers do.
 func startScraper(t testing.TB, services ...service) *testbed.Store {
 	t.Helper()
 	var targets []string
-	for _, s := range services {
-		targets = append(targets, fmt.Sprintf("%q", s.adminAddress()))
+	for i, s := range services {
+		targets = append(targets, fmt.Sprintf("{targets: [%q], labels: {cluster: ops, node: host-%d}}", s.adminAddress(), i))
 	}
-	config := fmt.Sprintf("scrape_configs: [{job_name: health, scrape_interval: 1s, static_configs: [{targets: [%s]}]}]", strings.Join(targets, ","))
+	config := fmt.Sprintf("scrape_configs: [{job_name: health, scrape_interval: 1s, static_configs: [%s]}]", strings.Join(targets, ","))
 	return startStore(t, "-promscrape.config="+tempFile(t, config), "-search.latencyOffset=1s", "-search.disableCache")
 }
 
@@ -45,46 +45,53 @@ func countSeries(t testing.TB, store *testbed.Store, query string) int {
 	return len(reply.Data.Result)
 }
 
-// startVmalert runs a rule file whose only change is that no alert is held back, and returns all that it has sent so far.
-func startVmalert(t testing.TB, store *testbed.Store, rulesFile string) (sent func() string) {
+// startVmalert runs the rules, whose only change is that no alert is held back.
+func startVmalert(t testing.TB, store *testbed.Store, notifierURL string) {
 	t.Helper()
+	rules := regexp.MustCompile(`for: \w+`).ReplaceAllString(string(readFile(t, alertsFile)), "for: 1s")
+	startOldServer(t, "vmalert", "-rule="+tempFile(t, rules), "-datasource.url="+store.URL, "-notifier.url="+notifierURL, "-evaluationInterval=1s")
+}
+
+// startRecorder returns its URL, and the bodies of all that it has been sent so far.
+func startRecorder(t testing.TB) (url string, sent func() string) {
 	var mu sync.Mutex
 	var all strings.Builder
-	notifier := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
 		_, _ = io.Copy(&all, r.Body)
 	}))
-	t.Cleanup(notifier.Close)
-	rules := regexp.MustCompile(`for: \w+`).ReplaceAllString(string(readFile(t, rulesFile)), "for: 1s")
-	startOldServer(t, "vmalert", "-rule="+tempFile(t, rules), "-datasource.url="+store.URL, "-notifier.url="+notifier.URL, "-evaluationInterval=1s")
-	return func() string {
+	t.Cleanup(server.Close)
+	return server.URL, func() string {
 		mu.Lock()
 		defer mu.Unlock()
 		return all.String()
 	}
 }
 
-func TestSystemPromtoolAcceptsTheMetricsAndTheRules(t *testing.T) {
-	t.Parallel()
-	promtool := fromDebian(t, "promtool", "prometheus")
-	s := startService(t, startStore(t).URL, groups("Nodes", nodeQuery, "\"<ü>\"\n\\", nodeQuery), withAdmin, withPage)
-	s.awaitRefreshes(1)
-	lint := exec.CommandContext(patiently(t), promtool, "check", "metrics")
-	metrics := string(s.admin("/metrics").body)
+// expectDocumentedMetrics also has promtool check them.
+func expectDocumentedMetrics(t testing.TB, s service) {
+	t.Helper()
+	metrics, manual := string(s.admin("/metrics").body), string(readFile(t, "../docs/monitoring.md"))
 	expectText(t, metrics, "cluster_health_group_rows{")
+	lint := exec.CommandContext(patiently(t), fromDebian(t, "promtool", "prometheus"), "check", "metrics")
 	lint.Stdin = strings.NewReader(metrics)
 	if output, err := lint.CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, output)
 	}
-	execute(t, "../monitoring", promtool, "test", "rules", "alerts_test.yaml")
-
-	manual := string(readFile(t, "../docs/monitoring.md"))
 	for _, match := range regexp.MustCompile(`# TYPE cluster_health_(\w+)`).FindAllStringSubmatch(metrics, -1) {
 		if !strings.Contains(manual, "| `"+match[1]+"` |") {
 			t.Errorf("docs/monitoring.md has no row for %s", match[1])
 		}
 	}
+}
+
+func TestSystemPromtoolAcceptsTheMetricsAndTheRules(t *testing.T) {
+	t.Parallel()
+	s := startService(t, startStore(t).URL, groups("Nodes", nodeQuery, "\"<ü>\"\n\\", nodeQuery), withAdmin, withPage)
+	s.awaitRefreshes(1)
+	expectDocumentedMetrics(t, s)
+	execute(t, "../monitoring", fromDebian(t, "promtool", "prometheus"), "test", "rules", "alerts_test.yaml")
 }
 
 func TestSystemEveryDashboardQueryHasData(t *testing.T) {
@@ -145,7 +152,8 @@ func TestSystemTheAlertsFire(t *testing.T) {
 		t.Error("want one overdue alert after an hour with no refresh")
 	}
 
-	sent := startVmalert(t, scraper, alertsFile)
+	notifier, sent := startRecorder(t)
+	startVmalert(t, scraper, notifier)
 	awaitAlert := func(name string) {
 		t.Helper()
 		eventually(t, name, func() bool { return strings.Contains(sent(), `"alertname":"`+name+`"`) })

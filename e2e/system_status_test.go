@@ -68,6 +68,12 @@ func (b browser) await(condition string) {
 	eventually(b.t, condition, func() bool { return evaluate[bool](b, "Boolean("+condition+")") })
 }
 
+func (b browser) awaitRefresh() {
+	b.t.Helper()
+	evaluate[bool](b, `document.querySelector("#content").isOld = true`)
+	b.await(`!document.querySelector("#content").isOld`)
+}
+
 const shownNames = `[...document.querySelectorAll("#group-0 [data-item] bdi")].filter((name) => name.checkVisibility()).map((name) => name.textContent)`
 
 func TestSystemThePageUnderASubPath(t *testing.T) {
@@ -150,11 +156,7 @@ func TestSystemThePageFiltersAndRefreshesInPlace(t *testing.T) {
 	must(t, err)
 
 	b.do(chromedp.Navigate(s.URL+"/?again"), chromedp.SendKeys(chromedp.CSS("#filter"), "E-6"))
-	awaitRefresh := func() {
-		evaluate[bool](b, `document.querySelector("#content").isOld = true`)
-		b.await(`!document.querySelector("#content").isOld`)
-	}
-	awaitRefresh()
+	b.awaitRefresh()
 	expectEqual(t, evaluate[[]string](b, shownNames), []string{"node-6", "node-60"})
 	b.do(chromedp.KeyEvent(strings.Repeat(kb.Backspace, 3)))
 	expectEqual(t, evaluate[[]string](b, shownNames), nil)
@@ -165,7 +167,7 @@ func TestSystemThePageFiltersAndRefreshesInPlace(t *testing.T) {
 	before := evaluate[float64](b, bar+`.getBoundingClientRect().top`)
 	must(t, store.Import(patiently(t), l.series("up node=newcomer", l.now-10, constant(0))))
 	b.await(shownNames + `[0] === "newcomer"`)
-	awaitRefresh()
+	b.awaitRefresh()
 	if after := evaluate[float64](b, bar+`.getBoundingClientRect().top`); max(after-before, before-after) > 2 || !evaluate[bool](b, `scrollY > 0 && document.activeElement === `+bar) {
 		t.Errorf("the bar went from %v px to %v px, or lost the focus", before, after)
 	}

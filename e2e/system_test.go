@@ -6,6 +6,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -68,13 +69,14 @@ func freeAddress(t testing.TB) string {
 }
 
 // startProgram returns once the program's output matches ready.
-func startProgram(t testing.TB, program, ready string, args ...string) {
+func startProgram(t testing.TB, program, ready string, args ...string) *testbed.Process {
 	t.Helper()
 	process, err := testbed.Start(program, nil, args...)
 	must(t, err)
 	t.Cleanup(func() { _ = process.Stop(os.Kill) })
 	_, err = process.Await(patiently(t), ready)
 	must(t, err)
+	return process
 }
 
 // startOldServer runs a program of Debian's VictoriaMetrics, which logs before it listens, and returns its URL.
@@ -99,4 +101,13 @@ func eventually(t testing.TB, what string, holds func() bool) {
 	if testbed.Poll(patiently(t), func() (bool, error) { return holds(), nil }) != nil {
 		t.Fatalf("gave up waiting for %s", what)
 	}
+}
+
+// procStatus returns a number that Linux keeps of the service, such as VmHWM, its peak resident memory in KiB.
+func (s service) procStatus(name string) (value float64) {
+	s.t.Helper()
+	_, rest, _ := strings.Cut(string(readFile(s.t, fmt.Sprintf("/proc/%d/status", s.PID()))), name+":")
+	_, err := fmt.Sscan(rest, &value)
+	must(s.t, err)
+	return value
 }

@@ -22,3 +22,6 @@ configMapGenerator:
     envs: [settings.env]
   - name: cluster-health-groups
     files: [groups.yaml]
+
+# For the node view of this cluster: see docs/nodes.md.
+# components: [node-view]

@@ -45,3 +45,31 @@ groups:
         annotations:
           summary: The group {{ $labels.group }} has no data for the last completed day
           description: It had rows before. Check that its metric is still collected, under the same name and labels.
+
+  # These have nothing to say unless the node view is on.
+  - name: cluster-health-nodes
+    rules:
+      # cluster and node may be the scraper's own, so they are taken from their twins.
+      # The hold lets a node that is joining become ready. The severity is the watch's.
+      - alert: ClusterHealthNodeWatch
+        expr: |
+          max by (cluster, node, watch, severity) (
+            label_replace(
+              label_replace(cluster_health_node_watch, "cluster", "$1", "watched_cluster", "(.*)"),
+              "node", "$1", "watched_node", "(.*)"
+            )
+          )
+        for: 2m
+        annotations:
+          summary: '{{ if $labels.node }}Node {{ $labels.node }}{{ else }}Every node{{ end }}: {{ $labels.watch }}'
+          description: Open /nodes on the admin port of cluster-health. Its docs/runbook.md says what to do.
+
+      # Not by state, or an alert would end when one kind of failure follows the other.
+      - alert: ClusterHealthNodeSourceFailed
+        expr: min by (kind, source) (cluster_health_node_source{state="ok"}) == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: The node view cannot read {{ $labels.source }}
+          description: What it would tell is unknown, and its alerts stay as they were. /nodes on the admin port has the reason.

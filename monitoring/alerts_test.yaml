@@ -57,3 +57,22 @@ tests:
         exp_samples:
           - {labels: '{alertname="ClusterHealthGroupWentEmpty", group="Stopped"}', value: 1}
           - {labels: '{alertname="ClusterHealthGroupWentEmpty", group="Edited"}', value: 1}
+
+  - name: one alert for a node that two replicas see under a scraper's labels, and none for one that joins
+    interval: 30s
+    input_series:
+      - {series: 'cluster_health_node_watch{cluster="ops", node="host-1", instance="1", watched_cluster="eu", watched_node="a", watch="lost", severity="critical"}', values: 1x8}
+      - {series: 'cluster_health_node_watch{cluster="ops", node="host-2", instance="2", watched_cluster="eu", watched_node="a", watch="lost", severity="critical"}', values: 1x8}
+      - {series: 'cluster_health_node_watch{cluster="ops", node="host-1", instance="1", watch="silent", severity="warning"}', values: 1x8}
+      - {series: 'cluster_health_node_watch{cluster="ops", node="host-2", instance="2", watch="silent", severity="warning"}', values: 1x8}
+      - {series: 'cluster_health_node_watch{watched_node="joining", watch="not-ready", severity="critical"}', values: _ 1 1 1 1 stale}
+      - {series: 'cluster_health_node_source{kind="kubernetes", source="us", state="ok", node="host-1", instance="1"}', values: 0x8}
+      - {series: 'cluster_health_node_source{kind="kubernetes", source="us", state="ok", node="host-2", instance="2"}', values: 0x8}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 1m, exp_samples: []}
+      - expr: count without (alertstate) (max_over_time(ALERTS{alertstate="firing"}[5m]))
+        eval_time: 4m
+        exp_samples:
+          - {labels: '{alertname="ClusterHealthNodeWatch", cluster="eu", node="a", watch="lost", severity="critical"}', value: 1}
+          - {labels: '{alertname="ClusterHealthNodeWatch", watch="silent", severity="warning"}', value: 1}
+          - {labels: '{alertname="ClusterHealthNodeSourceFailed", kind="kubernetes", source="us", severity="critical"}', value: 1}

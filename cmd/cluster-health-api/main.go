@@ -16,6 +16,8 @@ import (
 	"strings"
 	"syscall"
 
+	"k8s.io/klog/v2"
+
 	"github.com/cluster-health/cluster-health/internal/buildinfo"
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/show"
@@ -34,6 +36,7 @@ Usage:
   cluster-health-api                    serve, with the settings below
   cluster-health-api check              run one refresh, and report on each group
   cluster-health-api check --offline    check the settings and queries, without the store
+  cluster-health-api nodes [--json]     poll the node view once, and print it
   cluster-health-api show [--json] URL  fetch a /health and draw it, or print it as JSON
   cluster-health-api version            print the version
   cluster-health-api --help             print this text
@@ -44,11 +47,13 @@ bash drops GROUPS=... and export GROUPS=...; type env GROUPS='...' cluster-healt
 check needs only METRICS_URL and the groups, and fails if /health would answer 503.
 show draws in colour on a terminal, unless NO_COLOR is set.
 Exit codes: 0 success, 1 failure, 2 bad settings or arguments.
+nodes exits as a monitoring plugin does: 0 fine, 1 warning, 2 critical, 3 misconfigured or unreachable.
 `
 
 func main() {
 	// net/http's client logs stray bytes from the store there, and they may repeat a secret.
 	stdlog.SetOutput(io.Discard)
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // client-go's, on stderr; its errors reach us anyway
 	os.Exit(run(os.Args[1:]))
 }
 
@@ -61,6 +66,8 @@ func run(args []string) int {
 		return exitOK
 	case args[0] == "check":
 		return check(args[1:])
+	case args[0] == "nodes":
+		return showNodes(args[1:])
 	case args[0] == "show":
 		return showHealth(args[1:])
 	case len(args) == 1 && (args[0] == "version" || args[0] == "--version"):
@@ -68,7 +75,7 @@ func run(args []string) int {
 		return exitOK
 	default:
 		// Not repeated, since an argument may be a setting with a password.
-		return fail(exitBadInput, errors.New("unknown arguments; the commands are check, show and version, and settings come from the environment: see --help"))
+		return fail(exitBadInput, errors.New("unknown arguments; the commands are check, nodes, show and version, and settings come from the environment: see --help"))
 	}
 }
 
@@ -93,10 +100,8 @@ func serve() int {
 }
 
 func check(args []string) int {
-	flags := flag.NewFlagSet("check", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	offline := flags.Bool("offline", false, "")
-	if flags.Parse(args) != nil || flags.NArg() > 0 {
+	offline, ok := onlyFlag("offline", args)
+	if !ok {
 		return fail(exitBadInput, errors.New("check takes only --offline, and its settings come from the environment, "+
 			"as in: env METRICS_URL=http://127.0.0.1:8428 GROUPS_FILE=groups.yaml cluster-health-api check"))
 	}
@@ -104,12 +109,46 @@ func check(args []string) int {
 	switch {
 	case err != nil:
 		return fail(exitBadInput, err)
-	case *offline:
+	case offline:
 		healthapi.CheckOffline(cfg, os.Stdout)
 	case !healthapi.Check(context.Background(), cfg, os.Stdout):
 		return exitFailure
 	}
 	return exitOK
+}
+
+func showNodes(args []string) int {
+	const exitUnknown = int(show.VerdictUnknown) // not exitBadInput, which here means critical
+	asJSON, ok := onlyFlag("json", args)
+	if !ok {
+		return fail(exitUnknown, errors.New("nodes takes only --json, and its settings come from the environment, as in: NODE_CLUSTERS=my-context cluster-health-api nodes"))
+	}
+	cfg, err := config.LoadForNodes(os.Environ())
+	if err != nil {
+		return fail(exitUnknown, err)
+	}
+	for _, warning := range cfg.Warnings {
+		fmt.Fprintln(os.Stderr, "cluster-health-api: warning:", warning)
+	}
+	view := healthapi.PollNodes(context.Background(), cfg)
+	if asJSON {
+		err = show.NodesJSON(os.Stdout, view)
+	} else {
+		err = show.Nodes(os.Stdout, view, cfg.Nodes.Columns)
+	}
+	if err != nil {
+		return fail(exitUnknown, err)
+	}
+	return int(show.Judge(view))
+}
+
+// onlyFlag reads the arguments of a command that takes one switch and nothing else.
+func onlyFlag(name string, args []string) (isSet, ok bool) {
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.BoolVar(&isSet, name, false, "")
+	ok = flags.Parse(args) == nil && flags.NArg() == 0
+	return isSet, ok
 }
 
 func showHealth(args []string) int {

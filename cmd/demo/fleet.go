@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
@@ -40,6 +41,7 @@ type fleet struct {
 type target struct {
 	labels map[string]string
 	story
+	whenUp float64
 }
 
 func newFleet(now time.Time) *fleet {
@@ -72,11 +74,15 @@ func newFleet(now time.Time) *fleet {
 
 	for n := 1; n <= 20; n++ {
 		labels := map[string]string{"__name__": "up", "job": "node-exporter", "node": fmt.Sprintf("sample-node-%02d", n)}
-		f.targets = append(f.targets, target{labels, nodes[n]})
+		f.targets = append(f.targets, target{labels, nodes[n], 1})
+		// A node that is down reports nothing, and the view looks back only a day.
+		silences := slices.Concat(nodes[n].down, nodes[n].absent, []span{{0, today - day}})
+		labels = map[string]string{"__name__": "kubelet_running_pods", "cluster": "sample", "node": labels["node"]}
+		f.targets = append(f.targets, target{labels, story{absent: silences}, float64(12 + n*7%40)})
 	}
 	for name, story := range services {
 		labels := map[string]string{"__name__": "probe_success", "job": "public-health", "instance": "https://" + name + ".example.com"}
-		f.targets = append(f.targets, target{labels, story})
+		f.targets = append(f.targets, target{labels, story, 1})
 	}
 	return f
 }
@@ -92,7 +98,7 @@ func (f *fleet) advance(now time.Time) []testbed.Series {
 			case covers(target.down, f.next):
 				all[i].Add(f.start.Add(f.next), 0)
 			default:
-				all[i].Add(f.start.Add(f.next), 1)
+				all[i].Add(f.start.Add(f.next), target.whenUp)
 			}
 		}
 	}

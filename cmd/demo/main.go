@@ -63,12 +63,17 @@ func run(ctx context.Context, listen string) error {
 
 	service, err := testbed.StartService(starting, serviceProgram,
 		"LISTEN="+listen, "METRICS_URL="+store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS="+sampleGroups,
-		"STATUS_PAGE=true", "STATUS_REFRESH_SECS=15", "PAGE_TITLE=Sample status")
+		"STATUS_PAGE=true", "STATUS_REFRESH_SECS=15", "PAGE_TITLE=Sample status",
+		"ADMIN_LISTEN=127.0.0.1:0", "NODE_REPORT_METRIC=kubelet_running_pods", "NODE_POLL_SECS=15")
 	if err != nil {
 		return fmt.Errorf("%w\nFor another port: make run LISTEN=127.0.0.1:8081", err)
 	}
 	defer func() { _ = service.Stop(syscall.SIGTERM) }()
 	if _, err := service.Await(starting, `"result":"success"`); err != nil {
+		return err
+	}
+	admin, err := service.Await(starting, `"msg":"admin listening","address":"([^"]+)"`)
+	if err != nil {
 		return err
 	}
 
@@ -77,7 +82,7 @@ func run(ctx context.Context, listen string) error {
 	if err := show.Run(); err != nil {
 		return fmt.Errorf("show: %w", err)
 	}
-	fmt.Printf("\nThe status page: %[2]s/\nThe snapshot:    %[2]s/health\nVictoriaMetrics: %[1]s/vmui\nCtrl-C stops both.\n", store.URL, service.URL)
+	fmt.Printf("\nThe status page: %[2]s/\nThe node view:   http://%[3]s/nodes\nThe snapshot:    %[2]s/health\nVictoriaMetrics: %[1]s/vmui\nCtrl-C stops both.\n", store.URL, service.URL, admin)
 
 	for scrapes := time.Tick(5 * time.Second); ; {
 		select {

@@ -1,12 +1,27 @@
 package healthapi
 
 import (
+	"errors"
 	"io"
+	"log/slog"
+	"net"
 	"net/http"
 	"sync/atomic"
 
 	"github.com/cluster-health/cluster-health/internal/promapi"
 )
+
+// serveAdmin serves in the background until stop is called.
+func serveAdmin(listener net.Listener, routes http.Handler, log *slog.Logger) (stop func()) {
+	server := newServer(routes, log)
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			log.Error("cannot serve ADMIN_LISTEN", "error", err)
+		}
+	}()
+	log.Info("admin listening", "address", listener.Addr().String())
+	return func() { _ = server.Close() }
+}
 
 // newAdminRoutes serves what the public must not see. stopping is closed when shutdown begins.
 func newAdminRoutes(stopping <-chan struct{}, ready *readiness, metrics http.Handler) *http.ServeMux {

@@ -4,11 +4,9 @@ package healthapi
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -35,27 +33,27 @@ func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		metrics   = newMetrics(cfg)
 		refresher = newRefresher(cfg, log)
 	)
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	ctx, stopLoops := context.WithCancel(ctx)
+	defer stopLoops()
+
 	if cfg.AdminListen != "" {
 		listener, err := listen("ADMIN_LISTEN", cfg.AdminListen)
 		if err != nil {
 			return err
 		}
 		refresher.decidesReadiness = ready.isOpen
-		admin := newServer(newAdminRoutes(ctx.Done(), &ready, metrics.handler()), log)
+		adminRoutes := newAdminRoutes(ctx.Done(), &ready, metrics.handler())
+		if cfg.Nodes != nil {
+			nodes := newNodeLoop(cfg, log)
+			nodes.addRoutes(adminRoutes, cfg.Nodes.TokenFile)
+			metrics.registry.MustRegister(newNodeMetrics(&nodes.published))
+			loops.Go(func() { nodes.run(ctx) })
+		}
 		// It outlasts the public listener, so that a replica that is draining is not taken for dead.
-		defer func() { _ = admin.Close() }()
-		go func() {
-			if err := admin.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-				log.Error("cannot serve ADMIN_LISTEN", "error", err)
-			}
-		}()
-		log.Info("admin listening", "address", listener.Addr().String())
+		defer serveAdmin(listener, adminRoutes, log)()
 	}
-
-	var loops sync.WaitGroup
-	defer loops.Wait()
-	ctx, stopLoops := context.WithCancel(ctx)
-	defer stopLoops()
 
 	routes := newRoutes(cfg.Origins, &published)
 	observers := []func(outcome){metrics.observe, func(o outcome) { ready.observe(o.err) }}
