@@ -106,7 +106,7 @@ func TestBadgesTheFeedAndTheSummary(t *testing.T) {
 		titles[entry.ID] = entry.Title
 	}
 	expectEqual(t, len(titles), len(oddNames())+1)
-	expectText(t, fmt.Sprint(titles), "<b>x</b> ("+oddHeader+"): outage ended, 6 min of downtime")
+	expectText(t, fmt.Sprint(titles), "<b>x</b> ("+oddHeader+"): 6 min of downtime")
 
 	type entry struct{ ID, Name, Status, Impact string }
 	var summary struct {

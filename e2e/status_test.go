@@ -241,6 +241,21 @@ func TestCheckWarnsAboutHourlySamplesInTheDefaultWindow(t *testing.T) {
 		"/health would be served")
 }
 
+func TestCheckExplainsABadCurrentQuery(t *testing.T) {
+	t.Parallel()
+	l := newTimeline()
+	store := storeWith(t, l.series("up node=a zone=z", l.today-1440, constant(1)))
+	for current, want := range map[string]string{
+		"avg by (node) (avg_over_time(typo[5m]))":     "has no value in a whole day; check its metric's name",
+		"100 * avg by (node) (avg_over_time(up[5m]))": `row "a" is 100 now`,
+		"avg by (zone) (avg_over_time(up[5m]))":       `others do, such as "z"`,
+		"avg by (node) (avg_over_time(up[1m]))":       "reads less than the group's window of 5m",
+	} {
+		group := objects(map[string]any{"header": "A", "query": nodeQuery, "current": current})
+		expectText(t, run(t, []string{"METRICS_URL=" + store.URL, withPage, group}, serviceProgram, "check").stdout, want)
+	}
+}
+
 // isHistory tells the history loop's query from the status loop's.
 func isHistory(r *http.Request) bool {
 	return r.Form.Get("step") == "86400" && r.Form.Get("start") != r.Form.Get("end")
@@ -264,7 +279,7 @@ func TestThePageThroughFailures(t *testing.T) {
 	t.Parallel()
 	l := newTimeline()
 	hourAgo := (l.now - 60) / 5 * 5
-	store := storeWith(t, l.series("up node=a", l.today-1440, upExcept(hourAgo, l.now+10)))
+	store := storeWith(t, l.series("up node=a", l.today-1440, upExcept(hourAgo, l.now+10)), l.series("up node=new", l.today, constant(1)))
 	front := startProxy(t, store)
 	const upstreamText = "internal-host-7 says no"
 	front.inject(answering(http.StatusBadGateway, upstreamText))
@@ -295,7 +310,7 @@ func TestThePageThroughFailures(t *testing.T) {
 	front.inject(onlyExtras(answering(http.StatusUnprocessableEntity, upstreamText)))
 	s.awaitLog(`group "Nodes" (#1): the query for now: `, upstreamText)
 	got := awaitJSON(s, "/api/status", func(got apiStatus) bool { return got.Status == "unknown" && got.Groups[0].Rows[0].Today == nil })
-	expectEqual(t, got.Groups[0].Rows[0], unknown)
+	expectEqual(t, got.Groups[0].Rows, []apiRow{unknown, {Name: "new", Status: "unknown", Values: row(nil, nil)}})
 	expectPage([]string{"/api/v2/summary.json"}, "Current state unknown", "end unknown", "could not all be fetched")
 	if outages := s.outages(); got.Stale || !outages.Truncated || len(outages.Outages) != 1 || s.health().status != http.StatusOK {
 		t.Errorf("want fresh history and the outage that was known; got %+v and %+v", got, outages)
@@ -305,7 +320,7 @@ func TestThePageThroughFailures(t *testing.T) {
 	awaitJSON(s, "/api/status", func(got apiStatus) bool { return got.Status == "down" })
 	_ = store.Stop(os.Kill)
 	got = awaitJSON(s, "/api/status", func(got apiStatus) bool { return got.Stale })
-	expectEqual(t, got.Groups[0].Rows[0], unknown)
+	expectEqual(t, got.Groups[0].Rows, []apiRow{unknown, {Name: "new", Status: "unknown", Values: row(nil, nil)}})
 	expectPage([]string{"/api/v2/summary.json"}, "Current state unknown", "stale: it has not been refreshed since <time")
 	expectError(t, s.health(), http.StatusServiceUnavailable, "health data unavailable")
 }

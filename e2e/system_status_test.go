@@ -113,9 +113,9 @@ func TestSystemThePageUnderASubPath(t *testing.T) {
 	expectEqual(t, evaluate[string](b, tip), date(30)+` so far: 100%"`)
 	b.do(chromedp.KeyEvent(kb.ArrowLeft))
 	expectEqual(t, evaluate[string](b, tip), date(29)+`: 99.44%"`)
-	at := b.centre("#group-1 .days i:nth-child(30)")
+	at := b.centre("#group-1 li:nth-child(2) .days i:nth-child(30)")
 	b.do(chromedp.Blur(chromedp.CSS(":focus")), chromedp.MouseEvent("mouseMoved", at[0], at[1]))
-	expectText(t, evaluate[string](b, tip), date(29)+": 99.9305", "(out of range)")
+	expectText(t, evaluate[string](b, tip), date(29)+": 99.4444", "(out of range)")
 	b.do(chromedp.MouseEvent("mouseMoved", 0, 0), chromedp.EmulateViewport(360, 800, chromedp.EmulateTouch))
 	at = b.centre("#group-0 .days i:nth-child(5)")
 	b.do(chromedp.TapXY(at[0], at[1]))
@@ -174,6 +174,18 @@ func TestSystemThePageFiltersAndRefreshesInPlace(t *testing.T) {
 
 	must(t, s.Stop(syscall.SIGTERM))
 	b.await(`document.querySelector("#offline").checkVisibility() && document.body.matches(".offline")`)
+}
+
+func TestSystemTodayIsTheLastBarOfALongStrip(t *testing.T) {
+	t.Parallel()
+	s := startService(t, oddFleet(t, newTimeline()).URL, withPage, groups("Nodes", nodeQuery), "HISTORY_DAYS=90")
+	s.status()
+	b := startBrowser(t)
+	for _, width := range []int64{1440, 360} {
+		b.do(chromedp.EmulateViewport(width, 800), chromedp.Navigate(s.URL))
+		expectEqual(t, evaluate[bool](b, `{ const [strip, today] = [".days", ".days i:last-child"].map((s) => document.querySelector(s).getBoundingClientRect());
+			today.top === strip.top && Math.abs(today.right - strip.right) < 1 && today.width >= 2 }`), true)
+	}
 }
 
 func TestSystemThePageOnEveryStore(t *testing.T) {

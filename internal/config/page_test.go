@@ -10,8 +10,8 @@ import (
 
 func TestPageGroups(t *testing.T) {
 	const groups = `GROUPS=[["A", "` + soundQuery + `"],
-		{"header": "B", "query": "` + soundQuery + `", "window": "1h30m", "target": 1, "current": "min by (node) (up)"},
-		{"header": "C", "query": "min by (node) (min_over_time(up[1d]))", "window": "1d", "target": "0.5", "current": "min by (node) (up)"},
+		{"header": "B", "query": "` + soundQuery + `", "window": "1h30m", "target": 1, "current": "min by (node) (min_over_time(up))"},
+		{"header": "C", "query": "min by (node) (min_over_time(up[1d]))", "window": "1d", "target": "0.5", "current": "min by (node) (min_over_time(up))"},
 		{"header": "D", "query": "min by (node) (min_over_time(up[1d]))"}]`
 	if off := mustLoad(t, groups); off.Page != nil || off.Warnings != nil {
 		t.Errorf("with the page off: %+v, %q", off.Page, off.Warnings)
@@ -19,8 +19,8 @@ func TestPageGroups(t *testing.T) {
 	got := mustLoad(t, groups, "STATUS_PAGE=true")
 	want := &Page{Title: "Status", Refresh: time.Minute, Groups: []PageGroup{
 		{5 * time.Minute, 0.999, true, "avg by (node) (avg_over_time(up[5m]))"},
-		{90 * time.Minute, 1, true, "min by (node) (up)"},
-		{24 * time.Hour, 0.5, false, "min by (node) (up)"},
+		{90 * time.Minute, 1, true, "min by (node) (min_over_time(up))"},
+		{24 * time.Hour, 0.5, false, "min by (node) (min_over_time(up))"},
 		{5 * time.Minute, 0.999, false, ""},
 	}}
 	if diff := cmp.Diff(want, got.Page); diff != "" {

@@ -43,6 +43,9 @@ func (s Site) feed(report *status.Report) ([]byte, error) {
 		Links: []atomLink{{"alternate", "./"}, {"self", "feed.atom"}},
 	}
 	for _, outage := range report.Outages.List[:min(feedEntries, len(report.Outages.List))] {
+		if outage.Start == report.Grid.Start && !outage.Open {
+			continue // Its start may be cut off, and readers have had it under the id of its true one.
+		}
 		entry := atomEntry{
 			ID: urn(outageDigest(outage, report.Grid.Start)), Title: outageTitle(outage), Content: outageText(outage),
 			Published: stamp(outage.Start), Updated: stamp(outage.Start), Link: atomLink{"alternate", "./#outages"},
@@ -58,8 +61,8 @@ func (s Site) feed(report *status.Report) ([]byte, error) {
 
 func outageDigest(outage status.Outage, gridStart int64) []byte {
 	start := stamp(outage.Start)
-	if outage.Start == gridStart {
-		start = "" // It may be older than the history, whose start moves each day.
+	if outage.Start == gridStart || outage.BeganEarlier {
+		start = "" // It is not the true start, and moves.
 	}
 	return digest("outage", outage.Group, outage.Name, start)
 }
@@ -77,12 +80,16 @@ func outageTitle(outage status.Outage) string {
 	if outage.Open {
 		return subject + ": outage"
 	}
-	return subject + ": outage ended, " + length(rounded(outage.Downtime)) + " of downtime"
+	// Not "recovered": a row that falls silent ends its outage too.
+	return subject + ": " + length(rounded(outage.Downtime)) + " of downtime"
 }
 
 func outageText(outage status.Outage) string {
-	if outage.Open {
+	switch {
+	case outage.BeganEarlier:
+		return fmt.Sprintf("Below target since %s or earlier.", clock(outage.Start))
+	case outage.Open:
 		return fmt.Sprintf("Below target since %s.", clock(outage.Start))
 	}
-	return fmt.Sprintf("Below target from %s to %s.", clock(outage.Start), clock(outage.End))
+	return fmt.Sprintf("Below target from %s to %s. After that it was on target, or had no data.", clock(outage.Start), clock(outage.End))
 }

@@ -97,9 +97,18 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 	}
 }
 
+func TestALargeGroupKeepsItsUnknownRowsWithinReach(t *testing.T) {
+	report := fleetReport(1300, 1, 1)
+	report.Groups[0].Rows[1290].State = status.Unknown
+	_, folded, _ := strings.Cut(render(t, report, "/"), "<details")
+	if first, _, _ := strings.Cut(folded, "</li>"); !strings.Contains(first, "node-1290-") {
+		t.Errorf("the fold begins with %s", first)
+	}
+}
+
 func TestTroubleGetsItsPlaceBeforeTheGroupsShareTheRest(t *testing.T) {
 	rows := func(down, up int) status.Group {
-		return status.Group{Rows: append(slices.Repeat([]status.Row{{State: status.Down}}, down), make([]status.Row, up)...)}
+		return status.Group{Rows: append(slices.Repeat([]status.Row{{State: status.Down}}, down), slices.Repeat([]status.Row{{State: status.Operational}}, up)...)}
 	}
 	groups := []status.Group{rows(0, 100), rows(6, 100), rows(0, 1), rows(0, 0)}
 	for budget, want := range map[int][]int{4: {0, 4, 0, 0}, 10: {3, 6, 1, 0}, 21: {10, 10, 1, 0}, 999: {100, 106, 1, 0}} {
@@ -127,10 +136,10 @@ func TestAFeedEntryKeepsItsID(t *testing.T) {
 	if ids(0, outage)[0] == ids(0, status.Outage{Group: "ab", Name: "c", Start: 90_000})[0] {
 		t.Error("two rows share an id")
 	}
-	if ids(0, status.Outage{Start: 0})[0] != ids(86400, status.Outage{Start: 86400})[0] {
+	if ids(0, status.Outage{Open: true})[0] != ids(86400, status.Outage{Start: 86400, Open: true})[0] || ids(86400, status.Outage{Start: 86400}) != nil {
 		t.Error("an outage that is older than the history gets a new id each day")
 	}
-	if got := len(ids(0, make([]status.Outage, 101)...)); got != 100 {
+	if got := len(ids(-86400, make([]status.Outage, 101)...)); got != 100 {
 		t.Errorf("%d entries", got)
 	}
 }

@@ -63,8 +63,8 @@ func (s Site) summaryJSON(report *status.Report) ([]byte, error) {
 	}
 	page := summaryPage{ID: shortID(digest("page", s.Title)), Name: s.Title, TimeZone: "Etc/UTC", UpdatedAt: stamp(report.GeneratedAt.Unix())}
 	open := map[[2]string]status.Outage{}
-	for _, outage := range report.Outages.List {
-		if outage.Open && !outage.Unconfirmed {
+	for _, outage := range report.Outages.Open[:min(len(report.Outages.Open), status.MaxOutages)] {
+		if !outage.Unconfirmed {
 			open[[2]string{outage.Group, outage.Name}] = outage
 		}
 	}

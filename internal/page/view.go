@@ -82,17 +82,10 @@ func (s Site) newView(report *status.Report, rowsWithBars int) statusView {
 	}
 
 	// What has not ended comes first, however long ago it began.
-	var open, ended []status.Outage
-	for _, outage := range report.Outages.List {
-		if outage.Open {
-			open = append(open, outage)
-		} else {
-			ended = append(ended, outage)
-		}
-	}
-	outages := append(open, ended...)[:min(len(report.Outages.List), maxOutages)]
+	outages := slices.Concat(report.Outages.Open, slices.DeleteFunc(slices.Clone(report.Outages.List), func(o status.Outage) bool { return o.Open }))
+	view.HasMoreOutages = report.Outages.Cut || len(outages) > maxOutages
+	outages = outages[:min(len(outages), maxOutages)]
 	view.Outages, view.Older = outages[:min(len(outages), maxOpenOutages)], outages[min(len(outages), maxOpenOutages):]
-	view.HasMoreOutages = report.Outages.Cut || len(report.Outages.List) > maxOutages
 	return view
 }
 
@@ -136,9 +129,13 @@ func shareOut(groups []status.Group, budget int) []int {
 
 func newGroupView(group status.Group, dates []string, shown, withBars int) groupView {
 	rows := slices.Clone(group.Rows)
+	// Unknown is no trouble, and takes its place among the healthy, unless they are so many that it would be lost there.
+	rank := [...]int{status.Down: 0, status.Degraded: 1, status.Unknown: 3, status.Operational: 3}
+	if len(rows) > maxOpenRows {
+		rank[status.Unknown] = 2
+	}
 	slices.SortStableFunc(rows, func(a, b status.Row) int {
-		// Unknown is no trouble, and takes its place among the healthy.
-		if order := cmp.Compare(max(b.State, status.Operational), max(a.State, status.Operational)); order != 0 {
+		if order := cmp.Compare(rank[a.State], rank[b.State]); order != 0 {
 			return order
 		}
 		return compareNaturally(a.Name, b.Name)

@@ -36,7 +36,7 @@ func Check(text string) (warnings []string, err error) {
 
 // CheckCurrent is Check for a query that stands for one window, and not for a day.
 func CheckCurrent(text string, window time.Duration) (warnings []string, err error) {
-	return check(text, func(expr metricsql.Expr) string { return lagWarning(expr, window) })
+	return check(text, func(expr metricsql.Expr) string { return windowWarning(expr, window) })
 }
 
 func check(text string, spanWarning func(metricsql.Expr) string) (warnings []string, err error) {

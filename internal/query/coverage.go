@@ -25,8 +25,13 @@ func coverageWarning(expr metricsql.Expr) string {
 		"cover the whole day, as in: avg_over_time(metric[1d]), or with a short step: avg_over_time((expression)[1d:5m])", reads)
 }
 
-// lagWarning says so when a query that stands for one window looks back over several.
-func lagWarning(expr metricsql.Expr, window time.Duration) (warning string) {
+// windowWarning says so when a query that stands for one window reads more or less than that.
+func windowWarning(expr metricsql.Expr, window time.Duration) (warning string) {
+	// With a window of a minute, the last sample is about all that there is.
+	if span := spanRead(expr); span < window && (span > 0 || window > time.Minute) {
+		warning = fmt.Sprintf("the query reads less than the group's window of %s, so short outages will be missed or overstated; "+
+			`write [%[1]s] in it, or lower "window"`, FormatWindow(window))
+	}
 	metricsql.VisitAll(expr, func(node metricsql.Expr) {
 		if rollup, ok := node.(*metricsql.RollupExpr); ok && rollup.Window.Duration(window.Milliseconds()) > window.Milliseconds() {
 			warning = fmt.Sprintf("the query looks back further than the group's window of %s, so outages will seem to last longer; "+

@@ -91,7 +91,7 @@ func TestBetweenFiltersTheWholeQuery(t *testing.T) {
 
 func TestACurrentQueryIsJudgedAgainstItsWindow(t *testing.T) {
 	for text, want := range map[string]int{
-		"min by (n) (up)": 0, "min by (n) (min_over_time(up[5m]))": 0, "avg by (n) (avg_over_time(up[1h]))": 1, "sum(up)": 1,
+		"min by (n) (up)": 1, "avg by (n) (avg_over_time(up[1m]))": 1, "min by (n) (min_over_time(up[5m]))": 0, "avg by (n) (avg_over_time(up[1h]))": 1, "sum(avg_over_time(up[5m]))": 1,
 	} {
 		if got, err := CheckCurrent(text, 5*time.Minute); len(got) != want || err != nil {
 			t.Errorf("%s gives %q, %v", text, got, err)

@@ -82,15 +82,17 @@ func (l *Log) Update(group Group, grid history.Grid, now time.Time, fetch Fetch)
 	}
 	l.stretches = kept
 
-	// Elsewhere than at the start of the grid, an outage at the edge has an earlier start that is not known.
-	if outages.List = join.whole; join.from == grid.Start {
-		outages.List = slices.AppendSeq(outages.List, maps.Values(join.growing))
-	}
-	for i := range outages.List {
-		outage := &outages.List[i]
+	for _, outage := range slices.AppendSeq(join.whole, maps.Values(join.growing)) {
 		outage.Group, outage.Unconfirmed = group.Header, outage.Open && !isCurrent
+		if outage.BeganEarlier = outage.Start == join.from && join.from != grid.Start; !outage.BeganEarlier {
+			outages.List = append(outages.List, outage)
+		}
+		if outage.Open {
+			outages.Open = append(outages.Open, outage)
+		}
 	}
 	slices.SortFunc(outages.List, newestFirst)
+	slices.SortFunc(outages.Open, newestFirst)
 	outages.Incomplete = err != nil
 	return outages.cut(), err
 }

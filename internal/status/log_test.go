@@ -86,7 +86,7 @@ func (f *fleet) update(l *Log, days int, now int64) (Outages, error) {
 }
 
 func sameOutages() cmp.Options {
-	return cmp.Options{cmpopts.EquateApprox(0, 1e-6), cmpopts.EquateEmpty()}
+	return cmp.Options{cmpopts.EquateApprox(0, 1e-6), cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Outages{}, "Open")}
 }
 
 func TestALogOfAnyAgeFindsWhatAPlainScanDoes(t *testing.T) {
@@ -111,6 +111,9 @@ func TestALogOfAnyAgeFindsWhatAPlainScanDoes(t *testing.T) {
 			if err == nil {
 				if diff := cmp.Diff(Outages{List: want}.cut(), got, sameOutages()); diff != "" {
 					t.Fatal(diff)
+				}
+				if open := slices.DeleteFunc(want, func(o Outage) bool { return !o.Open }); len(got.Open) != len(open) {
+					t.Fatalf("%d are open, want %d", len(got.Open), len(open))
 				}
 				continue
 			}
@@ -158,6 +161,16 @@ func TestAFlappingFleetIsCutAfterOneQuery(t *testing.T) {
 		if held := len(s.inside) + len(s.atEdge); held > 4*MaxOutages+2*f.rows {
 			t.Errorf("%d runs are held", held)
 		}
+	}
+}
+
+func TestALongOpenOutageOutlastsTheCut(t *testing.T) {
+	f := &fleet{rows: 20, window: 300, value: func(row int, n int64) float64 { return float64(min(int64(row), n%2)) }}
+	now := start + 30*daySecs + 12*3600
+	got, err := f.update(NewLog(5*time.Minute, 0.999), 30, now)
+	want := []Outage{{Group: "G", Name: "0", Start: now - 12*3600, End: now, Downtime: 12 * 3600, Open: true, BeganEarlier: true}}
+	if diff := cmp.Diff(want, got.Open); diff != "" || err != nil || !got.Cut {
+		t.Errorf("%v\n%s", err, diff)
 	}
 }
 

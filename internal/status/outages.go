@@ -12,30 +12,37 @@ const MaxOutages = 1000
 
 // Outage is a longest run of consecutive windows below target.
 type Outage struct {
-	Group, Name string
-	Start, End  int64   // in Unix seconds
-	Downtime    float64 // in seconds: the sum of (1 − value) × window
-	Open        bool    // the latest window that is known belongs to it, so End is not its end
-	Unconfirmed bool    // it is open, but later windows could not be fetched
+	Group, Name  string
+	Start, End   int64   // in Unix seconds
+	Downtime     float64 // in seconds: the sum of (1 − value) × window
+	Open         bool    // the latest window that is known belongs to it, so End is not its end
+	BeganEarlier bool    // or may have: the windows before Start were not fetched
+	Unconfirmed  bool    // it is open, but later windows could not be fetched
 }
 
 // Secs is how long it has lasted.
 func (o Outage) Secs() int64 { return o.End - o.Start }
 
+// State is that of its mean.
+func (o Outage) State() State { return max(Judge(1-o.Downtime/float64(o.Secs()), 1), Degraded) }
+
 // Outages is a list, newest first.
 type Outages struct {
 	List       []Outage
-	Cut        bool // older ones are left out, for MaxOutages
-	Incomplete bool // some windows could not be fetched
+	Open       []Outage // at most one a row, whether or not List has room for it or its start is known
+	Cut        bool     // older ones are left out, for MaxOutages
+	Incomplete bool     // some windows could not be fetched
 }
 
 // MergeOutages returns the newest of several groups. Equal starts keep the order of the groups.
 func MergeOutages(groups []Outages) (all Outages) {
 	for _, group := range groups {
-		all.List = append(all.List, group.List...)
+		all.List, all.Open = append(all.List, group.List...), append(all.Open, group.Open...)
 		all.Cut, all.Incomplete = all.Cut || group.Cut, all.Incomplete || group.Incomplete
 	}
-	slices.SortStableFunc(all.List, func(a, b Outage) int { return cmp.Compare(b.Start, a.Start) })
+	for _, list := range [][]Outage{all.List, all.Open} {
+		slices.SortStableFunc(list, func(a, b Outage) int { return cmp.Compare(b.Start, a.Start) })
+	}
 	return all.cut()
 }
 

@@ -112,6 +112,21 @@ func JoinRows(past []history.Row, days int, today, now []Reading, target float64
 	return rows
 }
 
+// KeepRows adds, as unknown, the rows of before that have no history and that a failed query has left out.
+func KeepRows(rows, before []Row, days int) []Row {
+	present := make(map[string]bool, len(rows))
+	for _, row := range rows {
+		present[row.Name] = true
+	}
+	noHistory := slices.Repeat([]float64{math.NaN()}, days)
+	for _, row := range before {
+		if !present[row.Name] && !slices.ContainsFunc(row.Values, func(value float64) bool { return !math.IsNaN(value) }) {
+			rows = append(rows, Row{Name: row.Name, Values: noHistory, Today: math.NaN(), Now: math.NaN(), SharesName: row.SharesName})
+		}
+	}
+	return rows
+}
+
 // OutOfRange tells whether any of the row's values is outside 0 to 1.
 func (r Row) OutOfRange() bool {
 	return slices.ContainsFunc(r.Values, history.OutOfRange) || history.OutOfRange(r.Today) || history.OutOfRange(r.Now)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
@@ -106,13 +105,13 @@ func (r *groupReport) checkPage(ctx context.Context, round *round, text string, 
 	if err != nil || len(current)+len(past.Rows) == 0 {
 		return
 	}
+	r.warnings = append(r.warnings, status.CurrentWarnings(past, current)...)
 
 	gaps, err := status.FindGaps(past, round.grid, now, group.Window, round.fetcher(ctx, group.Current))
 	if err != nil {
 		describe("outages", nil, err)
 	} else if gaps != "" {
-		r.warnings = append(r.warnings, fmt.Sprintf(`the window of %s seems shorter than the time between samples: %s; raise "window"`,
-			query.FormatWindow(group.Window), gaps))
+		r.warnings = append(r.warnings, gaps)
 	}
 }
 

@@ -74,9 +74,9 @@ func (l *nodeLoop) round(ctx context.Context) {
 
 func (l *nodeLoop) logChanges(before, source nodes.Source) {
 	log := l.log.With("kind", source.Kind, "source", source.Name)
-	switch {
-	case source.State == before.State:
-	case source.State == nodes.OK:
+	switch source.State {
+	case before.State:
+	case nodes.OK:
 		log.Info("node source", "state", source.State)
 	default:
 		log.Warn("node source", "state", source.State, "error", source.Reason)

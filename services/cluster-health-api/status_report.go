@@ -21,10 +21,11 @@ var errStale = errors.New("the history is stale")
 type reporter struct {
 	cfg  config.Config
 	logs []*status.Log
+	rows [][]status.Row // of the last round
 }
 
 func newReporter(cfg config.Config) reporter {
-	r := reporter{cfg: cfg}
+	r := reporter{cfg: cfg, rows: make([][]status.Row, len(cfg.Groups))}
 	for _, group := range cfg.Page.Groups {
 		r.logs = append(r.logs, status.NewLog(group.Window, group.Target))
 	}
@@ -51,16 +52,19 @@ func (r reporter) report(ctx context.Context, now time.Time, past lastHistory) (
 	}
 	for i, group := range past.snapshot.Groups {
 		settings := r.cfg.Page.Groups[i]
-		report.Groups = append(report.Groups, status.Group{
-			Header: group.Header, Target: settings.Target, HistoryOnly: settings.Current == "",
-			Rows: status.JoinRows(group.Rows, r.cfg.Days, today[i], current[i], settings.Target),
-		})
+		rows := status.JoinRows(group.Rows, r.cfg.Days, today[i], current[i], settings.Target)
+		if round == nil || errs[i] != nil || errs[count+i] != nil {
+			rows = status.KeepRows(rows, r.rows[i], r.cfg.Days)
+		}
+		r.rows[i] = rows
+		report.Groups = append(report.Groups, status.Group{Header: group.Header, Target: settings.Target, HistoryOnly: settings.Current == "", Rows: rows})
 	}
 	errs = append(errs, r.findOutages(ctx, round, report)...)
 	return report, slices.DeleteFunc(errs, func(err error) bool { return err == nil || errors.Is(err, errStale) })
 }
 
 // readGroups has one timeout for all of its queries, so that a frozen store cannot keep old states on show.
+// It returns the errors for now, by group, and then those for today.
 func (r reporter) readGroups(ctx context.Context, round *round, report *status.Report, today, current [][]status.Reading) []error {
 	ctx, cancel := context.WithTimeout(ctx, r.cfg.QueryTimeout)
 	defer cancel()

@@ -20,13 +20,19 @@ function showLocalTimes() {
 /** @param {HTMLElement} item */
 const nameOf = (item) => all("bdi", item).map((name) => name.textContent).join(" ");
 
+/**
+ * What the filter looks at: names, the state, and the cells of a table.
+ * @param {HTMLElement} item
+ */
+const termsOf = (item) => all("bdi, b, td", item).map((part) => part.textContent).join(" ");
+
 function applyFilter() {
   const wanted = filter.value.trim().toLowerCase();
   let matches = 0;
   for (const section of all("section")) {
     const scope = section.querySelector("[data-scope]")?.textContent ?? "";
     for (const item of all("[data-item]", section)) {
-      item.hidden = wanted !== "" && !`${item.matches("tr") ? all(":scope > *", item).map((cell) => cell.textContent).join(" ") : nameOf(item)} ${scope}`.toLowerCase().includes(wanted);
+      item.hidden = wanted !== "" && !`${termsOf(item)} ${scope}`.toLowerCase().includes(wanted);
       if (!item.hidden) matches++;
     }
   }
@@ -83,6 +89,7 @@ function moveAlongDays(event) {
   const bar = document.activeElement;
   const strip = bar?.parentElement;
   if (!bar || !strip?.matches(".days") || event.altKey || event.metaKey) return;
+  if (event.key === "Escape" && bar instanceof HTMLElement) return bar.blur();
   const next = { ArrowLeft: bar.previousElementSibling, ArrowRight: bar.nextElementSibling, Home: strip.firstElementChild, End: strip.lastElementChild }[event.key];
   if (next instanceof HTMLElement) {
     event.preventDefault();

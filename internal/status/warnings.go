@@ -9,10 +9,28 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// FindGaps describes gaps of the kind that a window shorter than the time between samples leaves, and is
+// CurrentWarnings lists what makes the values for now useless for the rows of the history.
+func CurrentWarnings(past history.Group, now []Reading) (warnings []string) {
+	names := make(map[string]bool, len(past.Rows))
+	for _, row := range past.Rows {
+		names[row.Name] = true
+	}
+	if len(now) > 0 && len(names) > 0 && !slices.ContainsFunc(now, func(r Reading) bool { return names[r.Name] }) {
+		warnings = append(warnings, fmt.Sprintf("no row of the history has a value now, but others do, such as %s; group both queries by the same label",
+			safetext.Quote(now[0].Name)))
+	}
+	if i := slices.IndexFunc(now, func(r Reading) bool { return history.OutOfRange(r.Value) }); i >= 0 {
+		warnings = append(warnings, fmt.Sprintf("row %s is %.12g now, which is outside 0 to 1 and so gives no state; make the query a share",
+			safetext.Quote(now[i].Name), now[i].Value))
+	}
+	return warnings
+}
+
+// FindGaps warns of gaps of the kind that a window shorter than the time between samples leaves, and is
 // empty if there are none. It looks at the last completed day with data, and if need be at the last 24 hours.
 func FindGaps(past history.Group, grid history.Grid, now time.Time, window time.Duration, fetch Fetch) (first string, err error) {
 	secs := int64(window / time.Second)
@@ -53,8 +71,16 @@ func gapsBefore(end, window int64, fetch Fetch) (string, error) {
 			found = fmt.Sprintf("row %s has a value in only %d of %d windows", safetext.Quote(name), filled, windows)
 		}
 	})
-	if found == "" && most <= 3 && int64(most) <= windows/2 {
+	length := query.FormatWindow(time.Duration(window) * time.Second)
+	switch {
+	case found != "":
+	case most == 0:
+		return fmt.Sprintf(`the query for now has no value in a whole day; check its metric's name, or raise "window", `+
+			"since %s may be shorter than the time between samples, of which rate needs two", length), err
+	case most <= 3 && int64(most) <= windows/2:
 		found = fmt.Sprintf("no row has a value in more than %d of %d windows", most, windows)
+	default:
+		return "", err
 	}
-	return found, err
+	return fmt.Sprintf(`the window of %s seems shorter than the time between samples: %s; raise "window"`, length, found), err
 }
