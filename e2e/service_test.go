@@ -62,6 +62,15 @@ func startService(t testing.TB, storeURL string, more ...string) service {
 	return s
 }
 
+// startWrapped runs the service through another command.
+func startWrapped(t testing.TB, env []string, command string, args ...string) service {
+	t.Helper()
+	started, err := testbed.StartServiceWith(patiently(t), command, env, args...)
+	must(t, err)
+	t.Cleanup(func() { _ = started.Stop(syscall.SIGTERM) })
+	return service{started, t}
+}
+
 type logLine struct {
 	Level, Msg, Result, Error, Warning string
 	DurationMs                         *int `json:"duration_ms"`

@@ -13,12 +13,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
 const releaseTag = "v9.8.7"
@@ -68,17 +65,6 @@ func TestSystemBuildInstallAndDist(t *testing.T) {
 		expectRow(t, s, start, "a", row(1.0, nil))
 		expectText(t, string(s.admin("/metrics").body), `version="`+releaseTag+`"`)
 	}
-}
-
-// startWrapped runs the service through another command.
-func startWrapped(t testing.TB, env []string, command string, args ...string) service {
-	t.Helper()
-	process, err := testbed.Start(command, env, args...)
-	must(t, err)
-	t.Cleanup(func() { _ = process.Stop(syscall.SIGTERM) })
-	address, err := process.Await(patiently(t), `"msg":"listening","address":"([^"]+)"`)
-	must(t, err)
-	return service{&testbed.Service{Process: process, URL: "http://" + address}, t}
 }
 
 func TestSystemTheImage(t *testing.T) {

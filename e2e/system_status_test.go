@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,16 +22,22 @@ import (
 // startNginx returns the URL at which a real nginx serves target under /status/.
 func startNginx(t testing.TB, target string) string {
 	t.Helper()
-	dir, address := t.TempDir(), freeAddress(t)
+	return startNginxWith(t, fmt.Sprintf("proxy_buffering off; location /status/ { proxy_pass %s/; } location / { return 410; }", target)) + "/status/"
+}
+
+// startNginxWith runs one process, on the first core, and returns its URL.
+func startNginxWith(t testing.TB, directives string) string {
+	t.Helper()
+	address := freeAddress(t)
 	config := fmt.Sprintf(`daemon off; master_process off; pid nginx.pid; events {}
 http {
-	access_log off; proxy_buffering off;
+	access_log off;
 	client_body_temp_path a; proxy_temp_path b; fastcgi_temp_path c; uwsgi_temp_path d; scgi_temp_path e;
-	server { listen %s; location /status/ { proxy_pass %s/; } location / { return 410; } }
-}`, address, target)
-	startProgram(t, fromDebian(t, "nginx", "nginx-light"), "", "-p", dir, "-e", "stderr", "-c", tempFile(t, config))
+	server { listen %s; %s }
+}`, address, directives)
+	startProgram(t, "taskset", "", "-c", "0", fromDebian(t, "nginx", "nginx-light"), "-p", t.TempDir(), "-e", "stderr", "-c", tempFile(t, config))
 	awaitListening(t, "nginx", address)
-	return "http://" + address + "/status/"
+	return "http://" + address
 }
 
 // expectAccessible runs axe-core in light and dark, on a desktop and a phone, and looks for a layout that overflows.
@@ -239,7 +244,7 @@ func BenchmarkSystemPageLoad(b *testing.B) {
 		began := evaluate[float64](tab, `document.querySelector("summary").click(), performance.now()`)
 		unfold = append(unfold, evaluate[float64](tab, painted)-began)
 	}
-	b.ReportMetric(slices.Sorted(slices.Values(load))[len(load)/2], "load-ms")
-	b.ReportMetric(slices.Sorted(slices.Values(unfold))[len(unfold)/2], "unfold-ms")
+	b.ReportMetric(median(load), "load-ms")
+	b.ReportMetric(median(unfold), "unfold-ms")
 	b.ReportMetric(float64(len(s.get("/", "Accept-Encoding", "gzip").body)), "gzip-B")
 }

@@ -1,0 +1,182 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+// load is clients that fetch every route in turn. Each answer of /health must be the whole snapshot, or the 503.
+type load struct {
+	served, refused atomic.Int64
+	mayFail         atomic.Bool // to connect, once the service is shutting down
+	stop            func()
+}
+
+// startLoad takes nil for a snapshot that may change, and then only decodes it.
+func startLoad(s service, want []byte) *load {
+	l, client := &load{}, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 8}}
+	ctx, cancel := context.WithCancel(s.t.Context())
+	var clients sync.WaitGroup
+	l.stop = func() { cancel(); clients.Wait(); client.CloseIdleConnections() }
+	s.t.Cleanup(l.stop)
+	paths := publicPaths()
+	for range 4 {
+		clients.Go(func() {
+			for n := 0; ctx.Err() == nil; n++ {
+				path := []string{"/health", paths[n/2%len(paths)]}[n%2]
+				if err := l.fetch(client, s.URL, path, want); err != nil {
+					s.t.Errorf("%s: %v", path, err)
+					return
+				}
+				time.Sleep(5 * time.Millisecond)
+			}
+		})
+	}
+	return l
+}
+
+func (l *load) fetch(client *http.Client, url, path string, want []byte) error {
+	resp, err := client.Get(url + path)
+	if err != nil {
+		if l.mayFail.Load() {
+			return nil
+		}
+		return err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	switch {
+	case err != nil:
+		return err
+	case path != "/health" && (resp.StatusCode == http.StatusOK || resp.StatusCode == http.StatusServiceUnavailable):
+	case resp.StatusCode == http.StatusOK && (bytes.Equal(body, want) || want == nil && msgpack.Unmarshal(body, new(snapshot)) == nil):
+		l.served.Add(1)
+	case resp.StatusCode == http.StatusServiceUnavailable && string(body) == "\xb7health data unavailable":
+		l.refused.Add(1)
+	default:
+		return fmt.Errorf("got %d %.100q", resp.StatusCode, body)
+	}
+	return nil
+}
+
+func awaitRise(t testing.TB, counter *atomic.Int64, by int64) {
+	t.Helper()
+	want := counter.Load() + by
+	must(t, testbed.Poll(patiently(t), func() (bool, error) { return counter.Load() >= want, nil }))
+}
+
+// endless writes head, and then more for as long as the reader goes on.
+func endless(head, more string, pause time.Duration) fault {
+	return func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		_, err := io.WriteString(w, head)
+		for ; err == nil && r.Context().Err() == nil; time.Sleep(pause) {
+			_, _ = io.WriteString(w, more)
+			err = http.NewResponseController(w).Flush()
+		}
+	}
+}
+
+// hostileReplies are by what the log says of each.
+func hostileReplies() map[string]fault {
+	const matrix = `{"status":"success","data":{"resultType":"matrix","result":[`
+	var series strings.Builder
+	for n := range 1000 {
+		fmt.Fprintf(&series, `{"metric":{"node":"%d"},"values":[]},`, n)
+	}
+	return map[string]fault{
+		"the reply is cut off":        cuttingOff,
+		"before the timeout":          endless(matrix, " ", 50*time.Millisecond),
+		"more series than MAX_SERIES": endless(matrix, series.String(), 0),
+		"exceeded max depth":          endless(`{"unknown":`, strings.Repeat("[", 4096), 0),
+		"over the limit of 1 MiB":     endless(matrix+`{"metric":{"node":"`, strings.Repeat("x", 4096), 0),
+		"over the limit of 256 MiB":   inflating,
+	}
+}
+
+func TestFaultsUnderLoad(t *testing.T) {
+	t.Parallel()
+	l, dataDir := newTimeline(), "-storageDataPath="+t.TempDir()
+	store := startStore(t, dataDir)
+	must(t, store.Load(patiently(t), l.series("up node=a", l.today-1440, upExcept(l.today-99, l.today-9)), reported("node=a", time.Now(), 3)))
+	must(t, store.Stop(syscall.SIGTERM)) // so that the samples are on disk when it is killed
+	restart := func() { store = startStore(t, dataDir, "-httpListenAddr="+strings.TrimPrefix(store.URL, "http://")) }
+	restart()
+	front := startProxy(t, store)
+
+	// The race detector would not fit under the cap.
+	program, err := testbed.Build(t.Context(), t.TempDir(), serviceProgram)
+	must(t, err)
+	env := settings(front.URL, groups("Nodes", nodeQuery), withPage, withAdmin, withReports,
+		"STATUS_REFRESH_SECS=1", "NODE_POLL_SECS=1", "QUERY_TIMEOUT_SECS=8", "GOMAXPROCS=2")
+	s := startWrapped(t, env, "sh", "-c", `ulimit -d 262144 && exec "$0"`, program)
+	traffic := startLoad(s, s.awaitHealth().body)
+	suffer := func(cause string, begin, end func()) {
+		t.Helper()
+		before := strings.Count(s.Stdout(), cause)
+		begin()
+		must(t, testbed.Poll(patiently(t), func() (bool, error) { return strings.Count(s.Stdout(), cause) > before, nil }))
+		awaitRise(t, &traffic.refused, 5)
+		end()
+		awaitRise(t, &traffic.served, 5)
+		awaitJSON(s, "/api/status", func(got apiStatus) bool { return got.Status == "operational" })
+		s.awaitNodes("a=ready")
+	}
+	suffer("HTTP 502", func() { _ = store.Stop(os.Kill) }, restart)
+	suffer("before the timeout", func() { store.Signal(syscall.SIGSTOP) }, func() { store.Signal(syscall.SIGCONT) })
+	for cause, reply := range hostileReplies() {
+		suffer(cause, func() { front.inject(reply) }, front.heal)
+	}
+
+	for n := range 1000 {
+		s.dial([]string{"", "GET /health HTTP/1.1\r\n", "GET / HTTP/1.1\r\nHost: x\r\n\r\n"}[n%3])
+	}
+	awaitRise(t, &traffic.served, 50)
+	s.expectProbe("/readyz", http.StatusOK, "ok")
+
+	var stalled atomic.Int64
+	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		if isHistory(r) {
+			stalled.Add(1)
+		}
+		stallingMidway(w, r, store)
+	})
+	awaitRise(t, &stalled, 1)
+	traffic.mayFail.Store(true)
+	if err := s.Stop(syscall.SIGTERM); err != nil || s.Stderr() != "" {
+		t.Errorf("want exit 0 in mid-refresh; got %v and %.2000s", err, s.Stderr())
+	}
+}
+
+func TestLoadReachesNoUpstream(t *testing.T) {
+	t.Parallel()
+	l := newTimeline()
+	front := startProxy(t, storeWith(t, l.series("up node=a", l.today-1440, constant(1)), reported("node=a", time.Now(), 3)))
+	var asked atomic.Int64
+	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		asked.Add(1)
+		store.ServeHTTP(w, r)
+	})
+	s := startService(t, front.URL, groups("Nodes", nodeQuery), withPage, withAdmin, withReports, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600", "NODE_POLL_SECS=3600")
+	s.status()
+	s.awaitNodes("a=ready")
+	before := asked.Load()
+	awaitRise(t, &startLoad(s, s.health().body).served, 200)
+	for _, path := range []string{"/nodes", "/node/status", "/node/events", "/metrics", "/readyz"} {
+		s.expectProbe(path, http.StatusOK, "")
+	}
+	expectEqual(t, asked.Load(), before)
+}

@@ -1,0 +1,235 @@
+//go:build system
+
+package e2e
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+// Each benchmark here times itself, so run them with -benchtime 1x.
+
+func median(values []float64) float64 {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
+}
+
+// dailyValue is 1, but for three days of each row.
+func dailyValue(row, day int) float64 {
+	if (row+day)%10 == 0 {
+		return 1 - float64(1+(row*31+day)%97)/1440
+	}
+	return 1
+}
+
+// startInstantStore answers the history's query from memory, and every other with no series.
+// It has two replies in turn, so that no refresh can reuse the work of the last.
+func startInstantStore(t testing.TB, rows int) string {
+	const head, tail = `{"status":"success","data":{"resultType":"matrix","result":[`, "]}}"
+	start := oldestDay()
+	var replies [2]bytes.Buffer
+	for turn := range replies {
+		reply := &replies[turn]
+		reply.WriteString(head)
+		for row := range rows {
+			fmt.Fprintf(reply, `{"metric":{"node":"node-%06d"},"values":[`, row+turn)
+			for d := range 30 {
+				fmt.Fprintf(reply, `[%d,"%v"],`, start.AddDate(0, 0, d+1).Unix(), dailyValue(row, d))
+			}
+			reply.Truncate(reply.Len() - 1)
+			reply.WriteString("]},")
+		}
+		reply.Truncate(reply.Len() - 1)
+		reply.WriteString(tail)
+	}
+	var turn atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _ = r.ParseForm(); isHistory(r) {
+			_, _ = w.Write(replies[turn.Add(1)%2].Bytes())
+		} else {
+			_, _ = io.WriteString(w, head+tail)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+// hammer runs wrk on the second core, and returns its requests a second and its 99th percentile in milliseconds.
+func hammer(t testing.TB, url, encoding string, length time.Duration) (rate, p99 float64) {
+	t.Helper()
+	output := execute(t, "", "taskset", "-c", "1", fromDebian(t, "wrk", "wrk"), "-t1", "-c64", "--latency", "-d"+length.String(),
+		"-H", "Origin: "+pageOrigin, "-H", "Accept-Encoding: "+encoding, url)
+	match := regexp.MustCompile(`(?s)99% +(\S+).*Requests/sec: +(\S+)`).FindStringSubmatch(output)
+	if match == nil || strings.Contains(output, "Non-2xx") || strings.Contains(output, "Socket errors") {
+		t.Fatalf("wrk says:\n%s", output)
+	}
+	latency, err := time.ParseDuration(match[1])
+	must(t, err)
+	rate, err = strconv.ParseFloat(match[2], 64)
+	must(t, err)
+	return rate, latency.Seconds() * 1000
+}
+
+func startBareServer(t testing.TB, file string) string {
+	program := filepath.Join(t.TempDir(), "bare")
+	execute(t, "", "go", "build", "-o", program, "./bare")
+	process, err := testbed.Start("taskset", nil, "-c", "0", program, file)
+	must(t, err)
+	t.Cleanup(func() { _ = process.Stop(os.Kill) })
+	address, err := process.Await(patiently(t), `bare server at (\S+)\n`)
+	must(t, err)
+	return "http://" + address + "/"
+}
+
+// startOnOneCore has every feature on.
+func startOnOneCore(t testing.TB, storeURL string, more ...string) service {
+	env := settings(storeURL, append([]string{groups("Nodes", nodeQuery), withAdmin, withReports, "PATH=" + os.Getenv("PATH")}, more...)...)
+	return startWrapped(t, env, "taskset", "-c", "0", serviceProgram)
+}
+
+// BenchmarkSystemServing takes the three servers in turn, five times, and reports medians of the ratios within a turn.
+func BenchmarkSystemServing(b *testing.B) {
+	s := startOnOneCore(b, startInstantStore(b, 100), withPage, "REFRESH_SECS=300")
+	s.status()
+	for _, route := range [][2]string{{"health", "/health"}, {"page", "/"}, {"api", "/api/status"}} {
+		for _, encoding := range []string{"gzip", "identity"} {
+			b.Run(route[0]+"/"+encoding, func(b *testing.B) {
+				body := s.get(route[1], "Accept-Encoding", encoding).body
+				file := tempFile(b, string(body))
+				nginx := startNginxWith(b, fmt.Sprintf("sendfile on; tcp_nopush on; keepalive_requests 100000000; location / { root /; try_files %s =404; }", file))
+				bare := startBareServer(b, file)
+				var rates, p99s, ofNginx, ofBare []float64
+				for range 5 {
+					nginxRate, _ := hammer(b, nginx+"/", encoding, 2*time.Second)
+					rate, p99 := hammer(b, s.URL+route[1], encoding, 2*time.Second)
+					bareRate, _ := hammer(b, bare, encoding, 2*time.Second)
+					rates, p99s, ofNginx, ofBare = append(rates, rate), append(p99s, p99), append(ofNginx, rate/nginxRate), append(ofBare, rate/bareRate)
+				}
+				report(b, map[string]float64{
+					"req/s": median(rates), "p99-ms": median(p99s), "of-nginx": median(ofNginx), "of-bare": median(ofBare), "body-B": float64(len(body)),
+				})
+			})
+		}
+	}
+}
+
+func report(b *testing.B, figures map[string]float64) {
+	b.ReportMetric(0, "ns/op")
+	for unit, value := range figures {
+		b.ReportMetric(value, unit)
+	}
+}
+
+// BenchmarkSystemServingDuringRefreshes serves 10,000 rows with gzip, at rest and with a refresh each second on the same core.
+func BenchmarkSystemServingDuringRefreshes(b *testing.B) {
+	store := startInstantStore(b, 10_000)
+	for _, interval := range []string{"REFRESH_SECS=3600", "REFRESH_SECS=1"} {
+		b.Run(interval, func(b *testing.B) {
+			s := startOnOneCore(b, store, interval)
+			s.awaitHealth()
+			rate, p99 := hammer(b, s.URL+"/health", "gzip", 10*time.Second)
+			report(b, map[string]float64{"req/s": rate, "p99-ms": p99})
+		})
+	}
+}
+
+// durations returns the duration_ms of each log line with a message, once there are enough.
+func (s service) durations(message string, count int) (all []float64) {
+	s.t.Helper()
+	eventually(s.t, message, func() bool { return strings.Count(s.Stdout(), `"msg":"`+message+`"`) >= count })
+	for _, line := range s.log() {
+		if line.Msg == message {
+			expectEqual(s.t, line.Result, "success")
+			all = append(all, float64(*line.DurationMs))
+		}
+	}
+	return all
+}
+
+// BenchmarkSystemRefreshing has only the five required settings, and runs ten refreshes.
+func BenchmarkSystemRefreshing(b *testing.B) {
+	for _, rows := range []int{100, 10_000, 100_000} {
+		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
+			s := startService(b, startInstantStore(b, rows), groups("Nodes", nodeQuery))
+			took := median(s.durations("refresh", 10))
+			report(b, map[string]float64{"refresh-ms": took, "peak-MiB": s.procStatus("VmHWM") / 1024, "body-B": float64(len(s.health().body))})
+		})
+	}
+}
+
+// cpuMillis is the processor time that a process has used so far.
+func cpuMillis(t testing.TB, process *testbed.Process) (total float64) {
+	_, rest, _ := strings.Cut(string(readFile(t, fmt.Sprintf("/proc/%d/stat", process.PID()))), ") ")
+	for _, field := range strings.Fields(rest)[11:13] { // user and system, in ticks of 10 ms
+		ticks, err := strconv.ParseFloat(field, 64)
+		must(t, err)
+		total += 10 * ticks
+	}
+	return total
+}
+
+// startFleetStore has a sample each five minutes up to now. Each row fails for ten minutes, on one day in a hundred.
+func startFleetStore(t testing.TB, rows int) *testbed.Store {
+	l, store := newTimeline(), startStore(t)
+	for row := range rows {
+		series := testbed.Series{Labels: map[string]string{"__name__": "up", "node": fmt.Sprintf("node-%06d", row)}}
+		outage := row%100*1440 + row/100*10%1440
+		for minute := 2; minute < l.now+15; minute += 5 {
+			series.Add(l.at(minute), upExcept(outage, outage+10)(minute))
+		}
+		must(t, store.Import(t.Context(), series))
+	}
+	// Merges would be counted as the cost of queries.
+	request(t, http.MethodGet, store.URL+"/internal/force_flush")
+	for before := -100.0; cpuMillis(t, store.Process)-before > 50; time.Sleep(2 * time.Second) {
+		before = cpuMillis(t, store.Process)
+	}
+	return store
+}
+
+// BenchmarkSystemRealStore is what a refresh and the status loop cost a real VictoriaMetrics, and us.
+func BenchmarkSystemRealStore(b *testing.B) {
+	for _, rows := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
+			store, start := startFleetStore(b, rows), oldestDay()
+			figures := map[string]float64{}
+			// The same reply, at once and from the real store, uncached and cached.
+			ask := fmt.Sprintf("%s/api/v1/query_range?query=%s&step=86400&start=%d&end=%d",
+				store.URL, strings.ReplaceAll(nodeQuery, " ", "+"), start.Unix()+86400, start.Unix()+30*86400)
+			var answers []float64
+			for range 6 {
+				began := time.Now()
+				expectEqual(b, bytes.Count(request(b, http.MethodGet, ask).body, []byte(`"node"`)), rows)
+				answers = append(answers, time.Since(began).Seconds()*1000)
+			}
+			figures["store-cold-ms"], figures["store-cached-ms"] = answers[0], median(answers[1:])
+			instant := startService(b, startInstantStore(b, rows), groups("Nodes", nodeQuery))
+			figures["our-share-ms"] = median(instant.durations("refresh", 5))
+			must(b, instant.Stop(os.Interrupt))
+
+			storeBefore := cpuMillis(b, store.Process)
+			s := startService(b, store.URL, groups("Nodes", nodeQuery), withPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=1", "LOG_LEVEL=debug")
+			figures["first-ms"] = s.durations("status", 1)[0]
+			storeFirst, ourFirst := cpuMillis(b, store.Process), cpuMillis(b, s.Process)
+			figures["first-store-cpu-ms"], figures["first-our-cpu-ms"] = storeFirst-storeBefore, ourFirst
+			const rounds = 10
+			figures["steady-ms"] = median(s.durations("status", 1+rounds)[1:])
+			figures["steady-store-cpu-ms"], figures["steady-our-cpu-ms"] = (cpuMillis(b, store.Process)-storeFirst)/rounds, (cpuMillis(b, s.Process)-ourFirst)/rounds
+			figures["peak-MiB"] = s.procStatus("VmHWM") / 1024
+			report(b, figures)
+		})
+	}
+}
