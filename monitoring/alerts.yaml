@@ -51,11 +51,19 @@ groups:
     rules:
       # cluster and node may be the scraper's own, so they are taken from their twins.
       # The hold lets a node that is joining become ready. The severity is the watch's.
+      # When lost replaces not-ready, the second part keeps that alert on until the hold of lost is over.
       - alert: ClusterHealthNodeWatch
         expr: |
           max by (cluster, node, watch, severity) (
             label_replace(
-              label_replace(cluster_health_node_watch, "cluster", "$1", "watched_cluster", "(.*)"),
+              label_replace(
+                cluster_health_node_watch
+                or (
+                  cluster_health_node_watch{watch="not-ready"} offset 3m
+                  and on (watched_cluster, watched_node) cluster_health_node_watch{watch="lost"}
+                ),
+                "cluster", "$1", "watched_cluster", "(.*)"
+              ),
               "node", "$1", "watched_node", "(.*)"
             )
           )
@@ -72,4 +80,4 @@ groups:
           severity: critical
         annotations:
           summary: The node view cannot read {{ $labels.source }}
-          description: What it would tell is unknown, and its alerts stay as they were. /nodes on the admin port has the reason.
+          description: What it would tell is unknown. Its alerts stay as they were, unless the replicas restart. /nodes on the admin port has the reason.

@@ -76,3 +76,19 @@ tests:
           - {labels: '{alertname="ClusterHealthNodeWatch", cluster="eu", node="a", watch="lost", severity="critical"}', value: 1}
           - {labels: '{alertname="ClusterHealthNodeWatch", watch="silent", severity="warning"}', value: 1}
           - {labels: '{alertname="ClusterHealthNodeSourceFailed", kind="kubernetes", source="us", severity="critical"}', value: 1}
+
+  - name: a node that goes from not ready to lost is never without an alert
+    interval: 1m
+    input_series:
+      - {series: 'cluster_health_node_watch{watched_node="a", watch="not-ready", severity="critical"}', values: _ 1 1 1 1 stale}
+      - {series: 'cluster_health_node_watch{watched_node="a", watch="lost", severity="critical"}', values: _ _ _ _ _ 1x5}
+    promql_expr_test:
+      - expr: count by (watch) (ALERTS{alertstate="firing", node="a"})
+        eval_time: 6m
+        exp_samples: [{labels: '{watch="not-ready"}', value: 1}]
+      - expr: count by (watch) (ALERTS{alertstate="firing", node="a"})
+        eval_time: 7m
+        exp_samples: [{labels: '{watch="not-ready"}', value: 1}, {labels: '{watch="lost"}', value: 1}]
+      - expr: count by (watch) (ALERTS{alertstate="firing", node="a"})
+        eval_time: 8m
+        exp_samples: [{labels: '{watch="lost"}', value: 1}]

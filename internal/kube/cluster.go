@@ -69,7 +69,7 @@ func (c *Cluster) listing(found map[string]nodes.Facts, warnings []string, err e
 		return nodes.Listing{Source: source, Nodes: found}
 	}
 	source.State, source.Reason = nodes.Unreachable, err.Error()
-	if errors.As(err, new(misconfigured)) {
+	if errors.As(err, new(misconfigured)) || errors.Is(err, refused(http.StatusUnauthorized)) || errors.Is(err, refused(http.StatusForbidden)) {
 		source.State = nodes.Misconfigured
 	}
 	return nodes.Listing{Source: source}
@@ -88,9 +88,6 @@ func (c *Cluster) read(ctx context.Context) (found map[string]nodes.Facts, warni
 	defer utilnet.CloseIdleConnectionsFor(api.http.Transport)
 
 	found, err = list(ctx, api, "/api/v1/nodes", "Node", func(n node) (string, nodes.Facts) { return n.Metadata.Name, n.facts(c.labels) })
-	if status, _ := errors.AsType[refused](err); status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return nil, nil, misconfigured{err}
-	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -125,6 +122,10 @@ func connect(contextName string) (api, error) {
 	config.UserAgent = "cluster-health-api"
 	if config.ExecProvider != nil {
 		config.ExecProvider.StdinUnavailable = true
+	}
+	// client-go would keep the first id-token for good, unless it can refresh it.
+	if provider := config.AuthProvider; provider != nil && provider.Name == "oidc" && provider.Config["refresh-token"] == "" {
+		config.AuthProvider, config.BearerToken = nil, provider.Config["id-token"]
 	}
 	base, _, err := rest.DefaultServerUrlFor(config)
 	transport, transportErr := rest.TransportFor(config)
@@ -161,8 +162,8 @@ func loadConfig(contextName string) (*rest.Config, error) {
 
 func unusable(contextName string, err error) error {
 	cause := safetext.Excerpt(err.Error())
-	if strings.Contains(cause, "@") {
-		cause = "a URL or a name in it is bad" // and may have a password
+	if strings.ContainsAny(cause, "@/") {
+		cause = "a file or URL that it names is bad" // and may be a secret in the wrong place
 	}
 	return fmt.Errorf("the context %s cannot be used (%s); correct it in the kubeconfig", safetext.Quote(contextName), cause)
 }
@@ -173,6 +174,9 @@ func unreachable(err error) error {
 	}
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
 		return misconfigured{fmt.Errorf("%s; check the server and its certificate authority in the kubeconfig", safetext.Excerpt(err.Error()))}
+	}
+	if text := err.Error(); strings.HasPrefix(text, "getting credentials") || strings.Contains(text, "invalid header field") {
+		return fmt.Errorf("cannot log in: %s; check the user's token or login plugin in the kubeconfig", safetext.Excerpt(text))
 	}
 	return fmt.Errorf("cannot reach the API server: %s; check that it runs, and the way to it", safetext.Excerpt(err.Error()))
 }

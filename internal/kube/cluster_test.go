@@ -91,12 +91,32 @@ func TestAServerOrALoginPluginThatHangsTimesOut(t *testing.T) {
 
 func TestABadKubeconfigIsExplainedWithoutItsSecrets(t *testing.T) {
 	for user, want := range map[string]string{
-		"{token: [hunter2]}":                   "cannot be read or parsed",
-		"{token: hunter2, username: hunter2 }": `the context "x" cannot be used`,
+		"{token: [hunter2]}":                                 "cannot be read or parsed",
+		"{tokenFile: hunter2}":                               "a file or URL that it names is bad",
+		"{client-certificate: hunter2, client-key: hunter2}": "a file or URL that it names is bad",
+		"{token: hunter2, username: hunter2 }":               `the context "x" cannot be used`,
 	} {
 		got := listFrom(t, time.Minute, user, nil)
 		if got.State != nodes.Misconfigured || !strings.Contains(got.Reason, want) || strings.Contains(got.Reason, "hunter2") {
 			t.Errorf("%s gives %+v", user, got)
 		}
+	}
+}
+
+func TestLogins(t *testing.T) {
+	for _, token := range []string{"first", "rotated"} {
+		user := "{auth-provider: {name: oidc, config: {idp-issuer-url: 'https://id.test', client-id: c, id-token: " + token + "}}}"
+		got := listFrom(t, time.Minute, user, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Authorization") == "Bearer "+token {
+				w.WriteHeader(http.StatusForbidden)
+			}
+		})
+		if !strings.Contains(got.Reason, "HTTP 403") {
+			t.Errorf("the %s token gives %+v", token, got)
+		}
+	}
+	got := listFrom(t, time.Minute, "{exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: no-such-plugin}}", nil)
+	if !strings.Contains(got.Reason, "cannot log in") || !strings.Contains(got.Reason, "no-such-plugin") {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -107,8 +107,8 @@ type Node struct {
 	Listed   bool      // Kubernetes listed it when it was last read
 	ListedAt time.Time // when Facts were read; zero if never
 
-	Asked  bool // the store was asked for reports, and answered
-	Report Report
+	Asked  bool   // the store was asked for reports, and answered
+	Report Report // the last that is known, also if it was not
 	Stale  bool
 }
 

@@ -22,7 +22,7 @@ func (r Rules) judgeListed(n Node, now time.Time) (State, time.Time) {
 		return Cordoned, time.Time{}
 	case pressure != nil:
 		return Busy, pressure.Since
-	case n.Capacity.Pods != nil && *n.Capacity.Pods > 0 && n.AlivePods() >= *n.Capacity.Pods:
+	case n.Capacity.Pods != nil && *n.Capacity.Pods > 0 && !n.Stale && n.Report.Pods >= *n.Capacity.Pods:
 		return Busy, time.Time{}
 	}
 	return Ready, n.Ready.Since

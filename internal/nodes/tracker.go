@@ -8,13 +8,18 @@ import (
 	"time"
 )
 
-const maxEvents = 1000
+const (
+	maxEvents = 1000
+	// catchUpPolls is about how long a scraper that was dead takes to get round its nodes.
+	catchUpPolls = 3
+)
 
 // Tracker remembers nodes from poll to poll. It is not safe for concurrent use.
 type Tracker struct {
 	rules   Rules
 	records map[Key]*record
 	last    View
+	catchUp int // polls that are left of that time
 }
 
 type record struct {
@@ -68,7 +73,7 @@ func (t *Tracker) Update(now time.Time, clusters []Listing, reports *Reports) (V
 	var events []Event
 	for _, key := range slices.SortedFunc(maps.Keys(t.records), Key.Compare) {
 		r := t.records[key]
-		if !r.Listed && now.Sub(r.ListedAt) >= Memory && now.Sub(r.Report.At) >= Memory {
+		if p.isRead(key.Cluster) && !r.Listed && now.Sub(r.ListedAt) >= Memory && now.Sub(r.Report.At) >= Memory {
 			delete(t.records, key)
 			continue
 		}
@@ -117,21 +122,23 @@ func (t *Tracker) takeReports(p *poll) {
 			p.newest = report.At
 		}
 	}
-	for key, r := range t.records {
-		if r.Asked = reports.State == OK; r.Asked {
-			r.Report = assigned[key]
-			r.Stale = p.now.Sub(r.Report.At) > t.rules.StaleAfter
-		}
-	}
+	t.catchUp = max(t.catchUp-1, 0)
+	answered := reports.State == OK
 	switch {
-	case len(p.clusters) > 0 || reports.State != OK:
+	case len(p.clusters) > 0 || !answered:
 	case len(assigned) == 0:
 		reports.State, reports.Reason = Misconfigured, "no node has reported in 24 hours; check NODE_REPORT_METRIC, and the scraper"
-	case len(assigned) == 1:
+	case len(t.records) == 1:
 		p.newest = p.now // A lone node has no fleet to be measured against.
 	case p.now.Sub(p.newest) >= t.rules.LostAfter:
-		reports.State = Unreachable
+		reports.State, t.catchUp = Unreachable, catchUpPolls+1
 		reports.Reason = fmt.Sprintf("no node has reported since %s; check the scraper", p.newest.UTC().Format(time.RFC3339))
+	}
+	for key, r := range t.records {
+		if r.Asked = answered; answered {
+			r.Report = assigned[key]
+		}
+		r.Stale = p.now.Sub(r.Report.At) > t.rules.StaleAfter
 	}
 }
 
@@ -141,16 +148,21 @@ func (t *Tracker) advance(r *record, p poll) (event Event, isTransition bool) {
 	var began time.Time
 	switch {
 	case !p.isRead(r.Cluster):
-		if r.State != Unknown {
-			r.State, r.Since = Unknown, p.now
-		}
-		return Event{}, false
+		state = Unknown
 	case len(p.clusters) == 0:
-		state, began = t.rules.judgeReported(r.Node, p.newest)
+		if state, began = t.rules.judgeReported(r.Node, p.newest); state == Lost && r.known != Lost && t.catchUp > 0 {
+			state = Unknown // Its turn may not have come yet.
+		}
 	case r.Listed:
 		state, began = t.rules.judgeListed(r.Node, p.now)
 	default:
 		state, began = Departed, r.Report.At
+	}
+	if state == Unknown {
+		if r.State != Unknown {
+			r.State, r.Since = Unknown, p.now
+		}
+		return Event{}, false
 	}
 	if state != r.known {
 		hasJoined := r.State == "" && state != Departed && t.hasRead(r.Cluster)

@@ -172,14 +172,27 @@ func TestSilenceIsToldOnceWhenItIsEveryNodesAndOutlastsAFailure(t *testing.T) {
 	s.expect(states+"c/z:lost |", s.reports(map[string]float64{"a": 0, "b": 0}), three())
 }
 
+func TestAFullNodeStaysBusyWhileTheStoreFails(t *testing.T) {
+	s := newScene(t)
+	full := cluster("c", map[string]Facts{"n": s.node("True", 0, func(f *Facts) { *f.Capacity.Pods = 7 })})
+	s.expect("c/n=busy | |", s.reports(map[string]float64{"n": 0}), full)
+	s.expect("c/n=busy | |", s.reports(nil), full)
+}
+
 func TestReportsAlone(t *testing.T) {
 	s := newScene(t)
 	s.expect("a=ready b=ready | |", s.reports(map[string]float64{"a": 4.9, "b": 5.4}))
 	if view := s.expect("a=unknown b=unknown | |", s.reports(map[string]float64{"a": 5.9, "b": 6.4})); view.Sources[0].State != Unreachable {
 		t.Errorf("with a dead scraper: %+v", view.Sources)
 	}
+	for range catchUpPolls {
+		s.expect("a=ready b=unknown | |", s.reports(map[string]float64{"a": 0, "b": 7.4}))
+	}
 	s.expect("a=ready b=lost | b:lost | b:ready>lost", s.reports(map[string]float64{"a": 0, "b": 7.4}))
 	s.expect("a=unknown b=unknown | b:lost |", s.reports(nil))
+	s.now = s.now.Add(2 * Memory)
+	s.expect("a=unknown b=unknown | b:lost |", s.reports(nil))
+	s.expect("a=unknown b=unknown | b:lost |", s.reports(map[string]float64{}))
 	s.expect("a=ready b=ready c=ready | | b:lost>ready c:>ready", s.reports(map[string]float64{"a": 0, "b": 0, "c": 0}))
 
 	s = newScene(t)

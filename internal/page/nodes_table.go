@@ -79,11 +79,11 @@ func nodeColumns(now time.Time, labels []string) []column {
 	columns := []column{
 		{"Node", func(n nodes.Node) Cell { return Cell{Text: n.Name} }},
 		{"State", func(n nodes.Node) Cell {
-			state := string(n.State)
+			cell := Cell{string(n.State), "for " + length(int64(now.Sub(n.Since).Seconds())), new(urgency(n))}
 			if n.IsSilent() {
-				state += ", silent"
+				cell.Text, cell.Note = cell.Text+", silent", cell.Text+" "+cell.Note
 			}
-			return Cell{state, "for " + length(int64(now.Sub(n.Since).Seconds())), new(urgency(n))}
+			return cell
 		}},
 		{"Cluster", func(n nodes.Node) Cell { return Cell{Text: n.Cluster} }},
 		{"Conditions", func(n nodes.Node) Cell {
