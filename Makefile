@@ -18,7 +18,7 @@ NPM := node_modules/.package-lock.json docs/example/node_modules/.package-lock.j
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $(firstword $(shell go env CC)) >/dev/null && echo -race)
 
-.PHONY: help run build install dist test test-system lint bench
+.PHONY: help run build install dist test test-system lint bench soak
 
 help:
 	@echo 'make run          serve a synthetic fleet from a real VictoriaMetrics, on $(LISTEN)'
@@ -28,7 +28,8 @@ help:
 	@echo 'make test         run the unit and end-to-end tests'
 	@echo 'make test-system  run the tests that need other programs, which .ci/install-tools installs'
 	@echo 'make lint         run gofmt, go vet, golangci-lint and tsc'
-	@echo 'make bench        run the benchmarks'
+	@echo 'make bench        run the benchmarks, which need the same programs and a quarter of an hour'
+	@echo 'make soak         look for leaks, under load and faults, for ten minutes'
 
 # Not go run, which would not pass SIGTERM on to the demo.
 run:
@@ -65,7 +66,12 @@ lint: $(LINT) $(NPM)
 	node_modules/.bin/tsc --checkJs
 
 bench:
-	go test -tags system -run '^$$' -bench . -benchmem -timeout 60m ./...
+	go test -run '^$$' -bench . -benchmem ./services/... ./internal/...
+	go test -tags system -run '^$$' -bench 'Serving|Refreshing|RealStore' -benchtime 1x -timeout 60m ./e2e
+	go test -tags system -run '^$$' -bench 'PageLoad|NodePoll' -benchtime 9x ./e2e
+
+soak:
+	go test -tags system -count=1 -run '^TestSoak$$' -v -timeout 20m ./e2e
 
 $(LINT):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -83,10 +83,16 @@ func hammer(t testing.TB, url, encoding string, length time.Duration) (rate, p99
 	return rate, latency.Seconds() * 1000
 }
 
-func startBareServer(t testing.TB, file string) string {
+func startBareServer(t testing.TB, file string, headers http.Header) string {
 	program := filepath.Join(t.TempDir(), "bare")
 	execute(t, "", "go", "build", "-o", program, "./bare")
-	process, err := testbed.Start("taskset", nil, "-c", "0", program, file)
+	args := []string{"-c", "0", program, file}
+	for name := range headers {
+		if name != "Date" && name != "Connection" && name != "Content-Type" && name != "Content-Length" {
+			args = append(args, name, headers.Get(name))
+		}
+	}
+	process, err := testbed.Start("taskset", nil, args...)
 	must(t, err)
 	t.Cleanup(func() { _ = process.Stop(os.Kill) })
 	address, err := process.Await(patiently(t), `bare server at (\S+)\n`)
@@ -100,27 +106,33 @@ func startOnOneCore(t testing.TB, storeURL string, more ...string) service {
 	return startWrapped(t, env, "taskset", "-c", "0", serviceProgram)
 }
 
-// BenchmarkSystemServing takes the three servers in turn, five times, and reports medians of the ratios within a turn.
+// BenchmarkSystemServing takes the four servers in turn, eleven times, and reports medians of the ratios within a turn.
 func BenchmarkSystemServing(b *testing.B) {
 	s := startOnOneCore(b, startInstantStore(b, 100), withPage, "REFRESH_SECS=300")
 	s.status()
 	for _, route := range [][2]string{{"health", "/health"}, {"page", "/"}, {"api", "/api/status"}} {
 		for _, encoding := range []string{"gzip", "identity"} {
 			b.Run(route[0]+"/"+encoding, func(b *testing.B) {
-				body := s.get(route[1], "Accept-Encoding", encoding).body
-				file := tempFile(b, string(body))
-				nginx := startNginxWith(b, fmt.Sprintf("sendfile on; tcp_nopush on; keepalive_requests 100000000; location / { root /; try_files %s =404; }", file))
-				bare := startBareServer(b, file)
-				var rates, p99s, ofNginx, ofBare []float64
-				for range 5 {
-					nginxRate, _ := hammer(b, nginx+"/", encoding, 2*time.Second)
-					rate, p99 := hammer(b, s.URL+route[1], encoding, 2*time.Second)
-					bareRate, _ := hammer(b, bare, encoding, 2*time.Second)
-					rates, p99s, ofNginx, ofBare = append(rates, rate), append(p99s, p99), append(ofNginx, rate/nginxRate), append(ofBare, rate/bareRate)
+				got := s.get(route[1], "Accept-Encoding", encoding)
+				file := tempFile(b, string(got.body))
+				yardsticks := map[string]string{
+					"of-nginx": startNginxWith(b, fmt.Sprintf("sendfile on; tcp_nopush on; keepalive_requests 100000000; root %s;", filepath.Dir(file))) + "/" + filepath.Base(file),
+					"of-bare":  startBareServer(b, file, nil), "of-bare-with-headers": startBareServer(b, file, got.header),
 				}
-				report(b, map[string]float64{
-					"req/s": median(rates), "p99-ms": median(p99s), "of-nginx": median(ofNginx), "of-bare": median(ofBare), "body-B": float64(len(body)),
-				})
+				turns := map[string][]float64{}
+				for range 11 {
+					rate, p99 := hammer(b, s.URL+route[1], encoding, time.Second)
+					turns["req/s"], turns["p99-ms"] = append(turns["req/s"], rate), append(turns["p99-ms"], p99)
+					for name, url := range yardsticks {
+						theirs, _ := hammer(b, url, encoding, time.Second)
+						turns[name] = append(turns[name], rate/theirs)
+					}
+				}
+				figures := map[string]float64{"body-B": float64(len(got.body))}
+				for name, values := range turns {
+					figures[name] = median(values)
+				}
+				report(b, figures)
 			})
 		}
 	}

@@ -1,4 +1,5 @@
 // Command bare is the yardstick of the serving benchmark: net/http, writing the bytes of a file and doing nothing else.
+// Further arguments are names and values of headers to send too.
 package main
 
 import (
@@ -20,10 +21,11 @@ func main() {
 		log.Fatal(err)
 	}
 	fmt.Println("bare server at", listener.Addr())
-	length := strconv.Itoa(len(body))
+	headers := append([]string{"Content-Type", "application/octet-stream", "Content-Length", strconv.Itoa(len(body))}, os.Args[2:]...)
 	log.Fatal(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/octet-stream")
-		w.Header().Set("Content-Length", length)
+		for i := 0; i < len(headers); i += 2 {
+			w.Header().Set(headers[i], headers[i+1])
+		}
 		_, _ = w.Write(body)
 	})))
 }

@@ -8,9 +8,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
 func loadFile(t *testing.T, content string, variables ...string) (Config, error) {
@@ -163,4 +167,31 @@ func TestWarningsNameTheGroup(t *testing.T) {
 	if !slices.EqualFunc(cfg.Warnings, want, strings.Contains) || cfg.Groups[1].Header != "Z\ufffd\ufffdrich" {
 		t.Errorf("warnings %q, groups %q", cfg.Warnings, cfg.Groups)
 	}
+}
+
+// FuzzGroups holds that a file is refused in printable words, or gives groups that are whole and valid text.
+func FuzzGroups(f *testing.F) {
+	f.Add([]byte(`[["A", "` + soundQuery + `"], {"header": "B", "query": "up", "window": "1m", "target": 0.9, "current": "up"}]`))
+	f.Add([]byte("\xef\xbb\xbf- &a {header: A, query: up}\r\n- *a\r\n- header: !!str 1\n  query: |\n    up\n"))
+	f.Add([]byte("\xff\xfe[\x00]\x00"))
+	path := filepath.Join(f.TempDir(), "groups")
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		cfg, err := load("GROUPS=", "GROUPS_FILE="+path, "STATUS_PAGE=true")
+		for _, line := range append(strings.Split(fmt.Sprint(err), "\n"), cfg.Warnings...) {
+			if line != safetext.Printable(line) {
+				t.Errorf("not printable: %q", line)
+			}
+		}
+		if err == nil && len(cfg.Groups) == 0 {
+			t.Error("no groups, and no error")
+		}
+		for i, group := range cfg.Groups {
+			if onPage := cfg.Page.Groups[i]; !utf8.ValidString(group.Header+group.Query) || group.Query == "" || onPage.Window < time.Second || onPage.Target <= 0 {
+				t.Errorf("got %+v, %+v", group, onPage)
+			}
+		}
+	})
 }

@@ -42,9 +42,23 @@ func (s Snapshot) RowCount() int {
 // Equal snapshots give equal bytes.
 func (s Snapshot) Encode() ([]byte, error) {
 	var out bytes.Buffer
+	out.Grow(s.mostBytes()) // growing by doubling would leave as much again behind
 	enc := msgpack.NewEncoder(&out)
 	err := errors.Join(enc.EncodeArrayLen(2), enc.EncodeInt(s.Start), encodeEach(enc, s.Groups, encodeGroup))
 	return out.Bytes(), err
+}
+
+// mostBytes is what the encoding takes if every day has a value, and every length its longest form.
+func (s Snapshot) mostBytes() int {
+	const length, float = 5, 9
+	size := 2*length + float
+	for _, group := range s.Groups {
+		size += 4*length + len(group.Header)
+		for _, row := range group.Rows {
+			size += 2*length + len(row.Name) + float*len(row.Values)
+		}
+	}
+	return size
 }
 
 func encodeGroup(enc *msgpack.Encoder, group Group) error {

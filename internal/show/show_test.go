@@ -1,10 +1,13 @@
 package show
 
 import (
+	"encoding/json"
+	"errors"
 	"io"
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
 func sample() history.Snapshot {
@@ -108,4 +112,27 @@ func TestFetchExplainsAnotherServersAnswer(t *testing.T) {
 			t.Errorf("with no server: %v", err)
 		}
 	}
+}
+
+// FuzzSnapshot holds that whatever decodes is drawn without control characters, and printed as valid JSON.
+func FuzzSnapshot(f *testing.F) {
+	golden, err := os.ReadFile("../../testdata/health.msgpack")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(golden)
+	f.Add([]byte("\x92\x01\x91\x93\xa1\x1b\x91\xa1a\x91\x92\xc0\x01"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		snapshot, err := history.Decode(data)
+		if err != nil {
+			return
+		}
+		var drawn, printed strings.Builder
+		if err := errors.Join(Draw(&drawn, snapshot, false), JSON(&printed, snapshot)); err != nil || !json.Valid([]byte(printed.String())) {
+			t.Errorf("%v: %s", err, printed.String())
+		}
+		if text := strings.ReplaceAll(drawn.String()+printed.String(), "\n", ""); text != safetext.Printable(text) {
+			t.Errorf("not printable: %q", text)
+		}
+	})
 }

@@ -5,7 +5,9 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,16 +16,27 @@ import (
 
 // answer is a document, ready to send. It never changes once made.
 type answer struct {
-	contentType    string
 	plain, gzipped []byte
 	// etag is weak, because it stands for both encodings. Replicas with equal data agree on it.
 	etag string
+	// The headers of each kind of response, made once. Every request shares their values.
+	unchanged, asPlain, asGzip []field
 }
 
-func newAnswer(snapshot history.Snapshot) (*answer, error) {
+type field struct {
+	name   string // in canonical form
+	values []string
+}
+
+// newAnswer returns last, which may be nil, if nothing has changed. That is the rule, as the days are complete,
+// and it keeps slow clients from holding on to one copy for each refresh.
+func newAnswer(snapshot history.Snapshot, last *answer) (*answer, error) {
 	plain, err := snapshot.Encode()
 	if err != nil {
 		return nil, fmt.Errorf("encode the snapshot: %w", err)
+	}
+	if last != nil && bytes.Equal(last.plain, plain) {
+		return last, nil
 	}
 	return answerWith(history.ContentType, plain), nil
 }
@@ -34,28 +47,55 @@ func answerWith(contentType string, plain []byte) *answer {
 	_, _ = zipper.Write(plain) // a Buffer never fails
 	_ = zipper.Close()
 	sum := sha256.Sum256(plain)
-	return &answer{contentType: contentType, plain: plain, gzipped: gzipped.Bytes(), etag: fmt.Sprintf(`W/"%x"`, sum[:16])}
+	a := &answer{plain: plain, gzipped: gzipped.Bytes(), etag: fmt.Sprintf(`W/"%x"`, sum[:16])}
+	// Vary is on one line, since some caches read no second.
+	a.unchanged = []field{{"Etag", []string{a.etag}}, {"Cache-Control", []string{"no-cache"}}, {"Vary", []string{"Origin, Accept-Encoding"}}}
+	a.asPlain = slices.Concat(a.unchanged, bodyFields(contentType, a.plain))
+	a.asGzip = slices.Concat(a.unchanged, bodyFields(contentType, a.gzipped), []field{{"Content-Encoding", []string{"gzip"}}})
+	return a
 }
 
-func (a *answer) send(w http.ResponseWriter, r *http.Request) {
-	header := w.Header()
-	header.Set("ETag", a.etag)
-	header.Set("Cache-Control", "no-cache")
-	header.Set("Vary", "Origin, Accept-Encoding") // on one line, since some caches read no second
+// bodyFields leaves the length of a short body to net/http, which writes it for less. It also
+// keeps the headers of /health to eight, past which their map must grow on every request.
+func bodyFields(contentType string, body []byte) []field {
+	const knownToNetHTTP = 2048 // the most that it holds back before it starts on chunks
+	fields := []field{{"Content-Type", []string{contentType}}, {"X-Content-Type-Options", []string{"nosniff"}}}
+	if len(body) > knownToNetHTTP {
+		fields = append(fields, field{"Content-Length", []string{strconv.Itoa(len(body))}})
+	}
+	return fields
+}
+
+// send returns the status, as all that send do, for counting.
+func (a *answer) send(w http.ResponseWriter, r *http.Request) int {
 	switch {
 	case holdsETag(r.Header, a.etag):
-		w.WriteHeader(http.StatusNotModified)
+		return send(w, http.StatusNotModified, a.unchanged, nil)
 	case prefersGzip(r.Header):
-		header.Set("Content-Encoding", "gzip")
-		sendBody(w, http.StatusOK, a.contentType, a.gzipped)
-	default:
-		sendBody(w, http.StatusOK, a.contentType, a.plain)
+		return send(w, http.StatusOK, a.asGzip, a.gzipped)
 	}
+	return send(w, http.StatusOK, a.asPlain, a.plain)
+}
+
+func send(w http.ResponseWriter, status int, fields []field, body []byte) int {
+	header := w.Header()
+	for _, f := range fields {
+		header[f.name] = f.values
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // fails only when the client has gone
+	return status
+}
+
+// sendFailure takes fixed text: groups, causes and remedies are for the log alone.
+func sendFailure(w http.ResponseWriter, status int, contentType string, body []byte) int {
+	w.Header().Set("Cache-Control", "no-store")
+	return send(w, status, bodyFields(contentType, body), body)
 }
 
 // holdsETag is the weak comparison that RFC 9110 prescribes for If-None-Match.
 func holdsETag(header http.Header, etag string) bool {
-	for _, held := range listItems(header, "If-None-Match") {
+	for held := range listItems(header["If-None-Match"]) {
 		if held == "*" || strings.TrimPrefix(held, "W/") == strings.TrimPrefix(etag, "W/") {
 			return true
 		}
@@ -65,8 +105,8 @@ func holdsETag(header http.Header, etag string) bool {
 
 // prefersGzip tells whether Accept-Encoding allows gzip, and ranks it no lower than no encoding.
 func prefersGzip(header http.Header) bool {
-	weights := map[string]float64{}
-	for _, item := range listItems(header, "Accept-Encoding") {
+	weights := make(map[string]float64, 8) // small enough for the stack
+	for item := range listItems(header["Accept-Encoding"]) {
 		coding, parameter, _ := strings.Cut(strings.ToLower(item), ";")
 		weight := 1.0
 		if q, ok := strings.CutPrefix(strings.TrimSpace(parameter), "q="); ok {
@@ -86,13 +126,15 @@ func prefersGzip(header http.Header) bool {
 	return zipped > 0 && zipped >= weightOf("identity")
 }
 
-// listItems returns the items of a comma-separated header, over all of its lines.
-func listItems(header http.Header, name string) []string {
-	var items []string
-	for _, line := range header.Values(name) {
-		for item := range strings.SplitSeq(line, ",") {
-			items = append(items, strings.TrimSpace(item))
+// listItems yields the items of a comma-separated header, over all of its lines.
+func listItems(lines []string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, line := range lines {
+			for item := range strings.SplitSeq(line, ",") {
+				if !yield(strings.TrimSpace(item)) {
+					return
+				}
+			}
 		}
 	}
-	return items
 }

@@ -15,7 +15,7 @@ type edition struct {
 	answers map[string]*answer // by path; nil for one that is 503
 	badges  map[badgeKey]*badge
 	hasData bool
-	policy  string
+	policy  []string
 }
 
 // badgeKey has no name for a whole group, and neither part for everything.
@@ -35,7 +35,7 @@ func newEdition(site page.Site, headers []string, report *status.Report) (*editi
 	if err != nil {
 		return nil, err
 	}
-	e := &edition{answers: map[string]*answer{}, badges: map[badgeKey]*badge{}, hasData: report != nil, policy: page.SecurityPolicy()}
+	e := &edition{answers: map[string]*answer{}, badges: map[badgeKey]*badge{}, hasData: report != nil, policy: []string{page.SecurityPolicy()}}
 	for path, document := range documents {
 		if e.answers[path] = nil; document.Body != nil {
 			e.answers[path] = answerWith(document.ContentType, document.Body)
@@ -62,22 +62,22 @@ func (e *edition) has(path string) bool {
 	return ok || path == badgePath
 }
 
-func (e *edition) send(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Security-Policy", e.policy)
-	switch found := e.answers[r.URL.Path]; {
+func (e *edition) send(w http.ResponseWriter, r *http.Request) int {
+	w.Header()["Content-Security-Policy"] = e.policy
+	found := e.answers[r.URL.Path]
+	switch {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
-		sendJSONError(w, http.StatusMethodNotAllowed, "method not allowed")
+		return sendJSONError(w, http.StatusMethodNotAllowed, "method not allowed")
 	case r.URL.Path == badgePath:
-		e.sendBadge(w, r)
+		return e.sendBadge(w, r)
 	case found == nil:
-		sendJSONError(w, http.StatusServiceUnavailable, "status data unavailable")
-	default:
-		found.send(w, r)
+		return sendJSONError(w, http.StatusServiceUnavailable, "status data unavailable")
 	}
+	return found.send(w, r)
 }
 
-func (e *edition) sendBadge(w http.ResponseWriter, r *http.Request) {
+func (e *edition) sendBadge(w http.ResponseWriter, r *http.Request) int {
 	query := r.URL.Query()
 	key := badgeKey{query.Get("group"), query.Get("name")}
 	if !e.hasData {
@@ -85,15 +85,13 @@ func (e *edition) sendBadge(w http.ResponseWriter, r *http.Request) {
 	}
 	b := e.badges[key]
 	if b == nil {
-		sendJSONError(w, http.StatusNotFound, "no such group or row")
-		return
+		return sendJSONError(w, http.StatusNotFound, "no such group or row")
 	}
 	b.once.Do(func() { b.answer = answerWith(page.SVG, page.Badge(b.label, b.summary)) })
-	b.answer.send(w, r)
+	return b.answer.send(w, r)
 }
 
-// sendJSONError takes fixed text that needs no escaping.
-func sendJSONError(w http.ResponseWriter, status int, text string) {
-	w.Header().Set("Cache-Control", "no-store")
-	sendBody(w, status, page.JSON, []byte(`{"error":"`+text+`"}`))
+// sendJSONError takes text that needs no escaping.
+func sendJSONError(w http.ResponseWriter, status int, text string) int {
+	return sendFailure(w, status, page.JSON, []byte(`{"error":"`+text+`"}`))
 }

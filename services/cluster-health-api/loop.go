@@ -52,7 +52,7 @@ func (l historyLoop) round(ctx context.Context, now time.Time) bool {
 	var next *answer
 	snapshot, err := l.refresh(ctx, now)
 	if err == nil {
-		next, err = newAnswer(snapshot)
+		next, err = newAnswer(snapshot, l.published.Load())
 	}
 	if ctx.Err() != nil {
 		return false // Shutdown says nothing about the store, and open requests still want the last answer.

@@ -19,7 +19,8 @@ import (
 type metrics struct {
 	registry                              *prometheus.Registry
 	statusRounds                          *prometheus.CounterVec
-	refreshes, groupFailures, responses   *prometheus.CounterVec
+	responses                             map[int]prometheus.Counter // by status, so that a request looks up no label
+	refreshes, groupFailures              *prometheus.CounterVec
 	duration                              prometheus.Histogram
 	available, lastSuccess, snapshotBytes prometheus.Gauge
 	rows, lastDayRows                     *prometheus.GaugeVec
@@ -47,7 +48,7 @@ func newMetrics(cfg config.Config) *metrics {
 		groupFailures: counter("group_failures_total", "Refreshes that a group failed; the first failure ends a refresh.", "group", "position"),
 		refreshes:     counter("refreshes_total", "Refreshes, by result.", "result"),
 		statusRounds:  counter("status_rounds_total", "Rounds of the status page that asked the store; a failure is one with any failed query.", "result"),
-		responses:     counter("http_responses_total", "Responses on LISTEN, by status code.", "code"),
+		responses:     map[int]prometheus.Counter{},
 		duration: add.NewHistogram(prometheus.HistogramOpts{
 			Name: "refresh_duration_seconds", Help: "Time that a refresh took, whatever its result.",
 			Buckets: []float64{0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120},
@@ -61,8 +62,9 @@ func newMetrics(cfg config.Config) *metrics {
 			m.statusRounds.WithLabelValues(result)
 		}
 	}
-	for _, code := range []string{"200", "204", "304", "404", "405", "503"} {
-		m.responses.WithLabelValues(code)
+	responses := counter("http_responses_total", "Responses on LISTEN, by status code.", "code")
+	for _, status := range []int{200, 204, 304, 404, 405, 503} {
+		m.responses[status] = responses.WithLabelValues(strconv.Itoa(status))
 	}
 	for i, group := range cfg.Groups {
 		m.groupFailures.With(groupLabels(group.Header, i))
@@ -98,10 +100,6 @@ func (m *metrics) observe(o outcome) {
 	m.lastSuccess.SetToCurrentTime()
 	m.available.Set(1)
 	m.refreshes.WithLabelValues("success").Inc()
-}
-
-func (m *metrics) countResponses(handler http.Handler) http.Handler {
-	return promhttp.InstrumentHandlerCounter(m.responses, handler)
 }
 
 func (m *metrics) handler() http.Handler {

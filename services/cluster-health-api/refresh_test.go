@@ -117,27 +117,3 @@ func TestMaxSeriesCountsOverAllGroupsOfOneRefresh(t *testing.T) {
 		t.Errorf("past the limit: %v", err)
 	}
 }
-
-// BenchmarkRefresh is the service's own share of a refresh, from a ready reply on loopback to the answer.
-func BenchmarkRefresh(b *testing.B) {
-	for _, rows := range []int{100, 10_000, 100_000} {
-		b.Run(fmt.Sprintf("rows=%d", rows), func(b *testing.B) {
-			names := make([]string, rows)
-			for i := range names {
-				names[i] = fmt.Sprintf("node-%06d", i)
-			}
-			reply := []byte(fullReply(names...))
-			r := refresherFor(b, 1, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(reply) })
-			var a *answer
-			for b.Loop() {
-				snapshot, err := r.refresh(b.Context(), time.Unix(midnight, 0))
-				if err != nil {
-					b.Fatal(err)
-				}
-				a = mustAnswer(b, snapshot)
-			}
-			b.ReportMetric(float64(len(a.plain)), "body-B")
-			b.ReportMetric(float64(len(a.gzipped)), "gzip-B")
-		})
-	}
-}

@@ -2,9 +2,9 @@ package healthapi
 
 import (
 	"net/http"
-	"strconv"
 	"sync/atomic"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/cors"
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -16,7 +16,8 @@ import (
 type routes struct {
 	cors, pageCORS *cors.Cors
 	published      *atomic.Pointer[answer]
-	page           *atomic.Pointer[edition] // nil if the status page is off
+	page           *atomic.Pointer[edition]   // nil if the status page is off
+	responses      map[int]prometheus.Counter // by status
 }
 
 func newRoutes(origins []string, published *atomic.Pointer[answer]) routes {
@@ -33,50 +34,48 @@ func newRoutes(origins []string, published *atomic.Pointer[answer]) routes {
 }
 
 func (rt routes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if counter := rt.responses[rt.respond(w, r)]; counter != nil {
+		counter.Inc()
+	}
+}
+
+func (rt routes) respond(w http.ResponseWriter, r *http.Request) (status int) {
 	isHealth := r.URL.Path == "/health"
 	isPage := !isHealth && rt.page != nil && rt.page.Load().has(r.URL.Path)
 	switch {
 	case isHealth && isPreflight(r):
 		rt.cors.HandlerFunc(w, r)
-		return
+		return http.StatusNoContent
 	case isPage && isPreflight(r):
 		rt.pageCORS.HandlerFunc(w, r)
-		return
+		return http.StatusNoContent
+	case r.Method == http.MethodGet:
+		rt.cors.HandlerFunc(w, r)
+	default:
+		// The library sets its headers only for an allowed method, and a page must be able to read a 405 too.
+		rt.cors.HandlerFunc(w, &http.Request{Method: http.MethodGet, Header: r.Header})
 	}
-	// The library sets its headers only for an allowed method, and a page must be able to read a 405 too.
-	rt.cors.HandlerFunc(w, &http.Request{Method: http.MethodGet, Header: r.Header})
 
-	switch current := rt.published.Load(); {
+	current := rt.published.Load()
+	switch {
 	case isPage:
-		rt.page.Load().send(w, r)
+		return rt.page.Load().send(w, r)
 	case !isHealth:
-		sendError(w, http.StatusNotFound, "not found")
+		return sendError(w, http.StatusNotFound, "not found")
 	case r.Method != http.MethodGet:
 		w.Header().Set("Allow", http.MethodGet)
-		sendError(w, http.StatusMethodNotAllowed, "method not allowed")
+		return sendError(w, http.StatusMethodNotAllowed, "method not allowed")
 	case current == nil:
-		sendError(w, http.StatusServiceUnavailable, "health data unavailable")
-	default:
-		current.send(w, r)
+		return sendError(w, http.StatusServiceUnavailable, "health data unavailable")
 	}
+	return current.send(w, r)
 }
 
 func isPreflight(r *http.Request) bool {
 	return r.Method == http.MethodOptions && r.Header.Get("Origin") != "" && r.Header.Get("Access-Control-Request-Method") != ""
 }
 
-// sendError takes fixed text: groups, causes and remedies are for the log alone.
-func sendError(w http.ResponseWriter, status int, text string) {
+func sendError(w http.ResponseWriter, status int, text string) int {
 	body, _ := msgpack.Marshal(text) // a string always encodes
-	w.Header().Set("Cache-Control", "no-store")
-	sendBody(w, status, history.ContentType, body)
-}
-
-func sendBody(w http.ResponseWriter, status int, contentType string, body []byte) {
-	header := w.Header()
-	header.Set("Content-Type", contentType)
-	header.Set("Content-Length", strconv.Itoa(len(body)))
-	header.Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // fails only when the client has gone
+	return sendFailure(w, status, history.ContentType, body)
 }

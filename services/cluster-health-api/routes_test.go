@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -29,7 +30,7 @@ func uniform(start int64) history.Snapshot {
 }
 
 func mustAnswer(t testing.TB, snapshot history.Snapshot) *answer {
-	a, err := newAnswer(snapshot)
+	a, err := newAnswer(snapshot, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -200,4 +201,48 @@ func TestReadersDuringSwapsSeeOnlyWholeSnapshots(t *testing.T) {
 	readers.Wait()
 	stop()
 	swapper.Wait()
+}
+
+// discard is a ResponseWriter that costs nothing, so that only the handler's work is counted.
+type discard http.Header
+
+func (d discard) Header() http.Header         { return http.Header(d) }
+func (d discard) Write(p []byte) (int, error) { return len(p), nil }
+func (d discard) WriteHeader(int)             {}
+
+// BenchmarkHandler shows that the handler's work does not grow with the snapshot.
+func BenchmarkHandler(b *testing.B) {
+	for _, rows := range []int{100, 100_000} {
+		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
+			snapshot := uniform(1)
+			snapshot.Groups[0].Rows = slices.Repeat(snapshot.Groups[0].Rows[:1], rows)
+			rt, w, r := routesWith(mustAnswer(b, snapshot)), discard{}, httptest.NewRequest(http.MethodGet, "/health", nil)
+			r.Header = http.Header{"Origin": {pageOrigin}, "Accept-Encoding": {"gzip, deflate, br, zstd"}}
+			for b.Loop() {
+				clear(w)
+				rt.ServeHTTP(w, r)
+			}
+		})
+	}
+}
+
+// FuzzRequestHeaders holds that whatever is sent, the answer is the snapshot in a form that the request allows.
+func FuzzRequestHeaders(f *testing.F) {
+	a := mustAnswer(f, uniform(1))
+	rt := routesWith(a)
+	f.Add("gzip;q=0.5, identity; q=1, *;q=0", `"x", `+a.etag, pageOrigin)
+	f.Add("GZIP;q=NaN", "*", "null")
+	f.Fuzz(func(t *testing.T, encodings, held, origin string) {
+		got := call(rt, http.MethodGet, "/health", "Accept-Encoding: "+encodings, "If-None-Match: "+held, "Origin: "+origin)
+		want := a.plain
+		switch {
+		case got.Code == http.StatusNotModified && (strings.Contains(held, "*") || strings.Contains(held, a.etag[2:])):
+			want = nil
+		case got.Header().Get("Content-Encoding") == "gzip" && (strings.Contains(encodings, "*") || strings.Contains(strings.ToLower(encodings), "gzip")):
+			want = a.gzipped
+		}
+		if allowed := got.Header().Get("Access-Control-Allow-Origin"); !bytes.Equal(got.Body.Bytes(), want) || allowed != "" && strings.ToLower(allowed) != pageOrigin {
+			t.Errorf("got %d %v %x", got.Code, got.Header(), got.Body)
+		}
+	})
 }

@@ -18,6 +18,11 @@ import (
 // Run serves until ctx ends, then finishes the open requests and returns nil.
 // It fails only if it cannot listen: a store that is down is answered with 503.
 func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
+	return run(ctx, cfg, log, time.Now)
+}
+
+// run takes the wall clock from which the history and the status page have their days.
+func run(ctx context.Context, cfg config.Config, log *slog.Logger, now func() time.Time) error {
 	for _, warning := range cfg.Warnings {
 		log.Warn("settings warning", "warning", warning)
 	}
@@ -56,9 +61,10 @@ func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	}
 
 	routes := newRoutes(cfg.Origins, &published)
+	routes.responses = metrics.responses
 	observers := []func(outcome){metrics.observe, func(o outcome) { ready.observe(o.err) }}
 	if cfg.Page != nil {
-		status, err := newStatusLoop(cfg, &ready, metrics, log)
+		status, err := newStatusLoop(cfg, now, &ready, metrics, log)
 		if err != nil {
 			return err
 		}
@@ -68,7 +74,7 @@ func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	history := historyLoop{
 		refresh:   refresher.refresh,
 		interval:  cfg.Refresh,
-		now:       time.Now,
+		now:       now,
 		published: &published,
 		observe: func(o outcome) {
 			for _, observe := range observers {
@@ -79,7 +85,7 @@ func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	}
 	log.Info("listening", "address", public.Addr().String())
 	loops.Go(func() { history.run(ctx) })
-	return serve(ctx, public, metrics.countResponses(routes), log)
+	return serve(ctx, public, routes, log)
 }
 
 func listen(variable, address string) (net.Listener, error) {

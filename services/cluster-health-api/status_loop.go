@@ -26,6 +26,7 @@ type statusLoop struct {
 	report    func(ctx context.Context, now time.Time, past lastHistory) (*status.Report, []error)
 	site      page.Site
 	published atomic.Pointer[edition]
+	now       func() time.Time
 	ready     *readiness
 	rounds    *prometheus.CounterVec
 	log       *slog.Logger
@@ -36,10 +37,11 @@ type statusLoop struct {
 }
 
 // newStatusLoop publishes the page that says that there is no data.
-func newStatusLoop(cfg config.Config, ready *readiness, metrics *metrics, log *slog.Logger) (l *statusLoop, err error) {
+func newStatusLoop(cfg config.Config, now func() time.Time, ready *readiness, metrics *metrics, log *slog.Logger) (l *statusLoop, err error) {
 	l = &statusLoop{
 		report:    newReporter(cfg).report,
 		site:      page.Site{Title: cfg.Page.Title, Refresh: cfg.Page.Refresh},
+		now:       now,
 		ready:     ready,
 		rounds:    metrics.statusRounds,
 		log:       log,
@@ -59,7 +61,7 @@ func (l *statusLoop) observe(o outcome) {
 	if o.err == nil {
 		// A replica that is not ready yet waits for the page with this history. For a failure, the page is right already.
 		l.ready.awaitsPage.CompareAndSwap(false, !l.ready.ready.Load())
-		l.past.Store(&lastHistory{snapshot: o.snapshot, at: time.Now()})
+		l.past.Store(&lastHistory{snapshot: o.snapshot, at: l.now()})
 	} else if past := l.past.Load(); past != nil {
 		l.past.Store(&lastHistory{past.snapshot, past.at, true})
 	}
@@ -78,28 +80,23 @@ func (l *statusLoop) run(ctx context.Context) {
 		case <-time.After(l.site.Refresh):
 		}
 		if past := l.past.Load(); past != nil {
-			l.round(ctx, *past)
+			if err := guarded(func() error { return l.round(ctx, *past) }); err != nil {
+				l.published.Store(l.noData) // The last page would go on showing states that nobody checks.
+				l.rounds.WithLabelValues("failure").Inc()
+				l.log.Error("status", "result", "failure", "error", err)
+			}
 			l.ready.awaitsPage.Store(false)
 		}
 	}
 }
 
-func (l *statusLoop) round(ctx context.Context, past lastHistory) {
+// round fails only if it can make no page at all.
+func (l *statusLoop) round(ctx context.Context, past lastHistory) error {
 	began := time.Now()
-	var (
-		next *edition
-		errs []error
-	)
-	if err := guarded(func() (err error) {
-		var report *status.Report
-		report, errs = l.report(ctx, began, past)
-		next, err = newEdition(l.site, nil, report)
+	report, errs := l.report(ctx, l.now(), past)
+	next, err := newEdition(l.site, nil, report)
+	if err != nil || ctx.Err() != nil { // Shutdown says nothing about the store.
 		return err
-	}); err != nil {
-		next, errs = l.noData, []error{err} // The last page would go on showing states that nobody checks.
-	}
-	if ctx.Err() != nil {
-		return // as in the history loop
 	}
 	l.published.Store(next)
 
@@ -112,4 +109,5 @@ func (l *statusLoop) round(ctx context.Context, past lastHistory) {
 		l.rounds.WithLabelValues("success").Inc()
 		l.log.Debug("status", "result", "success", duration)
 	}
+	return nil
 }

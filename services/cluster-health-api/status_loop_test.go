@@ -16,7 +16,7 @@ import (
 // startStatusLoop calls during in each round, and reports a page with no group.
 func startStatusLoop(t *testing.T, during func(past lastHistory)) *statusLoop {
 	cfg := config.Config{Page: &config.Page{Refresh: time.Minute}}
-	l, err := newStatusLoop(cfg, &readiness{}, newMetrics(cfg), slog.New(slog.DiscardHandler))
+	l, err := newStatusLoop(cfg, time.Now, &readiness{}, newMetrics(cfg), slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
