@@ -95,12 +95,13 @@ spec:
             preStop:
               sleep:
                 seconds: 10
+          # From the figures in docs/performance.md.
           resources:
             requests:
               cpu: 50m
               memory: 64Mi
             limits:
-              memory: 512Mi
+              memory: 384Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
