@@ -121,7 +121,7 @@ func TestFaultsUnderLoad(t *testing.T) {
 	program, err := testbed.Build(t.Context(), t.TempDir(), serviceProgram)
 	must(t, err)
 	env := settings(front.URL, groups("Nodes", nodeQuery), withPage, withAdmin, withReports,
-		"STATUS_REFRESH_SECS=1", "NODE_POLL_SECS=1", "QUERY_TIMEOUT_SECS=8", "GOMAXPROCS=2")
+		"STATUS_REFRESH_SECS=1", "NODE_POLL_SECS=1", "NODE_LOST_AFTER_SECS=3600", "QUERY_TIMEOUT_SECS=8", "GOMAXPROCS=2")
 	s := startWrapped(t, env, "sh", "-c", `ulimit -d 262144 && exec "$0"`, program)
 	traffic := startLoad(s, s.awaitHealth().body)
 	suffer := func(cause string, begin, end func()) {
