@@ -72,7 +72,7 @@ func TestTheNodeViewFromReportsAlone(t *testing.T) {
 	expectEqual(t, pick(got.Nodes[1], "lastPodPostAt", "stale", "alivePods", "lastHeartbeatAt", "schedulable"), []any{rfc3339(fresh), false, 12.0, nil, nil})
 	expectEqual(t, pick(got.Nodes[2], "lastPodPostAt", "stale", "alivePods", "since"), []any{rfc3339(old), true, 0.0, rfc3339(old.Add(5 * time.Minute))})
 	s.awaitLog(`1 of 5 series have no label "node"`)
-	expectText(t, string(s.admin("/nodes").body), "1 node to look at", "&lt;b&gt;")
+	expectText(t, string(s.admin("/nodes").body), "1 node to look at", "&lt;b&gt;", "<small>for 22 h 55 min", "<small>seen for")
 	const lost = `cluster_health_node_watch{cluster="us",node="a",severity="critical",watch="lost",watched_cluster="us",watched_node="a"} 1`
 	expectText(t, string(s.admin("/metrics").body), lost, `cluster_health_nodes{cluster="eu",state="ready",watched_cluster="eu"} 2`,
 		`cluster_health_node_source{kind="reports",source="reports",state="ok"} 1`)

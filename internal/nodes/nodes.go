@@ -101,8 +101,9 @@ type Report struct {
 // Node is one row of the view.
 type Node struct {
 	Key
-	State State
-	Since time.Time
+	State            State
+	Since            time.Time
+	SinceIsFirstLook bool // the state may be older
 	Facts
 	Listed   bool      // Kubernetes listed it when it was last read
 	ListedAt time.Time // when Facts were read; zero if never

@@ -167,7 +167,8 @@ func (t *Tracker) advance(r *record, p poll) (event Event, isTransition bool) {
 	if state != r.known {
 		hasJoined := r.State == "" && state != Departed && t.hasRead(r.Cluster)
 		event, isTransition = Event{p.now, r.Key, r.known, state}, r.known != "" || hasJoined
-		if r.known, r.knownSince = state, p.now; !isTransition {
+		r.known, r.knownSince, r.SinceIsFirstLook = state, p.now, !isTransition && began.IsZero()
+		if !isTransition {
 			r.knownSince = cmp.Or(began, p.now) // It began before we looked.
 		}
 	}

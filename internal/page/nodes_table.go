@@ -80,8 +80,11 @@ func nodeColumns(now time.Time, labels []string) []column {
 		{"Node", func(n nodes.Node) Cell { return Cell{Text: n.Name} }},
 		{"State", func(n nodes.Node) Cell {
 			cell := Cell{string(n.State), "for " + length(int64(now.Sub(n.Since).Seconds())), new(urgency(n))}
+			if n.SinceIsFirstLook {
+				cell.Note = "seen " + cell.Note
+			}
 			if n.IsSilent() {
-				cell.Text, cell.Note = cell.Text+", silent", cell.Text+" "+cell.Note
+				cell.Text, cell.Note = cell.Text+", silent", cell.Text+", "+cell.Note
 			}
 			return cell
 		}},

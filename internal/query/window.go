@@ -1,6 +1,7 @@
 package query
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -42,10 +43,12 @@ func WithWindow(text string, window time.Duration) (string, error) {
 		}
 		return match
 	})
-	if again, err := metricsql.Parse(edited); err == nil && string(again.AppendString(nil)) == printed {
-		return edited, nil
+	for _, candidate := range []string{edited, printed} {
+		if again, err := metricsql.Parse(candidate); err == nil && string(again.AppendString(nil)) == printed {
+			return candidate, nil
+		}
 	}
-	return printed, nil
+	return "", errors.New("its implied window cannot be written out, so write [1d] in it")
 }
 
 // FormatWindow writes a whole number of seconds in the largest unit that holds it.
