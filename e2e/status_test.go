@@ -228,7 +228,7 @@ func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 
 func TestCheckWarnsAboutHourlySamplesInTheDefaultWindow(t *testing.T) {
 	t.Parallel()
-	store := storeWith(t, hourly("up", node("a"), oldestDay(), dayRange(0, 29)))
+	store := storeWith(t, hourly("up", node("a"), oldestDay(), dayRange(0, 30)))
 	got := run(t, []string{"METRICS_URL=" + store.URL, withPage, objects(
 		map[string]any{"header": "A", "query": nodeQuery},
 		map[string]any{"header": "B", "query": nodeQuery, "window": "1h"},
@@ -237,7 +237,7 @@ func TestCheckWarnsAboutHourlySamplesInTheDefaultWindow(t *testing.T) {
 	expectReport(t, got, 0,
 		`group "A"`, "  status page: ", `  warning: the window of 5m seems shorter than the time between samples: row "a" has a value in only 24 of 288`,
 		`group "B"`, "  status page: ",
-		`group "C"`, "  status page: 0 values for today, now is unknown", "  warning: the status page's query for now fails: a series has no label",
+		`group "C"`, "  status page: 1 value for today, now is unknown", "  warning: the status page's query for now fails: a series has no label",
 		"/health would be served")
 }
 

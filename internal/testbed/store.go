@@ -69,7 +69,7 @@ func (s *Store) Load(ctx context.Context, all ...Series) error {
 	if err := s.Import(ctx, all...); err != nil {
 		return err
 	}
-	search := url.Values{"start": {"1"}, "end": {time.Now().UTC().Add(time.Hour).Format(time.RFC3339)}}
+	search := url.Values{"start": {"1"}, "end": {time.Now().UTC().AddDate(0, 0, 2).Format(time.RFC3339)}}
 	want := 0
 	for _, series := range all {
 		if name := series.Labels["__name__"]; !slices.Contains(search["match[]"], name) {
