@@ -203,6 +203,12 @@ func TestReportsAlone(t *testing.T) {
 	newScene(t).expect("eu/a=ready us/a=lost eu/b=ready | us/a:lost |", newScene(t).reports(map[string]float64{"eu/a": 0, "us/a": 9, "eu/b": 90, "b": 0}))
 }
 
+func TestAnExpectedNodeIsNotMissingWhileTheScraperCatchesUp(t *testing.T) {
+	s := newScene(t, Key{Name: "b"})
+	s.expect("a=unknown b=unknown | |", s.reports(map[string]float64{"a": 10, "b": 10}))
+	s.expect("a=ready b=unknown | |", s.reports(map[string]float64{"a": 0, "b": 11}))
+}
+
 func TestWhichClusterAReportBelongsTo(t *testing.T) {
 	s := newScene(t)
 	ready := s.node("True", 0)

@@ -89,7 +89,7 @@ func (r Rules) firing(nodes []Node, before []Firing, p poll) []Firing {
 func (r Rules) missing(nodes []Node, before []Firing, p poll) (all []Firing) {
 	present, wasMissing := map[Key]bool{}, map[Key]bool{}
 	for _, n := range nodes {
-		if n.State != Unknown && n.State != Departed {
+		if p.isRead(n.Cluster) && n.State != Departed {
 			present[n.Key], present[Key{Name: n.Name}] = true, true
 		}
 	}
