@@ -47,7 +47,7 @@ type settings struct {
 	MaxSeries     positive `env:"MAX_SERIES" envDefault:"100000" help:"most series in one refresh, over all groups"`
 	SyntaxCheck   toggle   `env:"QUERY_SYNTAX_CHECK" envDefault:"true" help:"false skips parsing the queries at start, for what only the store understands"`
 	LogLevel      level    `env:"LOG_LEVEL" envDefault:"info" help:"debug, info, warn or error"`
-	AdminListen   address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz and /metrics, such as :9090; off unless set"`
+	AdminListen   address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz, /metrics and the node view, such as :9090; off unless set"`
 	StatusPage    toggle   `env:"STATUS_PAGE" envDefault:"false" help:"true adds a status page, its API, badges and a feed to LISTEN"`
 	PageTitle     string   `env:"PAGE_TITLE" envDefault:"Status" help:"name of the status page"`
 	StatusRefresh positive `env:"STATUS_REFRESH_SECS" envDefault:"60" help:"seconds between two updates of the status page"`
@@ -78,8 +78,10 @@ func Load(environ []string) (Config, error) {
 
 // LoadForCheck is Load, except that what only serving needs may be unset.
 func LoadForCheck(environ []string) (Config, error) {
-	return loadToServe(environ, "LISTEN", "PAGE_ORIGIN", "REFRESH_SECS")
+	return loadToServe(environ, onlyForServing()...)
 }
+
+func onlyForServing() []string { return []string{"LISTEN", "PAGE_ORIGIN", "REFRESH_SECS"} }
 
 func loadToServe(environ []string, notRequired ...string) (Config, error) {
 	s, cfg, found := parse(environ, notRequired...)
@@ -98,7 +100,7 @@ func loadToServe(environ []string, notRequired ...string) (Config, error) {
 
 // LoadForNodes needs only a source of nodes, and reads no groups.
 func LoadForNodes(environ []string) (Config, error) {
-	notRequired := []string{"LISTEN", "PAGE_ORIGIN", "REFRESH_SECS"}
+	notRequired := onlyForServing()
 	if strings.TrimSpace(env.ToMap(environ)["NODE_REPORT_METRIC"]) == "" {
 		notRequired = append(notRequired, "METRICS_URL")
 	}

@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +11,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/cluster-health/cluster-health/internal/secretfile"
 )
 
 const maxFileBytes = 1 << 20
@@ -39,10 +38,7 @@ func variableDocument(value string) (document, error) {
 }
 
 func fileDocument(path string) (document, error) {
-	data, err := readStart(path, maxFileBytes+1)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failure.Err // without the path, which is not yet safe to print
-	}
+	data, err := secretfile.ReadStart(path, maxFileBytes+1)
 	if err != nil {
 		return document{}, refuse([]byte(path), fmt.Sprintf("cannot be read (%v); give the path of a readable JSON or YAML file", err))
 	}
@@ -63,15 +59,6 @@ func fileDocument(path string) (document, error) {
 	default:
 		return document{}, fmt.Errorf("bad YAML (%w); correct it there, and put each header and query in single quotes or a | block", err)
 	}
-}
-
-func readStart(path string, most int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, most))
 }
 
 // decodeText returns valid UTF-8 with no byte order mark, from UTF-8 or UTF-16.

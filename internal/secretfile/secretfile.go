@@ -19,15 +19,7 @@ const maxBytes = 1 << 20
 
 // Read returns the file that a variable names, without a byte order mark.
 func Read(variable, path string) ([]byte, error) {
-	var data []byte
-	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, maxBytes+1))
-	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failure.Err
-	}
+	data, err := ReadStart(path, maxBytes+1)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: the file cannot be read (%w); give the path of a readable file, not its contents", variable, err)
@@ -35,6 +27,19 @@ func Read(variable, path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: the file is over the limit of 1 MiB; check the path", variable)
 	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+}
+
+// ReadStart returns at most so many bytes of any file. Its error is the cause alone, without the path.
+func ReadStart(path string, most int64) (data []byte, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		data, err = io.ReadAll(io.LimitReader(file, most))
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return data, err
 }
 
 // Token returns a bearer token, trimmed and never empty.
