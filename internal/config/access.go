@@ -37,7 +37,7 @@ func loadAccess(s settings, found *findings) promapi.Access {
 	if s.CAFile+s.CertFile != "" && s.MetricsURL.url != nil && s.MetricsURL.url.Scheme == "http" {
 		found.warn("METRICS_URL", "starts with http://, so METRICS_CA_FILE and METRICS_CERT_FILE do nothing for the store; write https://")
 	}
-	if _, err := access.Read(); err != nil {
+	if err := access.Check(); err != nil {
 		found.faults = append(found.faults, err)
 	}
 	return access

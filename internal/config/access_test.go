@@ -14,7 +14,7 @@ import (
 func TestHeaders(t *testing.T) {
 	got := mustLoad(t, `METRICS_HEADERS={"x-scope-orgid": " a|b ", "Authorization": "Token t", "Host": "store.test:80", "X-Empty": ""}`)
 	want := http.Header{"X-Scope-Orgid": {"a|b"}, "Authorization": {"Token t"}, "Host": {"store.test:80"}, "X-Empty": {""}}
-	if diff := cmp.Diff(want, got.Access.Headers); diff != "" {
+	if diff := cmp.Diff(want, got.Store.Access.Headers); diff != "" {
 		t.Error(diff)
 	}
 }

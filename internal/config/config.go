@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,20 +17,18 @@ import (
 
 // Config is all that the service needs to run.
 type Config struct {
-	Listen       string
-	AdminListen  string   // empty for off
-	MetricsURL   *url.URL // may hold credentials: never print it
-	Access       promapi.Access
-	Origins      []string // as browsers write them, or a lone "*"
-	Refresh      time.Duration
-	QueryTimeout time.Duration
-	Days         int
-	MaxSeries    int
-	LogLevel     slog.Level
-	Groups       []Group
-	Page         *Page    // nil for off
-	Nodes        *Nodes   // nil for off
-	Warnings     []string // about settings that load, but are unlikely to do what was meant
+	Listen      string
+	AdminListen string // empty for off
+	Store       promapi.Store
+	Origins     []string // as browsers write them, or a lone "*"
+	Refresh     time.Duration
+	Days        int
+	MaxSeries   int
+	LogLevel    slog.Level
+	Groups      []Group
+	Page        *Page    // nil for off
+	Nodes       *Nodes   // nil for off
+	Warnings    []string // about settings that load, but are unlikely to do what was meant
 }
 
 // settings declares each variable once, for parsing and for Help.
@@ -129,17 +126,15 @@ func parse(environ []string, notRequired ...string) (settings, Config, *findings
 	}
 	checkProxies(variables, found)
 	return s, Config{
-		Listen:       string(s.Listen),
-		AdminListen:  string(s.AdminListen),
-		MetricsURL:   s.MetricsURL.url,
-		Access:       loadAccess(s, found),
-		Origins:      s.Origins,
-		Refresh:      seconds(s.Refresh),
-		QueryTimeout: seconds(s.QueryTimeout),
-		Days:         int(s.Days),
-		MaxSeries:    int(s.MaxSeries),
-		LogLevel:     slog.Level(s.LogLevel),
-		Nodes:        loadNodes(s, found),
+		Listen:      string(s.Listen),
+		AdminListen: string(s.AdminListen),
+		Store:       promapi.Store{URL: s.MetricsURL.url, Access: loadAccess(s, found), Timeout: seconds(s.QueryTimeout)},
+		Origins:     s.Origins,
+		Refresh:     seconds(s.Refresh),
+		Days:        int(s.Days),
+		MaxSeries:   int(s.MaxSeries),
+		LogLevel:    slog.Level(s.LogLevel),
+		Nodes:       loadNodes(s, found),
 	}, found
 }
 

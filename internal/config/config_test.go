@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/cluster-health/cluster-health/internal/promapi"
 )
 
 const soundQuery = "avg by (node) (avg_over_time(up[1d]))"
@@ -43,8 +45,8 @@ func wantFaults(t *testing.T, err error, parts ...string) {
 
 func TestDefaults(t *testing.T) {
 	want := Config{
-		Listen: "127.0.0.1:8080", MetricsURL: &url.URL{Scheme: "http", Host: "store:8428"},
-		Origins: []string{"https://status.example.com"}, Refresh: time.Minute, QueryTimeout: 30 * time.Second,
+		Listen: "127.0.0.1:8080", Store: promapi.Store{URL: &url.URL{Scheme: "http", Host: "store:8428"}, Timeout: 30 * time.Second},
+		Origins: []string{"https://status.example.com"}, Refresh: time.Minute,
 		Days: 30, MaxSeries: 100_000, LogLevel: slog.LevelInfo, Groups: []Group{{"Nodes", soundQuery}},
 	}
 	if diff := cmp.Diff(want, mustLoad(t, "HISTORY_DAYS=", "LOG_LEVEL= ", "GROUPS_FILE=")); diff != "" {
@@ -57,8 +59,8 @@ func TestValuesAreTrimmedAndNeverExpanded(t *testing.T) {
 		"HISTORY_DAYS= 366", "QUERY_TIMEOUT_SECS=05", "MAX_SERIES=7 ", "LOG_LEVEL=WARNING", "QUERY_SYNTAX_CHECK= False",
 		`GROUPS= [[" $HOME ", "${HOME} $$ "]] `)
 	want := Config{
-		Listen: "[::1]:0", MetricsURL: &url.URL{Scheme: "https", Host: "store", Path: "/$HOME/"},
-		Origins: []string{"*"}, Refresh: time.Second, QueryTimeout: 5 * time.Second,
+		Listen: "[::1]:0", Store: promapi.Store{URL: &url.URL{Scheme: "https", Host: "store", Path: "/$HOME/"}, Timeout: 5 * time.Second},
+		Origins: []string{"*"}, Refresh: time.Second,
 		Days: 366, MaxSeries: 7, LogLevel: slog.LevelWarn, Groups: []Group{{" $HOME ", "${HOME} $$ "}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

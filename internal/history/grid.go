@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/series"
 )
 
 // Day is the length of a UTC day in Unix time, which has no leap seconds.
@@ -37,21 +37,21 @@ func GridAt(now time.Time, days int) Grid {
 }
 
 // Range returns the points to ask the store for.
-func (g Grid) Range() promapi.Range {
+func (g Grid) Range() series.Range {
 	// A daily result describes the day before its timestamp, so the first one is due a day after Start.
-	return promapi.Range{Start: g.Start + daySecs, End: g.Start + int64(g.Days)*daySecs, Step: daySecs}
+	return series.Range{Start: g.Start + daySecs, End: g.Start + int64(g.Days)*daySecs, Step: daySecs}
 }
 
 // AppendRow validates a series and appends its row, unless it has no data on any day.
-func (g Grid) AppendRow(rows []Row, series promapi.Series) ([]Row, error) {
-	name, err := RowName(series)
+func (g Grid) AppendRow(rows []Row, s series.Series) ([]Row, error) {
+	name, err := RowName(s)
 	if err != nil {
 		return nil, err
 	}
 	row := Row{Name: name, Values: slices.Repeat([]float64{math.NaN()}, g.Days)}
 	seen := make([]bool, g.Days) // not Values, because a NaN point takes its day too
 	hasData := false
-	for _, point := range series.Points {
+	for _, point := range s.Points {
 		day, err := g.dayEndingAt(point.Time)
 		if err == nil && seen[day] {
 			err = errors.New("comes twice")
@@ -84,14 +84,14 @@ func (g Grid) dayEndingAt(timestamp float64) (int, error) {
 }
 
 // RowName returns the value of the one label that a series must have.
-func RowName(series promapi.Series) (string, error) {
-	if len(series.Labels) != 1 {
-		return "", labelCountError(series.Labels)
+func RowName(s series.Series) (string, error) {
+	if len(s.Labels) != 1 {
+		return "", labelCountError(s.Labels)
 	}
-	return series.Labels[0].Value, nil
+	return s.Labels[0].Value, nil
 }
 
-func labelCountError(labels []promapi.Label) error {
+func labelCountError(labels []series.Label) error {
 	if len(labels) == 0 {
 		return errors.New("a series has no label and needs exactly one; the label in by (...) is probably " +
 			"absent from the data, so name one that the data has, as in: avg by (instance) (...); " +

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/series"
 )
 
 const midnight = 1798156800 // 2026-12-25
@@ -24,12 +24,12 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func named(name string, points ...promapi.Point) promapi.Series {
-	return promapi.Series{Labels: []promapi.Label{{Name: "node", Value: name}}, Points: points}
+func named(name string, points ...series.Point) series.Series {
+	return series.Series{Labels: []series.Label{{Name: "node", Value: name}}, Points: points}
 }
 
 func TestGridFollowsTheUTCDay(t *testing.T) {
-	want := promapi.Range{Start: midnight - 29*86400, End: midnight, Step: 86400}
+	want := series.Range{Start: midnight - 29*86400, End: midnight, Step: 86400}
 	for _, text := range []string{
 		"2026-12-25T00:00:00Z", "2026-12-25T23:59:59.999999999Z", "2026-12-26T13:59:59+14:00", "2026-12-24T13:00:00-11:00",
 	} {
@@ -53,15 +53,15 @@ func TestSparseDaysLandInTheirCells(t *testing.T) {
 		for day := range want {
 			want[day] = math.NaN()
 		}
-		series := named("a")
+		s := named("a")
 		for _, day := range present {
 			want[day] = rapid.Float64().Draw(t, "value")
 			// By the calendar, not by the grid's own arithmetic.
 			endOfDay := time.Date(now.Year(), now.Month(), now.Day()-days+day+1, 0, 0, 0, 0, time.UTC)
-			series.Points = append(series.Points, promapi.Point{Time: float64(endOfDay.Unix()), Value: want[day]})
+			s.Points = append(s.Points, series.Point{Time: float64(endOfDay.Unix()), Value: want[day]})
 		}
 
-		rows, err := GridAt(now, days).AppendRow(nil, series)
+		rows, err := GridAt(now, days).AppendRow(nil, s)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -74,24 +74,24 @@ func TestSparseDaysLandInTheirCells(t *testing.T) {
 
 func TestASeriesWithoutDataHasNoRow(t *testing.T) {
 	grid := GridAt(time.Unix(midnight, 0), 30)
-	for _, series := range []promapi.Series{named("none"), named("NaN", promapi.Point{Time: midnight, Value: math.NaN()})} {
-		if rows, err := grid.AppendRow([]Row{{Name: "earlier"}}, series); err != nil || len(rows) != 1 {
-			t.Errorf("%v: rows %v, %v", series, rows, err)
+	for _, s := range []series.Series{named("none"), named("NaN", series.Point{Time: midnight, Value: math.NaN()})} {
+		if rows, err := grid.AppendRow([]Row{{Name: "earlier"}}, s); err != nil || len(rows) != 1 {
+			t.Errorf("%v: rows %v, %v", s, rows, err)
 		}
 	}
 }
 
 func TestBreaches(t *testing.T) {
-	at := func(times ...float64) promapi.Series {
-		series := named("a")
+	at := func(times ...float64) series.Series {
+		s := named("a")
 		for _, when := range times {
-			series.Points = append(series.Points, promapi.Point{Time: when, Value: math.NaN()})
+			s.Points = append(s.Points, series.Point{Time: when, Value: math.NaN()})
 		}
-		return series
+		return s
 	}
 	for _, c := range []struct {
-		series promapi.Series
-		want   string
+		input series.Series
+		want  string
 	}{
 		{at(midnight - 1), `series "a": timestamp 1798156799 is off the grid`},
 		{at(midnight - 86400 + 0.001), "timestamp 1798070400.001 is off the grid"},
@@ -100,17 +100,17 @@ func TestBreaches(t *testing.T) {
 		{at(midnight * 1000), "is outside the window"},
 		{at(-1e300), "is outside the window"},
 		{at(midnight, midnight-86400, midnight), "timestamp 1798156800 comes twice"},
-		{promapi.Series{}, "a series has no label and needs exactly one; the label in by (...) is probably absent from the data"},
+		{series.Series{}, "a series has no label and needs exactly one; the label in by (...) is probably absent from the data"},
 		{
-			promapi.Series{Labels: []promapi.Label{{Name: "__name__"}, {Name: "job"}, {Name: "service"}}},
+			series.Series{Labels: []series.Label{{Name: "__name__"}, {Name: "job"}, {Name: "service"}}},
 			"a series has 3 labels (__name__, job, service) and needs exactly one; wrap the query, as in: avg by (service) (...)",
 		},
-		{promapi.Series{Labels: []promapi.Label{{Name: "env"}, {Name: "instance"}, {Name: "module"}}}, "avg by (instance) (...)"},
-		{promapi.Series{Labels: []promapi.Label{{Name: "instance"}, {Name: "node"}, {Name: "zone"}}}, "avg by (node) (...)"},
-		{promapi.Series{Labels: []promapi.Label{{Name: "job"}, {Name: "queue"}}}, "avg by (queue) (...)"},
-		{promapi.Series{Labels: []promapi.Label{{Name: "__name__"}, {Name: "job"}}}, "avg by (job) (...)"},
+		{series.Series{Labels: []series.Label{{Name: "env"}, {Name: "instance"}, {Name: "module"}}}, "avg by (instance) (...)"},
+		{series.Series{Labels: []series.Label{{Name: "instance"}, {Name: "node"}, {Name: "zone"}}}, "avg by (node) (...)"},
+		{series.Series{Labels: []series.Label{{Name: "job"}, {Name: "queue"}}}, "avg by (queue) (...)"},
+		{series.Series{Labels: []series.Label{{Name: "__name__"}, {Name: "job"}}}, "avg by (job) (...)"},
 	} {
-		if _, err := GridAt(time.Unix(midnight, 0), 30).AppendRow(nil, c.series); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := GridAt(time.Unix(midnight, 0), 30).AppendRow(nil, c.input); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("error = %v, want one with %q", err, c.want)
 		}
 	}

@@ -11,23 +11,28 @@ import (
 	"github.com/cluster-health/cluster-health/internal/secretfile"
 )
 
-// Access is what a secured store wants beyond its URL. The zero value adds nothing.
+// Access holds the headers, and the paths of the files, that a secured store requires. The zero value adds nothing.
 type Access struct {
-	Headers           http.Header // may hold secrets: never print it
+	Headers           http.Header // may hold secrets, so never print it
 	TokenFile, CAFile string
-	CertFile, KeyFile string // both or neither
+	CertFile, KeyFile string // set both or neither
 }
 
-// Credentials is an Access with its files read, and so it is outdated when they rotate.
-type Credentials struct {
+// Check reports whether the files can be used. Its error has one line for each fault, which names the variable.
+func (a Access) Check() error {
+	_, err := a.read()
+	return err
+}
+
+// credentials is an Access with its files read.
+type credentials struct {
 	headers     http.Header
-	roots       *x509.CertPool  // nil for the system's
-	certificate tls.Certificate // empty for none
+	roots       *x509.CertPool  // nil means the system's roots
+	certificate tls.Certificate // empty if there is none
 }
 
-// Read reads the files. Its error has a line for each fault, which names the variable.
-func (a Access) Read() (Credentials, error) {
-	var c Credentials
+func (a Access) read() (credentials, error) {
+	var c credentials
 	var tokenErr, rootsErr, certErr error
 	c.headers, tokenErr = a.readHeaders()
 	if a.CAFile != "" {

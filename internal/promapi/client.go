@@ -17,86 +17,68 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/cluster-health/cluster-health/internal/series"
 )
 
-// Range is the points at which a query is evaluated, in Unix seconds, both ends included.
-type Range struct {
-	Start, End, Step int64
+// ParallelQueries is how many queries a caller should run at once.
+// It leaves most of a small store's query slots to the store's other users.
+const ParallelQueries = 4
+
+// Store describes how to reach a metrics store.
+type Store struct {
+	URL     *url.URL // the base URL. It may hold a password, so never print it.
+	Access  Access
+	Timeout time.Duration // limits one query, from connecting to the last byte of the reply
 }
 
-// Holds tells whether the points are all on the range, in order of time, and none twice.
-func (r Range) Holds(points []Point) bool {
-	earliest := r.Start
-	for _, point := range points {
-		at := int64(point.Time)
-		if float64(at) != point.Time || at < earliest || at > r.End || (at-r.Start)%r.Step != 0 {
-			return false
-		}
-		earliest = at + r.Step
-	}
-	return true
-}
-
-// Series is one series of a reply, in the order in which the store wrote it.
-type Series struct {
-	Labels []Label
-	Points []Point
-}
-
-// Label is one label of a series. Both strings are valid UTF-8.
-type Label struct {
-	Name, Value string
-}
-
-// Point is a value at a time in Unix seconds.
-type Point struct {
-	Time, Value float64
-}
-
-// Client queries one store. It is safe for concurrent use.
+// Client sends range queries to one store. It is safe for concurrent use.
 type Client struct {
-	endpoint            *url.URL
-	timeout             time.Duration
-	headers             http.Header
-	http                *http.Client
-	redactor            redactor
-	askedForCertificate atomic.Uint32 // the TLS version under which the store did, or 0
+	endpoint *url.URL
+	timeout  time.Duration
+	headers  http.Header
+	http     *http.Client
+	redactor redactor
+	// certRequestVersion is the TLS version under which the store asked for a client certificate, or 0 if it has not.
+	certRequestVersion *atomic.Uint32
 }
 
-// New returns a client for a store that needs nothing beyond its URL. See Open.
-func New(base *url.URL, timeout time.Duration) *Client {
-	return Credentials{}.Open(base, timeout)
-}
-
-// Open returns a client for the store at base, which the caller must Close. The timeout covers
-// one query, from connecting to the last byte of the reply. Clients share no connection,
-// so none outlives the certificate that it was made with.
-func (cr Credentials) Open(base *url.URL, timeout time.Duration) *Client {
-	proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: base}) // the transport asks again, and reports an error
-	c := &Client{
-		endpoint: base.JoinPath("api/v1/query_range"),
-		timeout:  timeout,
-		headers:  cr.headers,
-		redactor: newRedactor(cr.headers, base, proxy),
+// NewClient reads the store's token and certificate files, and returns a client that the caller must Close.
+//
+// Make a new client for each batch of queries, so that the files can rotate. Clients share no
+// connections, so a connection never outlives the certificate that it was made with.
+func (s Store) NewClient() (*Client, error) {
+	creds, err := s.Access.read()
+	if err != nil {
+		return nil, err
 	}
-	c.http = &http.Client{
-		// A redirect is usually a login page, and following it would turn the POST into a GET.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			Proxy:                  http.ProxyFromEnvironment,
-			OnProxyConnectResponse: checkTunnel,
-			ForceAttemptHTTP2:      true,
-			IdleConnTimeout:        90 * time.Second, // for a connection that Close finds still winding down
-			TLSClientConfig: &tls.Config{
-				RootCAs: cr.roots,
-				GetClientCertificate: func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
-					c.askedForCertificate.Store(uint32(request.Version))
-					return &cr.certificate, nil
-				},
+	certRequestVersion := new(atomic.Uint32)
+	transport := &http.Transport{
+		Proxy:                  http.ProxyFromEnvironment,
+		OnProxyConnectResponse: checkTunnel,
+		ForceAttemptHTTP2:      true,
+		IdleConnTimeout:        90 * time.Second, // ends a connection that was not idle yet when Close was called
+		TLSClientConfig: &tls.Config{
+			RootCAs: creds.roots,
+			GetClientCertificate: func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+				certRequestVersion.Store(uint32(request.Version))
+				return &creds.certificate, nil
 			},
 		},
 	}
-	return c
+	proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: s.URL}) // the transport asks again, and reports any error
+	return &Client{
+		endpoint: s.URL.JoinPath("api/v1/query_range"),
+		timeout:  s.Timeout,
+		headers:  creds.headers,
+		http: &http.Client{
+			Transport: transport,
+			// A redirect is usually a login page, and following it would turn the POST into a GET.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		redactor:           newRedactor(creds.headers, s.URL, proxy),
+		certRequestVersion: certRequestVersion,
+	}, nil
 }
 
 // Close ends the client's connections. No query may be running.
@@ -107,7 +89,7 @@ func (c *Client) Close() {
 // QueryRange calls visit for each series as it arrives, and returns the store's warnings.
 // The slices of a Series are reused after visit returns. An error from visit ends the query.
 // A reply can turn out bad after its last series, so on error discard all that was visited.
-func (c *Client) QueryRange(ctx context.Context, query string, r Range, visit func(Series) error) ([]string, error) {
+func (c *Client) QueryRange(ctx context.Context, query string, r series.Range, visit func(series.Series) error) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 
@@ -119,7 +101,7 @@ func (c *Client) QueryRange(ctx context.Context, query string, r Range, visit fu
 	return warnings, err
 }
 
-func (c *Client) queryRange(ctx context.Context, query string, r Range, visit func(Series) error) ([]string, error) {
+func (c *Client) queryRange(ctx context.Context, query string, r series.Range, visit func(series.Series) error) ([]string, error) {
 	form := url.Values{
 		"query": {query},
 		"start": {strconv.FormatInt(r.Start, 10)},

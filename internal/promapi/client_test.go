@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/cluster-health/cluster-health/internal/series"
 )
 
 func startServer(t *testing.T, handler http.HandlerFunc) *httptest.Server {
@@ -26,11 +28,15 @@ func clientFor(t *testing.T, base string) *Client {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return New(u, time.Minute)
+	client, err := Store{URL: u, Timeout: time.Minute}.NewClient()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return client
 }
 
 func ask(t *testing.T, client *Client, query string) error {
-	_, err := client.QueryRange(t.Context(), query, Range{Start: 86400, End: 172800, Step: 86400}, func(Series) error { return nil })
+	_, err := client.QueryRange(t.Context(), query, series.Range{Start: 86400, End: 172800, Step: 86400}, func(series.Series) error { return nil })
 	return err
 }
 

@@ -39,7 +39,7 @@ func (c *Client) unreachable(err error) error {
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		step = failure.Op
 	}
-	asked, isAlert := c.askedForCertificate.Load(), step == "remote error" || step == "local error"
+	asked, isAlert := c.certRequestVersion.Load(), step == "remote error" || step == "local error"
 	switch {
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return explained("set METRICS_CA_FILE to the CA of the store's certificate, and use a host that it names in METRICS_URL")

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+
+	"github.com/cluster-health/cluster-health/internal/series"
 )
 
 // maxWarnings keeps a talkative store from filling the log.
@@ -15,16 +17,16 @@ const maxWarnings = 5
 // status can be judged only at the end.
 type reply struct {
 	*stream
-	visit func(Series) error
+	visit func(series.Series) error
 
 	status, message string
 	hasMatrix       bool
 	warnings        []string
-	series          Series
+	current         series.Series // reused for each series
 }
 
 // decodeReply accepts a whole, successful matrix and nothing else.
-func decodeReply(body io.Reader, redactor redactor, visit func(Series) error) ([]string, error) {
+func decodeReply(body io.Reader, redactor redactor, visit func(series.Series) error) ([]string, error) {
 	r := &reply{stream: newStream(body, redactor), visit: visit}
 	err := r.object("the reply's object", []field{
 		{key: "status", required: true, read: func() (err error) { r.status, err = r.text("the status"); return err }},
@@ -109,11 +111,11 @@ func (r *reply) readResult() error {
 		}},
 	}
 	return r.each('[', "the list of series", func() error {
-		r.series = Series{Labels: r.series.Labels[:0], Points: r.series.Points[:0]}
+		r.current = series.Series{Labels: r.current.Labels[:0], Points: r.current.Points[:0]}
 		if err := r.limited(func() error { return r.object("a series", fields) }); err != nil {
 			return err
 		}
-		return r.visit(r.series)
+		return r.visit(r.current)
 	})
 }
 
@@ -123,7 +125,7 @@ func (r *reply) readLabel() error {
 		return err
 	}
 	value, err := r.text("a label's text")
-	r.series.Labels = append(r.series.Labels, Label{Name: name, Value: value})
+	r.current.Labels = append(r.current.Labels, series.Label{Name: name, Value: value})
 	return err
 }
 
@@ -142,7 +144,7 @@ func (r *reply) readPoint() error {
 	if err != nil {
 		return err
 	}
-	var point Point
+	var point series.Point
 	if point.Time, err = token.Float(); err != nil {
 		return malformed("a timestamp is too large")
 	}
@@ -153,7 +155,7 @@ func (r *reply) readPoint() error {
 		return fmt.Errorf("the value %q is not a number; check the store and any proxy that rewrites its replies",
 			r.redactor.excerpt(token.String()))
 	}
-	r.series.Points = append(r.series.Points, point)
+	r.current.Points = append(r.current.Points, point)
 	_, err = r.expect(']', "the end of a [time, value] pair")
 	return err
 }

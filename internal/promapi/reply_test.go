@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/cluster-health/cluster-health/internal/series"
 )
 
 const oneSeries = `{"metric":{"node":"a"},"values":[[86400,"1"],[172800,"0.5"]]}`
@@ -20,9 +22,9 @@ func matrix(series ...string) string {
 	return `{"status":"success","data":{"resultType":"matrix","result":[` + strings.Join(series, ",") + `]}}`
 }
 
-func decodeAll(body io.Reader) (all []Series, warnings []string, err error) {
-	warnings, err = decodeReply(body, nil, func(s Series) error {
-		all = append(all, Series{slices.Clone(s.Labels), slices.Clone(s.Points)})
+func decodeAll(body io.Reader) (all []series.Series, warnings []string, err error) {
+	warnings, err = decodeReply(body, nil, func(s series.Series) error {
+		all = append(all, series.Series{Labels: slices.Clone(s.Labels), Points: slices.Clone(s.Points)})
 		return nil
 	})
 	return all, warnings, err
@@ -36,10 +38,10 @@ func wantError(t *testing.T, err error, part string) {
 }
 
 func TestGoodReplies(t *testing.T) {
-	a := []Series{{[]Label{{"node", "a"}}, []Point{{86400, 1}, {172800, 0.5}}}}
+	a := []series.Series{{Labels: []series.Label{{Name: "node", Value: "a"}}, Points: []series.Point{{Time: 86400, Value: 1}, {Time: 172800, Value: 0.5}}}}
 	for name, c := range map[string]struct {
 		body     string
-		want     []Series
+		want     []series.Series
 		warnings []string
 	}{
 		"plain":     {body: matrix(oneSeries) + "\n", want: a},
@@ -64,15 +66,15 @@ func TestGoodReplies(t *testing.T) {
 		},
 		"no points": {
 			body: matrix(`{"metric":{"n":"a"},"values":[]}`, `{"metric":{"n":"b"},"values":null}`),
-			want: []Series{{Labels: []Label{{"n", "a"}}}, {Labels: []Label{{"n", "b"}}}},
+			want: []series.Series{{Labels: []series.Label{{Name: "n", Value: "a"}}}, {Labels: []series.Label{{Name: "n", Value: "b"}}}},
 		},
 		"special values": {
 			body: matrix(`{"metric":{},"values":[[1,"NaN"],[2,"+Inf"],[3,"-Inf"],[4.5,"0.9583333333333334"]]}`),
-			want: []Series{{Points: []Point{{1, math.NaN()}, {2, math.Inf(1)}, {3, math.Inf(-1)}, {4.5, 23.0 / 24}}}},
+			want: []series.Series{{Points: []series.Point{{Time: 1, Value: math.NaN()}, {Time: 2, Value: math.Inf(1)}, {Time: 3, Value: math.Inf(-1)}, {Time: 4.5, Value: 23.0 / 24}}}},
 		},
 		"bad bytes": {
 			body: matrix(`{"metric":{"n":"a` + "\xff\xfe" + `b\ud800\u00fc"},"values":[]}`),
-			want: []Series{{Labels: []Label{{"n", "a\ufffd\ufffdb\ufffdü"}}}},
+			want: []series.Series{{Labels: []series.Label{{Name: "n", Value: "a\ufffd\ufffdb\ufffdü"}}}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -196,7 +198,7 @@ func TestEndlessValuesStopAtTheLimit(t *testing.T) {
 func TestAnErrorFromVisitEndsTheRead(t *testing.T) {
 	enough := errors.New("enough")
 	body := io.MultiReader(strings.NewReader(`{"data":{"result":[`), &endless{text: oneSeries + ","})
-	if _, err := decodeReply(body, nil, func(Series) error { return enough }); !errors.Is(err, enough) {
+	if _, err := decodeReply(body, nil, func(series.Series) error { return enough }); !errors.Is(err, enough) {
 		t.Errorf("error = %v", err)
 	}
 }

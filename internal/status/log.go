@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/series"
 )
 
 const (
@@ -34,7 +34,7 @@ func NewLog(window time.Duration, target float64) *Log {
 
 // Fetch calls visit for each series of the group's current query, whose points must be in order and on the range.
 // It may leave out the points at or above target.
-type Fetch func(r promapi.Range, visit func(name string, points []promapi.Point)) error
+type Fetch func(r series.Range, visit func(name string, points []series.Point)) error
 
 // Update returns the outages of the rows, from the start of the grid to the last window completed at now.
 // It goes back in time, and stops when it has enough. After an error it goes on with what it remembers.
@@ -114,7 +114,7 @@ func (l *Log) plan(start, now int64, rows int) (all []stretch) {
 }
 
 func (l *Log) fill(s *stretch, fetch Fetch) error {
-	return fetch(promapi.Range{Start: s.from + l.window, End: s.to, Step: l.window}, func(name string, points []promapi.Point) {
+	return fetch(series.Range{Start: s.from + l.window, End: s.to, Step: l.window}, func(name string, points []series.Point) {
 		s.add(name, points, l.window, l.target)
 	})
 }

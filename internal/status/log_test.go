@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/series"
 )
 
 const start = 1795564800 // a midnight
@@ -32,16 +32,16 @@ type fleet struct {
 	rows    int
 	window  int64
 	value   func(row int, n int64) float64
-	asked   []promapi.Range
-	failing func(promapi.Range) bool
+	asked   []series.Range
+	failing func(series.Range) bool
 }
 
-func (f *fleet) fetch(r promapi.Range, visit func(string, []promapi.Point)) error {
+func (f *fleet) fetch(r series.Range, visit func(string, []series.Point)) error {
 	f.asked = append(f.asked, r)
 	for row := range f.rows {
-		var points []promapi.Point
+		var points []series.Point
 		for at := r.Start; at <= r.End; at += r.Step {
-			points = append(points, promapi.Point{Time: float64(at), Value: f.value(row, (at-start)/f.window-1)})
+			points = append(points, series.Point{Time: float64(at), Value: f.value(row, (at-start)/f.window-1)})
 		}
 		visit(fmt.Sprint(row), points)
 		if f.failing != nil && f.failing(r) {
@@ -101,7 +101,7 @@ func TestALogOfAnyAgeFindsWhatAPlainScanDoes(t *testing.T) {
 		for range 5 {
 			now += rapid.SampledFrom([]int64{0, 600, 3600, 40_000, 86400}).Draw(t, "pause")
 			failAt := rapid.IntRange(0, 8).Draw(t, "failAt")
-			f.failing = func(promapi.Range) bool { return len(f.asked) == failAt }
+			f.failing = func(series.Range) bool { return len(f.asked) == failAt }
 			got, err := f.update(log, days, now)
 			from := history.GridAt(time.Unix(now, 0), days).Start
 			want := f.outages(from, now)

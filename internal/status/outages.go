@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/series"
 )
 
 // MaxOutages is the length at which a list of outages is cut.
@@ -70,7 +70,7 @@ type stretch struct {
 }
 
 // add takes the points of one series, in order of time. A point describes the window that ends at its time.
-func (s *stretch) add(name string, points []promapi.Point, window int64, target float64) {
+func (s *stretch) add(name string, points []series.Point, window int64, target float64) {
 	var run Outage
 	for _, point := range points {
 		if Judge(point.Value, target) < Degraded {

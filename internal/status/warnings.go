@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/series"
 )
 
 // CurrentWarnings lists what makes the values for now useless for the rows of the history.
@@ -54,7 +54,7 @@ func FindGaps(past history.Group, grid history.Grid, now time.Time, window time.
 func gapsBefore(end, window int64, fetch Fetch) (string, error) {
 	windows := min(daySecs/window, maxPointsPerSeries)
 	found, most := "", 0
-	err := fetch(promapi.Range{Start: end - (windows-1)*window, End: end, Step: window}, func(name string, points []promapi.Point) {
+	err := fetch(series.Range{Start: end - (windows-1)*window, End: end, Step: window}, func(name string, points []series.Point) {
 		filled, gaps, last := 0, 0, 0.0
 		for _, point := range points {
 			if math.IsNaN(point.Value) {

@@ -16,6 +16,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/series"
 )
 
 // PollNodes returns the node view as a service that has just started would have it.
@@ -35,7 +36,7 @@ type nodePoller struct {
 
 func newNodePoller(cfg config.Config) *nodePoller {
 	// A source that hangs holds up the others, so it gets about one poll's time.
-	p := &nodePoller{cfg: cfg, tracker: nodes.NewTracker(cfg.Nodes.Rules), timeout: min(cfg.QueryTimeout, max(cfg.Nodes.Poll, 10*time.Second))}
+	p := &nodePoller{cfg: cfg, tracker: nodes.NewTracker(cfg.Nodes.Rules), timeout: min(cfg.Store.Timeout, max(cfg.Nodes.Poll, 10*time.Second))}
 	for _, cluster := range cfg.Nodes.Clusters {
 		p.clusters = append(p.clusters, kube.NewCluster(cluster.Name, cluster.Context, cfg.Nodes.Columns, p.timeout))
 	}
@@ -72,7 +73,7 @@ type sample struct {
 
 func (p *nodePoller) readReports(ctx context.Context, now time.Time, reports *nodes.Reports) error {
 	cfg, settings := p.cfg, p.cfg.Nodes
-	cfg.QueryTimeout = p.timeout
+	cfg.Store.Timeout = p.timeout
 	round, err := beginRound(cfg, now)
 	if err != nil {
 		return err
@@ -126,15 +127,15 @@ func (p *nodePoller) readTimes(ctx context.Context, round *round, now time.Time)
 // readSamples keys each series by its labels but the name, which only some functions keep.
 func (p *nodePoller) readSamples(ctx context.Context, round *round, text string, now time.Time) (map[string]sample, error) {
 	samples := map[string]sample{}
-	_, err := round.store.QueryRange(ctx, text, promapi.Range{Start: now.Unix(), End: now.Unix(), Step: 60}, func(series promapi.Series) error {
+	_, err := round.store.QueryRange(ctx, text, series.Range{Start: now.Unix(), End: now.Unix(), Step: 60}, func(result series.Series) error {
 		if len(samples) >= round.maxSeries {
 			return fmt.Errorf("NODE_REPORT_METRIC has more series than MAX_SERIES (%d); narrow it to one series a node", round.maxSeries)
 		}
-		if len(series.Points) == 0 || math.IsNaN(series.Points[0].Value) {
+		if len(result.Points) == 0 || math.IsNaN(result.Points[0].Value) {
 			return nil
 		}
-		s, id := sample{value: series.Points[0].Value}, []string{}
-		for _, label := range series.Labels {
+		s, id := sample{value: result.Points[0].Value}, []string{}
+		for _, label := range result.Labels {
 			switch label.Name {
 			case "__name__":
 				continue

@@ -36,7 +36,7 @@ func (r refresher) refresh(ctx context.Context, now time.Time) (history.Snapshot
 	// A busy store may turn one group away before it rejects another, and only the second must stall a rollout.
 	hearAllUntil := time.Now()
 	if r.decidesReadiness != nil && r.decidesReadiness() {
-		hearAllUntil = hearAllUntil.Add(r.cfg.QueryTimeout)
+		hearAllUntil = hearAllUntil.Add(r.cfg.Store.Timeout)
 	}
 	var outage atomic.Pointer[groupError]
 

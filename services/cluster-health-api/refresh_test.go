@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/promapi"
 )
 
 const midnight = 1798156800 // 2026-12-25
@@ -23,8 +24,8 @@ func refresherFor(t testing.TB, count int, store http.HandlerFunc) refresher {
 	server := httptest.NewServer(store)
 	t.Cleanup(server.Close)
 	cfg := config.Config{
-		MetricsURL:   &url.URL{Scheme: "http", Host: server.Listener.Addr().String()},
-		QueryTimeout: time.Minute, Days: 30, MaxSeries: 100_000,
+		Store: promapi.Store{URL: &url.URL{Scheme: "http", Host: server.Listener.Addr().String()}, Timeout: time.Minute},
+		Days:  30, MaxSeries: 100_000,
 	}
 	for i := range count {
 		cfg.Groups = append(cfg.Groups, config.Group{Header: strconv.Itoa(i), Query: strconv.Itoa(i)})
@@ -97,7 +98,7 @@ func TestOneFailedGroupEndsTheOthersAndIsTheOneNamed(t *testing.T) {
 		}
 		w.WriteHeader(http.StatusBadGateway)
 	})
-	r.cfg.QueryTimeout = time.Hour // so only cancelling can end the others
+	r.cfg.Store.Timeout = time.Hour // so only cancelling can end the others
 	_, err := newRefresher(r.cfg, r.log).refresh(t.Context(), time.Unix(midnight, 0))
 	if want := `group "2" (#3): the store answered HTTP 502 Bad Gateway; check the store's health and logs`; fmt.Sprint(err) != want {
 		t.Errorf("error = %v, want %s", err, want)

@@ -14,6 +14,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/series"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
@@ -30,23 +31,23 @@ type round struct {
 
 // beginRound reads the credentials anew, so that they can rotate. The caller must close the store.
 func beginRound(cfg config.Config, now time.Time) (*round, error) {
-	credentials, err := cfg.Access.Read()
+	client, err := cfg.Store.NewClient()
 	if err != nil {
 		return nil, err
 	}
 	return &round{
-		store:     credentials.Open(cfg.MetricsURL, cfg.QueryTimeout),
+		store:     client,
 		grid:      history.GridAt(now, cfg.Days),
 		maxSeries: cfg.MaxSeries,
 	}, nil
 }
 
 func (r *round) queryRows(ctx context.Context, query string) (rows []history.Row, warnings []string, err error) {
-	warnings, err = r.store.QueryRange(ctx, query, r.grid.Range(), func(series promapi.Series) (err error) {
+	warnings, err = r.store.QueryRange(ctx, query, r.grid.Range(), func(s series.Series) (err error) {
 		if r.seriesCount.Add(1) > int64(r.maxSeries) {
 			return fmt.Errorf("the groups together have more series than MAX_SERIES (%d); narrow the queries, or raise MAX_SERIES", r.maxSeries)
 		}
-		rows, err = r.grid.AppendRow(rows, series)
+		rows, err = r.grid.AppendRow(rows, s)
 		return err
 	})
 	return rows, warnings, err
@@ -54,21 +55,21 @@ func (r *round) queryRows(ctx context.Context, query string) (rows []history.Row
 
 // fetcher is for the status page's queries. MAX_SERIES holds for each alone.
 func (r *round) fetcher(ctx context.Context, query string) status.Fetch {
-	return func(at promapi.Range, visit func(string, []promapi.Point)) error {
+	return func(at series.Range, visit func(string, []series.Point)) error {
 		seriesCount := 0
-		_, err := r.store.QueryRange(ctx, query, at, func(series promapi.Series) error {
+		_, err := r.store.QueryRange(ctx, query, at, func(s series.Series) error {
 			if seriesCount++; seriesCount > r.maxSeries {
 				return fmt.Errorf("it has more series than MAX_SERIES (%d); narrow the query, or raise MAX_SERIES", r.maxSeries)
 			}
-			name, err := history.RowName(series)
+			name, err := history.RowName(s)
 			if err != nil {
 				return err
 			}
-			if !at.Holds(series.Points) {
+			if !at.Contains(s.Points) {
 				return errors.New("a series has timestamps that were not asked for; " +
 					"check that no proxy or cache in front of the store changes a query's start, end or step")
 			}
-			visit(name, series.Points)
+			visit(name, s.Points)
 			return nil
 		})
 		return err
@@ -88,7 +89,7 @@ func (r *round) readNow(ctx context.Context, group config.PageGroup, now time.Ti
 
 // readAt is a range of one point, since VictoriaMetrics moves an instant query for now into the past.
 func (r *round) readAt(ctx context.Context, query string, at, step int64) (readings []status.Reading, err error) {
-	err = r.fetcher(ctx, query)(promapi.Range{Start: at, End: at, Step: step}, func(name string, points []promapi.Point) {
+	err = r.fetcher(ctx, query)(series.Range{Start: at, End: at, Step: step}, func(name string, points []series.Point) {
 		if len(points) > 0 && !math.IsNaN(points[0].Value) {
 			readings = append(readings, status.Reading{Name: name, Value: points[0].Value})
 		}

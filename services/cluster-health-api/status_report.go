@@ -9,8 +9,8 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/series"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
@@ -66,7 +66,7 @@ func (r reporter) report(ctx context.Context, now time.Time, past lastHistory) (
 // readGroups has one timeout for all of its queries, so that a frozen store cannot keep old states on show.
 // It returns the errors for now, by group, and then those for today.
 func (r reporter) readGroups(ctx context.Context, round *round, report *status.Report, today, current [][]status.Reading) []error {
-	ctx, cancel := context.WithTimeout(ctx, r.cfg.QueryTimeout)
+	ctx, cancel := context.WithTimeout(ctx, r.cfg.Store.Timeout)
 	defer cancel()
 	count := len(r.cfg.Groups)
 	return forEach(2*count, func(task int) (err error) {
@@ -84,7 +84,7 @@ func (r reporter) readGroups(ctx context.Context, round *round, report *status.R
 // findOutages has one timeout too. Days that it does not reach are fetched in the next round.
 // With no round, it gives what is remembered.
 func (r reporter) findOutages(ctx context.Context, round *round, report *status.Report) []error {
-	ctx, cancel := context.WithTimeout(ctx, r.cfg.QueryTimeout)
+	ctx, cancel := context.WithTimeout(ctx, r.cfg.Store.Timeout)
 	defer cancel()
 	found := make([]status.Outages, len(r.cfg.Groups))
 	errs := forEach(len(found), func(i int) (err error) {
@@ -92,7 +92,7 @@ func (r reporter) findOutages(ctx context.Context, round *round, report *status.
 		if settings.Current == "" {
 			return nil
 		}
-		fetch := func(promapi.Range, func(string, []promapi.Point)) error { return errStale }
+		fetch := func(series.Range, func(string, []series.Point)) error { return errStale }
 		if round != nil {
 			fetch = round.fetcher(ctx, query.Between(settings.Current, -history.Drift, settings.Target-history.Drift))
 		}
