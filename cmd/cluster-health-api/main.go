@@ -139,7 +139,7 @@ func showNodes(args []string) int {
 	if err != nil {
 		return fail(exitUnknown, err)
 	}
-	return int(show.Judge(view))
+	return int(show.VerdictOf(view))
 }
 
 // onlyFlag reads the arguments of a command that takes one switch and nothing else.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
@@ -62,7 +63,7 @@ func statusJSON(report *status.Report) ([]byte, error) {
 		Days        int     `json:"days"`
 		Status      string  `json:"status"`
 		Groups      []group `json:"groups"`
-	}{stamp(report.GeneratedAt.Unix()), report.Stale(), stamp(report.Grid.Start), report.Grid.Days, report.Summary().State.String(), groups})
+	}{format.RFC3339(report.GeneratedAt.Unix()), report.Stale(), format.RFC3339(report.Grid.Start), report.Grid.Days, report.Summary().State.String(), groups})
 }
 
 func outagesJSON(report *status.Report) ([]byte, error) {
@@ -75,9 +76,9 @@ func outagesJSON(report *status.Report) ([]byte, error) {
 	}
 	outages := make([]outage, len(report.Outages.List))
 	for i, o := range report.Outages.List {
-		outages[i] = outage{o.Group, o.Name, stamp(o.Start), nil, rounded(o.Downtime)}
+		outages[i] = outage{o.Group, o.Name, format.RFC3339(o.Start), nil, rounded(o.Downtime)}
 		if !o.Open {
-			outages[i].End = new(stamp(o.End))
+			outages[i].End = new(format.RFC3339(o.End))
 		}
 	}
 	return json.Marshal(struct {

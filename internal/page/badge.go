@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
@@ -28,7 +29,7 @@ func Badge(label string, summary status.Summary) []byte {
 	label = safetext.Printable(label)
 	message := percent(summary.Uptime)
 	if summary.Days > 0 {
-		message += " over " + count(summary.Days, "day")
+		message += " over " + format.Count(summary.Days, "day")
 	}
 	title := label + ": " + summary.State.String() + ", " + message
 	if summary.State != status.Operational {

@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
@@ -39,7 +40,7 @@ func (s Site) feed(report *status.Report) ([]byte, error) {
 		report = &status.Report{}
 	}
 	feed := atomFeed{
-		ID: urn(digest("feed", s.Title)), Title: s.Title + ": outages", Author: s.Title, Updated: stamp(report.Grid.Start),
+		ID: urn(digest("feed", s.Title)), Title: s.Title + ": outages", Author: s.Title, Updated: format.RFC3339(report.Grid.Start),
 		Links: []atomLink{{"alternate", "./"}, {"self", "feed.atom"}},
 	}
 	for _, outage := range report.Outages.List[:min(feedEntries, len(report.Outages.List))] {
@@ -48,10 +49,10 @@ func (s Site) feed(report *status.Report) ([]byte, error) {
 		}
 		entry := atomEntry{
 			ID: urn(outageDigest(outage, report.Grid.Start)), Title: outageTitle(outage), Content: outageText(outage),
-			Published: stamp(outage.Start), Updated: stamp(outage.Start), Link: atomLink{"alternate", "./#outages"},
+			Published: format.RFC3339(outage.Start), Updated: format.RFC3339(outage.Start), Link: atomLink{"alternate", "./#outages"},
 		}
 		if !outage.Open {
-			entry.Updated = stamp(outage.End)
+			entry.Updated = format.RFC3339(outage.End)
 		}
 		feed.Entries, feed.Updated = append(feed.Entries, entry), max(feed.Updated, entry.Updated)
 	}
@@ -60,7 +61,7 @@ func (s Site) feed(report *status.Report) ([]byte, error) {
 }
 
 func outageDigest(outage status.Outage, gridStart int64) []byte {
-	start := stamp(outage.Start)
+	start := format.RFC3339(outage.Start)
 	if outage.Start == gridStart || outage.BeganEarlier {
 		start = "" // It is not the true start, and moves.
 	}
@@ -81,15 +82,15 @@ func outageTitle(outage status.Outage) string {
 		return subject + ": outage"
 	}
 	// Not "recovered": a row that falls silent ends its outage too.
-	return subject + ": " + length(rounded(outage.Downtime)) + " of downtime"
+	return subject + ": " + format.Duration(rounded(outage.Downtime)) + " of downtime"
 }
 
 func outageText(outage status.Outage) string {
 	switch {
 	case outage.BeganEarlier:
-		return fmt.Sprintf("Below target since %s or earlier.", clock(outage.Start))
+		return fmt.Sprintf("Below target since %s or earlier.", format.Time(outage.Start))
 	case outage.Open:
-		return fmt.Sprintf("Below target since %s.", clock(outage.Start))
+		return fmt.Sprintf("Below target since %s.", format.Time(outage.Start))
 	}
-	return fmt.Sprintf("Below target from %s to %s. After that it was on target, or had no data.", clock(outage.Start), clock(outage.End))
+	return fmt.Sprintf("Below target from %s to %s. After that it was on target, or had no data.", format.Time(outage.Start), format.Time(outage.End))
 }

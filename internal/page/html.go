@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
@@ -49,8 +50,9 @@ func renderHTML(content string, view any) ([]byte, error) {
 	page, err := template.New("").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(style) },
 		"script": func() template.JS { return template.JS(script) },
-		"icon":   icon, "stamp": stamp, "clock": clock, "percent": percent, "target": target,
-		"length": length, "rounded": rounded, "count": count,
+		"tone":   nodeTone,
+		"icon":   icon, "stamp": format.RFC3339, "clock": format.Time, "percent": percent, "target": target,
+		"length": format.Duration, "rounded": rounded, "count": format.Count,
 	}).Parse(frameHTML + content)
 	if err != nil {
 		return nil, err

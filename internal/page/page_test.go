@@ -25,26 +25,6 @@ func TestPercent(t *testing.T) {
 	}
 }
 
-func TestLength(t *testing.T) {
-	for secs, want := range map[int64]string{0: "under 1 s", 59: "59 s", 61: "1 min 1 s", 2220: "37 min", 3659: "1 h", 122400: "1 d 10 h"} {
-		if got := length(secs); got != want {
-			t.Errorf("%d gives %s, want %s", secs, got, want)
-		}
-	}
-}
-
-func TestNaturalOrder(t *testing.T) {
-	names := []string{"", "9", "10", "10.0.0.9", "10.0.0.10", "A.B", "a0", "a1", "B", "b", "node", "node-02", "node-2", "node-2a", "node-10",
-		"node-99999999999999999999", "node-100000000000000000000", "ü"}
-	for i, a := range names {
-		for _, b := range names[i+1:] {
-			if compareNaturally(a, b) >= 0 || compareNaturally(b, a) <= 0 {
-				t.Errorf("%q is not before %q", a, b)
-			}
-		}
-	}
-}
-
 // fleetReport has a random value from lowest to 1 on every day of every row. Each 500th row is down.
 func fleetReport(rows, days int, lowest float64) *status.Report {
 	random := rand.New(rand.NewPCG(1, 2))

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
@@ -61,14 +62,14 @@ func (s Site) summaryJSON(report *status.Report) ([]byte, error) {
 	if overall.State == status.Unknown {
 		return nil, nil
 	}
-	page := summaryPage{ID: shortID(digest("page", s.Title)), Name: s.Title, TimeZone: "Etc/UTC", UpdatedAt: stamp(report.GeneratedAt.Unix())}
+	page := summaryPage{ID: shortID(digest("page", s.Title)), Name: s.Title, TimeZone: "Etc/UTC", UpdatedAt: format.RFC3339(report.GeneratedAt.Unix())}
 	open := map[[2]string]status.Outage{}
 	for _, outage := range report.Outages.Open[:min(len(report.Outages.Open), status.MaxOutages)] {
 		if !outage.Unconfirmed {
 			open[[2]string{outage.Group, outage.Name}] = outage
 		}
 	}
-	components, incidents, since := []component{}, []incident{}, stamp(report.Grid.Start)
+	components, incidents, since := []component{}, []incident{}, format.RFC3339(report.Grid.Start)
 	for _, group := range report.Groups {
 		for _, row := range group.Rows {
 			if row.State == status.Unknown {
@@ -101,7 +102,7 @@ func (s Site) summaryJSON(report *status.Report) ([]byte, error) {
 
 func newIncident(outage status.Outage, gridStart int64, affected component, state status.State) incident {
 	const stage = "investigating" // the first of the format's stages; nothing here knows of a later one
-	id, start, impact := shortID(outageDigest(outage, gridStart)), stamp(outage.Start), "minor"
+	id, start, impact := shortID(outageDigest(outage, gridStart)), format.RFC3339(outage.Start), "minor"
 	if state == status.Down {
 		impact = "major"
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
@@ -102,7 +103,7 @@ func headline(overall status.Summary) string {
 func stateCounts(summary status.Summary) (parts []string) {
 	for state := status.Down; state >= status.Unknown; state-- {
 		if n := summary.Counts[state]; n > 0 {
-			parts = append(parts, number(n)+" "+state.String())
+			parts = append(parts, format.Number(n)+" "+state.String())
 		}
 	}
 	return parts
@@ -138,7 +139,7 @@ func newGroupView(group status.Group, dates []string, shown, withBars int) group
 		if order := cmp.Compare(rank[a.State], rank[b.State]); order != 0 {
 			return order
 		}
-		return compareNaturally(a.Name, b.Name)
+		return format.CompareNames(a.Name, b.Name)
 	})
 	views := make([]rowView, shown)
 	for i, row := range rows[:shown] {
@@ -152,7 +153,7 @@ func newGroupView(group status.Group, dates []string, shown, withBars int) group
 	if len(rows) > maxOpenRows {
 		open := min(summary.Counts[status.Down]+summary.Counts[status.Degraded], maxOpenRows, shown)
 		view.Open, view.Folded, view.FoldedCounts = views[:open], views[open:], stateCounts(status.Summarize(rows[open:shown]))
-		view.Mean = &rowView{Summary: summary, Name: "All " + count(len(rows), "row"), IsMean: true, Bars: bars(dates, dailyMeans(rows), group.Target)}
+		view.Mean = &rowView{Summary: summary, Name: "All " + format.Count(len(rows), "row"), IsMean: true, Bars: bars(dates, dailyMeans(rows), group.Target)}
 		if group.Header != "" {
 			view.Mean.Badge = badgeLink(group.Header, "")
 		}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/VictoriaMetrics/metricsql"
+
+	"github.com/cluster-health/cluster-health/internal/format"
 )
 
 // day is the step at which every query runs, and so the window of a function that names none.
@@ -30,12 +32,12 @@ func windowWarning(expr metricsql.Expr, window time.Duration) (warning string) {
 	// With a window of a minute, the last sample is about all that there is.
 	if span := spanRead(expr); span < window && (span > 0 || window > time.Minute) {
 		warning = fmt.Sprintf("the query reads less than the group's window of %s, so short outages will be missed or overstated; "+
-			`write [%[1]s] in it, or lower "window"`, FormatWindow(window))
+			`write [%[1]s] in it, or lower "window"`, format.Window(window))
 	}
 	metricsql.VisitAll(expr, func(node metricsql.Expr) {
 		if rollup, ok := node.(*metricsql.RollupExpr); ok && rollup.Window.Duration(window.Milliseconds()) > window.Milliseconds() {
 			warning = fmt.Sprintf("the query looks back further than the group's window of %s, so outages will seem to last longer; "+
-				`shorten its windows, or raise "window"`, FormatWindow(window))
+				`shorten its windows, or raise "window"`, format.Window(window))
 		}
 	})
 	return warning

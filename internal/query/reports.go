@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/VictoriaMetrics/metricsql"
+
+	"github.com/cluster-health/cluster-health/internal/format"
 )
 
 // CheckSelector refuses all but a plain series selector.
@@ -27,12 +29,12 @@ func CheckSelector(text string) error {
 
 // LastValue returns a query for the value of each series' last sample within a time.
 func LastValue(selector string, within time.Duration) string {
-	return fmt.Sprintf("last_over_time(%s\n[%s])", selector, FormatWindow(within))
+	return fmt.Sprintf("last_over_time(%s\n[%s])", selector, format.Window(within))
 }
 
 // LastTimes returns queries for the time of that sample: one in MetricsQL, and a costlier one in PromQL.
 func LastTimes(selector string, within time.Duration) (metricsQL, promQL string) {
 	// The subquery stops at the last whole minute, so the first timestamp() covers what came since.
-	return fmt.Sprintf("tlast_over_time(%s\n[%s])", selector, FormatWindow(within)),
-		fmt.Sprintf("timestamp(%[1]s\n) or max_over_time(timestamp(%[1]s\n)[%s:1m])", selector, FormatWindow(within))
+	return fmt.Sprintf("tlast_over_time(%s\n[%s])", selector, format.Window(within)),
+		fmt.Sprintf("timestamp(%[1]s\n) or max_over_time(timestamp(%[1]s\n)[%s:1m])", selector, format.Window(within))
 }

@@ -2,12 +2,13 @@ package query
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/VictoriaMetrics/metricsql"
+
+	"github.com/cluster-health/cluster-health/internal/format"
 )
 
 var windowOrLiteral = regexp.MustCompile(literals + `|\[(?:#[^\n]*|[^\]])*\]`)
@@ -22,7 +23,7 @@ func WithWindow(text string, window time.Duration) (string, error) {
 	if err := checkSound(expr); err != nil {
 		return "", err
 	}
-	duration, err := metricsql.Parse(FormatWindow(window))
+	duration, err := metricsql.Parse(format.Window(window))
 	if err != nil {
 		return "", syntaxError(err)
 	}
@@ -39,7 +40,7 @@ func WithWindow(text string, window time.Duration) (string, error) {
 	// text is edited, and taken if it parses to that tree. Only MetricsQL's implied windows fail this.
 	edited := windowOrLiteral.ReplaceAllStringFunc(text, func(match string) string {
 		if match[0] == '[' {
-			return "[" + FormatWindow(window) + "]"
+			return "[" + format.Window(window) + "]"
 		}
 		return match
 	})
@@ -49,17 +50,6 @@ func WithWindow(text string, window time.Duration) (string, error) {
 		}
 	}
 	return "", errors.New("its implied window cannot be written out, so write [1d] in it")
-}
-
-// FormatWindow writes a whole number of seconds in the largest unit that holds it.
-func FormatWindow(window time.Duration) string {
-	switch {
-	case window%time.Hour == 0:
-		return fmt.Sprintf("%dh", window/time.Hour)
-	case window%time.Minute == 0:
-		return fmt.Sprintf("%dm", window/time.Minute)
-	}
-	return fmt.Sprintf("%ds", window/time.Second)
 }
 
 // Between returns a query for only those points of another that are at least low and below high.

@@ -7,15 +7,15 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/cluster-health/cluster-health/internal/nodefmt"
 	"github.com/cluster-health/cluster-health/internal/nodes"
-	"github.com/cluster-health/cluster-health/internal/page"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
 // Verdict is the exit code of a monitoring plugin.
 type Verdict int
 
-// Of several that apply, the greatest is given.
+// The verdicts, whose values are their exit codes.
 const (
 	VerdictOK Verdict = iota
 	VerdictWarning
@@ -23,8 +23,12 @@ const (
 	VerdictUnknown
 )
 
-// Judge returns the verdict on a view.
-func Judge(view nodes.View) Verdict {
+func (v Verdict) String() string {
+	return [...]string{VerdictOK: "OK", VerdictWarning: "WARNING", VerdictCritical: "CRITICAL", VerdictUnknown: "UNKNOWN"}[v]
+}
+
+// VerdictOf returns the verdict on a view. If several apply, it returns the one with the highest exit code.
+func VerdictOf(view nodes.View) Verdict {
 	switch {
 	case slices.ContainsFunc(view.Sources, func(s nodes.Source) bool { return s.State != nodes.OK }):
 		return VerdictUnknown
@@ -45,15 +49,15 @@ func Nodes(w io.Writer, view nodes.View, labels []string) error {
 		}
 		fmt.Fprintln(out, strings.Join(cells, "\t"))
 	}
-	counts := page.NodeCounts(view)
+	counts := nodefmt.Counts(view)
 	if counts == nil {
 		counts = []string{"no node is known"}
 	}
-	line([...]string{"OK", "WARNING", "CRITICAL", "UNKNOWN"}[Judge(view)] + ": " + strings.Join(counts, ", "))
-	for _, notice := range page.NodeNotices(view) {
+	line(VerdictOf(view).String() + ": " + strings.Join(counts, ", "))
+	for _, notice := range nodefmt.Notices(view) {
 		line(notice)
 	}
-	if table := page.NodeTable(view, labels); len(table.Rows) > 0 {
+	if table := nodefmt.NewTable(view, labels); len(table.Rows) > 0 {
 		line()
 		line(table.Headings...)
 		for _, row := range table.Rows {
@@ -81,7 +85,7 @@ func Nodes(w io.Writer, view nodes.View, labels []string) error {
 
 // NodesJSON writes the view on one line.
 func NodesJSON(w io.Writer, view nodes.View) error {
-	text, err := page.NodesWithWatches(view)
+	text, err := nodefmt.StatusWithWatchesJSON(view)
 	if err == nil {
 		_, err = fmt.Fprintln(w, safetext.Printable(string(text)))
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/series"
 )
@@ -71,7 +71,7 @@ func gapsBefore(end, window int64, fetch Fetch) (string, error) {
 			found = fmt.Sprintf("row %s has a value in only %d of %d windows", safetext.Quote(name), filled, windows)
 		}
 	})
-	length := query.FormatWindow(time.Duration(window) * time.Second)
+	length := format.Window(time.Duration(window) * time.Second)
 	switch {
 	case found != "":
 	case most == 0:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
@@ -15,7 +16,7 @@ import (
 func CheckOffline(cfg config.Config, out io.Writer) {
 	printWarnings(out, "", cfg.Warnings)
 	fmt.Fprintf(out, "The settings load: %s, %s. The store was not asked.\n",
-		count(len(cfg.Groups), "group"), count(len(cfg.Warnings), "warning"))
+		format.PlainCount(len(cfg.Groups), "group"), format.PlainCount(len(cfg.Warnings), "warning"))
 }
 
 // Check runs one refresh, reports on each group, and tells whether /health would be served.
@@ -37,7 +38,7 @@ func Check(ctx context.Context, cfg config.Config, out io.Writer) bool {
 			failed++
 			continue
 		}
-		fmt.Fprintf(out, "%s: %s, data on %d of %s, %d ms\n", label, count(report.rows, "row"), report.days, count(cfg.Days, "day"), took)
+		fmt.Fprintf(out, "%s: %s, data on %d of %s, %d ms\n", label, format.PlainCount(report.rows, "row"), report.days, format.PlainCount(cfg.Days, "day"), took)
 		if report.onPage != "" {
 			fmt.Fprintf(out, "  status page: %s\n", report.onPage)
 		}
@@ -45,10 +46,10 @@ func Check(ctx context.Context, cfg config.Config, out io.Writer) bool {
 		rows, warnings = rows+report.rows, warnings+len(report.warnings)
 	}
 	if failed > 0 {
-		fmt.Fprintf(out, "/health would answer 503: %d of %s failed.\n", failed, count(len(cfg.Groups), "group"))
+		fmt.Fprintf(out, "/health would answer 503: %d of %s failed.\n", failed, format.PlainCount(len(cfg.Groups), "group"))
 		return false
 	}
-	fmt.Fprintf(out, "/health would be served: %s, %s.\n", count(rows, "row"), count(warnings, "warning"))
+	fmt.Fprintf(out, "/health would be served: %s, %s.\n", format.PlainCount(rows, "row"), format.PlainCount(warnings, "warning"))
 	return true
 }
 
@@ -88,7 +89,7 @@ func (r *groupReport) checkPage(ctx context.Context, round *round, text string, 
 			r.warnings = append(r.warnings, fmt.Sprintf("the status page's query for %s fails: %v", part, err))
 			return part + " is unknown"
 		}
-		return fmt.Sprintf("%s for %s", count(len(readings), "value"), part)
+		return fmt.Sprintf("%s for %s", format.PlainCount(len(readings), "value"), part)
 	}
 	if group.Current == "" {
 		r.onPage = "history alone"
@@ -119,11 +120,4 @@ func printWarnings(out io.Writer, indent string, warnings []string) {
 	for _, warning := range warnings {
 		fmt.Fprintf(out, "%swarning: %s\n", indent, warning)
 	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

@@ -1,4 +1,4 @@
-package page
+package nodefmt
 
 import (
 	"cmp"
@@ -7,27 +7,27 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/nodes"
-	"github.com/cluster-health/cluster-health/internal/status"
 )
 
-// Table is the nodes as text, with those in trouble first.
+// Table is the nodes as rows of text, with those in trouble first.
 type Table struct {
 	Headings []string
-	Rows     []TableRow
+	Rows     []Row
 }
 
-// TableRow has a cell for each heading. The first is the node's name, and the second its state.
-type TableRow struct {
-	Cluster string
-	Tone    status.State
-	Cells   []Cell
+// Row is a node and its cells, one under each heading.
+type Row struct {
+	Node  nodes.Node
+	Cells []Cell
 }
 
-// Cell is text, a smaller note, and the number by which it sorts if not by its text.
+// Cell is one field of the table.
 type Cell struct {
-	Text, Note string
-	Order      *float64
+	Text, Note      string   // the note is shown smaller than the text
+	Order           *float64 // the number to sort by, or nil to sort by the text
+	IsName, IsState bool     // the page makes these two cells stand out
 }
 
 type column struct {
@@ -35,51 +35,48 @@ type column struct {
 	cell    func(n nodes.Node) Cell
 }
 
-// NodeTable leaves out the columns that are empty for every node. Ages are as of the poll.
-func NodeTable(view nodes.View, labels []string) Table {
-	all := slices.Clone(view.Nodes)
-	slices.SortStableFunc(all, func(a, b nodes.Node) int {
-		if order := cmp.Compare(urgency(a), urgency(b)); order != 0 {
-			return order
-		}
-		return compareNaturally(a.Name, b.Name)
-	})
-	table := Table{Rows: make([]TableRow, len(all))}
-	for i, n := range all {
-		table.Rows[i] = TableRow{Cluster: n.Cluster, Tone: nodeTone(n)}
+// NewTable lays out a view, with one more column for each of the given node labels.
+// It leaves out the columns that are empty for every node. Ages count up to the time of the poll.
+func NewTable(view nodes.View, labels []string) Table {
+	columns := slices.Concat(fixedColumns(view.At), slices.DeleteFunc(optionalColumns(view.At, labels), func(c column) bool {
+		return !slices.ContainsFunc(view.Nodes, func(n nodes.Node) bool { return c.cell(n).Text != "" })
+	}))
+	var table Table
+	for _, c := range columns {
+		table.Headings = append(table.Headings, c.heading)
 	}
-	for place, c := range nodeColumns(view.At, labels) {
-		if place < 2 || slices.ContainsFunc(all, func(n nodes.Node) bool { return c.cell(n).Text != "" }) {
-			table.Headings = append(table.Headings, c.heading)
-			for i, n := range all {
-				table.Rows[i].Cells = append(table.Rows[i].Cells, c.cell(n))
-			}
+	for _, n := range slices.SortedStableFunc(slices.Values(view.Nodes), mostUrgentFirst) {
+		row := Row{Node: n}
+		for _, c := range columns {
+			row.Cells = append(row.Cells, c.cell(n))
 		}
+		table.Rows = append(table.Rows, row)
 	}
 	return table
 }
 
-// urgency is lower for more. A silent node comes before others of its state.
-func urgency(n nodes.Node) float64 {
-	rank := float64(slices.Index(nodes.States(), n.State))
-	if n.IsSilent() {
-		return rank - 0.5
+func mostUrgentFirst(a, b nodes.Node) int {
+	if order := cmp.Compare(rank(a), rank(b)); order != 0 {
+		return order
 	}
-	return rank
+	return format.CompareNames(a.Name, b.Name)
 }
 
-func nodeColumns(now time.Time, labels []string) []column {
-	age := func(t time.Time) Cell {
-		if t.IsZero() {
-			return Cell{}
-		}
-		secs := max(now.Sub(t).Seconds(), 0)
-		return Cell{Text: length(int64(secs)) + " ago", Order: &secs}
+// rank is lowest for the most urgent node. A silent node comes before the others in its state.
+func rank(n nodes.Node) float64 {
+	place := float64(slices.Index(nodes.States(), n.State))
+	if n.IsSilent() {
+		return place - 0.5
 	}
-	columns := []column{
-		{"Node", func(n nodes.Node) Cell { return Cell{Text: n.Name} }},
+	return place
+}
+
+// fixedColumns returns the columns that every table has.
+func fixedColumns(now time.Time) []column {
+	return []column{
+		{"Node", func(n nodes.Node) Cell { return Cell{Text: n.Name, IsName: true} }},
 		{"State", func(n nodes.Node) Cell {
-			cell := Cell{string(n.State), "for " + length(int64(now.Sub(n.Since).Seconds())), new(urgency(n))}
+			cell := Cell{Text: string(n.State), Note: "for " + format.Duration(int64(now.Sub(n.Since).Seconds())), Order: new(rank(n)), IsState: true}
 			if n.SinceIsFirstLook {
 				cell.Note = "seen " + cell.Note
 			}
@@ -88,6 +85,19 @@ func nodeColumns(now time.Time, labels []string) []column {
 			}
 			return cell
 		}},
+	}
+}
+
+// optionalColumns returns the columns that are shown only if some node has a value for them.
+func optionalColumns(now time.Time, labels []string) []column {
+	age := func(t time.Time) Cell {
+		if t.IsZero() {
+			return Cell{}
+		}
+		secs := max(now.Sub(t).Seconds(), 0)
+		return Cell{Text: format.Duration(int64(secs)) + " ago", Order: &secs}
+	}
+	columns := []column{
 		{"Cluster", func(n nodes.Node) Cell { return Cell{Text: n.Cluster} }},
 		{"Conditions", func(n nodes.Node) Cell {
 			cell := Cell{Text: conditions(n)}
@@ -115,7 +125,7 @@ func nodeColumns(now time.Time, labels []string) []column {
 			if n.GPU.Count == 0 {
 				return Cell{}
 			}
-			return Cell{fmt.Sprintf("%d × %s", n.GPU.Count, cmp.Or(n.GPU.Model, "GPU")), n.GPU.Mode, new(float64(n.GPU.Count))}
+			return Cell{Text: fmt.Sprintf("%d × %s", n.GPU.Count, cmp.Or(n.GPU.Model, "GPU")), Note: n.GPU.Mode, Order: new(float64(n.GPU.Count))}
 		}},
 	}
 	for _, label := range labels {
@@ -124,7 +134,7 @@ func nodeColumns(now time.Time, labels []string) []column {
 	return columns
 }
 
-// conditions names Ready's, and of the others only what is wrong.
+// conditions lists the Ready condition, followed by any others that mean trouble.
 func conditions(n nodes.Node) string {
 	if !n.Listed {
 		return ""

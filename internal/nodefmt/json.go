@@ -1,10 +1,11 @@
-package page
+package nodefmt
 
 import (
 	"encoding/json"
 	"maps"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/nodes"
 )
 
@@ -56,25 +57,36 @@ type sourceJSON struct {
 	LastOKAt *string           `json:"lastOkAt"`
 }
 
-type nodeStatusJSON struct {
+type statusJSON struct {
 	StaleAfterSecs float64      `json:"staleAfterSecs"`
 	LostAfterSecs  float64      `json:"lostAfterSecs"`
 	Sources        []sourceJSON `json:"sources"`
 	Nodes          []nodeJSON   `json:"nodes"`
 }
 
-func newNodeStatusJSON(view nodes.View) nodeStatusJSON {
-	out := nodeStatusJSON{StaleAfterSecs: view.Rules.StaleAfter.Seconds(), LostAfterSecs: view.Rules.LostAfter.Seconds(), Nodes: make([]nodeJSON, len(view.Nodes))}
+// StatusJSON returns the body of /node/status.
+func StatusJSON(view nodes.View) ([]byte, error) {
+	return json.Marshal(newStatusJSON(view))
+}
+
+func newStatusJSON(view nodes.View) statusJSON {
+	out := statusJSON{StaleAfterSecs: view.Rules.StaleAfter.Seconds(), LostAfterSecs: view.Rules.LostAfter.Seconds(), Nodes: make([]nodeJSON, len(view.Nodes))}
 	for _, s := range view.Sources {
-		out.Sources = append(out.Sources, sourceJSON{s.Name, s.Kind, s.State, textOrNull(s.Reason), append([]string{}, s.Warnings...), timeOrNull(s.LastOK)})
+		out.Sources = append(out.Sources, sourceJSON{
+			Name: s.Name, Kind: s.Kind, State: s.State, Reason: textOrNull(s.Reason),
+			Warnings: append([]string{}, s.Warnings...), LastOKAt: timeOrNull(s.LastOK),
+		})
 	}
 	for i, n := range view.Nodes {
 		node := nodeJSON{
 			Node: n.Name, Cluster: n.Cluster, State: n.State, Since: timeOrNull(n.Since),
 			LastHeartbeatAt: timeOrNull(n.Heartbeat), ListedAt: timeOrNull(n.ListedAt),
-			Conditions: conditionsJSON{n.Ready.String(), n.MemoryPressure.String(), n.DiskPressure.String(), n.PIDPressure.String()},
-			Roles:      append([]string{}, n.Roles...), Pool: textOrNull(n.Pool), Labels: map[string]string{},
-			GPU: gpuJSON{n.GPU.Count, textOrNull(n.GPU.Model), textOrNull(n.GPU.Mode)}, Capacity: capacityJSON(n.Capacity),
+			Conditions: conditionsJSON{
+				Ready: n.Ready.String(), MemoryPressure: n.MemoryPressure.String(),
+				DiskPressure: n.DiskPressure.String(), PIDPressure: n.PIDPressure.String(),
+			},
+			Roles: append([]string{}, n.Roles...), Pool: textOrNull(n.Pool), Labels: map[string]string{},
+			GPU: gpuJSON{Count: n.GPU.Count, Model: textOrNull(n.GPU.Model), Mode: textOrNull(n.GPU.Mode)}, Capacity: capacityJSON(n.Capacity),
 		}
 		maps.Copy(node.Labels, n.Labels)
 		if n.Listed {
@@ -88,8 +100,8 @@ func newNodeStatusJSON(view nodes.View) nodeStatusJSON {
 	return out
 }
 
-// NodesWithWatches returns /node/status with one more field, the watches that fire.
-func NodesWithWatches(view nodes.View) ([]byte, error) {
+// StatusWithWatchesJSON returns StatusJSON with one more field, which lists the watches that fire.
+func StatusWithWatchesJSON(view nodes.View) ([]byte, error) {
 	type watch struct {
 		Cluster  string      `json:"cluster"`
 		Node     string      `json:"node"`
@@ -98,15 +110,16 @@ func NodesWithWatches(view nodes.View) ([]byte, error) {
 	}
 	watches := make([]watch, len(view.Firing))
 	for i, f := range view.Firing {
-		watches[i] = watch{f.Cluster, f.Name, f.Watch, f.Watch.Severity()}
+		watches[i] = watch{Cluster: f.Cluster, Node: f.Name, Watch: f.Watch, Severity: f.Watch.Severity()}
 	}
 	return json.Marshal(struct {
-		nodeStatusJSON
+		statusJSON
 		Watches []watch `json:"watches"`
-	}{newNodeStatusJSON(view), watches})
+	}{newStatusJSON(view), watches})
 }
 
-func nodeEventsJSON(view nodes.View) ([]byte, error) {
+// EventsJSON returns the body of /node/events.
+func EventsJSON(view nodes.View) ([]byte, error) {
 	type event struct {
 		Time    string      `json:"time"`
 		Cluster string      `json:"cluster"`
@@ -116,7 +129,7 @@ func nodeEventsJSON(view nodes.View) ([]byte, error) {
 	}
 	events := make([]event, len(view.Events))
 	for i, e := range view.Events {
-		events[i] = event{stamp(e.At.Unix()), e.Cluster, e.Name, textOrNull(string(e.From)), e.To}
+		events[i] = event{Time: format.RFC3339(e.At.Unix()), Cluster: e.Cluster, Node: e.Name, From: textOrNull(string(e.From)), To: e.To}
 	}
 	return json.Marshal(map[string]any{"events": events})
 }
@@ -132,5 +145,5 @@ func timeOrNull(t time.Time) *string {
 	if t.IsZero() {
 		return nil
 	}
-	return new(stamp(t.Unix()))
+	return new(format.RFC3339(t.Unix()))
 }
