@@ -88,10 +88,7 @@ func loadToServe(environ []string, notRequired ...string) (Config, error) {
 	if cfg.Nodes != nil {
 		checkNodeAccess(s, found)
 	}
-	var pageGroups []PageGroup
-	if cfg.Groups, pageGroups = loadGroups(s, found); s.StatusPage {
-		cfg.Page = &Page{Title: strings.ToValidUTF8(s.PageTitle, "\ufffd"), Refresh: seconds(s.StatusRefresh), Groups: pageGroups}
-	}
+	cfg.Groups = loadGroups(s, found)
 	return found.result(cfg)
 }
 
@@ -134,6 +131,7 @@ func parse(environ []string, notRequired ...string) (settings, Config, *findings
 		Days:        int(s.Days),
 		MaxSeries:   int(s.MaxSeries),
 		LogLevel:    slog.Level(s.LogLevel),
+		Page:        loadPage(s),
 		Nodes:       loadNodes(s, found),
 	}, found
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 )
 
@@ -33,6 +34,17 @@ func mustLoad(t *testing.T, variables ...string) Config {
 	return cfg
 }
 
+// plainGroups returns groups that set none of the page's keys, for headers and queries in turn.
+func plainGroups(headersAndQueries ...string) (groups []Group) {
+	for pair := range slices.Chunk(headersAndQueries, 2) {
+		groups = append(groups, Group{
+			GroupID: history.GroupID{Header: pair[0], Position: len(groups) + 1},
+			Query:   pair[1], Page: PageGroup{Window: 5 * time.Minute, Target: 0.999},
+		})
+	}
+	return groups
+}
+
 // wantFaults checks that err has one line for each part, in order, holding that part.
 func wantFaults(t *testing.T, err error, parts ...string) {
 	t.Helper()
@@ -47,7 +59,7 @@ func TestDefaults(t *testing.T) {
 	want := Config{
 		Listen: "127.0.0.1:8080", Store: promapi.Store{URL: &url.URL{Scheme: "http", Host: "store:8428"}, Timeout: 30 * time.Second},
 		Origins: []string{"https://status.example.com"}, Refresh: time.Minute,
-		Days: 30, MaxSeries: 100_000, LogLevel: slog.LevelInfo, Groups: []Group{{"Nodes", soundQuery}},
+		Days: 30, MaxSeries: 100_000, LogLevel: slog.LevelInfo, Groups: plainGroups("Nodes", soundQuery),
 	}
 	if diff := cmp.Diff(want, mustLoad(t, "HISTORY_DAYS=", "LOG_LEVEL= ", "GROUPS_FILE=")); diff != "" {
 		t.Error(diff)
@@ -61,7 +73,7 @@ func TestValuesAreTrimmedAndNeverExpanded(t *testing.T) {
 	want := Config{
 		Listen: "[::1]:0", Store: promapi.Store{URL: &url.URL{Scheme: "https", Host: "store", Path: "/$HOME/"}, Timeout: 5 * time.Second},
 		Origins: []string{"*"}, Refresh: time.Second,
-		Days: 366, MaxSeries: 7, LogLevel: slog.LevelWarn, Groups: []Group{{" $HOME ", "${HOME} $$ "}},
+		Days: 366, MaxSeries: 7, LogLevel: slog.LevelWarn, Groups: plainGroups(" $HOME ", "${HOME} $$ "),
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

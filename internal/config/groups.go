@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
@@ -18,20 +19,15 @@ const (
 	bashRemedy = `type env GROUPS='` + example + `' cluster-health-api, or set GROUPS_FILE to a JSON or YAML file`
 )
 
-// Group is a header and the query whose series are its rows, both as the operator wrote them.
+// Group is a header, and the query whose series become its rows. Both are exactly as the operator wrote them.
 type Group struct {
-	Header, Query string
+	history.GroupID
+	Query string
+	Page  PageGroup
 }
 
-// Label names the group at an index in a message. The number tells equal headers apart.
-func (g Group) Label(index int) string {
-	if g.Header == "" {
-		return fmt.Sprintf("group #%d", index+1)
-	}
-	return fmt.Sprintf("group %s (#%d)", safetext.Quote(g.Header), index+1)
-}
-
-func loadGroups(s settings, found *findings) (groups []Group, onPage []PageGroup) {
+// loadGroups reads and checks the groups, from GROUPS or from GROUPS_FILE.
+func loadGroups(s settings, found *findings) (groups []Group) {
 	var (
 		source = "GROUPS"
 		doc    document
@@ -53,21 +49,21 @@ func loadGroups(s settings, found *findings) (groups []Group, onPage []PageGroup
 	}
 	if err != nil {
 		found.fault(source, err)
-		return nil, nil
+		return nil
 	}
 
 	checker := queryChecker{found: found, damaged: doc.damaged, parse: bool(s.SyntaxCheck)}
 	headers := map[string]bool{}
 	for i, node := range doc.root.Content {
-		group, pageGroup, faults := readGroup(resolve(node))
-		place := fmt.Sprintf("%s, line %d, %s", source, node.Line, group.Label(i))
+		group, faults := readGroup(resolve(node), i+1)
+		place := fmt.Sprintf("%s, line %d, %s", source, node.Line, group.Label())
 		faultsBefore := len(found.faults)
 		for _, fault := range faults {
 			found.fault(place, fault)
 		}
 		checker.check(place, group.Query, query.Check)
-		checker.check(place+`, key "current"`, pageGroup.Current, func(text string) ([]string, error) {
-			return query.CheckCurrent(text, pageGroup.Window)
+		checker.check(place+`, key "current"`, group.Page.Current, func(text string) ([]string, error) {
+			return query.CheckCurrent(text, group.Page.Window)
 		})
 		if doc.damaged && strings.ContainsRune(group.Header, utf8.RuneError) {
 			found.warn(place, "the header has a byte that is not UTF-8, which is served as U+FFFD; save the text as UTF-8")
@@ -77,13 +73,13 @@ func loadGroups(s settings, found *findings) (groups []Group, onPage []PageGroup
 				found.fault(place, errors.New("an earlier group has this header, and the status page finds a group by it; rename one of them"))
 			}
 			headers[group.Header] = true
-			if warning := pageGroup.derive(group.Query, checker.parse); warning != "" {
+			if warning := group.deriveQueries(checker.parse); warning != "" {
 				found.warn(place, warning)
 			}
 		}
-		groups, onPage = append(groups, group), append(onPage, pageGroup)
+		groups = append(groups, group)
 	}
-	return groups, onPage
+	return groups
 }
 
 func checkList(root *yaml.Node) error {
@@ -123,7 +119,8 @@ func (c *queryChecker) check(place, text string, judge func(string) ([]string, e
 }
 
 // readGroup returns as much of a group as it can read, so that the rest is checked too.
-func readGroup(node *yaml.Node) (group Group, onPage PageGroup, faults []error) {
+func readGroup(node *yaml.Node, position int) (group Group, faults []error) {
+	group.Position = position
 	var values map[string]*yaml.Node
 	switch {
 	case node.Kind == yaml.MappingNode:
@@ -134,9 +131,9 @@ func readGroup(node *yaml.Node) (group Group, onPage PageGroup, faults []error) 
 		if len(node.Content) > 0 {
 			group.Header, _ = readText(node.Content[0], "header")
 		}
-		return group, onPage, []error{fmt.Errorf("a pair needs 2 items and this has %d; write [header, query], each in quotes", len(node.Content))}
+		return group, []error{fmt.Errorf("a pair needs 2 items and this has %d; write [header, query], each in quotes", len(node.Content))}
 	default:
-		return group, onPage, []error{errors.New("neither a [header, query] pair nor a {header, query} object; write a list of groups, as in: " + example)}
+		return group, []error{errors.New("neither a [header, query] pair nor a {header, query} object; write a list of groups, as in: " + example)}
 	}
 
 	var err error
@@ -149,8 +146,9 @@ func readGroup(node *yaml.Node) (group Group, onPage PageGroup, faults []error) 
 		group.Query = ""
 		faults = append(faults, errors.New("the query is empty; write one, such as avg by (node) (avg_over_time(up[1d]))"))
 	}
-	onPage, pageFaults := readPageKeys(values)
-	return group, onPage, append(faults, pageFaults...)
+	var pageFaults []error
+	group.Page, pageFaults = readPageKeys(values)
+	return group, append(faults, pageFaults...)
 }
 
 func readObject(node *yaml.Node) (values map[string]*yaml.Node, faults []error) {

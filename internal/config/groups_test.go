@@ -34,7 +34,7 @@ func inUTF16(order binary.AppendByteOrder, text string) string {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	want := []Group{{"Büro 🚨", "up{a=~\"x/\\\\d\"}\n# why\n"}, {"1.10", "up"}, {"1.10", "up"}}
+	want := plainGroups("Büro 🚨", "up{a=~\"x/\\\\d\"}\n# why\n", "1.10", "up", "1.10", "up")
 	for format, text := range map[string]string{
 		"JSON": "[\n\t" + `["Büro \ud83d\udea8", "up{a=~\"x\/\\\\d\"}\n# why\n"],` + "\n\t" +
 			`{"query": "up", "header": "1.10"}, ["1.10", "up"]` + "\n]\n",
@@ -156,8 +156,8 @@ func TestSizeLimitsAreExact(t *testing.T) {
 
 func TestSyntaxCheckCanBeSkipped(t *testing.T) {
 	cfg := mustLoad(t, "QUERY_SYNTAX_CHECK=false", `GROUPS=[["A", "histogram_count(m)"]]`)
-	if want := []Group{{"A", "histogram_count(m)"}}; !slices.Equal(cfg.Groups, want) {
-		t.Errorf("groups = %q", cfg.Groups)
+	if want := plainGroups("A", "histogram_count(m)"); !slices.Equal(cfg.Groups, want) {
+		t.Errorf("groups = %+v", cfg.Groups)
 	}
 }
 
@@ -165,7 +165,7 @@ func TestWarningsNameTheGroup(t *testing.T) {
 	cfg := mustLoad(t, fmt.Sprintf(`GROUPS=[["", %q], ["Z%srich", %[1]q], ["Now", "avg by (node) (up)"]]`, soundQuery, "\xfc\xfd"))
 	want := []string{`(#2): the header has a byte that is not UTF-8`, `GROUPS, line 1, group "Now" (#3): the query reads only isolated moments`}
 	if !slices.EqualFunc(cfg.Warnings, want, strings.Contains) || cfg.Groups[1].Header != "Z\ufffd\ufffdrich" {
-		t.Errorf("warnings %q, groups %q", cfg.Warnings, cfg.Groups)
+		t.Errorf("warnings %q, groups %+v", cfg.Warnings, cfg.Groups)
 	}
 }
 
@@ -188,9 +188,9 @@ func FuzzGroups(f *testing.F) {
 		if err == nil && len(cfg.Groups) == 0 {
 			t.Error("no groups, and no error")
 		}
-		for i, group := range cfg.Groups {
-			if onPage := cfg.Page.Groups[i]; !utf8.ValidString(group.Header+group.Query) || group.Query == "" || onPage.Window < time.Second || onPage.Target <= 0 {
-				t.Errorf("got %+v, %+v", group, onPage)
+		for _, group := range cfg.Groups {
+			if !utf8.ValidString(group.Header+group.Query) || group.Query == "" || group.Page.Window < time.Second || group.Page.Target <= 0 {
+				t.Errorf("got %+v", group)
 			}
 		}
 	})

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -17,19 +18,26 @@ const (
 	defaultTarget = 0.999
 )
 
-// Page is what the status page needs.
+// Page holds the settings of the status page.
 type Page struct {
 	Title   string
 	Refresh time.Duration
-	Groups  []PageGroup // parallel to Config.Groups
 }
 
-// PageGroup is what the status page may ask about a group, beyond its history.
+// PageGroup holds a group's settings for the status page. Its queries are derived only when the page is on.
 type PageGroup struct {
-	Window   time.Duration // whole seconds that divide a day
-	Target   float64
-	HasToday bool   // the group's query is sound for a day that is not over
-	Current  string // the query for now and outages; empty if there is none
+	Window  time.Duration // a whole number of seconds that divides a day
+	Target  float64
+	Today   string // the group's own query, if it is also right for a day that is not over; else empty
+	Current string // the query for states and outages; empty if there is none
+}
+
+// loadPage returns the settings of the status page, or nil if it is off.
+func loadPage(s settings) *Page {
+	if !s.StatusPage {
+		return nil
+	}
+	return &Page{Title: strings.ToValidUTF8(s.PageTitle, "\ufffd"), Refresh: seconds(s.StatusRefresh)}
 }
 
 // readPageKeys reads the optional keys of a group object.
@@ -64,20 +72,19 @@ func readPageKeys(values map[string]*yaml.Node) (group PageGroup, faults []error
 	return group, faults
 }
 
-// derive fills in what can be asked through the group's own query, and says why if nothing can.
-func (g *PageGroup) derive(text string, parse bool) (warning string) {
+// deriveQueries fills in the status page's queries from the group's own. A current query that the operator
+// wrote is kept. If the group is left with none, it returns a warning that says why.
+func (g *Group) deriveQueries(parse bool) (warning string) {
 	shortened, err := "", errors.New("it was not parsed (QUERY_SYNTAX_CHECK)")
 	if parse {
-		shortened, err = query.WithWindow(text, g.Window)
+		shortened, err = query.WithWindow(g.Query, g.Page.Window)
 	}
-	g.HasToday = err == nil
-	switch {
-	case g.Current != "":
-	case err != nil:
+	if err == nil {
+		g.Page.Today, g.Page.Current = g.Query, cmp.Or(g.Page.Current, shortened)
+	}
+	if g.Page.Current == "" {
 		return fmt.Sprintf("the status page shows history alone, as the query does not hold for a part of a day: %v; "+
 			`use avg_over_time(metric[1d]) or a ratio of like sums, or give the group a "current" query`, err)
-	default:
-		g.Current = shortened
 	}
 	return ""
 }

@@ -17,13 +17,17 @@ func TestPageGroups(t *testing.T) {
 		t.Errorf("with the page off: %+v, %q", off.Page, off.Warnings)
 	}
 	got := mustLoad(t, groups, "STATUS_PAGE=true")
-	want := &Page{Title: "Status", Refresh: time.Minute, Groups: []PageGroup{
-		{5 * time.Minute, 0.999, true, "avg by (node) (avg_over_time(up[5m]))"},
-		{90 * time.Minute, 1, true, "min by (node) (min_over_time(up))"},
-		{24 * time.Hour, 0.5, false, "min by (node) (min_over_time(up))"},
-		{5 * time.Minute, 0.999, false, ""},
-	}}
-	if diff := cmp.Diff(want, got.Page); diff != "" {
+	want := []PageGroup{
+		{5 * time.Minute, 0.999, soundQuery, "avg by (node) (avg_over_time(up[5m]))"},
+		{90 * time.Minute, 1, soundQuery, "min by (node) (min_over_time(up))"},
+		{24 * time.Hour, 0.5, "", "min by (node) (min_over_time(up))"},
+		{5 * time.Minute, 0.999, "", ""},
+	}
+	var groupsOnPage []PageGroup
+	for _, group := range got.Groups {
+		groupsOnPage = append(groupsOnPage, group.Page)
+	}
+	if diff := cmp.Diff(want, groupsOnPage) + cmp.Diff(&Page{Title: "Status", Refresh: time.Minute}, got.Page); diff != "" {
 		t.Error(diff)
 	}
 	if len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], `group "D" (#4): the status page shows history alone`) {
@@ -31,7 +35,7 @@ func TestPageGroups(t *testing.T) {
 	}
 
 	unparsed := mustLoad(t, "STATUS_PAGE=true", "QUERY_SYNTAX_CHECK=false")
-	if group := unparsed.Page.Groups[0]; group.HasToday || group.Current != "" || !strings.Contains(unparsed.Warnings[0], "not parsed") {
+	if group := unparsed.Groups[0].Page; group.Today != "" || group.Current != "" || !strings.Contains(unparsed.Warnings[0], "not parsed") {
 		t.Errorf("unparsed: %+v, %q", group, unparsed.Warnings)
 	}
 }

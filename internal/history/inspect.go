@@ -8,17 +8,17 @@ import (
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// Drift is the float error of an average, far below one failed second in a year.
-const Drift = 1e-12
+// Epsilon is the float error of an average, far below one failed second in a year.
+const Epsilon = 1e-12
 
 // OutOfRange tells whether a value is outside 0 to 1 by more than float error. NaN is not.
 func OutOfRange(value float64) bool {
-	return value < -Drift || value > 1+Drift
+	return value < -Epsilon || value > 1+Epsilon
 }
 
 // Percent returns a share as a percentage, rounded down to two decimals, so that only a perfect record is 100.
 func Percent(share float64) float64 {
-	if share >= 1-Drift {
+	if share >= 1-Epsilon {
 		return 100
 	}
 	// Below 100 the allowance can be generous, and cover the float error of any number of samples.

@@ -109,7 +109,7 @@ func optionalColumns(now time.Time, labels []string) []column {
 		{"Heartbeat", func(n nodes.Node) Cell { return age(n.Heartbeat) }},
 		{"Last report", func(n nodes.Node) Cell {
 			if n.Asked && n.Report.At.IsZero() {
-				return Cell{Text: "none in 24 h", Order: new(nodes.Memory.Seconds())}
+				return Cell{Text: "none in 24 h", Order: new(nodes.Lookback.Seconds())}
 			}
 			return age(n.Report.At)
 		}},

@@ -4,11 +4,12 @@ package nodes
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
-// Memory is how far back reports count, and how long a departed node is shown.
-const Memory = 24 * time.Hour
+// Lookback is how far back reports count, and how long a departed node is shown.
+const Lookback = 24 * time.Hour
 
 // Key identifies a node.
 type Key struct {
@@ -181,6 +182,21 @@ type View struct {
 	Nodes   []Node   // by name, then cluster
 	Firing  []Firing // by node, then watch
 	Events  []Event  // newest first
+}
+
+// Source returns the source of that kind and name, or the zero Source if the view has none.
+func (v View) Source(kind, name string) Source {
+	for _, source := range v.Sources {
+		if source.Kind == kind && source.Name == name {
+			return source
+		}
+	}
+	return Source{}
+}
+
+// HasFailedSource reports whether any source could not be read.
+func (v View) HasFailedSource() bool {
+	return slices.ContainsFunc(v.Sources, func(s Source) bool { return s.State != OK })
 }
 
 // Rules is the operator's settings for judging nodes.

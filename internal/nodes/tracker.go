@@ -65,15 +65,15 @@ func (t *Tracker) Update(now time.Time, clusters []Listing, reports *Reports) (V
 	for i := range view.Sources {
 		if source := &view.Sources[i]; source.State == OK {
 			source.LastOK = now
-		} else if t.last.Sources != nil {
-			source.LastOK = t.last.Sources[i].LastOK
+		} else {
+			source.LastOK = t.last.Source(source.Kind, source.Name).LastOK
 		}
 	}
 
 	var events []Event
 	for _, key := range slices.SortedFunc(maps.Keys(t.records), Key.Compare) {
 		r := t.records[key]
-		if p.isRead(key.Cluster) && !r.Listed && now.Sub(r.ListedAt) >= Memory && now.Sub(r.Report.At) >= Memory {
+		if p.isRead(key.Cluster) && !r.Listed && now.Sub(r.ListedAt) >= Lookback && now.Sub(r.Report.At) >= Lookback {
 			delete(t.records, key)
 			continue
 		}

@@ -190,7 +190,7 @@ func TestReportsAlone(t *testing.T) {
 	}
 	s.expect("a=ready b=lost | b:lost | b:ready>lost", s.reports(map[string]float64{"a": 0, "b": 7.4}))
 	s.expect("a=unknown b=unknown | b:lost |", s.reports(nil))
-	s.now = s.now.Add(2 * Memory)
+	s.now = s.now.Add(2 * Lookback)
 	s.expect("a=unknown b=unknown | b:lost |", s.reports(nil))
 	s.expect("a=unknown b=unknown | b:lost |", s.reports(map[string]float64{}))
 	s.expect("a=ready b=ready c=ready | | b:lost>ready c:>ready", s.reports(map[string]float64{"a": 0, "b": 0, "c": 0}))

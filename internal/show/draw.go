@@ -70,11 +70,11 @@ func look(value float64) (glyph, ansi string) {
 		return "·", faint
 	case history.OutOfRange(value):
 		return "?", magenta
-	case value >= 1-history.Drift:
+	case value >= 1-history.Epsilon:
 		return "█", green
-	case value >= 0.99-history.Drift:
+	case value >= 0.99-history.Epsilon:
 		return "▆", yellow
-	case value >= 0.9-history.Drift:
+	case value >= 0.9-history.Epsilon:
 		return "▄", red
 	default:
 		return "▁", red

@@ -30,7 +30,7 @@ func (v Verdict) String() string {
 // VerdictOf returns the verdict on a view. If several apply, it returns the one with the highest exit code.
 func VerdictOf(view nodes.View) Verdict {
 	switch {
-	case slices.ContainsFunc(view.Sources, func(s nodes.Source) bool { return s.State != nodes.OK }):
+	case view.HasFailedSource():
 		return VerdictUnknown
 	case slices.ContainsFunc(view.Firing, func(f nodes.Firing) bool { return f.Watch.IsCritical() }):
 		return VerdictCritical

@@ -24,7 +24,7 @@ type Outage struct {
 func (o Outage) Secs() int64 { return o.End - o.Start }
 
 // State is that of its mean.
-func (o Outage) State() State { return max(Judge(1-o.Downtime/float64(o.Secs()), 1), Degraded) }
+func (o Outage) State() State { return max(StateOf(1-o.Downtime/float64(o.Secs()), 1), Degraded) }
 
 // Outages is a list, newest first.
 type Outages struct {
@@ -57,8 +57,8 @@ func newestFirst(a, b Outage) int {
 	return cmp.Or(cmp.Compare(b.Start, a.Start), cmp.Compare(a.Name, b.Name))
 }
 
-// stretch is the outages of one group within a stretch of time, as one query found them.
-type stretch struct {
+// chunk is the outages of one group within a chunk of time, as one query found them.
+type chunk struct {
 	from, to int64
 	// Those that touch from or to may go on in a neighbour, so all are kept: at most two a row.
 	// Of the others, only the newest MaxOutages can ever be listed.
@@ -70,56 +70,56 @@ type stretch struct {
 }
 
 // add takes the points of one series, in order of time. A point describes the window that ends at its time.
-func (s *stretch) add(name string, points []series.Point, window int64, target float64) {
+func (c *chunk) add(name string, points []series.Point, window int64, target float64) {
 	var run Outage
 	for _, point := range points {
-		if Judge(point.Value, target) < Degraded {
+		if StateOf(point.Value, target) < Degraded {
 			continue
 		}
 		if end := int64(point.Time); run.End != end-window {
-			s.keep(run)
+			c.keep(run)
 			run = Outage{Name: name, Start: end - window}
 		}
 		run.End = int64(point.Time)
 		run.Downtime += (1 - max(point.Value, 0)) * float64(window)
 	}
-	s.keep(run)
+	c.keep(run)
 }
 
-func (s *stretch) keep(run Outage) {
+func (c *chunk) keep(run Outage) {
 	switch {
 	case run.End == 0:
-	case run.Start == s.from || run.End == s.to:
-		s.atEdge = append(s.atEdge, run)
+	case run.Start == c.from || run.End == c.to:
+		c.atEdge = append(c.atEdge, run)
 	default:
-		if s.inside = append(s.inside, run); len(s.inside) > 4*MaxOutages {
-			slices.SortFunc(s.inside, newestFirst)
-			s.inside, s.cut = s.inside[:MaxOutages], true
+		if c.inside = append(c.inside, run); len(c.inside) > 4*MaxOutages {
+			slices.SortFunc(c.inside, newestFirst)
+			c.inside, c.cut = c.inside[:MaxOutages], true
 		}
 	}
 }
 
-// joiner puts outages together from stretches that come newest first, with no gap between.
+// joiner puts outages together from chunks that come newest first, with no gap between.
 type joiner struct {
 	whole   []Outage
-	growing map[string]Outage // those that touch the start of the last stretch
-	from    int64             // of the last stretch; 0 before the first
+	growing map[string]Outage // those that touch the start of the last chunk
+	from    int64             // of the last chunk; 0 before the first
 }
 
-func (j *joiner) add(s *stretch, isListed func(name string) bool) {
+func (j *joiner) add(c *chunk, isListed func(name string) bool) {
 	later := j.growing
 	j.growing = map[string]Outage{}
-	for _, run := range slices.Concat(s.atEdge, s.inside) {
+	for _, run := range slices.Concat(c.atEdge, c.inside) {
 		if !isListed(run.Name) {
 			continue
 		}
-		if rest, goesOn := later[run.Name]; goesOn && run.End == s.to {
+		if rest, goesOn := later[run.Name]; goesOn && run.End == c.to {
 			run.End, run.Downtime, run.Open = rest.End, run.Downtime+rest.Downtime, rest.Open
 			delete(later, run.Name)
 		} else {
-			run.Open = j.from == 0 && run.End == s.to
+			run.Open = j.from == 0 && run.End == c.to
 		}
-		if run.Start == s.from {
+		if run.Start == c.from {
 			j.growing[run.Name] = run
 		} else {
 			j.whole = append(j.whole, run)
@@ -128,5 +128,5 @@ func (j *joiner) add(s *stretch, isListed func(name string) bool) {
 	for _, run := range later {
 		j.whole = append(j.whole, run)
 	}
-	j.from = s.from
+	j.from = c.from
 }

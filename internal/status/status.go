@@ -26,14 +26,14 @@ func (s State) String() string {
 
 const downBelow = 0.5
 
-// Judge returns the state of a value, which is NaN for none.
-func Judge(value, target float64) State {
+// StateOf returns the state of a value, which is NaN for none.
+func StateOf(value, target float64) State {
 	switch {
 	case !isShare(value):
 		return Unknown
-	case value >= target-history.Drift:
+	case value >= target-history.Epsilon:
 		return Operational
-	case value < downBelow-history.Drift:
+	case value < downBelow-history.Epsilon:
 		return Down
 	}
 	return Degraded
@@ -43,8 +43,8 @@ func isShare(value float64) bool {
 	return !math.IsNaN(value) && !history.OutOfRange(value)
 }
 
-// Report is all that one round found. It never changes once made.
-type Report struct {
+// Overview is all that one round found. It never changes once made.
+type Overview struct {
 	GeneratedAt time.Time
 	Grid        history.Grid
 	StaleSince  time.Time // when the history was last refreshed, if a refresh has failed since; else zero
@@ -53,7 +53,7 @@ type Report struct {
 }
 
 // Stale tells whether the latest refresh failed.
-func (r Report) Stale() bool { return !r.StaleSince.IsZero() }
+func (o Overview) Stale() bool { return !o.StaleSince.IsZero() }
 
 // Group is a header and its rows: those of the history in the store's order, then those first seen today.
 type Group struct {
@@ -107,7 +107,7 @@ func JoinRows(past []history.Row, days int, today, now []Reading, target float64
 		if row.SharesName = len(places[row.Name]) > 1; row.SharesName {
 			row.Today, row.Now = math.NaN(), math.NaN()
 		}
-		row.State = Judge(row.Now, target)
+		row.State = StateOf(row.Now, target)
 	}
 	return rows
 }
@@ -207,9 +207,9 @@ func (g Group) SummaryByName() map[string]Summary {
 }
 
 // Summary returns the overall state and uptime.
-func (r Report) Summary() Summary {
-	lists := make([][]Row, len(r.Groups))
-	for i, group := range r.Groups {
+func (o Overview) Summary() Summary {
+	lists := make([][]Row, len(o.Groups))
+	for i, group := range o.Groups {
 		lists[i] = group.Rows
 	}
 	return Summarize(lists...)

@@ -30,9 +30,9 @@ func CurrentWarnings(past history.Group, now []Reading) (warnings []string) {
 	return warnings
 }
 
-// FindGaps warns of gaps of the kind that a window shorter than the time between samples leaves, and is
+// GapWarning warns of gaps of the kind that a window shorter than the time between samples leaves, and is
 // empty if there are none. It looks at the last completed day with data, and if need be at the last 24 hours.
-func FindGaps(past history.Group, grid history.Grid, now time.Time, window time.Duration, fetch Fetch) (first string, err error) {
+func GapWarning(past history.Group, grid history.Grid, now time.Time, window time.Duration, fetch Fetch) (first string, err error) {
 	secs := int64(window / time.Second)
 	ends := []int64{now.Unix() - now.Unix()%secs}
 	for day, rows := range slices.Backward(past.RowsByDay()) {

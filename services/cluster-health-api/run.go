@@ -1,5 +1,7 @@
-// Package healthapi is the service: it refreshes the snapshot in the
-// background and serves it. README.md, beside this file, is the wire contract.
+// Package healthapi wires the service together: the core in internal/health, and the optional
+// status page and node view. It owns the two listeners, readiness, and the check command.
+//
+// README.md, beside this file, is the wire contract.
 package healthapi
 
 import (
@@ -7,85 +9,63 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/nodes"
+	"github.com/cluster-health/cluster-health/internal/nodeview"
 )
 
 // Run serves until ctx ends, then finishes the open requests and returns nil.
-// It fails only if it cannot listen: a store that is down is answered with 503.
+// It fails only if it cannot listen. While the store is down, it keeps running and answers 503.
 func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	return run(ctx, cfg, log, time.Now)
 }
 
-// run takes the wall clock from which the history and the status page have their days.
+// PollNodes polls once, and returns the node view as a service that has just started would have it.
+func PollNodes(ctx context.Context, cfg config.Config) nodes.View {
+	return nodeview.Poll(ctx, pollOptions(cfg))
+}
+
+// run is Run with a wall clock that tests can set.
 func run(ctx context.Context, cfg config.Config, log *slog.Logger, now func() time.Time) error {
 	for _, warning := range cfg.Warnings {
 		log.Warn("settings warning", "warning", warning)
 	}
+	app, err := newApp(cfg, log, now)
+	if err != nil {
+		return err
+	}
+
 	public, err := listen("LISTEN", cfg.Listen)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = public.Close() }()
-
-	var (
-		published atomic.Pointer[answer]
-		ready     readiness
-		metrics   = newMetrics(cfg)
-		refresher = newRefresher(cfg, log)
-	)
-	var loops sync.WaitGroup
-	defer loops.Wait()
-	ctx, stopLoops := context.WithCancel(ctx)
-	defer stopLoops()
-
 	if cfg.AdminListen != "" {
-		listener, err := listen("ADMIN_LISTEN", cfg.AdminListen)
+		admin, err := listen("ADMIN_LISTEN", cfg.AdminListen)
 		if err != nil {
 			return err
 		}
-		refresher.decidesReadiness = ready.isOpen
-		adminRoutes := newAdminRoutes(ctx.Done(), &ready, metrics.handler())
-		if cfg.Nodes != nil {
-			nodes := newNodeLoop(cfg, log)
-			nodes.addRoutes(adminRoutes, cfg.Nodes.TokenFile)
-			metrics.registry.MustRegister(newNodeMetrics(&nodes.published))
-			loops.Go(func() { nodes.run(ctx) })
-		}
-		// It outlasts the public listener, so that a replica that is draining is not taken for dead.
-		defer serveAdmin(listener, adminRoutes, log)()
-	}
-
-	routes := newRoutes(cfg.Origins, &published)
-	routes.responses = metrics.responses
-	observers := []func(outcome){metrics.observe, func(o outcome) { ready.observe(o.err) }}
-	if cfg.Page != nil {
-		status, err := newStatusLoop(cfg, now, &ready, metrics, log)
-		if err != nil {
-			return err
-		}
-		routes.page, observers = &status.published, slices.Insert(observers, 0, status.observe)
-		loops.Go(func() { status.run(ctx) })
-	}
-	history := historyLoop{
-		refresh:   refresher.refresh,
-		interval:  cfg.Refresh,
-		now:       now,
-		published: &published,
-		observe: func(o outcome) {
-			for _, observe := range observers {
-				observe(o)
-			}
-		},
-		log: log,
+		// The admin port stays up while the public one drains, so that the replica is not taken for dead.
+		stopAdmin := serveAdmin(admin, app.adminRoutes(ctx.Done()), log)
+		defer stopAdmin()
 	}
 	log.Info("listening", "address", public.Addr().String())
-	loops.Go(func() { history.run(ctx) })
-	return serve(ctx, public, routes, log)
+
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	loopCtx, stopLoops := context.WithCancel(ctx)
+	defer stopLoops()
+	loops.Go(func() { app.core.Run(loopCtx) })
+	if app.page != nil {
+		loops.Go(func() { app.page.Run(loopCtx) })
+	}
+	if app.nodeView != nil {
+		loops.Go(func() { app.nodeView.Run(loopCtx) })
+	}
+	return serve(ctx, public, app.publicRoutes(), log)
 }
 
 func listen(variable, address string) (net.Listener, error) {

@@ -2,6 +2,7 @@ package healthapi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -11,9 +12,10 @@ import (
 )
 
 const (
-	// idleGrace lets a kept-alive connection that is in use end with a response, not in the middle of a request.
+	// idleGrace is how long an idle connection stays open after shutdown begins. A client that is
+	// using it then gets a last response, and is not cut off in the middle of a request.
 	idleGrace = 500 * time.Millisecond
-	// shutdownGrace ends before the 30 s after which Kubernetes kills a pod by default.
+	// shutdownGrace is how long open requests get to finish. Kubernetes kills a pod after 30 s by default.
 	shutdownGrace = 25 * time.Second
 )
 
@@ -28,6 +30,18 @@ func newServer(handler http.Handler, log *slog.Logger) *http.Server {
 		DisableGeneralOptionsHandler: true, // or "OPTIONS *" would get 200
 		ErrorLog:                     slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
+}
+
+// serveAdmin serves in the background until stop is called.
+func serveAdmin(listener net.Listener, routes http.Handler, log *slog.Logger) (stop func()) {
+	server := newServer(routes, log)
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			log.Error("cannot serve ADMIN_LISTEN", "error", err)
+		}
+	}()
+	log.Info("admin listening", "address", listener.Addr().String())
+	return func() { _ = server.Close() }
 }
 
 // serve answers on listener until ctx ends and the open requests are finished.
@@ -52,7 +66,7 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 		return fmt.Errorf("cannot accept connections: %w", err)
 	}
 
-	// Not Server.Shutdown, which drops a request that is still arriving.
+	// Wait for the connections ourselves, because Server.Shutdown would drop a request that is still arriving.
 	log.Info("shutting down")
 	defer time.AfterFunc(idleGrace, func() { server.SetKeepAlivesEnabled(false) }).Stop()
 	defer time.AfterFunc(shutdownGrace, func() {

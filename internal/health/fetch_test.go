@@ -1,0 +1,138 @@
+package health
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/promapi"
+)
+
+const midnight = 1798156800 // 2026-12-25
+
+// optionsFor returns options with the groups 0 to count-1, each with its number as header and query.
+func optionsFor(t testing.TB, count int, store http.HandlerFunc) Options {
+	server := httptest.NewServer(store)
+	t.Cleanup(server.Close)
+	opts := testOptions()
+	opts.Store = promapi.Store{URL: &url.URL{Scheme: "http", Host: server.Listener.Addr().String()}, Timeout: time.Minute}
+	for i := range count {
+		opts.Groups = append(opts.Groups, Group{GroupID: history.GroupID{Header: strconv.Itoa(i), Position: i + 1}, Query: strconv.Itoa(i)})
+	}
+	return opts
+}
+
+// fullReply has a series for each name, with a value on all 30 days.
+func fullReply(names ...string) string {
+	var series []string
+	for i, name := range names {
+		var points []string
+		for day := range 30 {
+			value := 1.0
+			if (i+day)%10 == 0 {
+				value -= float64(1+(i*31+day)%97) / 1440
+			}
+			points = append(points, fmt.Sprintf(`[%d,"%v"]`, midnight-(29-day)*86400, value))
+		}
+		series = append(series, fmt.Sprintf(`{"metric":{"node":%q},"values":[%s]}`, name, strings.Join(points, ",")))
+	}
+	return `{"status":"success","data":{"resultType":"matrix","result":[` + strings.Join(series, ",") + `]}}`
+}
+
+func TestGroupsRunAFewAtATimeAndKeepTheirOrder(t *testing.T) {
+	const count = 12
+	var running, arrived atomic.Int32
+	allSlotsTaken, lastArrived := make(chan struct{}), make(chan struct{})
+	opts := optionsFor(t, count, func(w http.ResponseWriter, r *http.Request) {
+		query := r.FormValue("query")
+		if n := running.Add(1); n > promapi.ParallelQueries {
+			t.Errorf("%d queries at once", n)
+		}
+		switch arrived.Add(1) {
+		case promapi.ParallelQueries:
+			close(allSlotsTaken)
+		case count:
+			close(lastArrived)
+		}
+		gate := allSlotsTaken
+		if query == "0" {
+			gate = lastArrived
+		}
+		select {
+		case <-gate:
+		case <-r.Context().Done():
+		}
+		running.Add(-1)
+		_, _ = io.WriteString(w, fullReply("z"+query, "a", "a"))
+	})
+	snapshot, err := newFetcher(opts).fetch(t.Context(), time.Unix(midnight, 0))
+	if err != nil || len(snapshot.Groups) != count {
+		t.Fatal(snapshot, err)
+	}
+	for i, group := range snapshot.Groups {
+		got := group.Header
+		for _, row := range group.Rows {
+			got += " " + row.Name
+		}
+		if want := fmt.Sprintf("%d z%[1]d a a", i); got != want {
+			t.Errorf("group %d is %q, want %q", i, got, want)
+		}
+	}
+}
+
+func TestOneFailedGroupEndsTheOthersAndIsTheOneNamed(t *testing.T) {
+	opts := optionsFor(t, 9, func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("query") != "2" {
+			<-r.Context().Done()
+		}
+		w.WriteHeader(http.StatusBadGateway)
+	})
+	opts.Store.Timeout = time.Hour // so only cancelling can end the others
+	_, err := newFetcher(opts).fetch(t.Context(), time.Unix(midnight, 0))
+	if want := `group "2" (#3): the store answered HTTP 502 Bad Gateway; check the store's health and logs`; fmt.Sprint(err) != want {
+		t.Errorf("error = %v, want %s", err, want)
+	}
+}
+
+func TestOnlyAThoroughFirstRefreshLooksBehindAnUnavailableStore(t *testing.T) {
+	const count = 9 // more than can run at once, so the last group starts only after another has failed
+	opts := optionsFor(t, count, func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("query") == strconv.Itoa(count-1) {
+			w.WriteHeader(http.StatusBadRequest)
+		} else {
+			w.WriteHeader(http.StatusTooManyRequests)
+		}
+	})
+	for thorough, want := range map[bool][]string{true: {"HTTP 400", "HTTP 429"}, false: {"HTTP 429"}} {
+		opts.ThoroughStart = thorough
+		f := newFetcher(opts)
+		for n, cause := range want {
+			if _, err := f.fetch(t.Context(), time.Unix(midnight, 0)); !strings.Contains(fmt.Sprint(err), cause) {
+				t.Errorf("thorough %v, refresh %d: error = %v, want %s", thorough, n, err, cause)
+			}
+		}
+	}
+}
+
+func TestMaxSeriesCountsOverAllGroupsOfOneRefresh(t *testing.T) {
+	opts := optionsFor(t, 3, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, fullReply("a", "b")) })
+	opts.MaxSeries = 6
+	atTheLimit := newFetcher(opts)
+	for range 2 {
+		if snapshot, err := atTheLimit.fetch(t.Context(), time.Unix(midnight, 0)); err != nil || snapshot.RowCount() != 6 {
+			t.Errorf("at the limit: %d rows, %v", snapshot.RowCount(), err)
+		}
+	}
+	opts.MaxSeries = 5
+	if _, err := newFetcher(opts).fetch(t.Context(), time.Unix(midnight, 0)); !strings.Contains(fmt.Sprint(err), "MAX_SERIES (5)") {
+		t.Errorf("past the limit: %v", err)
+	}
+}

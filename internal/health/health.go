@@ -1,0 +1,150 @@
+// Package health is the core of the service. In the background it refreshes a snapshot: it runs each
+// group's query, validates the results onto a grid of days, and swaps the new snapshot in. GET /health
+// serves that snapshot, or 503 if the latest refresh failed.
+//
+// Read this file first, then fetch.go and serve.go. The contract that they keep is in
+// services/cluster-health-api/README.md.
+package health
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/web"
+)
+
+const (
+	// firstRetry is the wait after a failed refresh. It doubles with each further failure, up to the interval.
+	firstRetry = time.Second
+	// dateCheckInterval is how often a wait looks at the date. A timer alone would miss
+	// midnight if the wall clock is set, or if the machine is suspended.
+	dateCheckInterval = time.Second
+)
+
+// Options configures a Service. Only ThoroughStart may be left unset.
+type Options struct {
+	Store     promapi.Store
+	Groups    []Group
+	Days      int           // the number of completed UTC days in each row
+	MaxSeries int           // the most series that one refresh may read, over all groups
+	Interval  time.Duration // from the end of a successful refresh to the start of the next
+	Origins   []string      // the origins that CORS allows
+
+	// ThoroughStart makes the first refresh go on with the other groups when the store is unavailable for one.
+	// Set it if that refresh decides readiness, so that a bad query among them still stalls the rollout.
+	ThoroughStart bool
+
+	// OnRefresh is called after each swap, with the new snapshot or with the error of a failed refresh.
+	// It must not block, and must not change the snapshot.
+	OnRefresh func(history.Snapshot, error)
+
+	Now        func() time.Time // the wall clock, which decides the UTC day
+	Logger     *slog.Logger
+	Registerer prometheus.Registerer
+}
+
+// Group is a query whose series become the rows under one header.
+type Group struct {
+	history.GroupID
+	Query string
+}
+
+// Service keeps the snapshot fresh and serves it.
+type Service struct {
+	opts    Options
+	fetch   fetchFunc
+	cors    web.CORS
+	metrics *metrics
+
+	// current is the encoded snapshot. It is nil before the first success, and after a failed refresh.
+	current atomic.Pointer[web.Response]
+}
+
+// fetchFunc returns the snapshot for the UTC day of now. Tests give one that needs no store.
+type fetchFunc func(ctx context.Context, now time.Time) (history.Snapshot, error)
+
+// New returns a Service that answers 503 until Run has made the first snapshot.
+func New(opts Options) *Service {
+	return newService(opts, newFetcher(opts).fetch)
+}
+
+func newService(opts Options, fetch fetchFunc) *Service {
+	return &Service{opts: opts, fetch: fetch, cors: web.NewCORS(opts.Origins, http.MethodGet), metrics: newMetrics(opts)}
+}
+
+// Run refreshes the snapshot until ctx ends.
+func (s *Service) Run(ctx context.Context) {
+	for retry := firstRetry; ctx.Err() == nil; {
+		now := s.opts.Now()
+		if err := s.refresh(ctx, now); err == nil {
+			s.wait(ctx, s.opts.Interval, now)
+			retry = firstRetry
+		} else {
+			s.wait(ctx, retry, now)
+			retry = min(2*retry, s.opts.Interval)
+		}
+	}
+}
+
+// refresh fetches a snapshot and swaps it in. If any step fails, it swaps in nil, so that old data is never served.
+func (s *Service) refresh(ctx context.Context, now time.Time) error {
+	began := time.Now()
+	var next *web.Response
+	snapshot, err := s.fetch(ctx, now)
+	if err == nil {
+		next, err = s.encode(snapshot)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err() // We are shutting down, and the open requests still need the last snapshot.
+	}
+	s.current.Store(next)
+
+	took := time.Since(began)
+	s.opts.OnRefresh(snapshot, err)
+	duration := slog.Int64("duration_ms", took.Milliseconds())
+	if err != nil {
+		s.metrics.observeFailure(took, err)
+		s.opts.Logger.Error("refresh", "result", "failure", duration, "error", err)
+		return err
+	}
+	size := len(next.Body())
+	s.metrics.observeSuccess(took, snapshot, size)
+	s.opts.Logger.Info("refresh", "result", "success", duration, "start", snapshot.Start, "rows", snapshot.RowCount(), "bytes", size)
+	return nil
+}
+
+// encode turns a snapshot into a response. If the bytes have not changed, which is usual for completed
+// days, it returns the current response. Slow clients then share one copy, and do not each hold their own.
+func (s *Service) encode(snapshot history.Snapshot) (*web.Response, error) {
+	body, err := snapshot.Encode()
+	if err != nil {
+		return nil, fmt.Errorf("encode the snapshot: %w", err)
+	}
+	if current := s.current.Load(); current != nil && bytes.Equal(current.Body(), body) {
+		return current, nil
+	}
+	return web.NewResponse(history.ContentType, body), nil
+}
+
+// wait sleeps for d. It returns early when ctx ends, or when it is no longer the UTC day of the last refresh.
+func (s *Service) wait(ctx context.Context, d time.Duration, lastRefresh time.Time) {
+	ctx, cancel := context.WithTimeout(ctx, d)
+	defer cancel()
+	day := history.Midnight(lastRefresh)
+	for now := s.opts.Now(); history.Midnight(now).Equal(day); now = s.opts.Now() {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(min(dateCheckInterval, day.Add(history.Day).Sub(now))):
+		}
+	}
+}

@@ -1,0 +1,41 @@
+package health
+
+import (
+	"net/http"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/web"
+)
+
+// ServeHTTP answers GET /health with the current snapshot, and any other request with an error. It never asks the store.
+//
+// Do not put it behind an http.ServeMux, which would redirect //health where the contract demands 404.
+func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	isHealth := r.URL.Path == "/health"
+	if isHealth && web.IsPreflight(r) {
+		s.cors.ServePreflight(w, r)
+		return
+	}
+	s.cors.SetHeaders(w, r)
+
+	snapshot := s.current.Load()
+	switch {
+	case !isHealth:
+		writeError(w, http.StatusNotFound, "not found")
+	case r.Method != http.MethodGet:
+		w.Header().Set("Allow", http.MethodGet)
+		writeError(w, http.StatusMethodNotAllowed, "method not allowed")
+	case snapshot == nil:
+		writeError(w, http.StatusServiceUnavailable, "health data unavailable")
+	default:
+		snapshot.ServeHTTP(w, r)
+	}
+}
+
+// writeError writes an error whose body is a MessagePack string.
+func writeError(w http.ResponseWriter, status int, text string) {
+	body, _ := msgpack.Marshal(text) // a string always encodes
+	web.Error(w, status, history.ContentType, body)
+}

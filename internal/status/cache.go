@@ -1,0 +1,136 @@
+package status
+
+import (
+	"hash/fnv"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/series"
+)
+
+const (
+	daySecs = int64(history.Day / time.Second)
+	// settleSecs is how long after midnight a day still takes samples as a rule. Later ones show in its fingerprint.
+	settleSecs = 15 * 60
+	// Prometheus allows 11,000 points a series. The other limit spares the store's memory, and bounds a reply.
+	maxPointsPerSeries, maxPointsPerQuery = 10_000, 1_000_000
+)
+
+// OutageCache remembers the outages of one group from round to round, so that settled days are fetched once.
+// It is not safe for concurrent use.
+type OutageCache struct {
+	window int64
+	target float64
+	chunks map[int64]*chunk // by their start
+}
+
+// NewOutageCache returns an empty log. The window is whole seconds that divide a day.
+func NewOutageCache(window time.Duration, target float64) *OutageCache {
+	return &OutageCache{window: int64(window / time.Second), target: target}
+}
+
+// Fetch calls visit for each series of the group's current query, whose points must be in order and on the range.
+// It may leave out the points at or above target.
+type Fetch func(r series.Range, visit func(name string, points []series.Point)) error
+
+// Update returns the outages of the rows, from the start of the grid to the last window completed at now.
+// It goes back in time, and stops when it has enough. After an error it goes on with what it remembers.
+func (c *OutageCache) Update(group Group, grid history.Grid, now time.Time, fetch Fetch) (outages Outages, err error) {
+	listed := make(map[string]bool, len(group.Rows))
+	for _, row := range group.Rows {
+		listed[row.Name] = !row.SharesName
+	}
+	var (
+		join         joiner
+		kept         = map[int64]*chunk{}
+		fingerprints = fingerprintDays(group.Rows, grid.Days)
+		isCurrent    bool
+	)
+	for i, want := range c.plan(grid.Start, now.Unix(), len(group.Rows)) {
+		if day := int((want.from - grid.Start) / daySecs); day < grid.Days {
+			want.fingerprint, want.settled = fingerprints[day], now.Unix() >= grid.Start+int64(day+1)*daySecs+settleSecs
+		}
+		have := c.chunks[want.from]
+		if isKnown := have != nil && have.settled && have.to == want.to && have.fingerprint == want.fingerprint; !isKnown && err == nil {
+			if err = c.fill(&want, fetch); err == nil {
+				have = &want
+			}
+		}
+		isCurrent = isCurrent || i == 0 && err == nil
+		if have == nil && join.from == 0 {
+			continue // the newest are missing, and what is remembered comes before them
+		}
+		if have == nil || join.from != 0 && have.to != join.from {
+			break
+		}
+		kept[have.from] = have
+		join.add(have, func(name string) bool { return listed[name] })
+		if outages.Cut = have.cut || len(join.whole) > MaxOutages; outages.Cut {
+			break
+		}
+	}
+	if err != nil {
+		// What lies beyond a gap will be of use again.
+		for from, old := range c.chunks {
+			if kept[from] == nil && from >= grid.Start {
+				kept[from] = old
+			}
+		}
+	}
+	c.chunks = kept
+
+	for _, outage := range slices.AppendSeq(join.whole, maps.Values(join.growing)) {
+		outage.Group, outage.Unconfirmed = group.Header, outage.Open && !isCurrent
+		if outage.BeganEarlier = outage.Start == join.from && join.from != grid.Start; !outage.BeganEarlier {
+			outages.List = append(outages.List, outage)
+		}
+		if outage.Open {
+			outages.Open = append(outages.Open, outage)
+		}
+	}
+	slices.SortFunc(outages.List, newestFirst)
+	slices.SortFunc(outages.Open, newestFirst)
+	outages.Incomplete = err != nil
+	return outages.cut(), err
+}
+
+// plan splits the completed windows into chunks that one query can take, newest first. None crosses midnight.
+func (c *OutageCache) plan(start, now int64, rows int) (all []chunk) {
+	windows := daySecs / c.window
+	for windows > 1 && (windows > maxPointsPerSeries || windows*int64(rows) > maxPointsPerQuery) {
+		windows = (windows + 1) / 2
+	}
+	latest := now - now%c.window
+	for from := start; from < latest; {
+		to := min(from+windows*c.window, from-from%daySecs+daySecs, latest)
+		all = append(all, chunk{from: from, to: to})
+		from = to
+	}
+	slices.Reverse(all)
+	return all
+}
+
+func (c *OutageCache) fill(part *chunk, fetch Fetch) error {
+	return fetch(series.Range{Start: part.from + c.window, End: part.to, Step: c.window}, func(name string, points []series.Point) {
+		part.add(name, points, c.window, c.target)
+	})
+}
+
+// fingerprintDays changes for a day whose history changes, as after a backfill. It ignores float error and the order of rows.
+func fingerprintDays(rows []Row, days int) []uint64 {
+	prints := make([]uint64, days)
+	for _, row := range rows {
+		name := fnv.New64a()
+		_, _ = name.Write([]byte(row.Name))
+		weight := name.Sum64() | 1
+		for day, value := range row.Values {
+			if !math.IsNaN(value) {
+				prints[day] += weight * (uint64(math.Float32bits(float32(value))) + 1)
+			}
+		}
+	}
+	return prints
+}

@@ -1,0 +1,69 @@
+package statuspage
+
+import (
+	"encoding/xml"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/web"
+)
+
+// textLength fits each text to its box, whatever font the reader has.
+const badgeFormat = `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="20" role="img" aria-label="%[2]s"><title>%[2]s</title>` +
+	`<clipPath id="c"><rect width="%[1]d" height="20" rx="4"/></clipPath>` +
+	`<g clip-path="url(#c)"><rect width="%[1]d" height="20" fill="%[3]s"/><rect width="%[4]d" height="20" fill="#30363d"/></g>` +
+	`<g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11">%[5]s</g></svg>`
+
+const (
+	badgePadding  = 7
+	maxBadgeLabel = 40
+)
+
+// drawBadge draws the uptime, coloured by state. Any state but operational is also written out.
+func drawBadge(label string, summary status.Summary) []byte {
+	label = safetext.Printable(label)
+	message := percent(summary.Uptime)
+	if summary.Days > 0 {
+		message += " over " + format.Count(summary.Days, "day")
+	}
+	title := label + ": " + summary.State.String() + ", " + message
+	if summary.State != status.Operational {
+		message = summary.State.String() + " · " + message
+	}
+	if runes := []rune(label); len(runes) > maxBadgeLabel {
+		label = string(runes[:maxBadgeLabel-1]) + "…"
+	}
+	text := func(x int, content string) string {
+		return fmt.Sprintf(`<text x="%d" y="14" textLength="%d" lengthAdjust="spacingAndGlyphs">%s</text>`, x+badgePadding, textWidth(content), escapeXML(content))
+	}
+	left, right := textWidth(label)+2*badgePadding, textWidth(message)+2*badgePadding
+	return fmt.Appendf(nil, badgeFormat, left+right, escapeXML(title), web.Colour(summary.State), left, text(0, label)+text(left, message))
+}
+
+// textWidth is an estimate in pixels, for Verdana at 11.
+func textWidth(text string) (pixels int) {
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Cf):
+		case kind == width.EastAsianWide, kind == width.EastAsianFullwidth, strings.ContainsRune("mwMW%@…", r):
+			pixels += 11
+		case strings.ContainsRune("fijlrtI .,:;'|!-/()·", r):
+			pixels += 4
+		default:
+			pixels += 7
+		}
+	}
+	return pixels
+}
+
+func escapeXML(text string) string {
+	var out strings.Builder
+	_ = xml.EscapeText(&out, []byte(text)) // a Builder never fails
+	return out.String()
+}

@@ -1,0 +1,96 @@
+package statuspage
+
+import (
+	"encoding/xml"
+	"fmt"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/status"
+)
+
+const feedEntries = 100
+
+type atomLink struct {
+	Rel  string `xml:"rel,attr"`
+	Href string `xml:"href,attr"`
+}
+
+type atomEntry struct {
+	ID        string   `xml:"id"`
+	Title     string   `xml:"title"`
+	Published string   `xml:"published"`
+	Updated   string   `xml:"updated"`
+	Link      atomLink `xml:"link"`
+	Content   string   `xml:"content"`
+}
+
+type atomFeed struct {
+	XMLName xml.Name    `xml:"http://www.w3.org/2005/Atom feed"`
+	ID      string      `xml:"id"`
+	Title   string      `xml:"title"`
+	Author  string      `xml:"author>name"`
+	Updated string      `xml:"updated"`
+	Links   []atomLink  `xml:"link"`
+	Entries []atomEntry `xml:"entry"`
+}
+
+// feed reads no clock, and an entry changes only when its outage ends, so readers are told of each twice at most.
+func (s site) feed(overview *status.Overview) ([]byte, error) {
+	if overview == nil {
+		overview = &status.Overview{}
+	}
+	feed := atomFeed{
+		ID: urn(digest("feed", s.title)), Title: s.title + ": outages", Author: s.title, Updated: format.RFC3339(overview.Grid.Start),
+		Links: []atomLink{{"alternate", "./"}, {"self", "feed.atom"}},
+	}
+	for _, outage := range overview.Outages.List[:min(feedEntries, len(overview.Outages.List))] {
+		if outage.Start == overview.Grid.Start && !outage.Open {
+			continue // Its start may be cut off, and readers have had it under the id of its true one.
+		}
+		entry := atomEntry{
+			ID: urn(outageDigest(outage, overview.Grid.Start)), Title: outageTitle(outage), Content: outageText(outage),
+			Published: format.RFC3339(outage.Start), Updated: format.RFC3339(outage.Start), Link: atomLink{"alternate", "./#outages"},
+		}
+		if !outage.Open {
+			entry.Updated = format.RFC3339(outage.End)
+		}
+		feed.Entries, feed.Updated = append(feed.Entries, entry), max(feed.Updated, entry.Updated)
+	}
+	text, err := xml.MarshalIndent(feed, "", " ")
+	return append([]byte(xml.Header), text...), err
+}
+
+func outageDigest(outage status.Outage, gridStart int64) []byte {
+	start := format.RFC3339(outage.Start)
+	if outage.Start == gridStart || outage.BeganEarlier {
+		start = "" // It is not the true start, and moves.
+	}
+	return digest("outage", outage.Group, outage.Name, start)
+}
+
+// urn writes a digest as a UUID of version 8, the one for custom hashes.
+func urn(b []byte) string {
+	return fmt.Sprintf("urn:uuid:%x-%x-%02x%02x-%02x%02x-%x", b[:4], b[4:6], b[6]&0x0f|0x80, b[7], b[8]&0x3f|0x80, b[9], b[10:16])
+}
+
+func outageTitle(outage status.Outage) string {
+	subject := outage.Name
+	if outage.Group != "" {
+		subject += " (" + outage.Group + ")"
+	}
+	if outage.Open {
+		return subject + ": outage"
+	}
+	// Not "recovered": a row that falls silent ends its outage too.
+	return subject + ": " + format.Duration(rounded(outage.Downtime)) + " of downtime"
+}
+
+func outageText(outage status.Outage) string {
+	switch {
+	case outage.BeganEarlier:
+		return fmt.Sprintf("Below target since %s or earlier.", format.Time(outage.Start))
+	case outage.Open:
+		return fmt.Sprintf("Below target since %s.", format.Time(outage.Start))
+	}
+	return fmt.Sprintf("Below target from %s to %s. After that it was on target, or had no data.", format.Time(outage.Start), format.Time(outage.End))
+}

@@ -1,0 +1,41 @@
+package statuspage
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+)
+
+// percent writes a value that is out of range as it is, since it is no share.
+func percent(value float64) string {
+	switch {
+	case math.IsNaN(value):
+		return "no data"
+	case history.OutOfRange(value):
+		return strconv.FormatFloat(value, 'g', 12, 64) + " (out of range)"
+	case history.Percent(value) == 100:
+		return "100%"
+	}
+	return strconv.FormatFloat(history.Percent(value), 'f', 2, 64) + "%"
+}
+
+// target keeps every digit that the operator wrote.
+func target(share float64) string {
+	return strconv.FormatFloat(100*share, 'g', 12, 64) + "%"
+}
+
+func rounded(secs float64) int64 {
+	return int64(math.Round(secs))
+}
+
+// digest is the same for the same parts, on every replica and in every release.
+func digest(parts ...string) []byte {
+	hash := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(hash, "%d:%s", len(part), part)
+	}
+	return hash.Sum(nil)
+}

@@ -1,0 +1,231 @@
+package statuspage
+
+import (
+	"cmp"
+	_ "embed" // for the template
+	"html/template"
+	"math"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/web"
+)
+
+//go:embed status.html
+var statusHTML string
+
+// These bound the page, whatever the size of the fleet. The API has all of it.
+const (
+	maxRows      = 1200 // a fleet of a thousand, and the services beside it
+	maxBars      = 31 * maxRows
+	maxGzipBytes = 150_000
+	// maxOpenRows is the most that a group shows before it is unfolded.
+	maxOpenRows                = 25
+	maxOutages, maxOpenOutages = 100, 10
+)
+
+type statusView struct {
+	web.Frame
+	Overview                                                    *status.Overview
+	FirstDate, LastDate                                         string
+	Headline                                                    string
+	Counts                                                      []string
+	Groups                                                      []groupView
+	Outages, Older                                              []status.Outage
+	HasOddValues, HasHistoryOnly, TracksOutages, HasMoreOutages bool
+}
+
+type groupView struct {
+	status.Group
+	Counts, FoldedCounts []string
+	Mean                 *rowView // stands for the rows that are folded
+	Open, Folded         []rowView
+	LeftOut, WithoutBars int
+}
+
+type rowView struct {
+	status.Summary
+	Name, Badge, Note string
+	Bars              template.HTML
+	IsMean            bool
+}
+
+// html gives fewer rows their bars until the page is small enough. Only a large fleet with few perfect days needs that.
+func (s site) html(overview *status.Overview) ([]byte, error) {
+	if overview == nil {
+		return renderHTML(statusView{Frame: s.frame(status.Unknown)})
+	}
+	for rowsWithBars := min(maxRows, maxBars/(overview.Grid.Days+1)); ; rowsWithBars = rowsWithBars * 3 / 4 {
+		html, err := renderHTML(s.newView(overview, rowsWithBars))
+		// Past that point it is the names that are too long.
+		if err != nil || rowsWithBars <= maxOpenRows || len(web.Gzip(html)) <= maxGzipBytes {
+			return html, err
+		}
+	}
+}
+
+func renderHTML(view statusView) ([]byte, error) {
+	return web.RenderPage(statusHTML, template.FuncMap{
+		"percent": percent, "target": target, "rounded": rounded, "duration": format.Duration, "count": format.Count,
+	}, view)
+}
+
+func (s site) frame(state status.State) web.Frame {
+	return web.Frame{Title: s.title, Refresh: s.refresh, State: state}
+}
+
+func (s site) newView(overview *status.Overview, rowsWithBars int) statusView {
+	overall := overview.Summary()
+	view := statusView{Frame: s.frame(overall.State), Overview: overview, Headline: headline(overall), Counts: stateCounts(overall)}
+
+	dates := make([]string, overview.Grid.Days+1)
+	for day := range dates {
+		dates[day] = time.Unix(overview.Grid.Start, 0).UTC().AddDate(0, 0, day).Format(time.DateOnly)
+	}
+	view.FirstDate, view.LastDate = dates[0], dates[overview.Grid.Days]
+	dates[overview.Grid.Days] += " so far"
+	shown, withBars := allotRows(overview.Groups, maxRows), allotRows(overview.Groups, rowsWithBars)
+	for _, group := range overview.Groups {
+		view.Groups = append(view.Groups, newGroupView(group, dates, shown[group.Header], withBars[group.Header]))
+		view.HasOddValues = view.HasOddValues || slices.ContainsFunc(group.Rows, status.Row.OutOfRange)
+		view.HasHistoryOnly, view.TracksOutages = view.HasHistoryOnly || group.HistoryOnly, view.TracksOutages || !group.HistoryOnly
+	}
+
+	// What has not ended comes first, however long ago it began.
+	outages := slices.Concat(overview.Outages.Open, slices.DeleteFunc(slices.Clone(overview.Outages.List), func(o status.Outage) bool { return o.Open }))
+	view.HasMoreOutages = overview.Outages.Cut || len(outages) > maxOutages
+	outages = outages[:min(len(outages), maxOutages)]
+	view.Outages, view.Older = outages[:min(len(outages), maxOpenOutages)], outages[min(len(outages), maxOpenOutages):]
+	return view
+}
+
+func headline(overall status.Summary) string {
+	if overall.State == status.Operational && overall.Counts[status.Unknown] > 0 {
+		return "No known problems"
+	}
+	return [...]string{
+		status.Unknown: "Current state unknown", status.Operational: "All systems operational",
+		status.Degraded: "Degraded service", status.Down: "Outage in progress",
+	}[overall.State]
+}
+
+func stateCounts(summary status.Summary) (parts []string) {
+	for state := status.Down; state >= status.Unknown; state-- {
+		if n := summary.Counts[state]; n > 0 {
+			parts = append(parts, format.Number(n)+" "+state.String())
+		}
+	}
+	return parts
+}
+
+// allotRows divides a budget of rows among the groups, and returns each group's part by its header.
+// The groups take one row each in turn, first for their rows in trouble and then for the rest.
+func allotRows(groups []status.Group, budget int) map[string]int {
+	troubled, all := map[string]int{}, map[string]int{}
+	for _, group := range groups {
+		counts := status.Summarize(group.Rows).Counts
+		troubled[group.Header], all[group.Header] = counts[status.Down]+counts[status.Degraded], len(group.Rows)
+	}
+	allotted, left := map[string]int{}, budget
+	for _, wanted := range []map[string]int{troubled, all} {
+		for turn := range budget {
+			for _, group := range groups {
+				if left > 0 && allotted[group.Header] == turn && turn < wanted[group.Header] {
+					allotted[group.Header]++
+					left--
+				}
+			}
+		}
+	}
+	return allotted
+}
+
+func newGroupView(group status.Group, dates []string, shown, withBars int) groupView {
+	rows := slices.Clone(group.Rows)
+	// Unknown is no trouble, and takes its place among the healthy, unless they are so many that it would be lost there.
+	rank := [...]int{status.Down: 0, status.Degraded: 1, status.Unknown: 3, status.Operational: 3}
+	if len(rows) > maxOpenRows {
+		rank[status.Unknown] = 2
+	}
+	slices.SortStableFunc(rows, func(a, b status.Row) int {
+		if order := cmp.Compare(rank[a.State], rank[b.State]); order != 0 {
+			return order
+		}
+		return format.CompareNames(a.Name, b.Name)
+	})
+	views := make([]rowView, shown)
+	for i, row := range rows[:shown] {
+		views[i] = rowView{Summary: row.Summary(), Name: row.Name, Note: note(row), Badge: badgeLink(group.Header, row.Name)}
+		if i < withBars {
+			views[i].Bars = bars(dates, append(slices.Clip(row.Values), row.Today), group.Target)
+		}
+	}
+	summary := status.Summarize(rows)
+	view := groupView{Group: group, Counts: stateCounts(summary), Open: views, LeftOut: len(rows) - shown, WithoutBars: shown - withBars}
+	if len(rows) > maxOpenRows {
+		open := min(summary.Counts[status.Down]+summary.Counts[status.Degraded], maxOpenRows, shown)
+		view.Open, view.Folded, view.FoldedCounts = views[:open], views[open:], stateCounts(status.Summarize(rows[open:shown]))
+		view.Mean = &rowView{Summary: summary, Name: "All " + format.Count(len(rows), "row"), IsMean: true, Bars: bars(dates, dailyMeans(rows), group.Target)}
+		if group.Header != "" {
+			view.Mean.Badge = badgeLink(group.Header, "")
+		}
+	}
+	return view
+}
+
+func badgeLink(header, name string) string {
+	link := "badge.svg?group=" + url.QueryEscape(header)
+	if name != "" {
+		link += "&name=" + url.QueryEscape(name)
+	}
+	return link
+}
+
+func note(row status.Row) string {
+	switch {
+	case history.OutOfRange(row.Now):
+		return "now " + percent(row.Now)
+	case row.OutOfRange():
+		return "values out of range"
+	case row.SharesName:
+		return "name is not unique"
+	case row.State == status.Degraded:
+		return "now " + percent(row.Now)
+	}
+	return ""
+}
+
+// dailyMeans ends with today's.
+func dailyMeans(rows []status.Row) []float64 {
+	means := make([]float64, len(rows[0].Values)+1)
+	for day := range means {
+		var mean status.Mean
+		for _, row := range rows {
+			if day < len(row.Values) {
+				mean.Add(row.Values[day])
+			} else {
+				mean.Add(row.Today)
+			}
+		}
+		means[day] = mean.Value()
+	}
+	return means
+}
+
+// bars is written here and not in the template, which is many times slower. It holds only dates and numbers.
+func bars(dates []string, values []float64, target float64) template.HTML {
+	var out strings.Builder
+	for day, value := range values {
+		class := [...]string{status.Unknown: "odd", status.Operational: "up", status.Degraded: "low", status.Down: "out"}[status.StateOf(value, target)]
+		if math.IsNaN(value) {
+			class = "gap"
+		}
+		out.WriteString(`<i role=img tabindex=0 class=` + class + ` aria-label="` + dates[day] + ": " + percent(value) + `"></i>`)
+	}
+	return template.HTML(out.String())
+}

@@ -1,0 +1,138 @@
+package statuspage
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/web"
+)
+
+func TestPercent(t *testing.T) {
+	for value, want := range map[float64]string{
+		1: "100%", 1 - 1e-15: "100%", 1 - 1.0/43200: "99.99%", 1 - 1e-11: "99.99%", 0.999: "99.90%", 0.9989999999999996: "99.90%",
+		0.99899: "99.89%", 0.29: "29.00%", 0: "0.00%", -1e-16: "0.00%", math.NaN(): "no data",
+		99.5: "99.5 (out of range)", -0.2: "-0.2 (out of range)", math.Inf(1): "+Inf (out of range)",
+	} {
+		if got := percent(value); got != want {
+			t.Errorf("%v gives %s, want %s", value, got, want)
+		}
+	}
+}
+
+// fleet has a random value from lowest to 1 on every day of every row. Each 500th row is down.
+func fleet(rows, days int, lowest float64) *status.Overview {
+	random := rand.New(rand.NewPCG(1, 2))
+	group := status.Group{Header: "Nodes", Target: 0.999}
+	for i := range rows {
+		row := status.Row{Name: fmt.Sprintf("node-%d-%08x", i, random.Uint32()), Today: 1, Now: 1, State: status.Operational}
+		for range days {
+			row.Values = append(row.Values, lowest+(1-lowest)*random.Float64())
+		}
+		if i%500 == 499 {
+			row.State = status.Down
+		}
+		group.Rows = append(group.Rows, row)
+	}
+	now := time.Unix(1798190000, 0)
+	return &status.Overview{GeneratedAt: now, Grid: history.GridAt(now, days), Groups: []status.Group{group}}
+}
+
+func render(t testing.TB, overview *status.Overview, path string) string {
+	documents, err := site{title: "Status", refresh: time.Minute}.documents(overview)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(documents[path].Body())
+}
+
+func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
+	for _, c := range []struct {
+		rows, days int
+		lowest     float64
+	}{{1000, 30, 0.99}, {1000, 30, 0}, {10_000, 30, 0.99}, {1000, 366, 0}} {
+		overview := fleet(c.rows, c.days, c.lowest)
+		html := render(t, overview, "/")
+		open, _, _ := strings.Cut(html, "<details")
+		if size := len(web.Gzip([]byte(html))); size > 150_000 {
+			t.Errorf("%+v: %d bytes with gzip", c, size)
+		}
+		if all, down := strings.Count(html, " data-item>"), strings.Count(open, `class="row down"`); all != min(c.rows, 1200) || down != c.rows/500 {
+			t.Errorf("%+v: %d rows, of which %d are down and in view", c, all, down)
+		}
+		if got := strings.Contains(html, "Not on this page: 8,800 rows"); got != (c.rows > 1000) {
+			t.Errorf("%+v: it says that rows are left out: %v", c, got)
+		}
+		if got := strings.Contains(html, "Without bars"); c.rows == 1000 && got != (c.lowest == 0) {
+			t.Errorf("%+v: it says that bars are left out: %v", c, got)
+		}
+		if got := strings.Count(render(t, overview, "/api/status"), `"name"`); got != c.rows {
+			t.Errorf("%+v: the API has %d rows", c, got)
+		}
+	}
+}
+
+func TestALargeGroupKeepsItsUnknownRowsWithinReach(t *testing.T) {
+	overview := fleet(1300, 1, 1)
+	overview.Groups[0].Rows[1290].State = status.Unknown
+	_, folded, _ := strings.Cut(render(t, overview, "/"), "<details")
+	if first, _, _ := strings.Cut(folded, "</li>"); !strings.Contains(first, "node-1290-") {
+		t.Errorf("the fold begins with %s", first)
+	}
+}
+
+func TestTroubleGetsItsPlaceBeforeTheGroupsShareTheRest(t *testing.T) {
+	rows := func(header string, down, up int) status.Group {
+		return status.Group{Header: header, Rows: append(slices.Repeat([]status.Row{{State: status.Down}}, down), slices.Repeat([]status.Row{{State: status.Operational}}, up)...)}
+	}
+	groups := []status.Group{rows("a", 0, 100), rows("b", 6, 100), rows("c", 0, 1), rows("d", 0, 0)}
+	for budget, want := range map[int][]int{4: {0, 4, 0, 0}, 10: {3, 6, 1, 0}, 21: {10, 10, 1, 0}, 999: {100, 106, 1, 0}} {
+		if got := allotRows(groups, budget); !slices.Equal([]int{got["a"], got["b"], got["c"], got["d"]}, want) {
+			t.Errorf("%d gives %v, want %v", budget, got, want)
+		}
+	}
+}
+
+func TestAFeedEntryKeepsItsID(t *testing.T) {
+	ids := func(gridStart int64, outages ...status.Outage) (found []string) {
+		feed := render(t, &status.Overview{Grid: history.Grid{Start: gridStart}, Outages: status.Outages{List: outages}}, "/feed.atom")
+		for _, part := range strings.Split(feed, "<id>")[2:] {
+			id, _, _ := strings.Cut(part, "<")
+			found = append(found, id)
+		}
+		return found
+	}
+	outage := status.Outage{Group: "a", Name: "bc", Start: 90_000, End: 90_300, Open: true}
+	ended := status.Outage{Group: "a", Name: "bc", Start: 90_000, End: 99_000}
+	// Readers hold these, so they must be the same in every release.
+	if got, want := append(ids(0, outage), ids(86400, ended)...), "urn:uuid:cb33af9d-1ed4-8a49-9f60-0dc4a7bd92ae"; got[0] != want || got[1] != want {
+		t.Errorf("got %v, want %s twice", got, want)
+	}
+	if ids(0, outage)[0] == ids(0, status.Outage{Group: "ab", Name: "c", Start: 90_000})[0] {
+		t.Error("two rows share an id")
+	}
+	if ids(0, status.Outage{Open: true})[0] != ids(86400, status.Outage{Start: 86400, Open: true})[0] || ids(86400, status.Outage{Start: 86400}) != nil {
+		t.Error("an outage that is older than the history gets a new id each day")
+	}
+	if got := len(ids(-86400, make([]status.Outage, 101)...)); got != 100 {
+		t.Errorf("%d entries", got)
+	}
+}
+
+func BenchmarkRender(b *testing.B) {
+	for _, rows := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
+			overview, html := fleet(rows, 30, 0.99), ""
+			for b.Loop() {
+				html = render(b, overview, "/")
+			}
+			b.ReportMetric(float64(len(web.Gzip([]byte(html)))), "gzip-B")
+		})
+	}
+}

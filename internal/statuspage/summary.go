@@ -1,0 +1,118 @@
+package statuspage
+
+import (
+	"encoding/hex"
+	"encoding/json"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/status"
+)
+
+// These types have the shape of Atlassian Statuspage's summary. Fields that stay empty are there for strict readers.
+
+type summaryPage struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	URL       string `json:"url"`
+	TimeZone  string `json:"time_zone"`
+	UpdatedAt string `json:"updated_at"`
+}
+
+type summaryEntry struct {
+	ID        string `json:"id"`
+	PageID    string `json:"page_id"`
+	Name      string `json:"name"`
+	Status    string `json:"status"`
+	CreatedAt string `json:"created_at"`
+	UpdatedAt string `json:"updated_at"`
+}
+
+type component struct {
+	summaryEntry
+	Description string  `json:"description"`
+	Position    int     `json:"position"`
+	Group       bool    `json:"group"`
+	GroupID     *string `json:"group_id"`
+}
+
+type incident struct {
+	summaryEntry
+	Impact       string           `json:"impact"`
+	StartedAt    string           `json:"started_at"`
+	MonitoringAt *string          `json:"monitoring_at"`
+	ResolvedAt   *string          `json:"resolved_at"`
+	Shortlink    string           `json:"shortlink"`
+	Updates      []incidentUpdate `json:"incident_updates"`
+	Components   []component      `json:"components"`
+}
+
+type incidentUpdate struct {
+	ID         string `json:"id"`
+	IncidentID string `json:"incident_id"`
+	Status     string `json:"status"`
+	Body       string `json:"body"`
+	CreatedAt  string `json:"created_at"`
+	UpdatedAt  string `json:"updated_at"`
+	DisplayAt  string `json:"display_at"`
+}
+
+// summaryJSON leaves out what is unknown, for which the format has no word, and is nil if that is everything.
+func (s site) summaryJSON(overview *status.Overview) ([]byte, error) {
+	overall := overview.Summary()
+	if overall.State == status.Unknown {
+		return nil, nil
+	}
+	page := summaryPage{ID: shortID(digest("page", s.title)), Name: s.title, TimeZone: "Etc/UTC", UpdatedAt: format.RFC3339(overview.GeneratedAt.Unix())}
+	open := map[[2]string]status.Outage{}
+	for _, outage := range overview.Outages.Open[:min(len(overview.Outages.Open), status.MaxOutages)] {
+		if !outage.Unconfirmed {
+			open[[2]string{outage.Group, outage.Name}] = outage
+		}
+	}
+	components, incidents, since := []component{}, []incident{}, format.RFC3339(overview.Grid.Start)
+	for _, group := range overview.Groups {
+		for _, row := range group.Rows {
+			if row.State == status.Unknown {
+				continue
+			}
+			state := [...]string{status.Operational: "operational", status.Degraded: "degraded_performance", status.Down: "major_outage"}[row.State]
+			c := component{
+				summaryEntry: summaryEntry{shortID(digest("row", group.Header, row.Name)), page.ID, row.Name, state, since, page.UpdatedAt},
+				Description:  group.Header, Position: len(components) + 1,
+			}
+			components = append(components, c)
+			if outage, ok := open[[2]string{group.Header, row.Name}]; ok {
+				incidents = append(incidents, newIncident(outage, overview.Grid.Start, c, row.State))
+			}
+		}
+	}
+
+	indicator := [...]string{status.Operational: "none", status.Degraded: "minor", status.Down: "major"}[overall.State]
+	if overall.Counts[status.Down] == len(components) {
+		indicator = "critical"
+	}
+	return json.Marshal(map[string]any{
+		"page":                   page,
+		"status":                 map[string]string{"indicator": indicator, "description": headline(overall)},
+		"components":             components,
+		"incidents":              incidents,
+		"scheduled_maintenances": []incident{},
+	})
+}
+
+func newIncident(outage status.Outage, gridStart int64, affected component, state status.State) incident {
+	const stage = "investigating" // the first of the format's stages; nothing here knows of a later one
+	id, start, impact := shortID(outageDigest(outage, gridStart)), format.RFC3339(outage.Start), "minor"
+	if state == status.Down {
+		impact = "major"
+	}
+	return incident{
+		summaryEntry: summaryEntry{id, affected.PageID, outageTitle(outage), stage, start, start},
+		Impact:       impact, StartedAt: start, Components: []component{affected},
+		Updates: []incidentUpdate{{id, id, stage, outageText(outage), start, start, start}},
+	}
+}
+
+func shortID(digest []byte) string {
+	return hex.EncodeToString(digest[:8])
+}

@@ -1,0 +1,110 @@
+// Package web holds the HTTP parts that the products share: prepared responses with an ETag and gzip,
+// error responses, CORS, and the frame, style and script of the HTML pages.
+package web
+
+import (
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+)
+
+// The media types of the pages and their APIs.
+const (
+	HTML = "text/html; charset=utf-8"
+	JSON = "application/json"
+)
+
+// Response is a body that is ready to send, with its gzip form, ETag and headers worked out in advance.
+// It never changes, so any number of requests can share it.
+type Response struct {
+	plain, gzipped []byte
+	// etag is a hash of the body, so replicas with equal data agree on it. It is weak, because it covers both encodings.
+	etag                                          string
+	notModifiedHeaders, plainHeaders, gzipHeaders []header
+}
+
+type header struct {
+	name   string // in canonical form
+	values []string
+}
+
+// NewResponse prepares a body. The caller must not change it afterwards.
+func NewResponse(contentType string, body []byte) *Response {
+	gzipped, sum := Gzip(body), sha256.Sum256(body)
+	etag := fmt.Sprintf(`W/"%x"`, sum[:16])
+	caching := []header{
+		{"Etag", []string{etag}},
+		{"Cache-Control", []string{"no-cache"}},
+		{"Vary", []string{"Origin, Accept-Encoding"}}, // on one line, because some caches ignore a second
+	}
+	return &Response{
+		plain:              body,
+		gzipped:            gzipped,
+		etag:               etag,
+		notModifiedHeaders: caching,
+		plainHeaders:       slices.Concat(caching, bodyHeaders(contentType, body)),
+		gzipHeaders:        slices.Concat(caching, bodyHeaders(contentType, gzipped), []header{{"Content-Encoding", []string{"gzip"}}}),
+	}
+}
+
+// Body returns the body without gzip. The caller must not change it.
+func (p *Response) Body() []byte { return p.plain }
+
+// ServeHTTP answers 304 if the client has this body already, and otherwise 200 in the encoding that it prefers.
+func (p *Response) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case matchesETag(r.Header, p.etag):
+		write(w, http.StatusNotModified, p.notModifiedHeaders, nil)
+	case prefersGzip(r.Header):
+		write(w, http.StatusOK, p.gzipHeaders, p.gzipped)
+	default:
+		write(w, http.StatusOK, p.plainHeaders, p.plain)
+	}
+}
+
+// Error writes an error response that no cache may keep.
+// Give it fixed text only: the response may be public, so causes and remedies belong in the log.
+func Error(w http.ResponseWriter, status int, contentType string, body []byte) {
+	w.Header().Set("Cache-Control", "no-store")
+	write(w, status, bodyHeaders(contentType, body), body)
+}
+
+// JSONError is Error with the body {"error": text}. The text must need no escaping.
+func JSONError(w http.ResponseWriter, status int, text string) {
+	Error(w, status, JSON, []byte(`{"error":"`+text+`"}`))
+}
+
+// Gzip returns data as a Response would send it with gzip.
+func Gzip(data []byte) []byte {
+	var out bytes.Buffer
+	zipper := gzip.NewWriter(&out)
+	_, _ = zipper.Write(data) // writing to a Buffer never fails
+	_ = zipper.Close()
+	return out.Bytes()
+}
+
+// bodyHeaders returns the headers that describe a body.
+//
+// It leaves out the length of a short body, which net/http adds more cheaply. That also keeps
+// /health to eight headers; with a ninth, the header map would have to grow on every request.
+func bodyHeaders(contentType string, body []byte) []header {
+	const bufferedByNetHTTP = 2048 // past this size, net/http sends chunks unless it is given the length
+	headers := []header{{"Content-Type", []string{contentType}}, {"X-Content-Type-Options", []string{"nosniff"}}}
+	if len(body) > bufferedByNetHTTP {
+		headers = append(headers, header{"Content-Length", []string{strconv.Itoa(len(body))}})
+	}
+	return headers
+}
+
+func write(w http.ResponseWriter, status int, headers []header, body []byte) {
+	all := w.Header()
+	for _, h := range headers {
+		all[h.name] = h.values
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // fails only when the client has gone
+}

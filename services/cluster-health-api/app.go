@@ -1,0 +1,109 @@
+package healthapi
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/health"
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/nodeview"
+	"github.com/cluster-health/cluster-health/internal/statuspage"
+)
+
+// app is the parts of the service, connected to each other but not yet running.
+type app struct {
+	core      *health.Service
+	page      *statuspage.Service // nil if the status page is off
+	nodeView  *nodeview.Service   // nil if the node view is off
+	readiness *readiness
+	registry  *prometheus.Registry
+	responses responseCounter
+}
+
+// newApp builds each part once, and gives it only the settings that it uses.
+func newApp(cfg config.Config, log *slog.Logger, now func() time.Time) (*app, error) {
+	registry := newRegistry()
+
+	var page *statuspage.Service
+	if cfg.Page != nil {
+		var err error
+		page, err = statuspage.New(statuspage.Options{
+			Title:      cfg.Page.Title,
+			Store:      cfg.Store,
+			Groups:     convertAll(cfg.Groups, pageGroup),
+			Days:       cfg.Days,
+			MaxSeries:  cfg.MaxSeries,
+			Interval:   cfg.Page.Refresh,
+			Origins:    cfg.Origins,
+			Now:        now,
+			Logger:     log,
+			Registerer: registry,
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	var nodeView *nodeview.Service
+	if cfg.Nodes != nil && cfg.AdminListen != "" {
+		nodeView = nodeview.New(nodeview.Options{Poll: pollOptions(cfg), TokenFile: cfg.Nodes.TokenFile, Logger: log, Registerer: registry})
+	}
+
+	readiness := &readiness{isPageReady: func() bool { return page == nil || page.Ready() }}
+
+	core := health.New(health.Options{
+		Store:         cfg.Store,
+		Groups:        convertAll(cfg.Groups, coreGroup),
+		Days:          cfg.Days,
+		MaxSeries:     cfg.MaxSeries,
+		Interval:      cfg.Refresh,
+		Origins:       cfg.Origins,
+		ThoroughStart: cfg.AdminListen != "", // only the admin port has a readiness probe
+		OnRefresh: func(snapshot history.Snapshot, err error) {
+			readiness.observe(err)
+			if page != nil {
+				page.Observe(snapshot, err)
+			}
+		},
+		Now:        now,
+		Logger:     log,
+		Registerer: registry,
+	})
+
+	return &app{core: core, page: page, nodeView: nodeView, readiness: readiness, registry: registry, responses: newResponseCounter(registry)}, nil
+}
+
+func coreGroup(g config.Group) health.Group {
+	return health.Group{GroupID: g.GroupID, Query: g.Query}
+}
+
+func pageGroup(g config.Group) statuspage.Group {
+	return statuspage.Group{GroupID: g.GroupID, TodayQuery: g.Page.Today, CurrentQuery: g.Page.Current, Window: g.Page.Window, Target: g.Page.Target}
+}
+
+func pollOptions(cfg config.Config) nodeview.PollOptions {
+	return nodeview.PollOptions{
+		Clusters: convertAll(cfg.Nodes.Clusters, func(c config.Cluster) nodeview.Cluster { return nodeview.Cluster(c) }),
+		Reports: nodeview.ReportOptions{
+			Metric:       cfg.Nodes.ReportMetric,
+			NodeLabel:    cfg.Nodes.NodeLabel,
+			ClusterLabel: cfg.Nodes.ClusterLabel,
+			Store:        cfg.Store,
+			MaxSeries:    cfg.MaxSeries,
+		},
+		Columns:  cfg.Nodes.Columns,
+		Rules:    cfg.Nodes.Rules,
+		Interval: cfg.Nodes.Poll,
+		Timeout:  cfg.Store.Timeout,
+	}
+}
+
+func convertAll[From, To any](items []From, convert func(From) To) (converted []To) {
+	for _, item := range items {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
