@@ -8,6 +8,7 @@ linters:
   default: standard
   enable:
     - bodyclose
+    - depguard
     - errorlint
     - gochecknoglobals
     - gocritic
@@ -18,6 +19,61 @@ linters:
     - unparam
     - usetesting
   settings:
+    # The import rules, which docs/architecture.md explains.
+    depguard:
+      rules:
+        pure:
+          # Of our own packages these may import only each other, so that no I/O can come in through a helper.
+          list-mode: lax
+          files:
+            - "**/internal/{format,history,nodefmt,nodes,query,safetext,series,status}/**"
+            - "!$test"
+          allow:
+            - github.com/cluster-health/cluster-health/internal/format$
+            - github.com/cluster-health/cluster-health/internal/history$
+            - github.com/cluster-health/cluster-health/internal/nodefmt$
+            - github.com/cluster-health/cluster-health/internal/nodes$
+            - github.com/cluster-health/cluster-health/internal/query$
+            - github.com/cluster-health/cluster-health/internal/safetext$
+            - github.com/cluster-health/cluster-health/internal/series$
+            - github.com/cluster-health/cluster-health/internal/status$
+          deny:
+            - {pkg: github.com/cluster-health/cluster-health/, desc: a pure package imports only other pure packages}
+            - {pkg: net, desc: &no-io a pure package does no I/O}
+            - {pkg: os, desc: *no-io}
+            - {pkg: k8s.io/, desc: *no-io}
+            - {pkg: github.com/prometheus/client_golang, desc: *no-io}
+        health:
+          files: ["**/internal/health/**"]
+          deny:
+            - {pkg: github.com/cluster-health/cluster-health/internal/statuspage, desc: &apart products do not import each other; connect them in services}
+            - {pkg: github.com/cluster-health/cluster-health/internal/nodeview, desc: *apart}
+        statuspage:
+          files: ["**/internal/statuspage/**"]
+          deny:
+            - {pkg: github.com/cluster-health/cluster-health/internal/health, desc: *apart}
+            - {pkg: github.com/cluster-health/cluster-health/internal/nodeview, desc: *apart}
+        nodeview:
+          files: ["**/internal/nodeview/**"]
+          deny:
+            - {pkg: github.com/cluster-health/cluster-health/internal/health, desc: *apart}
+            - {pkg: github.com/cluster-health/cluster-health/internal/statuspage, desc: *apart}
+        shared:
+          files: ["**/internal/**", "!**/internal/{health,statuspage,nodeview}/**"]
+          deny:
+            - {pkg: github.com/cluster-health/cluster-health/internal/health, desc: &shared a shared package imports no product}
+            - {pkg: github.com/cluster-health/cluster-health/internal/statuspage, desc: *shared}
+            - {pkg: github.com/cluster-health/cluster-health/internal/nodeview, desc: *shared}
+        internal:
+          files: ["**/internal/**"]
+          deny:
+            - {pkg: github.com/cluster-health/cluster-health/internal/config, desc: only cmd and services import config; add a field to your Options}
+            - {pkg: github.com/cluster-health/cluster-health/services, desc: imports go from services to internal}
+        terminal:
+          files: ["**/internal/show/**"]
+          deny:
+            - {pkg: github.com/cluster-health/cluster-health/internal/web, desc: &no-html the terminal output needs no HTML}
+            - {pkg: html, desc: *no-html}
     errcheck:
       exclude-functions:
         # Closing what was only read, and clearing up, have no failure to act on.

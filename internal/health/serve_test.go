@@ -34,7 +34,7 @@ func unavailable() *Service {
 // serving returns a Service that has refreshed once, and that allows the given origins besides pageOrigin.
 func serving(t testing.TB, snapshot history.Snapshot, origins ...string) *Service {
 	opts := testOptions()
-	opts.Origins = append(origins, pageOrigin)
+	opts.Origins = append(opts.Origins, origins...)
 	s := newService(opts, func(context.Context, time.Time) (history.Snapshot, error) { return snapshot, nil })
 	if err := s.refresh(t.Context(), time.Now()); err != nil {
 		t.Fatal(err)

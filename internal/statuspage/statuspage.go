@@ -149,11 +149,8 @@ func (s *Service) update(ctx context.Context, daily dailyResults) error {
 	began := time.Now()
 	overview, errs := s.fetch(ctx, s.opts.Now(), daily)
 	next, err := s.site.render(overview)
-	if err != nil {
+	if err != nil || ctx.Err() != nil { // During shutdown, failed queries say nothing about the store.
 		return err
-	}
-	if ctx.Err() != nil {
-		return nil // We are shutting down, so the failed queries say nothing about the store.
 	}
 	s.current.Store(next)
 
