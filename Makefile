@@ -52,11 +52,13 @@ dist:
 	cd dist && $(SHA256) *.tar.gz > checksums.txt
 
 # -count=1, because the test cache does not see the sources of a binary that a test builds.
+# Without GORACE, the race detector would make each package wait a second before it exits.
 test:
-	go test $(RACE) -count=1 ./...
+	GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 ./...
 
+# -parallel 2, because these tests run browsers and API servers, which keep the cores busy.
 test-system:
-	go test $(RACE) -count=1 -timeout 40m -tags system -run '^TestSystem' ./e2e
+	go test $(RACE) -count=1 -parallel 2 -timeout 40m -tags system -run '^TestSystem' ./e2e
 
 lint: $(LINT) $(NPM)
 	@files=$$(gofmt -l .) && [ -z "$$files" ] || { echo "Run gofmt -w on: $$files"; exit 1; }

@@ -46,7 +46,7 @@ func startTLSProxy(t testing.TB, store *testbed.Store, serverCA, clientCA *ident
 
 func TestATokenIsTrimmedRotatedAndNeverPrinted(t *testing.T) {
 	t.Parallel()
-	front := startProxy(t, startStore(t))
+	front := startProxy(t, sharedStore())
 	front.inject(demanding("Authorization", "Bearer first-t0ken", http.StatusUnauthorized))
 	file := tempFile(t, "\ufeff first-t0ken\r\n")
 	env := []string{groups("Nodes", nodeQuery), "METRICS_TOKEN_FILE=" + file, `METRICS_HEADERS={"X-Api-Key": "an-api-k3y"}`, "LOG_LEVEL=debug", withAdmin}
@@ -67,7 +67,7 @@ func TestATokenIsTrimmedRotatedAndNeverPrinted(t *testing.T) {
 
 func TestBytesAfterAReplyAreNotLogged(t *testing.T) {
 	t.Parallel()
-	front := startProxy(t, startStore(t))
+	front := startProxy(t, sharedStore())
 	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		if r.Form.Get("query") != nodeQuery {
 			stalling(w, r, store) // keeps the refresh, and so the other connection, open
@@ -86,7 +86,7 @@ func TestBytesAfterAReplyAreNotLogged(t *testing.T) {
 
 func TestHeadersReachTheStore(t *testing.T) {
 	t.Parallel()
-	front := startProxy(t, startStore(t))
+	front := startProxy(t, sharedStore())
 	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		if got := r.Host + " " + r.Header.Get("X-Scope-OrgID") + " " + r.UserAgent(); got != "mimir.test team-a|team-b ours" {
 			t.Errorf("the store got %q", got)
@@ -98,9 +98,10 @@ func TestHeadersReachTheStore(t *testing.T) {
 }
 
 func TestTheCAAndTheClientCertificateRotate(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	ca, otherCA := newIdentity(t, "ca", nil), newIdentity(t, "other", nil)
-	front := startTLSProxy(t, startStore(t), ca, ca)
+	front := startTLSProxy(t, sharedStore(), ca, ca)
 	caFile, pairFile := tempFile(t, otherCA.certPEM), tempFile(t, "")
 	present := func(name string, issuer *identity) {
 		client := newIdentity(t, name, issuer)
@@ -160,7 +161,7 @@ func tunnelTo(address string) http.HandlerFunc {
 
 func TestTheProxyVariables(t *testing.T) {
 	t.Parallel()
-	store, ca := startStore(t), newIdentity(t, "ca", nil)
+	store, ca := sharedStore(), newIdentity(t, "ca", nil)
 	forward := startForwardProxy(t, "me:pr0xy-right", store, startTLSProxy(t, store, ca, nil).URL)
 	for variable, storeURL := range map[string]string{"HTTP_PROXY": "http://store.test", "https_proxy": "https://store.test"} {
 		startWith := func(password string) service {

@@ -34,7 +34,7 @@ func (s service) expectProbe(path string, status int, text string) {
 
 func TestTheFirstRefreshDecidesReadiness(t *testing.T) {
 	t.Parallel()
-	store := storeWith(t, hourly("up", node("a"), oldestDay(), dayRange(0, 29)))
+	store := sharedStore()
 	ca := newIdentity(t, "ca", nil)
 	const ready, unready = http.StatusOK, http.StatusServiceUnavailable
 	cases := map[string]struct {
@@ -81,7 +81,7 @@ func TestTheFirstRefreshDecidesReadiness(t *testing.T) {
 
 func TestAnOutageDoesNotHideARejectedGroup(t *testing.T) {
 	t.Parallel()
-	front := startProxy(t, startStore(t))
+	front := startProxy(t, sharedStore())
 	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		if r.Form.Get("query") == nodeQuery {
 			w.WriteHeader(http.StatusTooManyRequests)
@@ -97,7 +97,7 @@ func TestAnOutageDoesNotHideARejectedGroup(t *testing.T) {
 
 func TestReadinessFromStartToShutdown(t *testing.T) {
 	t.Parallel()
-	front := startProxy(t, startStore(t))
+	front := startProxy(t, sharedStore())
 	resume := make(chan struct{})
 	front.inject(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		select {

@@ -88,7 +88,7 @@ func TestCheckWithAStoreThatIsDown(t *testing.T) {
 
 func TestCheckOfflineAsksNothing(t *testing.T) {
 	t.Parallel()
-	front := startProxy(t, startStore(t))
+	front := startProxy(t, sharedStore())
 	front.inject(func(http.ResponseWriter, *http.Request, http.Handler) { t.Error("the store was asked") })
 	expectReport(t, check(t, front.URL, groups("Nodes", nodeQuery, "Short", "avg by (node) (up)"), "--offline"), 0,
 		`warning: GROUPS, line 1, group "Short" (#2): the query reads only`,

@@ -60,7 +60,7 @@ func TestASlowParseExitsAtTheFirst(t *testing.T) {
 
 func TestWithoutTheSyntaxCheckTheStoreJudges(t *testing.T) {
 	t.Parallel()
-	s := startService(t, startStore(t).URL, groups("Nodes", "avg(up"), "QUERY_SYNTAX_CHECK=false")
+	s := startService(t, sharedStore().URL, groups("Nodes", "avg(up"), "QUERY_SYNTAX_CHECK=false")
 	s.expectFailure("HTTP 400", `group "Nodes"`, "check the query")
 }
 

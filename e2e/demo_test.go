@@ -3,6 +3,7 @@ package e2e
 import (
 	"net"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,9 +12,10 @@ import (
 )
 
 func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
-	program, err := testbed.Build(t.Context(), t.TempDir(), "demo")
-	must(t, err)
+	program := filepath.Join(t.TempDir(), "demo")
+	must(t, testbed.Build(t.Context(), program, "demo"))
 	oldestDay()
 	scratch := t.TempDir()
 	demo, err := testbed.Start(program, append(os.Environ(), "TMPDIR="+scratch), "-listen", "127.0.0.1:0")

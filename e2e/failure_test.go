@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -14,6 +15,7 @@ import (
 )
 
 func TestAFailedRefreshGives503UntilTheNextSuccess(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	start := oldestDay()
 	store := storeWith(t, hourly("up", node("a"), start, dayRange(-1, 29)), hourly("up", node("b"), start, dayRange(0, 29), 7))
@@ -23,6 +25,7 @@ func TestAFailedRefreshGives503UntilTheNextSuccess(t *testing.T) {
 		fault   fault
 		cause   string
 		setting string
+		program string
 	}{
 		"a limit of the store":       {fault: asking("query", "avg_over_time(up[1d:15s])"), cause: "HTTP 422 Unprocessable Entity: "},
 		"a wrong base path":          {fault: askingAt("/wrong/api/v1/query_range"), cause: "HTTP 400 Bad Request: "},
@@ -42,7 +45,7 @@ func TestAFailedRefreshGives503UntilTheNextSuccess(t *testing.T) {
 		"a point twice":              {fault: editing(fmt.Sprint(firstPoint+86400), fmt.Sprint(firstPoint)), cause: "comes twice"},
 		"too many series":            {fault: asking("query", nodeQuery+` or label_set(1, "node", "c")`), cause: "MAX_SERIES (2)", setting: "MAX_SERIES=2"},
 		"a series over 1 MiB":        {fault: editing(`"a"`, `"`+strings.Repeat("a", 1<<20)+`"`), cause: "over the limit of 1 MiB"},
-		"a reply over 256 MiB":       {fault: inflating, cause: "over the limit of 256 MiB", setting: "QUERY_TIMEOUT_SECS=120"},
+		"a reply over 256 MiB":       {fault: inflating, cause: "over the limit of 256 MiB", setting: "QUERY_TIMEOUT_SECS=120", program: plainProgram},
 		"a stall":                    {fault: stalling, cause: "before the timeout of 2s", setting: "QUERY_TIMEOUT_SECS=2"},
 		"a stall within the body":    {fault: stallingMidway, cause: "before the timeout of 2s", setting: "QUERY_TIMEOUT_SECS=2"},
 	}
@@ -53,7 +56,7 @@ func TestAFailedRefreshGives503UntilTheNextSuccess(t *testing.T) {
 		all.Go(func() {
 			t.Run(name, func(t *testing.T) {
 				front := startProxy(t, store)
-				s := startService(t, front.URL, groups("Sound", nodeQuery+" > 1", "Faulty", nodeQuery), c.setting)
+				s := startBuild(t, cmp.Or(c.program, serviceProgram), front.URL, groups("Sound", nodeQuery+" > 1", "Faulty", nodeQuery), c.setting)
 				before := s.awaitHealth()
 
 				front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
@@ -99,7 +102,7 @@ func TestAStoreThatGoesDownAndComesBack(t *testing.T) {
 
 func TestRequestsAreAnsweredWhileTheStoreStalls(t *testing.T) {
 	t.Parallel()
-	front := startProxy(t, startStore(t))
+	front := startProxy(t, sharedStore())
 	stalled, resume := make(chan struct{}, 1), make(chan struct{})
 	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		stalled <- struct{}{}
@@ -134,7 +137,7 @@ func TestRequestsAreAnsweredWhileTheStoreStalls(t *testing.T) {
 func TestStoreWarningsAndUnknownKeysAreNoFailure(t *testing.T) {
 	t.Parallel()
 	start := oldestDay()
-	front := startProxy(t, storeWith(t, hourly("up", node("a"), start, dayRange(0, 29))))
+	front := startProxy(t, sharedStore())
 	front.inject(editing(`{`, `{"novel":{"data":[1]},"warnings":["slow disk"],"isPartial":false,`))
 	s := startService(t, front.URL, groups("Nodes", nodeQuery))
 	expectRow(t, s, start, "a", row(1.0, nil))

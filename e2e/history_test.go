@@ -113,7 +113,7 @@ func TestTheQueryArrivesByteForByteUnderTheBasePath(t *testing.T) {
 	const basePath = "/select/0/prometheus"
 	const query = "# 100% a+b & c\r\nlabel_replace(\n\t" + nodeQuery + ` % 2 + 0, "node", "$1 ${1}x %41+&#\\", "node", "(\\w+)"` + "\n) "
 	start := oldestDay()
-	front := startProxy(t, storeWith(t, hourly("up", node("a"), start, dayRange(0, 29))))
+	front := startProxy(t, sharedStore())
 	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		want := url.Values{
 			"query": {query}, "step": {"86400"}, "deny_partial_response": {"1"}, "partial_response": {"false"},

@@ -107,40 +107,76 @@ func hostileReplies() map[string]fault {
 	}
 }
 
-func TestFaultsUnderLoad(t *testing.T) {
-	t.Parallel()
-	l, dataDir := newTimeline(), "-storageDataPath="+t.TempDir()
-	store := startStore(t, dataDir)
+// loadedService is a service with every loop on, under load and under a memory cap of 256 MiB.
+type loadedService struct {
+	service
+	front   *proxy
+	traffic *load
+}
+
+// loadStore starts a store with the data for a loadedService.
+func loadStore(t *testing.T, flags ...string) *testbed.Store {
+	l, store := newTimeline(), startStore(t, flags...)
 	must(t, store.Load(patiently(t), l.series("up node=a", l.today-1440, upExcept(l.today-99, l.today-9)), reported("node=a", time.Now(), 3)))
-	must(t, store.Stop(syscall.SIGTERM)) // so that the samples are on disk when it is killed
-	restart := func() { store = startStore(t, dataDir, "-httpListenAddr="+strings.TrimPrefix(store.URL, "http://")) }
-	restart()
+	return store
+}
+
+func startUnderLoad(t *testing.T, store *testbed.Store, timeout string) loadedService {
 	front := startProxy(t, store)
+	env := settings(front.URL, groups("Nodes", nodeQuery), withPage, withAdmin, withReports, "PATH="+os.Getenv("PATH"),
+		"STATUS_REFRESH_SECS=1", "NODE_POLL_SECS=1", "NODE_LOST_AFTER_SECS=3600", timeout, "GOMAXPROCS=2")
+	s := startWrapped(t, env, "sh", "-c", `ulimit -d 262144 && exec "$0"`, plainProgram)
+	return loadedService{s, front, startLoad(s, s.awaitHealth().body)}
+}
 
-	// The race detector would not fit under the cap.
-	program, err := testbed.Build(t.Context(), t.TempDir(), serviceProgram)
-	must(t, err)
-	env := settings(front.URL, groups("Nodes", nodeQuery), withPage, withAdmin, withReports,
-		"STATUS_REFRESH_SECS=1", "NODE_POLL_SECS=1", "NODE_LOST_AFTER_SECS=3600", "QUERY_TIMEOUT_SECS=8", "GOMAXPROCS=2")
-	s := startWrapped(t, env, "sh", "-c", `ulimit -d 262144 && exec "$0"`, program)
-	traffic := startLoad(s, s.awaitHealth().body)
-	suffer := func(cause string, begin, end func()) {
-		t.Helper()
-		before := strings.Count(s.Stdout(), cause)
-		begin()
-		must(t, testbed.Poll(patiently(t), func() (bool, error) { return strings.Count(s.Stdout(), cause) > before, nil }))
-		awaitRise(t, &traffic.refused, 5)
-		end()
-		awaitRise(t, &traffic.served, 5)
-		awaitJSON(s, "/api/status", func(got apiStatus) bool { return got.Status == "operational" })
-		s.awaitNodes("a=ready")
-	}
-	suffer("HTTP 502", func() { _ = store.Stop(os.Kill) }, restart)
-	suffer("before the timeout", func() { store.Signal(syscall.SIGSTOP) }, func() { store.Signal(syscall.SIGCONT) })
-	for cause, reply := range hostileReplies() {
-		suffer(cause, func() { front.inject(reply) }, front.heal)
-	}
+// suffer begins a fault, and waits until the log names its cause and /health is 503. Then it ends the fault,
+// and waits until all three loops have recovered.
+func (s loadedService) suffer(cause string, begin, end func()) {
+	s.t.Helper()
+	before := strings.Count(s.Stdout(), cause)
+	begin()
+	must(s.t, testbed.Poll(patiently(s.t), func() (bool, error) { return strings.Count(s.Stdout(), cause) > before, nil }))
+	awaitRise(s.t, &s.traffic.refused, 5)
+	end()
+	awaitRise(s.t, &s.traffic.served, 5)
+	awaitJSON(s.service, "/api/status", func(got apiStatus) bool { return got.Status == "operational" })
+	s.awaitNodes("a=ready")
+}
 
+// TestFaultsUnderLoad has two services, because the faults that end in a timeout are quick only with a short one,
+// and the largest reply needs a long one.
+func TestFaultsUnderLoad(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	const timedOut = "before the timeout"
+	t.Run("a store that dies, freezes or trickles", func(t *testing.T) {
+		t.Parallel()
+		dataDir := "-storageDataPath=" + t.TempDir()
+		store := loadStore(t, dataDir)
+		must(t, store.Stop(syscall.SIGTERM)) // so that the samples are on disk when it is killed
+		restart := func() { store = startStore(t, dataDir, "-httpListenAddr="+strings.TrimPrefix(store.URL, "http://")) }
+		restart()
+		s := startUnderLoad(t, store, "QUERY_TIMEOUT_SECS=2")
+		s.suffer("HTTP 502", func() { _ = store.Stop(os.Kill) }, restart)
+		s.suffer(timedOut, func() { store.Signal(syscall.SIGSTOP) }, func() { store.Signal(syscall.SIGCONT) })
+		s.suffer(timedOut, func() { s.front.inject(hostileReplies()[timedOut]) }, s.front.heal)
+		s.expectToOutlastIdleClientsAndExit()
+	})
+	t.Run("replies that are cut off or have no end", func(t *testing.T) {
+		t.Parallel()
+		s := startUnderLoad(t, loadStore(t), "QUERY_TIMEOUT_SECS=60")
+		for cause, reply := range hostileReplies() {
+			if cause != timedOut {
+				s.suffer(cause, func() { s.front.inject(reply) }, s.front.heal)
+			}
+		}
+		s.expectToOutlastIdleClientsAndExit()
+	})
+}
+
+// expectToOutlastIdleClientsAndExit opens 1,000 connections that then do nothing, and stops the service in mid-refresh.
+func (s loadedService) expectToOutlastIdleClientsAndExit() {
+	t, front, traffic := s.t, s.front, s.traffic
 	for n := range 1000 {
 		s.dial([]string{"", "GET /health HTTP/1.1\r\n", "GET / HTTP/1.1\r\nHost: x\r\n\r\n"}[n%3])
 	}

@@ -3,35 +3,72 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
-// The tests find both programs on PATH, as a shell does.
+// The tests find these programs on PATH, as a shell does.
 const (
 	serviceProgram = "cluster-health-api"
-	storeProgram   = "victoria-metrics"
+	// plainProgram is the service without the race detector, which makes it too large or too slow for some tests.
+	plainProgram = "cluster-health-api-plain"
+	storeProgram = "victoria-metrics"
 )
 
+// sharedStoreVariable passes the URL of the shared store from TestMain to the tests.
+const sharedStoreVariable = "E2E_SHARED_STORE"
+
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "cluster-health-e2e-")
+	// Most tests spend their time waiting for the next refresh, so run several on each core.
+	// This is set before the command line is parsed, so that -parallel there still wins.
+	err := flag.Set("test.parallel", strconv.Itoa(4*runtime.GOMAXPROCS(0)))
 	if err == nil {
-		err = putProgramsOnPath(context.Background(), dir)
+		err = runTests(context.Background(), m)
 	}
-	code := 1
-	if err == nil {
-		code = m.Run()
-	} else {
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
 	}
-	_ = os.RemoveAll(dir)
-	os.Exit(code)
+}
+
+// runTests builds the programs, starts the shared store, and runs the tests. It fails only if it cannot prepare them.
+func runTests(ctx context.Context, m *testing.M) error {
+	dir, err := os.MkdirTemp("", "cluster-health-e2e-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := putProgramsOnPath(ctx, dir); err != nil {
+		return err
+	}
+
+	starting, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	store, err := testbed.StartStore(starting, storeProgram, filepath.Join(dir, "data"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = store.Stop(os.Kill) }()
+	// Today's samples are there too, for the tests that run after midnight.
+	start := time.Now().UTC().Truncate(day).Add(-30 * day)
+	if err := store.Load(starting, hourly("up", node("a"), start, dayRange(0, 30))); err != nil {
+		return err
+	}
+	if err := os.Setenv(sharedStoreVariable, store.URL); err != nil {
+		return err
+	}
+	m.Run() // The test binary exits with its result once TestMain returns.
+	return nil
 }
 
 func putProgramsOnPath(ctx context.Context, dir string) error {
@@ -42,10 +79,27 @@ func putProgramsOnPath(ctx context.Context, dir string) error {
 	if err := os.Symlink(store, filepath.Join(dir, storeProgram)); err != nil {
 		return err
 	}
-	if _, err := testbed.Build(ctx, dir, serviceProgram, fmt.Sprint("-race=", detectsRaces())); err != nil {
+	service, plain := filepath.Join(dir, serviceProgram), filepath.Join(dir, plainProgram)
+	if err := testbed.Build(ctx, plain, "cluster-health-api", "-race=false"); err != nil {
+		return err
+	}
+	if detectsRaces() {
+		err = testbed.Build(ctx, service, "cluster-health-api", "-race")
+	} else {
+		err = os.Link(plain, service)
+	}
+	if err != nil {
 		return err
 	}
 	return os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+}
+
+// skipIfShort leaves a test out of go test -short. It is for tests that wait through several refreshes or timeouts.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("takes several seconds")
+	}
 }
 
 func detectsRaces() bool {

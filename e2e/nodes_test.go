@@ -59,6 +59,7 @@ func pick(node map[string]any, keys ...string) (values []any) {
 }
 
 func TestTheNodeViewFromReportsAlone(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	now := time.Now().Truncate(time.Second)
 	fresh, old := now.Add(-2*time.Second), now.Add(-23*time.Hour)

@@ -17,8 +17,8 @@ import (
 
 func healthyService(t testing.TB) service {
 	t.Helper()
-	store := storeWith(t, hourly("up", node("a"), oldestDay(), dayRange(0, 29)))
-	s := startService(t, store.URL, groups("Nodes", nodeQuery))
+	oldestDay() // so that the snapshot does not change during the test
+	s := startService(t, sharedStore().URL, groups("Nodes", nodeQuery))
 	s.awaitHealth()
 	return s
 }
@@ -89,6 +89,7 @@ func TestOtherRequests(t *testing.T) {
 }
 
 func TestAClientThatNeverFinishesItsRequestIsDropped(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	_, err := io.ReadAll(healthyService(t).dial("GET /health HTTP/1.1\r\n"))
 	must(t, err)

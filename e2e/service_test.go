@@ -47,7 +47,13 @@ type service struct {
 // startService also checks, when the test ends, that SIGTERM gives exit 0 and that all output was JSON on stdout.
 func startService(t testing.TB, storeURL string, more ...string) service {
 	t.Helper()
-	started, err := testbed.StartService(patiently(t), serviceProgram, settings(storeURL, more...)...)
+	return startBuild(t, serviceProgram, storeURL, more...)
+}
+
+// startBuild is startService for a given build of the service.
+func startBuild(t testing.TB, program, storeURL string, more ...string) service {
+	t.Helper()
+	started, err := testbed.StartService(patiently(t), program, settings(storeURL, more...))
 	must(t, err)
 	s := service{started, t}
 	t.Cleanup(func() {
@@ -65,7 +71,7 @@ func startService(t testing.TB, storeURL string, more ...string) service {
 // startWrapped runs the service through another command.
 func startWrapped(t testing.TB, env []string, command string, args ...string) service {
 	t.Helper()
-	started, err := testbed.StartServiceWith(patiently(t), command, env, args...)
+	started, err := testbed.StartService(patiently(t), command, env, args...)
 	must(t, err)
 	t.Cleanup(func() { _ = started.Stop(syscall.SIGTERM) })
 	return service{started, t}

@@ -276,6 +276,7 @@ func publicPaths() []string {
 }
 
 func TestThePageThroughFailures(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	l := newTimeline()
 	hourAgo := (l.now - 60) / 5 * 5
@@ -327,7 +328,7 @@ func TestThePageThroughFailures(t *testing.T) {
 
 func TestAStalledStatusLoopHoldsBackReadinessButNotHealth(t *testing.T) {
 	t.Parallel()
-	front, resume := startProxy(t, startStore(t)), make(chan struct{})
+	front, resume := startProxy(t, sharedStore()), make(chan struct{})
 	front.inject(onlyExtras(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		select {
 		case <-resume:
@@ -347,6 +348,7 @@ func TestAStalledStatusLoopHoldsBackReadinessButNotHealth(t *testing.T) {
 }
 
 func TestWhatTheStoreIsAsked(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	l := newTimeline()
 	front := startProxy(t, storeWith(t, l.series("up node=a", l.today-1440, constant(1))))

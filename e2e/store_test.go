@@ -69,6 +69,12 @@ func dayRange(first, last int) (days []int) {
 	return days
 }
 
+// sharedStore returns the store for tests that only read. It has one node, a, which has always been up.
+// A test that loads samples, or that stops the store, must start its own.
+func sharedStore() *testbed.Store {
+	return &testbed.Store{URL: os.Getenv(sharedStoreVariable)}
+}
+
 func startStore(t testing.TB, flags ...string) *testbed.Store {
 	t.Helper()
 	store, err := testbed.StartStore(patiently(t), storeProgram, t.TempDir(), flags...)

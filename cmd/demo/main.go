@@ -43,8 +43,8 @@ func run(ctx context.Context, listen string) error {
 	if err != nil {
 		return err
 	}
-	serviceProgram, err := testbed.Build(ctx, dir, "cluster-health-api")
-	if err != nil {
+	serviceProgram := filepath.Join(dir, "cluster-health-api")
+	if err := testbed.Build(ctx, serviceProgram, "cluster-health-api"); err != nil {
 		return err
 	}
 
@@ -61,10 +61,11 @@ func run(ctx context.Context, listen string) error {
 		return err
 	}
 
-	service, err := testbed.StartService(starting, serviceProgram,
-		"LISTEN="+listen, "METRICS_URL="+store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS="+sampleGroups,
+	service, err := testbed.StartService(starting, serviceProgram, []string{
+		"LISTEN=" + listen, "METRICS_URL=" + store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS=" + sampleGroups,
 		"STATUS_PAGE=true", "STATUS_REFRESH_SECS=15", "PAGE_TITLE=Sample status",
-		"ADMIN_LISTEN=127.0.0.1:0", "NODE_REPORT_METRIC=kubelet_running_pods", "NODE_POLL_SECS=15")
+		"ADMIN_LISTEN=127.0.0.1:0", "NODE_REPORT_METRIC=kubelet_running_pods", "NODE_POLL_SECS=15",
+	})
 	if err != nil {
 		return fmt.Errorf("%w\nFor another port: make run LISTEN=127.0.0.1:8081", err)
 	}

@@ -44,12 +44,15 @@ func fleet(rows, days int, lowest float64) *status.Overview {
 	return &status.Overview{GeneratedAt: now, Grid: history.GridAt(now, days), Groups: []status.Group{group}}
 }
 
-func render(t testing.TB, overview *status.Overview, path string) string {
-	documents, err := site{title: "Status", refresh: time.Minute}.documents(overview)
+func testSite() site { return site{title: "Status", refresh: time.Minute} }
+
+// render returns one document. Rendering them all would make the tests of large fleets slow.
+func render(t testing.TB, document func(*status.Overview) ([]byte, error), overview *status.Overview) string {
+	body, err := document(overview)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(documents[path].Body())
+	return string(body)
 }
 
 func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
@@ -58,7 +61,7 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 		lowest     float64
 	}{{1000, 30, 0.99}, {1000, 30, 0}, {10_000, 30, 0.99}, {1000, 366, 0}} {
 		overview := fleet(c.rows, c.days, c.lowest)
-		html := render(t, overview, "/")
+		html := render(t, testSite().html, overview)
 		open, _, _ := strings.Cut(html, "<details")
 		if size := len(web.Gzip([]byte(html))); size > 150_000 {
 			t.Errorf("%+v: %d bytes with gzip", c, size)
@@ -72,7 +75,7 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 		if got := strings.Contains(html, "Without bars"); c.rows == 1000 && got != (c.lowest == 0) {
 			t.Errorf("%+v: it says that bars are left out: %v", c, got)
 		}
-		if got := strings.Count(render(t, overview, "/api/status"), `"name"`); got != c.rows {
+		if got := strings.Count(render(t, statusJSON, overview), `"name"`); got != c.rows {
 			t.Errorf("%+v: the API has %d rows", c, got)
 		}
 	}
@@ -81,7 +84,7 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 func TestALargeGroupKeepsItsUnknownRowsWithinReach(t *testing.T) {
 	overview := fleet(1300, 1, 1)
 	overview.Groups[0].Rows[1290].State = status.Unknown
-	_, folded, _ := strings.Cut(render(t, overview, "/"), "<details")
+	_, folded, _ := strings.Cut(render(t, testSite().html, overview), "<details")
 	if first, _, _ := strings.Cut(folded, "</li>"); !strings.Contains(first, "node-1290-") {
 		t.Errorf("the fold begins with %s", first)
 	}
@@ -101,7 +104,7 @@ func TestTroubleGetsItsPlaceBeforeTheGroupsShareTheRest(t *testing.T) {
 
 func TestAFeedEntryKeepsItsID(t *testing.T) {
 	ids := func(gridStart int64, outages ...status.Outage) (found []string) {
-		feed := render(t, &status.Overview{Grid: history.Grid{Start: gridStart}, Outages: status.Outages{List: outages}}, "/feed.atom")
+		feed := render(t, testSite().feed, &status.Overview{Grid: history.Grid{Start: gridStart}, Outages: status.Outages{List: outages}})
 		for _, part := range strings.Split(feed, "<id>")[2:] {
 			id, _, _ := strings.Cut(part, "<")
 			found = append(found, id)
@@ -128,11 +131,13 @@ func TestAFeedEntryKeepsItsID(t *testing.T) {
 func BenchmarkRender(b *testing.B) {
 	for _, rows := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
-			overview, html := fleet(rows, 30, 0.99), ""
+			overview := fleet(rows, 30, 0.99)
 			for b.Loop() {
-				html = render(b, overview, "/")
+				if _, err := testSite().render(overview); err != nil {
+					b.Fatal(err)
+				}
 			}
-			b.ReportMetric(float64(len(web.Gzip([]byte(html)))), "gzip-B")
+			b.ReportMetric(float64(len(web.Gzip([]byte(render(b, testSite().html, overview))))), "gzip-B")
 		})
 	}
 }

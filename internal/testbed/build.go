@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -42,16 +43,16 @@ func InstallStore(ctx context.Context, progress io.Writer) (string, error) {
 	return program, os.Rename(filepath.Join(scratch, "victoria-metrics"), program)
 }
 
-// Build compiles cmd/<name> of this module into dir, and returns the program's path.
-func Build(ctx context.Context, dir, name string, flags ...string) (string, error) {
+// Build compiles cmd/<name> of this module, and writes the program to the given path.
+// It leaves out the data for debuggers, which halves the time to link. Stack traces do not need it.
+func Build(ctx context.Context, program, name string, flags ...string) error {
 	root, err := moduleRoot(ctx)
 	if err != nil {
-		return "", err
+		return err
 	}
-	program := filepath.Join(dir, name)
-	args := append(append([]string{"build", "-o", program}, flags...), "./cmd/"+name)
-	_, err = runGo(ctx, root, []string{"GOTMPDIR=" + dir}, args...)
-	return program, err
+	args := slices.Concat([]string{"build", "-o", program, "-ldflags=-w"}, flags, []string{"./cmd/" + name})
+	_, err = runGo(ctx, root, []string{"GOTMPDIR=" + filepath.Dir(program)}, args...)
+	return err
 }
 
 func moduleRoot(ctx context.Context) (string, error) {

@@ -12,12 +12,8 @@ type Service struct {
 }
 
 // StartService runs the service with env as its whole environment, and returns once it listens.
-func StartService(ctx context.Context, program string, env ...string) (*Service, error) {
-	return StartServiceWith(ctx, program, env)
-}
-
-// StartServiceWith is StartService for a program that takes arguments, such as one that runs the service in turn.
-func StartServiceWith(ctx context.Context, program string, env []string, args ...string) (*Service, error) {
+// The program may also be one that runs the service in turn, such as a shell.
+func StartService(ctx context.Context, program string, env []string, args ...string) (*Service, error) {
 	process, err := Start(program, env, args...)
 	if err != nil {
 		return nil, err
