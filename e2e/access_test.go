@@ -29,7 +29,7 @@ func demanding(name, value string, status int) fault {
 	}
 }
 
-// startTLSProxy demands a client certificate from clientCA, unless that is nil.
+// startTLSProxy starts a proxy that speaks TLS. It demands a client certificate from clientCA, unless that is nil.
 func startTLSProxy(t testing.TB, store *testbed.Store, serverCA, clientCA *identity) *proxy {
 	t.Helper()
 	return startProxyWith(t, store, func(server *httptest.Server) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// check has only the settings that it needs. Times in its report become 0 ms.
+// check runs the check command with only the settings that it needs. Times in its report become 0 ms.
 func check(t testing.TB, storeURL, groups string, args ...string) outcome {
 	t.Helper()
 	got := run(t, []string{"METRICS_URL=" + storeURL, groups}, serviceProgram, append([]string{"check"}, args...)...)

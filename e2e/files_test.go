@@ -40,7 +40,7 @@ func tempFile(t testing.TB, content string) string {
 	return path
 }
 
-// replaceFile does it in one step, as Kubernetes does for a Secret.
+// replaceFile replaces a file in one step, as Kubernetes does for a Secret.
 func replaceFile(t testing.TB, path, content string) {
 	t.Helper()
 	must(t, os.WriteFile(path+".new", []byte(content), 0o600))
@@ -53,7 +53,7 @@ type identity struct {
 	certPEM, keyPEM string
 }
 
-// newIdentity signs itself if there is no issuer.
+// newIdentity makes a certificate, which is self-signed if there is no issuer.
 func newIdentity(t testing.TB, name string, issuer *identity) *identity {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)

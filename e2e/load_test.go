@@ -26,7 +26,7 @@ type load struct {
 	stop            func()
 }
 
-// startLoad takes nil for a snapshot that may change, and then only decodes it.
+// startLoad starts clients that expect the given snapshot. If that is nil, any snapshot that decodes will do.
 func startLoad(s service, want []byte) *load {
 	l, client := &load{}, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 8}}
 	ctx, cancel := context.WithCancel(s.t.Context())
@@ -90,7 +90,7 @@ func endless(head, more string, pause time.Duration) fault {
 	}
 }
 
-// hostileReplies are by what the log says of each.
+// hostileReplies returns replies that try to exhaust the service, keyed by what the log says of each.
 func hostileReplies() map[string]fault {
 	const matrix = `{"status":"success","data":{"resultType":"matrix","result":[`
 	var series strings.Builder

@@ -76,7 +76,7 @@ func askingAt(path string) fault {
 	}
 }
 
-// editing changes the first old in the real store's reply.
+// editing replaces the first occurrence of old in the real store's reply.
 func editing(old, replacement string) fault {
 	return func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		_, _ = io.WriteString(w, strings.Replace(realReply(r, store), old, replacement, 1))

@@ -44,7 +44,7 @@ type service struct {
 	t testing.TB
 }
 
-// startService also checks, when the test ends, that SIGTERM gives exit 0 and that all output was JSON on stdout.
+// startService starts the service. When the test ends, it checks that SIGTERM gives exit 0 and that all output was JSON on stdout.
 func startService(t testing.TB, storeURL string, more ...string) service {
 	t.Helper()
 	return startBuild(t, serviceProgram, storeURL, more...)
@@ -117,7 +117,7 @@ type response struct {
 	body   []byte
 }
 
-// request is sent from the page's origin, with further header names and values in turn.
+// request sends a request from the page's origin, with further header names and values in turn.
 func request(t testing.TB, method, url string, headers ...string) response {
 	t.Helper()
 	req, err := http.NewRequestWithContext(patiently(t), method, url, nil)

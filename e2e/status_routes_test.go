@@ -19,7 +19,7 @@ func oddNames() []string {
 	return []string{"a/b", "a_b", "a b", "a+b", "A.B", "<b>x</b>", "büro 🚨", `"&name=]]>%41#`, strings.Repeat("long", 75)}
 }
 
-// oddFleet has a row for each odd name. Row i was down for i+1 minutes yesterday, and the first is down now.
+// oddFleet starts a store with a row for each odd name. Row i was down for i+1 minutes yesterday, and the first is down now.
 func oddFleet(t testing.TB, l timeline) *testbed.Store {
 	t.Helper()
 	var fleet []testbed.Series

@@ -256,7 +256,7 @@ func TestCheckExplainsABadCurrentQuery(t *testing.T) {
 	}
 }
 
-// isHistory tells the history loop's query from the status loop's.
+// isHistory reports whether a request is a refresh's daily query, and not one of the status page's.
 func isHistory(r *http.Request) bool {
 	return r.Form.Get("step") == "86400" && r.Form.Get("start") != r.Form.Get("end")
 }

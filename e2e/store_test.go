@@ -13,7 +13,7 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// patience only ends a test that hangs. No test measures speed.
+	// patience is how long a test waits for anything. It only ends a test that hangs. No test measures speed.
 	patience = 2 * time.Minute
 
 	nodeQuery = "avg by (node) (avg_over_time(up[1d]))"

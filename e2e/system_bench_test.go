@@ -100,7 +100,7 @@ func startBareServer(t testing.TB, file string, headers http.Header) string {
 	return "http://" + address + "/"
 }
 
-// startOnOneCore has every feature on.
+// startOnOneCore starts the service on the first core, with every feature on.
 func startOnOneCore(t testing.TB, storeURL string, more ...string) service {
 	env := settings(storeURL, append([]string{groups("Nodes", nodeQuery), withAdmin, withReports, "PATH=" + os.Getenv("PATH")}, more...)...)
 	return startWrapped(t, env, "taskset", "-c", "0", serviceProgram)
@@ -193,7 +193,7 @@ func cpuMillis(t testing.TB, process *testbed.Process) (total float64) {
 	return total
 }
 
-// startFleetStore has a sample each five minutes up to now. Each row fails for ten minutes, on one day in a hundred.
+// startFleetStore starts a store in which each row has a sample each five minutes up to now. Each row fails for ten minutes, on one day in a hundred.
 func startFleetStore(t testing.TB, rows int) *testbed.Store {
 	l, store := newTimeline(), startStore(t)
 	for row := range rows {

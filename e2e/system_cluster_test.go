@@ -107,7 +107,7 @@ func readyJSON(status string, since time.Time) string {
 		status, rfc3339(since), rfc3339(time.Now().Add(-7*time.Minute)))
 }
 
-// addNode takes the members of the node's labels and status, as JSON. With a zero time it makes no Lease.
+// addNode adds a node. It takes the members of the node's labels and status, as JSON. With a zero time it makes no Lease.
 func (c cluster) addNode(name, labels, status string, renewed time.Time) error {
 	err := c.send(http.MethodPost, "/api/v1/nodes", fmt.Sprintf(`{"metadata": {"name": %q, "labels": {%s}}, "status": {%s}}`, name, labels, status))
 	if err != nil || renewed.IsZero() {

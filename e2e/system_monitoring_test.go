@@ -34,7 +34,7 @@ func startScraper(t testing.TB, services ...service) *testbed.Store {
 	return startStore(t, "-promscrape.config="+tempFile(t, config), "-search.latencyOffset=1s", "-search.disableCache")
 }
 
-// countSeries fails the test if the store refuses the query.
+// countSeries returns how many series a query gives. It fails the test if the store refuses the query.
 func countSeries(t testing.TB, store *testbed.Store, query string) int {
 	t.Helper()
 	got := request(t, http.MethodGet, store.URL+"/api/v1/query?query="+url.QueryEscape(query))
@@ -52,7 +52,7 @@ func startVmalert(t testing.TB, store *testbed.Store, notifierURL string) {
 	startOldServer(t, "vmalert", "-rule="+tempFile(t, rules), "-datasource.url="+store.URL, "-notifier.url="+notifierURL, "-evaluationInterval=1s")
 }
 
-// startRecorder returns its URL, and the bodies of all that it has been sent so far.
+// startRecorder starts a server. It returns the URL, and a function that gives the bodies of all that it has been sent so far.
 func startRecorder(t testing.TB) (url string, sent func() string) {
 	var mu sync.Mutex
 	var all strings.Builder
@@ -69,7 +69,7 @@ func startRecorder(t testing.TB) (url string, sent func() string) {
 	}
 }
 
-// expectDocumentedMetrics also has promtool check them.
+// expectDocumentedMetrics compares the metrics with the manual, and has promtool check them.
 func expectDocumentedMetrics(t testing.TB, s service) {
 	t.Helper()
 	metrics, manual := string(s.admin("/metrics").body), string(readFile(t, "../docs/monitoring.md"))

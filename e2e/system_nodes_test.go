@@ -32,7 +32,7 @@ func (c cluster) applyNodeView() string {
 	return strings.TrimSpace(c.kubectl("create", "token", "--namespace=cluster-health", account))
 }
 
-// startAlertmanager returns its URL, and the notices that it has delivered so far, as "status severity cluster node watch source".
+// startAlertmanager starts an Alertmanager. It returns the URL, and the notices that it has delivered so far, as "status severity cluster node watch source".
 func startAlertmanager(t testing.TB) (url string, delivered func() []string) {
 	t.Helper()
 	webhook, sent := startRecorder(t)

@@ -68,7 +68,7 @@ func freeAddress(t testing.TB) string {
 	return listener.Addr().String()
 }
 
-// startProgram returns once the program's output matches ready.
+// startProgram starts a program, and returns once the program's output matches ready.
 func startProgram(t testing.TB, program, ready string, args ...string) *testbed.Process {
 	t.Helper()
 	process, err := testbed.Start(program, nil, args...)

@@ -51,9 +51,10 @@ nodes exits as a monitoring plugin does: 0 fine, 1 warning, 2 critical, 3 miscon
 `
 
 func main() {
-	// net/http's client logs stray bytes from the store there, and they may repeat a secret.
+	// Silence the standard logger. net/http writes stray bytes from the store to it, and they may repeat a secret.
 	stdlog.SetOutput(io.Discard)
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // client-go's, on stderr; its errors reach us anyway
+	// Silence client-go's logger too, which writes to stderr. Its errors are returned to us anyway.
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 	os.Exit(run(os.Args[1:]))
 }
 
@@ -74,7 +75,7 @@ func run(args []string) int {
 		fmt.Println("cluster-health-api", buildinfo.Version(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
 		return exitOK
 	default:
-		// Not repeated, since an argument may be a setting with a password.
+		// Do not repeat the arguments, since one may be a setting with a password.
 		return fail(exitBadInput, errors.New("unknown arguments; the commands are check, nodes, show and version, and settings come from the environment: see --help"))
 	}
 }
@@ -118,7 +119,7 @@ func check(args []string) int {
 }
 
 func showNodes(args []string) int {
-	const exitUnknown = int(show.VerdictUnknown) // not exitBadInput, which here means critical
+	const exitUnknown = int(show.VerdictUnknown) // For a monitoring plugin, the code of exitBadInput means critical.
 	asJSON, ok := onlyFlag("json", args)
 	if !ok {
 		return fail(exitUnknown, errors.New("nodes takes only --json, and its settings come from the environment, as in: NODE_CLUSTERS=my-context cluster-health-api nodes"))

@@ -34,7 +34,7 @@ type story struct {
 // fleet is 20 nodes and 8 services, whose samples are made as time goes on.
 type fleet struct {
 	start   time.Time
-	next    time.Duration // of the first sample that is not made yet, from start
+	next    time.Duration // the time of the next sample, counted from start
 	targets []target
 }
 
@@ -45,7 +45,7 @@ type target struct {
 }
 
 func newFleet(now time.Time) *fleet {
-	// Half an interval in, so that no sample lies on the border of two days.
+	// Begin half an interval into the day, so that no sample lies on the border of two days.
 	f := &fleet{start: history.Midnight(now).Add(-sampleDays * day), next: scrapeInterval / 2}
 	today := now.Sub(f.start).Truncate(scrapeInterval)
 	rackOutage := span{11*day + 2*time.Hour, 95 * time.Minute}

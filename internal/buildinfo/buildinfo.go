@@ -6,7 +6,7 @@ import "runtime/debug"
 // version is set by the linker: see the Makefile and the Dockerfile.
 var version string
 
-// Version returns what the build was given, or else what the go command stamped from the checkout.
+// Version returns the version set by the linker, or else the one that the go command took from the checkout.
 func Version() string {
 	if version != "" {
 		return version

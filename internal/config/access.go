@@ -13,7 +13,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/promapi"
 )
 
-// loadAccess reads the files once, so that a wrong path stops the start and not each refresh.
+// loadAccess checks the settings for a secured store. It tries the files too, so that a wrong path is found at start.
 func loadAccess(s settings, found *findings) promapi.Access {
 	access := promapi.Access{
 		Headers: http.Header(s.Headers), TokenFile: s.TokenFile, CAFile: s.CAFile, CertFile: s.CertFile, KeyFile: s.KeyFile,
@@ -43,7 +43,8 @@ func loadAccess(s settings, found *findings) promapi.Access {
 	return access
 }
 
-// checkProxies only warns, since the variable may be another program's. net/http ignores or misreads a bad one without a word.
+// checkProxies warns about a proxy variable that is not a URL, which net/http would silently ignore or misread.
+// It is only a warning, since the variable may be meant for another program.
 func checkProxies(variables map[string]string, found *findings) {
 	for _, name := range []string{"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"} {
 		text := variables[name]
@@ -56,9 +57,11 @@ func checkProxies(variables map[string]string, found *findings) {
 	}
 }
 
+// headers is the JSON object in METRICS_HEADERS.
 type headers http.Header
 
-// UnmarshalText repeats no value, no name that is not a sound one, and no error of the parser, which quotes its input.
+// UnmarshalText parses the headers. They may hold secrets, so its errors never repeat a value,
+// an invalid name, or the parser's own error, which quotes its input.
 func (h *headers) UnmarshalText(text []byte) error {
 	root, err := parseJSON(string(text))
 	if err != nil || root == nil || root.Kind != yaml.MappingNode {
@@ -87,6 +90,7 @@ func (h *headers) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// shapesRequest reports whether a header describes the request itself, so that setting it would break the query.
 func shapesRequest(header string) bool {
 	switch header {
 	case "Accept-Encoding", "Connection", "Content-Encoding", "Content-Length", "Content-Type", "Transfer-Encoding":

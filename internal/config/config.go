@@ -15,10 +15,10 @@ import (
 	"github.com/cluster-health/cluster-health/internal/promapi"
 )
 
-// Config is all that the service needs to run.
+// Config holds every setting of the service.
 type Config struct {
 	Listen      string
-	AdminListen string // empty for off
+	AdminListen string // empty if there is no admin port
 	Store       promapi.Store
 	Origins     []string // as browsers write them, or a lone "*"
 	Refresh     time.Duration
@@ -26,8 +26,8 @@ type Config struct {
 	MaxSeries   int
 	LogLevel    slog.Level
 	Groups      []Group
-	Page        *Page    // nil for off
-	Nodes       *Nodes   // nil for off
+	Page        *Page    // nil if the status page is off
+	Nodes       *Nodes   // nil if the node view is off
 	Warnings    []string // about settings that load, but are unlikely to do what was meant
 }
 
@@ -67,18 +67,18 @@ type settings struct {
 	AdminTokenFile string      `env:"ADMIN_TOKEN_FILE" help:"path of a file with the token that the node view demands; read for each request"`
 }
 
-// Load reads variables in the form of os.Environ. Its error holds every fault,
-// one a line. After an error the caller must exit: see query.ErrSlowParse.
+// Load reads the settings from variables in the form of os.Environ. Its error has one line for
+// each fault. After an error the caller must exit, for the reason given at query.ErrSlowParse.
 func Load(environ []string) (Config, error) {
 	return loadToServe(environ)
 }
 
-// LoadForCheck is Load, except that what only serving needs may be unset.
+// LoadForCheck is Load for the check command. The variables that only serving needs may be unset.
 func LoadForCheck(environ []string) (Config, error) {
-	return loadToServe(environ, onlyForServing()...)
+	return loadToServe(environ, servingOnlyVariables()...)
 }
 
-func onlyForServing() []string { return []string{"LISTEN", "PAGE_ORIGIN", "REFRESH_SECS"} }
+func servingOnlyVariables() []string { return []string{"LISTEN", "PAGE_ORIGIN", "REFRESH_SECS"} }
 
 func loadToServe(environ []string, notRequired ...string) (Config, error) {
 	s, cfg, found := parse(environ, notRequired...)
@@ -92,9 +92,9 @@ func loadToServe(environ []string, notRequired ...string) (Config, error) {
 	return found.result(cfg)
 }
 
-// LoadForNodes needs only a source of nodes, and reads no groups.
+// LoadForNodes is Load for the nodes command. It requires only a source of nodes, and reads no groups.
 func LoadForNodes(environ []string) (Config, error) {
-	notRequired := onlyForServing()
+	notRequired := servingOnlyVariables()
 	if strings.TrimSpace(env.ToMap(environ)["NODE_REPORT_METRIC"]) == "" {
 		notRequired = append(notRequired, "METRICS_URL")
 	}
@@ -105,19 +105,19 @@ func LoadForNodes(environ []string) (Config, error) {
 	return found.result(cfg)
 }
 
-// parse reads all but the groups.
+// parse reads every setting but the groups. The variables in notRequired may be unset.
 func parse(environ []string, notRequired ...string) (settings, Config, *findings) {
 	variables := env.ToMap(environ)
 	for name, value := range variables {
 		variables[name] = strings.TrimSpace(value)
 	}
-	// The queries are checked even when this one setting is itself at fault.
+	// Start with SyntaxCheck on, so that the queries are checked even if that setting has a bad value.
 	s, found := settings{SyntaxCheck: true}, &findings{}
 	err := env.ParseWithOptions(&s, env.Options{Environment: variables})
 	if all, ok := errors.AsType[env.AggregateError](err); ok {
 		for _, fault := range all.Errors {
 			if empty, _ := errors.AsType[env.EmptyVarError](fault); !slices.Contains(notRequired, empty.Key) {
-				found.faults = append(found.faults, inUsersTerms(fault))
+				found.faults = append(found.faults, explainEnvError(fault))
 			}
 		}
 	}
@@ -136,7 +136,7 @@ func parse(environ []string, notRequired ...string) (settings, Config, *findings
 	}, found
 }
 
-// findings gathers what is wrong, so that one run reports all of it.
+// findings collects faults and warnings, so that one run can report all of them.
 type findings struct {
 	faults   []error
 	warnings []string
@@ -158,8 +158,8 @@ func (f *findings) result(cfg Config) (Config, error) {
 	return cfg, nil
 }
 
-// inUsersTerms rewrites an error of the env library, which names Go fields and gives no remedy.
-func inUsersTerms(err error) error {
+// explainEnvError rewrites an error of the env library, which names Go fields and gives no remedy.
+func explainEnvError(err error) error {
 	parse, isParse := errors.AsType[env.ParseError](err)
 	empty, _ := errors.AsType[env.EmptyVarError](err)
 	for _, v := range declared() {
@@ -183,7 +183,7 @@ func declared() []variable {
 	var all []variable
 	for field := range reflect.TypeFor[settings]().Fields() {
 		name, required := strings.CutSuffix(field.Tag.Get("env"), ",notEmpty")
-		all = append(all, variable{field.Name, name, field.Tag.Get("help"), field.Tag.Get("envDefault"), required})
+		all = append(all, variable{field: field.Name, name: name, help: field.Tag.Get("help"), fallback: field.Tag.Get("envDefault"), required: required})
 	}
 	return all
 }

@@ -17,7 +17,7 @@ import (
 
 const maxFileBytes = 1 << 20
 
-// document is the groups' text as a tree. JSON becomes a YAML tree too, so that one set of rules judges both.
+// document is the parsed text of the groups. JSON is parsed into a YAML tree too, so that the same code checks both.
 type document struct {
 	root    *yaml.Node // nil if the text holds nothing
 	damaged bool       // bytes that are not UTF-8 have become U+FFFD
@@ -38,12 +38,12 @@ func variableDocument(value string) (document, error) {
 }
 
 func fileDocument(path string) (document, error) {
-	data, err := secretfile.ReadStart(path, maxFileBytes+1)
+	data, err := secretfile.ReadPrefix(path, maxFileBytes+1)
 	if err != nil {
-		return document{}, refuse([]byte(path), fmt.Sprintf("cannot be read (%v); give the path of a readable JSON or YAML file", err))
+		return document{}, badValue([]byte(path), fmt.Sprintf("cannot be read (%v); give the path of a readable JSON or YAML file", err))
 	}
 	if len(data) > maxFileBytes {
-		return document{}, refuse([]byte(path), "is over the limit of 1 MiB; check the path, or use fewer groups")
+		return document{}, badValue([]byte(path), "is over the limit of 1 MiB; check the path, or use fewer groups")
 	}
 	text, damaged := decodeText(data)
 	// JSON goes first, because the YAML parser refuses some of it, such as \/ and surrogate pairs.
@@ -63,7 +63,7 @@ func fileDocument(path string) (document, error) {
 
 // decodeText returns valid UTF-8 with no byte order mark, from UTF-8 or UTF-16.
 func decodeText(data []byte) (text string, damaged bool) {
-	// With no mark, UTF-16 shows by the zero half of its first character, which is ASCII in both formats.
+	// Without a mark, UTF-16 is told by a zero byte in its first character, which in JSON and YAML is ASCII.
 	unmarked := encoding.Nop
 	if len(data) >= 2 && data[0] == 0 {
 		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)

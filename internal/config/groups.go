@@ -92,13 +92,15 @@ func checkList(root *yaml.Node) error {
 	return nil
 }
 
+// queryChecker checks queries, and adds what is wrong with them to found.
 type queryChecker struct {
-	found          *findings
-	damaged, parse bool
+	found   *findings
+	damaged bool // the document had bytes that are not UTF-8
+	parse   bool // false if QUERY_SYNTAX_CHECK is off, or once a query has been too slow to parse
 }
 
-// check judges a query's text. An empty one has been reported by readGroup, if it must not be.
-func (c *queryChecker) check(place, text string, judge func(string) ([]string, error)) {
+// check checks a query's size and encoding, and then passes it to inspect. It skips an empty query, which readGroup deals with.
+func (c *queryChecker) check(place, text string, inspect func(string) ([]string, error)) {
 	var warnings []string
 	var err error
 	switch {
@@ -107,7 +109,7 @@ func (c *queryChecker) check(place, text string, judge func(string) ([]string, e
 	case c.damaged && strings.ContainsRune(text, utf8.RuneError):
 		err = errors.New("the query has a byte that is not UTF-8; save the text as UTF-8")
 	case c.parse && text != "":
-		warnings, err = judge(text)
+		warnings, err = inspect(text)
 	}
 	if err != nil {
 		c.found.fault(place, err)
@@ -118,7 +120,7 @@ func (c *queryChecker) check(place, text string, judge func(string) ([]string, e
 	c.parse = c.parse && !errors.Is(err, query.ErrSlowParse)
 }
 
-// readGroup returns as much of a group as it can read, so that the rest is checked too.
+// readGroup reads one group. Even with faults it returns what it could read, so that the query is still checked.
 func readGroup(node *yaml.Node, position int) (group Group, faults []error) {
 	group.Position = position
 	var values map[string]*yaml.Node
@@ -167,7 +169,7 @@ func readObject(node *yaml.Node) (values map[string]*yaml.Node, faults []error) 
 	return values, faults
 }
 
-// readText takes a bare YAML word as written, so that a header such as 2024, 1.10 or no stays what it is.
+// readText returns the text of a node. A bare YAML word is taken as written, so a header such as 2024, 1.10 or no stays text.
 func readText(node *yaml.Node, what string) (string, error) {
 	if node == nil {
 		return "", fmt.Errorf("the %s is missing; add the key %q", what, what)
@@ -180,6 +182,7 @@ func readText(node *yaml.Node, what string) (string, error) {
 	return node.Value, nil
 }
 
+// resolve follows a YAML alias.
 func resolve(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias

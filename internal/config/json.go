@@ -16,7 +16,7 @@ import (
 type jsonReader struct {
 	*jsontext.Decoder
 	text         string
-	offset, line int // a place that the decoder has passed
+	offset, line int // where the last token ended
 }
 
 func parseJSON(text string) (*yaml.Node, error) {
@@ -69,7 +69,7 @@ func (r *jsonReader) fill(parent *yaml.Node, closing jsontext.Kind) error {
 	return err
 }
 
-// position names the place that follows the given text.
+// position returns the line and column at the end of the given text.
 func position(before string) string {
 	lastLine := before[strings.LastIndex(before, "\n")+1:]
 	return fmt.Sprintf("line %d, column %d", 1+strings.Count(before, "\n"), 1+utf8.RuneCountInString(lastLine))

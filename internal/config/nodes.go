@@ -15,7 +15,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/secretfile"
 )
 
-// Nodes is what the node view needs. At least one of Clusters and ReportMetric is set.
+// Nodes holds the settings of the node view. At least one of Clusters and ReportMetric is set.
 type Nodes struct {
 	Clusters                []Cluster
 	ReportMetric            string
@@ -31,7 +31,7 @@ type Cluster struct {
 	Name, Context string
 }
 
-// loadNodes returns nil if the view is off.
+// loadNodes returns the settings of the node view, or nil if it has no source.
 func loadNodes(s settings, found *findings) *Nodes {
 	if s.NodeClusters == nil && s.NodeMetric == "" {
 		return nil
@@ -46,11 +46,11 @@ func loadNodes(s settings, found *findings) *Nodes {
 	}
 	rules := nodes.Rules{StaleAfter: seconds(s.NodeStaleAfter), LostAfter: seconds(s.NodeLostAfter), Watches: s.NodeWatches}
 	for _, entry := range s.NodeExpected {
-		slash := strings.LastIndex(entry, "/") // a node's name has none, and a cluster's may
+		slash := strings.LastIndex(entry, "/") // A cluster's name may hold a slash, but a node's may not.
 		key := nodes.Key{Cluster: entry[:max(slash, 0)], Name: entry[slash+1:]}
 		isOurs := key.Cluster == "" || s.NodeClusters == nil || slices.ContainsFunc(s.NodeClusters, func(c Cluster) bool { return c.Name == key.Cluster })
 		if key.Name == "" || !isOurs {
-			found.fault("NODE_EXPECTED", refuse([]byte(entry), "is not a node of a cluster in NODE_CLUSTERS; write node or cluster/node"))
+			found.fault("NODE_EXPECTED", badValue([]byte(entry), "is not a node of a cluster in NODE_CLUSTERS; write node or cluster/node"))
 		}
 		rules.Expected = append(rules.Expected, key)
 	}
@@ -65,7 +65,7 @@ func loadNodes(s settings, found *findings) *Nodes {
 	}
 }
 
-// checkNodeAccess is for a view that is served.
+// checkNodeAccess checks that the node view has a port, and that it is not open to others by mistake.
 func checkNodeAccess(s settings, found *findings) {
 	host, _, _ := net.SplitHostPort(string(s.AdminListen))
 	switch {
@@ -80,7 +80,7 @@ func checkNodeAccess(s settings, found *findings) {
 	}
 }
 
-// list is comma-separated, with no empty or repeated entry. It is nil only when unset.
+// list is a comma-separated setting. Empty and repeated entries are dropped. It is nil only if the variable is unset.
 type list []string
 
 func (l *list) UnmarshalText(text []byte) error {
@@ -90,7 +90,7 @@ func (l *list) UnmarshalText(text []byte) error {
 		}
 	}
 	if *l == nil {
-		return refuse(text, "names nothing; write a comma-separated list, or unset it")
+		return badValue(text, "names nothing; write a comma-separated list, or unset it")
 	}
 	return nil
 }
@@ -108,7 +108,7 @@ func (c *clusterList) UnmarshalText(text []byte) error {
 		cluster := Cluster{strings.TrimSpace(name), strings.TrimSpace(context)}
 		switch {
 		case cluster.Name == "" || cluster.Context == "":
-			return refuse([]byte(entry), "is not a cluster; write a kubeconfig context or in-cluster, with name= before it if you like")
+			return badValue([]byte(entry), "is not a cluster; write a kubeconfig context or in-cluster, with name= before it if you like")
 		case slices.ContainsFunc(*c, func(other Cluster) bool { return other.Name == cluster.Name }):
 			return fmt.Errorf("two clusters are named %s; write name=context for one", safetext.Quote(cluster.Name))
 		}
@@ -128,14 +128,14 @@ func (w *watchList) UnmarshalText(text []byte) error {
 	err := entries.UnmarshalText(text)
 	for _, entry := range entries {
 		if !slices.Contains(nodes.Watches(), nodes.Watch(entry)) {
-			return refuse([]byte(entry), fmt.Sprintf("is not a watch; write none alone, or choose from %v", nodes.Watches()))
+			return badValue([]byte(entry), fmt.Sprintf("is not a watch; write none alone, or choose from %v", nodes.Watches()))
 		}
 		*w = append(*w, nodes.Watch(entry))
 	}
 	return err
 }
 
-// lostTimeout is at least three of a Lease's renewals, so that one late renewal loses no node.
+// lostTimeout is NODE_LOST_AFTER_SECS. Its minimum spans three renewals of a Lease, so one late renewal makes no node lost.
 type lostTimeout int
 
 func (l *lostTimeout) UnmarshalText(text []byte) error {

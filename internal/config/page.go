@@ -50,14 +50,14 @@ func readPageKeys(values map[string]*yaml.Node) (group PageGroup, faults []error
 			group.Window = 24 * time.Hour
 		}
 		if group.Window < time.Second || group.Window%time.Second != 0 || 24*time.Hour%group.Window != 0 {
-			faults = append(faults, fmt.Errorf("the window: %w", refuse([]byte(text), "is not a length that divides a day; write one such as 1m, 5m or 1h")))
+			faults = append(faults, fmt.Errorf("the window: %w", badValue([]byte(text), "is not a length that divides a day; write one such as 1m, 5m or 1h")))
 		}
 	}
 	if node := values["target"]; node != nil {
 		text := resolve(node).Value
 		group.Target, _ = strconv.ParseFloat(text, 64)
 		if isShare := group.Target > 0 && group.Target <= 1; !isShare {
-			faults = append(faults, fmt.Errorf("the target: %w", refuse([]byte(text), "is not a number above 0 and up to 1; write 0.999 for 99.9%")))
+			faults = append(faults, fmt.Errorf("the target: %w", badValue([]byte(text), "is not a number above 0 and up to 1; write 0.999 for 99.9%")))
 		}
 	}
 	if node := values["current"]; node != nil {

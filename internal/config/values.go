@@ -22,13 +22,14 @@ type address string
 func (a *address) UnmarshalText(text []byte) error {
 	host, port, err := net.SplitHostPort(string(text))
 	if _, isPort := parsePort(port); err != nil || !isPort || strings.ContainsAny(host, "/@ \"'") {
-		return refuse(text, "is not a socket address; write host:port, such as 127.0.0.1:8080, or :8080 for every interface")
+		return badValue(text, "is not a socket address; write host:port, such as 127.0.0.1:8080, or :8080 for every interface")
 	}
 	*a = address(text)
 	return nil
 }
 
-// clashesWith finds the plain cases. Listening finds the rest, such as two names of one host.
+// clashesWith reports whether two addresses plainly use the same port.
+// Other clashes, such as two names of one host, show when the service starts to listen.
 func (a address) clashesWith(other address) bool {
 	host, port, _ := net.SplitHostPort(string(a))
 	otherHost, otherPort, _ := net.SplitHostPort(string(other))
@@ -40,7 +41,8 @@ const escapeHint = "in a user name or password, write / as %2F, ? as %3F, # as %
 
 type storeURL struct{ url *url.URL }
 
-// UnmarshalText never repeats its input, nor an error of url.Parse, which does.
+// UnmarshalText parses the store's URL. That may hold a password, so its errors never repeat the input,
+// or an error from url.Parse, which quotes it.
 func (s *storeURL) UnmarshalText(text []byte) error {
 	u, ok := parseHTTPURL(string(text))
 	switch {
@@ -71,10 +73,10 @@ func (o *origins) UnmarshalText(text []byte) error {
 		origin, fault := normalOrigin(entry)
 		if fault != "" && strings.Contains(string(text), "@") {
 			// A comma may have split a password, so no entry is safe to repeat.
-			return refuse(text, "has a user name or password; write only scheme://host[:port]")
+			return badValue(text, "has a user name or password; write only scheme://host[:port]")
 		}
 		if fault != "" {
-			faults = append(faults, refuse([]byte(entry), fault).Error())
+			faults = append(faults, badValue([]byte(entry), fault).Error())
 		}
 		*o = append(*o, origin)
 	}
@@ -82,8 +84,8 @@ func (o *origins) UnmarshalText(text []byte) error {
 	case len(faults) > 0:
 		return errors.New(strings.Join(faults, "; also, "))
 	case len(*o) == 0:
-		// To the CORS library, an empty list allows every origin.
-		return refuse(text, "names no origin; write one such as https://status.example.com, or *")
+		// Refuse an empty list, which the CORS library would take to allow every origin.
+		return badValue(text, "names no origin; write one such as https://status.example.com, or *")
 	}
 	return nil
 }
@@ -124,7 +126,7 @@ func parsePort(text string) (int, bool) {
 	return int(port), err == nil
 }
 
-// positive is small enough to be a count of seconds in a time.Duration.
+// positive is a whole number above 0. Its maximum fits in a time.Duration as a count of seconds.
 type positive int
 
 func (p *positive) UnmarshalText(text []byte) error {
@@ -142,7 +144,7 @@ func (d *dayCount) UnmarshalText(text []byte) error {
 func parseCount[T ~int](count *T, text []byte, least, most int) error {
 	n, err := strconv.Atoi(string(text))
 	if err != nil || n < least || n > most {
-		return refuse(text, fmt.Sprintf("is not a whole number from %d to %d; write one, in digits alone", least, most))
+		return badValue(text, fmt.Sprintf("is not a whole number from %d to %d; write one, in digits alone", least, most))
 	}
 	*count = T(n)
 	return nil
@@ -153,7 +155,7 @@ type toggle bool
 func (t *toggle) UnmarshalText(text []byte) error {
 	on, err := strconv.ParseBool(strings.ToLower(string(text)))
 	if err != nil {
-		return refuse(text, "is not a switch; write true or false")
+		return badValue(text, "is not a switch; write true or false")
 	}
 	*t = toggle(on)
 	return nil
@@ -167,14 +169,15 @@ func (l *level) UnmarshalText(text []byte) error {
 		"warn": slog.LevelWarn, "warning": slog.LevelWarn, "error": slog.LevelError,
 	}[strings.ToLower(string(text))]
 	if !ok {
-		return refuse(text, "is not a level; write debug, info, warn or error")
+		return badValue(text, "is not a level; write debug, info, warn or error")
 	}
 	*l = level(value)
 	return nil
 }
 
-// refuse repeats a bad value, unless it may be a URL with credentials in the wrong variable.
-func refuse(value []byte, fault string) error {
+// badValue returns an error that quotes a value and says what is wrong with it.
+// A value with an @ is not quoted, since it may be a URL with a password, put in the wrong variable.
+func badValue(value []byte, fault string) error {
 	if strings.Contains(string(value), "@") {
 		return errors.New("the value " + fault)
 	}

@@ -33,11 +33,12 @@ func parseYAML(text string) (root *yaml.Node, err error) {
 
 var yamlErrorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
-// badYAMLLine finds the line that brings on the error. The parser names only where the enclosing item starts.
+// badYAMLLine finds the line of a syntax error, by parsing ever longer parts of the text.
+// The parser itself names only the line where the enclosing item starts.
 func badYAMLLine(text string) int {
 	lines := strings.SplitAfter(text, "\n")
 	errorUpTo := func(line int) string {
-		// With a blank line first, since the parser words an error on its first line differently.
+		// Put a blank line first, since the parser words an error on its first line differently.
 		decoder := yaml.NewDecoder(strings.NewReader("\n" + strings.Join(lines[:line], "")))
 		for {
 			if err := decoder.Decode(new(yaml.Node)); err != nil {

@@ -30,7 +30,7 @@ func optionsFor(t testing.TB, count int, store http.HandlerFunc) Options {
 	return opts
 }
 
-// fullReply has a series for each name, with a value on all 30 days.
+// fullReply returns a reply with a series for each name, with a value on all 30 days.
 func fullReply(names ...string) string {
 	var series []string
 	for i, name := range names {

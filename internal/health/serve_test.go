@@ -54,7 +54,7 @@ func etagOf(t testing.TB, snapshot history.Snapshot) string {
 	return call(serving(t, snapshot), "GET", "/health").Header().Get("ETag")
 }
 
-// call takes header lines such as "Origin: x".
+// call sends one request to a handler, with header lines such as "Origin: x".
 func call(handler http.Handler, method, target string, lines ...string) *httptest.ResponseRecorder {
 	r := httptest.NewRequest(method, target, nil)
 	for _, line := range lines {

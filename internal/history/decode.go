@@ -88,7 +88,7 @@ func expectArray(dec *msgpack.Decoder, want int) error {
 	return err
 }
 
-// decodeEach grows its result as items arrive, so that a false length costs no memory.
+// decodeEach reads an array. It grows the result as items arrive, so a false length cannot make it allocate much.
 func decodeEach[T any](dec *msgpack.Decoder, decode func(*msgpack.Decoder) (T, error)) ([]T, error) {
 	count, err := dec.DecodeArrayLen()
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package history lays daily query results on a grid of UTC days, and holds
+// Package history validates daily query results onto a grid of UTC days, and defines
 // the snapshot and its wire format. It does no I/O and reads no clock.
 package history
 
@@ -25,18 +25,18 @@ func Midnight(t time.Time) time.Time {
 	return t.UTC().Truncate(Day)
 }
 
-// Grid is a run of completed UTC days.
+// Grid is the consecutive, completed UTC days that a snapshot covers.
 type Grid struct {
 	Start int64 // when the oldest day begins, in Unix seconds
 	Days  int
 }
 
-// GridAt returns the last days that are complete at now.
+// GridAt returns the given number of days, up to the last one that is complete at now.
 func GridAt(now time.Time, days int) Grid {
 	return Grid{Start: Midnight(now).Unix() - int64(days)*daySecs, Days: days}
 }
 
-// Range returns the points to ask the store for.
+// Range returns the times at which the store must evaluate a daily query.
 func (g Grid) Range() series.Range {
 	// A daily result describes the day before its timestamp, so the first one is due a day after Start.
 	return series.Range{Start: g.Start + daySecs, End: g.Start + int64(g.Days)*daySecs, Step: daySecs}
@@ -49,7 +49,7 @@ func (g Grid) AppendRow(rows []Row, s series.Series) ([]Row, error) {
 		return nil, err
 	}
 	row := Row{Name: name, Values: slices.Repeat([]float64{math.NaN()}, g.Days)}
-	seen := make([]bool, g.Days) // not Values, because a NaN point takes its day too
+	seen := make([]bool, g.Days) // Values cannot tell, because a point may itself be NaN.
 	hasData := false
 	for _, point := range s.Points {
 		day, err := g.dayEndingAt(point.Time)
@@ -71,6 +71,7 @@ func (g Grid) AppendRow(rows []Row, s series.Series) ([]Row, error) {
 	return append(rows, row), nil
 }
 
+// dayEndingAt returns the index of the day that a point describes.
 func (g Grid) dayEndingAt(timestamp float64) (int, error) {
 	r := g.Range()
 	if timestamp < float64(r.Start) || timestamp > float64(r.End) {
@@ -105,7 +106,8 @@ func labelCountError(labels []series.Label) error {
 		len(names), safetext.Excerpt(strings.Join(names, ", ")), safetext.Excerpt(rowLabel(names)))
 }
 
-// rowLabel guesses which label tells targets apart. One that they share, such as zone, would merge their rows.
+// rowLabel guesses which label should name the rows, for the advice in an error.
+// It prefers labels that tell series apart, since a shared one such as zone would merge their rows.
 func rowLabel(names []string) string {
 	for _, name := range slices.Concat([]string{"node", "instance", "service"}, names) {
 		if slices.Contains(names, name) && name != "__name__" && name != "job" {

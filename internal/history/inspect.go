@@ -8,10 +8,10 @@ import (
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// Epsilon is the float error of an average, far below one failed second in a year.
+// Epsilon is the floating-point error that comparisons of shares allow for. It is far below one failed second in a year.
 const Epsilon = 1e-12
 
-// OutOfRange tells whether a value is outside 0 to 1 by more than float error. NaN is not.
+// OutOfRange reports whether a value is outside 0 to 1 by more than Epsilon. It is false for NaN.
 func OutOfRange(value float64) bool {
 	return value < -Epsilon || value > 1+Epsilon
 }
@@ -21,7 +21,7 @@ func Percent(share float64) float64 {
 	if share >= 1-Epsilon {
 		return 100
 	}
-	// Below 100 the allowance can be generous, and cover the float error of any number of samples.
+	// Add a little before rounding down, so that floating-point error cannot turn 99.90 into 99.89.
 	return min(math.Floor((share+1e-9)*1e4), 9999) / 100
 }
 
@@ -46,7 +46,7 @@ func (g Group) DaysWithData() int {
 	return len(slices.DeleteFunc(g.RowsByDay(), func(rows int) bool { return rows == 0 }))
 }
 
-// Warnings lists what can be served, but is unlikely to be what the query's author meant.
+// Warnings describes results that are valid, but are unlikely to be what the query's author meant.
 func (g Group) Warnings() []string {
 	if len(g.Rows) == 0 {
 		return []string{"no series has data on a completed day; check the metric's name and label filters, " +

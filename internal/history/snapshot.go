@@ -11,7 +11,7 @@ import (
 // ContentType is the media type of an encoded snapshot.
 const ContentType = "application/msgpack"
 
-// Snapshot is the whole answer of one refresh. Its strings are valid UTF-8.
+// Snapshot is the result of one successful refresh. Its strings are valid UTF-8.
 type Snapshot struct {
 	Start  int64 // when the oldest day begins, in Unix seconds
 	Groups []Group
@@ -42,14 +42,14 @@ func (s Snapshot) RowCount() int {
 // Equal snapshots give equal bytes.
 func (s Snapshot) Encode() ([]byte, error) {
 	var out bytes.Buffer
-	out.Grow(s.mostBytes()) // growing by doubling would leave as much again behind
+	out.Grow(s.maxEncodedSize()) // Growing step by step would leave as much garbage as output.
 	enc := msgpack.NewEncoder(&out)
 	err := errors.Join(enc.EncodeArrayLen(2), enc.EncodeInt(s.Start), encodeEach(enc, s.Groups, encodeGroup))
 	return out.Bytes(), err
 }
 
-// mostBytes is what the encoding takes if every day has a value, and every length its longest form.
-func (s Snapshot) mostBytes() int {
+// maxEncodedSize returns the size of the encoding if every day had a value, and every length took its longest form.
+func (s Snapshot) maxEncodedSize() int {
 	const length, float = 5, 9
 	size := 2*length + float
 	for _, group := range s.Groups {
@@ -77,7 +77,7 @@ func encodeValue(enc *msgpack.Encoder, value float64) error {
 	return enc.EncodeFloat64(value)
 }
 
-// encodeEach writes an array, also for a nil slice, which the library would write as nil.
+// encodeEach writes the items as an array. A nil slice becomes an empty array, where the library would write nil.
 func encodeEach[T any](enc *msgpack.Encoder, items []T, encode func(*msgpack.Encoder, T) error) error {
 	err := enc.EncodeArrayLen(len(items))
 	for i := 0; i < len(items) && err == nil; i++ {

@@ -11,7 +11,8 @@ import (
 	"github.com/cluster-health/cluster-health/internal/nodes"
 )
 
-// node and lease hold only what is used. The typed clientset would more than double the binary.
+// node and lease are the parts of those Kubernetes objects that we use.
+// client-go's own types and clientset would more than double the size of the binary.
 type node struct {
 	Metadata struct {
 		Name   string            `json:"name"`

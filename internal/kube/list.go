@@ -17,10 +17,10 @@ const (
 	maxRestarts  = 3
 )
 
-// refused is a status other than 200. The body is left out, since a proxy may repeat the token in it.
-type refused int
+// statusError is an HTTP status other than 200. The body is left out, since a proxy may repeat the token in it.
+type statusError int
 
-func (status refused) Error() string {
+func (status statusError) Error() string {
 	remedy := "check the API server, and any proxy in front of it"
 	switch status {
 	case http.StatusUnauthorized:
@@ -46,7 +46,7 @@ func list[Item, Value any](ctx context.Context, api api, path, kind string, redu
 		var p page[Item]
 		err := api.get(ctx, path, next, &p)
 		switch {
-		case errors.Is(err, refused(http.StatusGone)) && restarts < maxRestarts: // the token for the next page has expired
+		case errors.Is(err, statusError(http.StatusGone)) && restarts < maxRestarts: // the token for the next page has expired
 			clear(found)
 			next, restarts = "", restarts+1
 			continue
@@ -66,25 +66,25 @@ func list[Item, Value any](ctx context.Context, api api, path, kind string, redu
 }
 
 func (a api) get(ctx context.Context, path, next string, into any) error {
-	// No resourceVersion: with 0, the server may ignore the limit.
+	// Send no resourceVersion, because with 0 the server may ignore the limit.
 	query := url.Values{"limit": {pageSize}}
 	if next != "" {
 		query.Set("continue", next)
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, a.base.JoinPath(path).String()+"?"+query.Encode(), nil)
 	if err != nil {
-		return unreachable(err)
+		return transportError(err)
 	}
 	req.Header.Set("Accept", "application/json")
 	resp, err := a.http.Do(req)
 	if err != nil {
-		return unreachable(err)
+		return transportError(err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return refused(resp.StatusCode)
+		return statusError(resp.StatusCode)
 	}
-	// As a stream, so that images and managed fields, which are most of a node, are never held.
+	// Decode as a stream, so that images and managed fields, which are most of a node, are never held in memory.
 	if json.UnmarshalRead(io.LimitReader(resp.Body, maxPageBytes), into) != nil {
 		return errors.New("the answer is cut off, too large, or not a Kubernetes list; check the server's address, and any proxy in front of it")
 	}

@@ -92,7 +92,7 @@ func newStatusJSON(view nodes.View) statusJSON {
 		if n.Listed {
 			node.Schedulable = new(!n.Unschedulable)
 		}
-		if n.Asked {
+		if n.ReportsRead {
 			node.LastPodPostAt, node.Stale, node.AlivePods = timeOrNull(n.Report.At), new(n.Stale), new(n.AlivePods())
 		}
 		out.Nodes[i] = node

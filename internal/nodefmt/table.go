@@ -108,7 +108,7 @@ func optionalColumns(now time.Time, labels []string) []column {
 		}},
 		{"Heartbeat", func(n nodes.Node) Cell { return age(n.Heartbeat) }},
 		{"Last report", func(n nodes.Node) Cell {
-			if n.Asked && n.Report.At.IsZero() {
+			if n.ReportsRead && n.Report.At.IsZero() {
 				return Cell{Text: "none in 24 h", Order: new(nodes.Lookback.Seconds())}
 			}
 			return age(n.Report.At)
@@ -155,7 +155,7 @@ func conditions(n nodes.Node) string {
 }
 
 func pods(n nodes.Node) (cell Cell) {
-	if n.Asked {
+	if n.ReportsRead {
 		cell = Cell{Text: fmt.Sprint(n.AlivePods()), Order: new(float64(n.AlivePods()))}
 	}
 	if n.Capacity.Pods != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// assign gives each report the cluster that it belongs to, and leaves out those of other clusters.
+// assign works out which cluster each report belongs to. It leaves out reports from clusters that are not in the view.
 func (t *Tracker) assign(reports map[Key]Report, clusters []Listing) (assigned map[Key]Report, warnings []string) {
 	known := map[string]bool{}
 	listedIn, leftFrom := map[string][]string{}, map[string][]string{} // clusters, by the name of a node
@@ -60,7 +60,7 @@ func (t *Tracker) assign(reports map[Key]Report, clusters []Listing) (assigned m
 	return assigned, warnings
 }
 
-// Newer picks one of two series of a node, which a changed label or a second scraper gives it.
+// Newer returns the newer of two reports. A node has several series if a label has changed, or if two scrapers read it.
 func (r Report) Newer(other Report) Report {
 	if other.At.After(r.At) || other.At.Equal(r.At) && other.Pods > r.Pods {
 		return other

@@ -21,7 +21,7 @@ func (k Key) Compare(other Key) int {
 	return cmp.Or(cmp.Compare(k.Name, other.Name), cmp.Compare(k.Cluster, other.Cluster))
 }
 
-// Path is cluster/name, or the name alone for a node of no cluster.
+// Path returns cluster/name, or the name alone if the node has no cluster.
 func (k Key) Path() string {
 	if k.Cluster == "" {
 		return k.Name
@@ -29,10 +29,10 @@ func (k Key) Path() string {
 	return k.Cluster + "/" + k.Name
 }
 
-// State is the first that applies, in this order.
+// State is how a node is doing.
 type State string
 
-// The states of a node.
+// The states of a node. A node has the first one that applies, in this order.
 const (
 	Unknown  State = "unknown"
 	Departed State = "departed"
@@ -43,18 +43,18 @@ const (
 	Ready    State = "ready"
 )
 
-// States lists them with the most urgent first.
+// States returns every state, the most urgent first.
 func States() []State {
 	return []State{Lost, Offline, Unknown, Busy, Cordoned, Ready, Departed}
 }
 
-// Condition is one condition of a node. The zero value is an absent one.
+// Condition is one condition of a node. The zero value means that the node does not have it.
 type Condition struct {
 	Status string
 	Since  time.Time
 }
 
-// IsTrue tells whether the condition holds.
+// IsTrue reports whether the condition holds.
 func (c Condition) IsTrue() bool { return c.Status == "True" }
 
 func (c Condition) String() string {
@@ -64,18 +64,18 @@ func (c Condition) String() string {
 	return "Unknown"
 }
 
-// Conditions are the four that the kubelet reports.
+// Conditions are the four conditions that the kubelet sets on its node.
 type Conditions struct {
 	Ready, MemoryPressure, DiskPressure, PIDPressure Condition
 }
 
-// Capacity has nil for what a node does not state.
+// Capacity is a node's resources. A field is nil if the node does not state it.
 type Capacity struct {
 	CPU                          *float64
 	MemoryBytes, DiskBytes, Pods *int64
 }
 
-// GPU has empty strings for what a node does not state.
+// GPU describes a node's graphics cards. A string is empty if the node does not state it.
 type GPU struct {
 	Count       int64
 	Model, Mode string
@@ -84,16 +84,16 @@ type GPU struct {
 // Facts is what Kubernetes says of a node.
 type Facts struct {
 	Conditions
-	Heartbeat     time.Time // of its Lease; zero without one
+	Heartbeat     time.Time // when its Lease was last renewed; zero if it has none
 	Unschedulable bool
 	Roles         []string
 	Pool          string
 	GPU           GPU
 	Capacity      Capacity
-	Labels        map[string]string // those that were asked for
+	Labels        map[string]string // only the labels that the view shows
 }
 
-// Report is the last sample of a node's pod count. The zero value is none.
+// Report is the latest sample of a node's pod count in the store. The zero value means that there is none.
 type Report struct {
 	At   time.Time
 	Pods int64
@@ -104,33 +104,33 @@ type Node struct {
 	Key
 	State            State
 	Since            time.Time
-	SinceIsFirstLook bool // the state may be older
+	SinceIsFirstLook bool // Since is when we first saw the node, so its state may be older
 	Facts
-	Listed   bool      // Kubernetes listed it when it was last read
+	Listed   bool      // the last successful read of its cluster listed it
 	ListedAt time.Time // when Facts were read; zero if never
 
-	Asked  bool   // the store was asked for reports, and answered
-	Report Report // the last that is known, also if it was not
-	Stale  bool
+	ReportsRead bool   // the store was asked for reports in this poll, and answered
+	Report      Report // the last known report, even if the store did not answer this time
+	Stale       bool   // there is no report within Rules.StaleAfter
 }
 
-// AlivePods is the last pod count, unless that is stale.
+// AlivePods returns the last pod count, or 0 if that is stale or unknown.
 func (n Node) AlivePods() int64 {
-	if !n.Asked || n.Stale {
+	if !n.ReportsRead || n.Stale {
 		return 0
 	}
 	return n.Report.Pods
 }
 
-// IsAlive tells whether the node is known to be there.
+// IsAlive reports whether the node is known to exist and is not lost.
 func (n Node) IsAlive() bool {
 	return n.State != Unknown && n.State != Departed && n.State != Lost
 }
 
-// IsSilent tells whether the node is alive, but its reports are stale.
-func (n Node) IsSilent() bool { return n.IsAlive() && n.Asked && n.Stale }
+// IsSilent reports whether the node is alive, but its reports are stale.
+func (n Node) IsSilent() bool { return n.IsAlive() && n.ReportsRead && n.Stale }
 
-// SourceState is how reading a source went.
+// SourceState says whether a source could be read.
 type SourceState string
 
 // The states of a source.
@@ -146,11 +146,11 @@ const (
 	KindReports    = "reports"
 )
 
-// Source is a cluster, or the store's reports.
+// Source is a place that nodes are read from: a cluster, or the reports in the store.
 type Source struct {
 	Kind, Name string
 	State      SourceState
-	Reason     string // with its remedy; empty if it is OK
+	Reason     string // why it failed, and the remedy; empty if it is OK
 	Warnings   []string
 	LastOK     time.Time
 }
@@ -158,23 +158,23 @@ type Source struct {
 // Listing is the result of reading a cluster.
 type Listing struct {
 	Source
-	Nodes map[string]Facts // nil unless it is OK
+	Nodes map[string]Facts // nil unless the source is OK
 }
 
-// Reports is the result of asking the store. A series without the cluster's label has an empty one.
+// Reports is the result of asking the store. If a series lacks the cluster label, its key has an empty cluster.
 type Reports struct {
 	Source
-	ByNode map[Key]Report // nil unless it is OK
+	ByNode map[Key]Report // nil unless the source is OK
 }
 
-// Event is a transition. From is empty for a node that has just appeared.
+// Event is a change of a node's state. From is empty for a node that has just appeared.
 type Event struct {
 	At time.Time
 	Key
 	From, To State
 }
 
-// View is all that one poll found. It never changes once made.
+// View is everything that is known after one poll. It never changes.
 type View struct {
 	At      time.Time
 	Rules   Rules
@@ -203,5 +203,5 @@ func (v View) HasFailedSource() bool {
 type Rules struct {
 	StaleAfter, LostAfter time.Duration
 	Watches               []Watch
-	Expected              []Key // an empty cluster stands for any
+	Expected              []Key // the nodes that must be listed; an empty cluster matches any
 }

@@ -5,14 +5,15 @@ import (
 	"time"
 )
 
-// judgeListed returns the state of a node that Kubernetes lists, and when the facts say that it began, if they do.
-func (r Rules) judgeListed(n Node, now time.Time) (State, time.Time) {
+// listedState returns the state of a node that Kubernetes lists, and when that state began. The time is zero if it is not known.
+func (r Rules) listedState(n Node, now time.Time) (State, time.Time) {
 	heartbeat := n.Heartbeat
 	if heartbeat.IsZero() && n.Ready.Status == "Unknown" {
-		// Not the conditions' own heartbeat, which moves only every few minutes on a healthy node.
+		// With no Lease, count from when Ready became Unknown. A condition's own
+		// heartbeat will not do, as it moves only every few minutes on a healthy node.
 		heartbeat = n.Ready.Since
 	}
-	pressure := cmp.Or(holding(n.MemoryPressure), holding(n.DiskPressure), holding(n.PIDPressure))
+	pressure := cmp.Or(ifTrue(n.MemoryPressure), ifTrue(n.DiskPressure), ifTrue(n.PIDPressure))
 	switch {
 	case !heartbeat.IsZero() && now.Sub(heartbeat) >= r.LostAfter:
 		return Lost, heartbeat.Add(r.LostAfter)
@@ -28,15 +29,16 @@ func (r Rules) judgeListed(n Node, now time.Time) (State, time.Time) {
 	return Ready, n.Ready.Since
 }
 
-func holding(c Condition) *Condition {
+func ifTrue(c Condition) *Condition {
 	if c.IsTrue() {
 		return &c
 	}
 	return nil
 }
 
-// judgeReported is for reports alone. Its clock is the fleet's newest report, so that a dead scraper loses no node.
-func (r Rules) judgeReported(n Node, newest time.Time) (State, time.Time) {
+// reportedState is listedState for a view that has reports but no clusters. It measures a node against
+// the newest report of the fleet, and not against the clock, so that a dead scraper makes no node look lost.
+func (r Rules) reportedState(n Node, newest time.Time) (State, time.Time) {
 	if newest.Sub(n.Report.At) >= r.LostAfter {
 		return Lost, n.Report.At.Add(r.LostAfter)
 	}

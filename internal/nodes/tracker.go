@@ -10,7 +10,7 @@ import (
 
 const (
 	maxEvents = 1000
-	// catchUpPolls is about how long a scraper that was dead takes to get round its nodes.
+	// catchUpPolls is how many polls a scraper that was dead is given to reach all of its nodes again.
 	catchUpPolls = 3
 )
 
@@ -19,47 +19,49 @@ type Tracker struct {
 	rules   Rules
 	records map[Key]*record
 	last    View
-	catchUp int // polls that are left of that time
+	catchUp int // how many of catchUpPolls are left
 }
 
+// record is what the tracker remembers about one node.
 type record struct {
 	Node
-	known      State // the last that was not Unknown
+	known      State // the last state that was not Unknown
 	knownSince time.Time
 }
 
-// NewTracker returns one that has seen nothing.
+// NewTracker returns a Tracker that has seen no nodes yet.
 func NewTracker(rules Rules) *Tracker {
 	return &Tracker{rules: rules, records: map[Key]*record{}}
 }
 
-// poll is what judging a node needs to know of one round.
-type poll struct {
+// pollResult is what one poll has read from the sources.
+type pollResult struct {
 	now      time.Time
 	clusters []Listing
 	reports  *Reports  // nil if there is no such source
-	newest   time.Time // the clock for reports alone
+	newest   time.Time // the time of the newest report; see reportedState
 }
 
-// isRead tells whether the source that decides about a cluster's nodes was read.
-// A node of no cluster could be in any.
-func (p poll) isRead(cluster string) bool {
+// isRead reports whether this poll could read the source that decides the states of a cluster's nodes.
+// A node with no cluster could be in any of them, so for it every cluster must have been read.
+func (p pollResult) isRead(cluster string) bool {
 	if len(p.clusters) == 0 {
 		return p.reports.State == OK
 	}
 	return !slices.ContainsFunc(p.clusters, func(l Listing) bool { return l.State != OK && (cluster == "" || cluster == l.Name) })
 }
 
-// Update takes in a poll, of at least one source, and returns the view and its new transitions.
+// Update takes the results of a poll, and returns the new view and the changes of state since the last.
+// It needs at least one cluster, or reports.
 func (t *Tracker) Update(now time.Time, clusters []Listing, reports *Reports) (View, []Event) {
-	p := poll{now: now, clusters: clusters, reports: reports}
+	p := pollResult{now: now, clusters: clusters, reports: reports}
 	view := View{At: now, Rules: t.rules}
 	for _, cluster := range clusters {
-		t.takeListing(cluster, now)
+		t.applyListing(cluster, now)
 		view.Sources = append(view.Sources, cluster.Source)
 	}
 	if reports != nil {
-		t.takeReports(&p)
+		t.applyReports(&p)
 		view.Sources = append(view.Sources, p.reports.Source)
 	}
 	for i := range view.Sources {
@@ -95,13 +97,13 @@ func (t *Tracker) record(key Key) *record {
 	return t.records[key]
 }
 
-func (t *Tracker) takeListing(cluster Listing, now time.Time) {
+func (t *Tracker) applyListing(cluster Listing, now time.Time) {
 	if cluster.State != OK {
 		return
 	}
 	for key, r := range t.records {
 		if _, isListed := cluster.Nodes[key.Name]; key.Cluster == cluster.Name && !isListed {
-			// What it was stays. How it was doing no longer holds.
+			// The node has left. Keep its description, but not its conditions, which are no longer true.
 			r.Listed, r.Conditions = false, Conditions{}
 		}
 	}
@@ -111,7 +113,7 @@ func (t *Tracker) takeListing(cluster Listing, now time.Time) {
 	}
 }
 
-func (t *Tracker) takeReports(p *poll) {
+func (t *Tracker) applyReports(p *pollResult) {
 	reports := *p.reports
 	p.reports = &reports
 	assigned, warnings := t.assign(reports.ByNode, p.clusters)
@@ -135,26 +137,27 @@ func (t *Tracker) takeReports(p *poll) {
 		reports.Reason = fmt.Sprintf("no node has reported since %s; check the scraper", p.newest.UTC().Format(time.RFC3339))
 	}
 	for key, r := range t.records {
-		if r.Asked = answered; answered {
+		if r.ReportsRead = answered; answered {
 			r.Report = assigned[key]
 		}
 		r.Stale = p.now.Sub(r.Report.At) > t.rules.StaleAfter
 	}
 }
 
-// advance gives a record its new state. Unknown is passed over: only a change between known states is a transition.
-func (t *Tracker) advance(r *record, p poll) (event Event, isTransition bool) {
+// advance gives a record its new state, and returns the event if the state has changed.
+// Only a change between known states is an event, so going to or from Unknown is none.
+func (t *Tracker) advance(r *record, p pollResult) (event Event, isTransition bool) {
 	var state State
 	var began time.Time
 	switch {
 	case !p.isRead(r.Cluster):
 		state = Unknown
 	case len(p.clusters) == 0:
-		if state, began = t.rules.judgeReported(r.Node, p.newest); state == Lost && r.known != Lost && t.catchUp > 0 {
-			state = Unknown // Its turn may not have come yet.
+		if state, began = t.rules.reportedState(r.Node, p.newest); state == Lost && r.known != Lost && t.catchUp > 0 {
+			state = Unknown // The scraper may not have reached it yet.
 		}
 	case r.Listed:
-		state, began = t.rules.judgeListed(r.Node, p.now)
+		state, began = t.rules.listedState(r.Node, p.now)
 	default:
 		state, began = Departed, r.Report.At
 	}
@@ -169,14 +172,14 @@ func (t *Tracker) advance(r *record, p poll) (event Event, isTransition bool) {
 		event, isTransition = Event{p.now, r.Key, r.known, state}, r.known != "" || hasJoined
 		r.known, r.knownSince, r.SinceIsFirstLook = state, p.now, !isTransition && began.IsZero()
 		if !isTransition {
-			r.knownSince = cmp.Or(began, p.now) // It began before we looked.
+			r.knownSince = cmp.Or(began, p.now) // This is our first look, so the state began earlier.
 		}
 	}
 	r.State, r.Since = state, r.knownSince
 	return event, isTransition
 }
 
-// hasRead tells whether an earlier poll has read the source that decides about a cluster's nodes.
+// hasRead is isRead for the earlier polls: it reports whether any of them could read that source.
 func (t *Tracker) hasRead(cluster string) bool {
 	return slices.ContainsFunc(t.last.Sources, func(s Source) bool {
 		decides := s.Kind == KindKubernetes && s.Name == cluster || s.Kind == KindReports && len(t.last.Sources) == 1

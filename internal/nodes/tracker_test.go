@@ -24,7 +24,7 @@ func (s *scene) ago(minutes float64) time.Time {
 	return s.now.Add(-time.Duration(minutes * float64(time.Minute)))
 }
 
-// node has a Lease of the given age in minutes, or none if that is negative.
+// node returns the facts of a node with a Lease of the given age in minutes, or none if that is negative.
 func (s *scene) node(ready string, lease float64, changes ...func(*Facts)) Facts {
 	facts := Facts{Conditions: Conditions{Ready: Condition{ready, s.ago(14)}}, Capacity: Capacity{Pods: new(int64(110))}}
 	if lease >= 0 {
@@ -43,7 +43,7 @@ func cluster(name string, nodes map[string]Facts) Listing {
 	return Listing{Source{Kind: KindKubernetes, Name: name, State: OK}, nodes}
 }
 
-// reports takes the age in minutes of each [cluster/]node's report. Nil is a store that fails.
+// reports returns a report of the given age in minutes for each [cluster/]node. Nil is a store that fails.
 func (s *scene) reports(ages map[string]float64) *Reports {
 	reports := &Reports{Source: Source{Kind: KindReports, State: Unreachable}}
 	if ages != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Watch is something about a node that people want to be told of.
+// Watch is a kind of trouble that raises an alert.
 type Watch string
 
 // The watches.
@@ -20,15 +20,15 @@ const (
 	WatchMissing        Watch = "missing"
 )
 
-// Watches lists them all.
+// Watches returns every watch.
 func Watches() []Watch {
 	return []Watch{WatchNotReady, WatchLost, WatchMemoryPressure, WatchDiskPressure, WatchPIDPressure, WatchSilent, WatchCordoned, WatchMissing}
 }
 
-// IsCritical is false for a warning.
+// IsCritical reports whether the watch is critical. The others are warnings.
 func (w Watch) IsCritical() bool { return w == WatchNotReady || w == WatchLost || w == WatchMissing }
 
-// Severity is "critical" or "warning".
+// Severity returns "critical" or "warning".
 func (w Watch) Severity() string {
 	if w.IsCritical() {
 		return "critical"
@@ -36,14 +36,15 @@ func (w Watch) Severity() string {
 	return "warning"
 }
 
-// Firing is a watch that holds for a node, or with an empty Key, for all reports at once.
+// Firing is a watch that fires for a node. An empty Key means that every node has fallen silent at once.
 type Firing struct {
 	Key
 	Watch Watch
 }
 
-// firing keeps from before whatever this poll cannot tell, so that a failed source resolves no alert.
-func (r Rules) firing(nodes []Node, before []Firing, p poll) []Firing {
+// firing returns the watches that fire. A watch that this poll cannot judge stays as it was before,
+// so that a failed source resolves no alert.
+func (r Rules) firing(nodes []Node, before []Firing, p pollResult) []Firing {
 	byKey := make(map[Key]Node, len(nodes))
 	var all, silent []Firing
 	unknown, anyFresh := 0, false
@@ -51,7 +52,7 @@ func (r Rules) firing(nodes []Node, before []Firing, p poll) []Firing {
 		byKey[n.Key] = n
 		if n.State == Unknown {
 			unknown++
-			anyFresh = anyFresh || n.Asked && !n.Stale
+			anyFresh = anyFresh || n.ReportsRead && !n.Stale
 			continue
 		}
 		isLost := n.State == Lost && slices.Contains(r.Watches, WatchLost)
@@ -86,7 +87,8 @@ func (r Rules) firing(nodes []Node, before []Firing, p poll) []Firing {
 	return slices.Compact(all)
 }
 
-func (r Rules) missing(nodes []Node, before []Firing, p poll) (all []Firing) {
+// missing returns a watch for each expected node that is not listed.
+func (r Rules) missing(nodes []Node, before []Firing, p pollResult) (all []Firing) {
 	present, wasMissing := map[Key]bool{}, map[Key]bool{}
 	for _, n := range nodes {
 		if p.isRead(n.Cluster) && n.State != Departed {

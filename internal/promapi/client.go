@@ -81,21 +81,21 @@ func (s Store) NewClient() (*Client, error) {
 	}, nil
 }
 
-// Close ends the client's connections. No query may be running.
+// Close ends the client's connections. Call it after the last query has returned.
 func (c *Client) Close() {
 	c.http.CloseIdleConnections()
 }
 
-// QueryRange calls visit for each series as it arrives, and returns the store's warnings.
-// The slices of a Series are reused after visit returns. An error from visit ends the query.
-// A reply can turn out bad after its last series, so on error discard all that was visited.
+// QueryRange runs a query, calls visit for each series as it arrives, and returns the store's warnings.
+// An error from visit ends the query. The slices of a series are reused, so visit must not keep them.
+// A reply can turn out bad after its last series, so on an error the caller must discard all that it has visited.
 func (c *Client) QueryRange(ctx context.Context, query string, r series.Range, visit func(series.Series) error) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 
 	warnings, err := c.queryRange(ctx, query, r, visit)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return nil, unavailable{fmt.Errorf("the store gave no whole reply before the timeout of %s; "+
+		return nil, unavailableError{fmt.Errorf("the store gave no whole reply before the timeout of %s; "+
 			"check its load, make the query cheaper, or raise QUERY_TIMEOUT_SECS", c.timeout)}
 	}
 	return warnings, err
@@ -107,32 +107,32 @@ func (c *Client) queryRange(ctx context.Context, query string, r series.Range, v
 		"start": {strconv.FormatInt(r.Start, 10)},
 		"end":   {strconv.FormatInt(r.End, 10)},
 		"step":  {strconv.FormatInt(r.Step, 10)},
-		// VictoriaMetrics and Thanos each have a word for "fail rather than leave data out".
+		// Ask VictoriaMetrics and Thanos to fail, and not to leave data out. Other stores ignore both.
 		"deny_partial_response": {"1"},
 		"partial_response":      {"false"},
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.String(), strings.NewReader(form.Encode()))
 	if err != nil {
-		return nil, c.unreachable(err)
+		return nil, c.transportError(err)
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", "cluster-health-api")
 	maps.Copy(req.Header, c.headers)
-	req.Host = cmp.Or(c.headers.Get("Host"), req.Host) // net/http takes this one from here alone
-	// Not sent. It lets net/http repeat the POST when the store has just closed an idle connection.
+	req.Host = cmp.Or(c.headers.Get("Host"), req.Host) // net/http ignores Host in req.Header
+	// This lets net/http repeat the POST if the store has just closed an idle connection. A nil header is not sent.
 	req.Header["Idempotency-Key"] = nil
 
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return nil, c.unreachable(err)
+		return nil, c.transportError(err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return nil, c.refused(resp)
+		return nil, c.statusError(resp)
 	}
 	if resp.ContentLength == 0 {
-		return nil, malformed("it is empty") // and whole, so no lost connection
+		return nil, malformed("it is empty") // The reply is complete, so this is not a lost connection.
 	}
 	return decodeReply(resp.Body, c.redactor, visit)
 }

@@ -13,23 +13,23 @@ import (
 	"strings"
 )
 
-// unavailable marks a failure that says nothing against the query or the credentials.
-type unavailable struct{ error }
+// unavailableError marks a failure of the store itself, for which the query and the credentials are not to blame.
+type unavailableError struct{ error }
 
-// IsUnavailable tells a store that is down (no connection, a lost one, a timeout, 429 or 5xx)
-// from every other failure, which is likely to last until a setting is changed.
+// IsUnavailable reports whether an error means that the store is down or busy: no connection, a lost one,
+// a timeout, 429 or 5xx. Any other failure is likely to last until a setting is changed.
 func IsUnavailable(err error) bool {
-	return errors.As(err, new(unavailable))
+	return errors.As(err, new(unavailableError))
 }
 
-// unreachable explains a request that got no response.
-func (c *Client) unreachable(err error) error {
-	// The wrapper repeats the URL, whose user name may be a token.
+// transportError explains a request that got no response.
+func (c *Client) transportError(err error) error {
+	// Unwrap a url.Error, because it repeats the URL, whose user name may be a token.
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}
-	if status, ok := errors.AsType[tunnelRefused](err); ok {
-		return withStatus(int(status), fmt.Errorf("cannot reach the store: %w; "+
+	if status, ok := errors.AsType[tunnelError](err); ok {
+		return markByStatus(int(status), fmt.Errorf("cannot reach the store: %w; "+
 			"check METRICS_URL, and the address and credentials in HTTPS_PROXY", status))
 	}
 	explained := func(remedy string) error {
@@ -52,17 +52,17 @@ func (c *Client) unreachable(err error) error {
 	case isAlert:
 		return explained("check the host in METRICS_URL, and that the store offers TLS 1.2 or later")
 	}
-	return unavailable{explained("check METRICS_URL and that the store is running")}
+	return unavailableError{explained("check METRICS_URL and that the store is running")}
 }
 
-// tunnelRefused is a proxy's status for CONNECT, of which net/http would keep only the text.
-type tunnelRefused int
+// tunnelError is the HTTP status with which a proxy refused CONNECT. net/http would keep only its text.
+type tunnelError int
 
-func (status tunnelRefused) Error() string { return "the proxy answered " + statusLine(int(status)) }
+func (status tunnelError) Error() string { return "the proxy answered " + statusLine(int(status)) }
 
 func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Response) error {
 	if resp.StatusCode != http.StatusOK {
-		return tunnelRefused(resp.StatusCode)
+		return tunnelError(resp.StatusCode)
 	}
 	return nil
 }
@@ -71,18 +71,19 @@ func statusLine(status int) string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", status, http.StatusText(status)))
 }
 
-func withStatus(status int, err error) error {
+// markByStatus marks an error as unavailable if the HTTP status says that the server is down or busy.
+func markByStatus(status int, err error) error {
 	if status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
-		return unavailable{err}
+		return unavailableError{err}
 	}
 	return err
 }
 
-// refused explains a response other than 200.
-func (c *Client) refused(resp *http.Response) error {
+// statusError explains a response other than 200.
+func (c *Client) statusError(resp *http.Response) error {
 	status := statusLine(resp.StatusCode)
 	if target, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
-		// The parameters of a login redirect carry tokens.
+		// Leave out the parameters, which in a login redirect carry tokens.
 		bare := url.URL{Scheme: target.Scheme, Host: target.Host, Path: target.Path}
 		return fmt.Errorf("the store answered %s, a redirect to %s, which is not followed; "+
 			"set METRICS_URL to an address that answers queries itself, with no login page in front",
@@ -91,14 +92,14 @@ func (c *Client) refused(resp *http.Response) error {
 	if message := c.redactor.excerpt(errorMessage(resp.Body)); message != "" {
 		status += ": " + message
 	}
-	return withStatus(resp.StatusCode, fmt.Errorf("the store answered %s; %s", status, remedyFor(resp.StatusCode)))
+	return markByStatus(resp.StatusCode, fmt.Errorf("the store answered %s; %s", status, remedyFor(resp.StatusCode)))
 }
 
 // errorMessage reads an error body, which may be JSON, plain text or nothing.
 func errorMessage(body io.Reader) string {
 	text, err := io.ReadAll(io.LimitReader(body, maxValueBytes+1))
 	if err != nil || len(text) > maxValueBytes {
-		// A cut could fall inside a secret, which would then escape the redactor.
+		// Drop a partial body. It could end inside a secret, which the redactor would then miss.
 		return ""
 	}
 	var reply struct{ Error string }

@@ -13,18 +13,21 @@ import (
 )
 
 const (
-	// shortestHeaderSecret spares a tenant such as 0 or 42, which would blot out every status and address.
+	// shortestHeaderSecret is the length from which a header value counts as a secret.
+	// Hiding a shorter one, such as the tenant 0 or 42, would blot out every status and address.
 	shortestHeaderSecret = 4
-	// shortestUserSecret tells a token in the user's place, beside a dummy password, from a user's name.
+	// shortestUserSecret is the length from which a user name counts as a secret.
+	// Some stores take a token as the user name, beside a dummy password.
 	shortestUserSecret = 12
-	// pieceRunes keeps a pattern small. It also finds a long token that is repeated only in part.
+	// pieceRunes is the length of the pieces into which a long secret is split.
+	// That keeps each pattern small, and also finds a token that is repeated only in part.
 	pieceRunes = 64
 )
 
 // redactor finds our credentials in the forms in which a store or proxy might repeat them.
 type redactor []*regexp.Regexp
 
-// newRedactor takes every header's value for a secret, since any of them may be an API key.
+// newRedactor hides the logins in the URLs, and the value of every header, since any header may hold an API key.
 func newRedactor(headers http.Header, urls ...*url.URL) redactor {
 	var secrets []string
 	for _, u := range urls {
@@ -37,7 +40,7 @@ func newRedactor(headers http.Header, urls ...*url.URL) redactor {
 		secrets = append(secrets, headerSecrets(name, headers.Get(name))...)
 	}
 	var r redactor
-	for _, secret := range pieces(secrets) {
+	for _, secret := range splitLong(secrets) {
 		for _, pattern := range append(base64Forms(secret), escapedForms(secret)) {
 			compiled := regexp.MustCompile(pattern)
 			compiled.Longest()
@@ -47,8 +50,8 @@ func newRedactor(headers http.Header, urls ...*url.URL) redactor {
 	return r
 }
 
-// pieces splits each long secret into overlapping parts of one length.
-func pieces(secrets []string) (all []string) {
+// splitLong splits each long secret into overlapping pieces, and keeps the short ones whole.
+func splitLong(secrets []string) (all []string) {
 	for _, secret := range secrets {
 		runes := []rune(secret)
 		if len(runes) <= pieceRunes {
@@ -77,7 +80,7 @@ func loginSecrets(user, password string) (secrets []string) {
 	return secrets
 }
 
-// headerSecrets includes the parts of a value that a server takes out and may name alone.
+// headerSecrets returns a header's value, and the parts of it that a server may repeat by themselves, such as a cookie.
 func headerSecrets(name, value string) []string {
 	secrets := []string{value}
 	if _, credential, hasScheme := strings.Cut(value, " "); hasScheme {
@@ -92,7 +95,7 @@ func headerSecrets(name, value string) []string {
 	return append(secrets, loginSecrets(user, password)...)
 }
 
-// escapedForms is a pattern in which each character but a letter or digit may be escaped for a URL, HTML, JSON or Go.
+// escapedForms returns a pattern that finds a secret even if its punctuation is escaped for a URL, HTML, JSON or Go.
 func escapedForms(secret string) string {
 	const escape = `(?:%[[:xdigit:]]{2}){1,4}|&#?\w+;|(?:\\+u[[:xdigit:]]{4}){1,2}|(?:\\+x[[:xdigit:]]{2}){1,4}|\\+.|\+`
 	var pattern strings.Builder
@@ -106,12 +109,13 @@ func escapedForms(secret string) string {
 	return pattern.String()
 }
 
-// base64Forms are patterns that find a secret also inside a longer encoded text, where it may start at any byte of a group of three.
+// base64Forms returns patterns that find a secret in base64. Inside a longer text, the secret
+// may start at any byte of a group of three, and each start encodes differently.
 func base64Forms(secret string) (forms []string) {
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 		for before := range 3 {
 			encoded := encoding.EncodeToString(append(make([]byte, before), secret...))
-			// The characters at either end have bits of the neighbours in them.
+			// Leave out the characters at either end, which depend on the neighbouring bytes too.
 			first, end := (8*before+5)/6, 8*(before+len(secret))/6
 			if end-first >= 4 {
 				forms = append(forms, regexp.QuoteMeta(encoded[first:end])+"(?:"+regexp.QuoteMeta(encoded[end:])+")?")
@@ -121,9 +125,9 @@ func base64Forms(secret string) (forms []string) {
 	return forms
 }
 
-// excerpt makes the store's own text fit for a log.
+// excerpt returns text from the store as one short line for the log, with each secret replaced by ***.
 func (r redactor) excerpt(text string) string {
-	// Marked first and replaced later, since replacing one secret could break up another that overlaps it.
+	// Mark every match before replacing any, since replacing one secret could break up another that overlaps it.
 	hidden := make([]bool, len(text))
 	for _, pattern := range r {
 		for _, match := range pattern.FindAllStringIndex(text, -1) {

@@ -10,7 +10,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/series"
 )
 
-// maxWarnings keeps a talkative store from filling the log.
+// maxWarnings is the most warnings kept from one reply, so that a store cannot fill the log.
 const maxWarnings = 5
 
 // reply is the state of decoding one response. Keys come in any order, so the
@@ -25,7 +25,7 @@ type reply struct {
 	current         series.Series // reused for each series
 }
 
-// decodeReply accepts a whole, successful matrix and nothing else.
+// decodeReply calls visit for each series, and returns the warnings. It fails unless the reply is a complete, successful matrix.
 func decodeReply(body io.Reader, redactor redactor, visit func(series.Series) error) ([]string, error) {
 	r := &reply{stream: newStream(body, redactor), visit: visit}
 	err := r.object("the reply's object", []field{
@@ -36,7 +36,7 @@ func decodeReply(body io.Reader, redactor redactor, visit func(series.Series) er
 		{key: "data", read: r.readData},
 	})
 	switch {
-	case err != nil && (r.status == "" || r.status == "success"): // else the store's own reason says more
+	case err != nil && (r.status == "" || r.status == "success"): // With a failed status, the store's own reason is more useful.
 		return nil, err
 	case r.status != "success":
 		return nil, fmt.Errorf("the store answered with status %q: %s; check the query and the store's logs",
@@ -48,7 +48,7 @@ func decodeReply(body io.Reader, redactor redactor, visit func(series.Series) er
 }
 
 func (r *reply) readMessage() (err error) {
-	r.message, err = r.remark()
+	r.message, err = r.logText()
 	return err
 }
 
@@ -57,7 +57,7 @@ func (r *reply) readWarnings() error {
 		return r.skip()
 	}
 	return r.each('[', "the warnings", func() error {
-		warning, err := r.remark()
+		warning, err := r.logText()
 		if warning != "" && len(r.warnings) < maxWarnings {
 			r.warnings = append(r.warnings, warning)
 		}
@@ -65,8 +65,8 @@ func (r *reply) readWarnings() error {
 	})
 }
 
-// remark reads text that is only meant for the log, and so passes over a value of another kind.
-func (r *reply) remark() (string, error) {
+// logText reads a string that is meant only for the log. A value of any other kind is skipped, and is no error.
+func (r *reply) logText() (string, error) {
 	if r.json.PeekKind() != '"' {
 		return "", r.skip()
 	}

@@ -12,11 +12,11 @@ import (
 
 const (
 	maxReplyBytes = 256 << 20
-	// maxValueBytes bounds a series, and each token outside one, and so the decoder's memory.
+	// maxValueBytes limits each series, and each token outside a series. That bounds the decoder's memory.
 	maxValueBytes = 1 << 20
 )
 
-// limitError tells a limit of ours from a failure of the connection.
+// limitError means that a reply has passed one of our limits, and not that the connection has failed.
 type limitError string
 
 func (e limitError) Error() string { return string(e) }
@@ -27,7 +27,7 @@ const (
 		"keep one short label, as in: avg by (node) (...)"
 )
 
-// boundedReader fails at the end of the current value's allowance, and past maxReplyBytes.
+// boundedReader enforces the size limits. It fails at the offset allowed, which the stream moves on as it reads, and after maxReplyBytes.
 type boundedReader struct {
 	body          io.Reader
 	read, allowed int64
@@ -47,16 +47,16 @@ func (r *boundedReader) Read(p []byte) (int, error) {
 
 // stream reads JSON token by token, within the size limits.
 type stream struct {
-	json     *jsontext.Decoder
-	reader   *boundedReader
-	redactor redactor
-	held     bool // the tokens being read share one allowance
+	json      *jsontext.Decoder
+	reader    *boundedReader
+	redactor  redactor
+	inLimited bool // the tokens being read share one limit; see limited
 }
 
 func newStream(body io.Reader, redactor redactor) *stream {
 	reader := &boundedReader{body: body, allowed: maxValueBytes}
 	return &stream{
-		// The decoder's own duplicate check would remember every key of an endless object.
+		// Turn off the decoder's check for duplicate keys, which would remember every key of an endless object.
 		json:     jsontext.NewDecoder(reader, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)),
 		reader:   reader,
 		redactor: redactor,
@@ -69,13 +69,13 @@ func (s *stream) next() (jsontext.Token, error) {
 	if err != nil {
 		return token, s.explain(err)
 	}
-	if !s.held {
+	if !s.inLimited {
 		s.reader.allowed = s.json.InputOffset() + maxValueBytes
 	}
 	return token, nil
 }
 
-// expect is next for a token that must be of one kind. what names it in the error.
+// expect returns the next token, which must be of the given kind. what describes the token for the error.
 func (s *stream) expect(kind jsontext.Kind, what string) (jsontext.Token, error) {
 	token, err := s.next()
 	if err == nil && token.Kind() != kind {
@@ -142,14 +142,15 @@ func (s *stream) object(what string, fields []field) error {
 	return nil
 }
 
-// limited gives the value that was just peeked at, and that read consumes, one allowance as a whole.
+// limited applies maxValueBytes to a whole value, and not to each of its tokens.
+// The value must just have been peeked at, and read must consume it.
 func (s *stream) limited(read func() error) error {
 	unread := s.json.UnreadBuffer()
 	separator := len(unread) - len(bytes.TrimLeft(unread, ", \t\r\n"))
 	s.reader.allowed += int64(separator)
-	s.held = true
+	s.inLimited = true
 	err := read()
-	s.held = false
+	s.inLimited = false
 	s.reader.allowed = s.json.InputOffset() + maxValueBytes
 	return err
 }
@@ -162,7 +163,7 @@ func (s *stream) skip() error {
 	}
 }
 
-// end reads to the end of the body, which is where a gzip checksum or a short length shows.
+// end checks that nothing follows the reply. A bad gzip checksum or a short body shows only here.
 func (s *stream) end() error {
 	_, err := s.json.ReadToken()
 	switch {
@@ -185,7 +186,7 @@ func (s *stream) explain(err error) error {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	return unavailable{fmt.Errorf("the reply is cut off after %d bytes (%s); check the store's logs and any proxy in front of it",
+	return unavailableError{fmt.Errorf("the reply is cut off after %d bytes (%s); check the store's logs and any proxy in front of it",
 		s.reader.read, s.redactor.excerpt(err.Error()))}
 }
 

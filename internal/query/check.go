@@ -1,5 +1,5 @@
-// Package query holds all that knows MetricsQL. What goes to the store is the
-// user's own text wherever it can be, since a parsed query prints differently.
+// Package query checks the operator's MetricsQL queries, and derives other queries from them.
+// Wherever it can, it keeps the operator's own text, since a parsed query prints differently.
 package query
 
 import (
@@ -20,12 +20,12 @@ const MaxBytes = 16 << 10
 
 const (
 	parseTimeout = 2 * time.Second
-	// A window that overflows its arithmetic can crash an older VictoriaMetrics, again on each retry.
+	// maxWindow is the longest window or offset. A huge one can crash an older VictoriaMetrics, on every retry.
 	maxWindow = 100 * 365 * 24 * time.Hour
 )
 
-// ErrSlowParse means that the parser is still running and taking memory.
-// It cannot be stopped: check no further query, and exit.
+// ErrSlowParse means that a query took too long to parse. The parser cannot be stopped and
+// goes on taking memory, so the caller must check no further query, and exit.
 var ErrSlowParse = errors.New("the query takes over 2 s to parse; simplify its WITH templates")
 
 // Check parses a query of at most MaxBytes. It returns an error for one that
@@ -63,7 +63,7 @@ func check(text string, spanWarning func(metricsql.Expr) string) (warnings []str
 
 func inspect(text string, spanWarning func(metricsql.Expr) string) (warnings []string, err error) {
 	defer func() {
-		// The parser asserts by panic, and that must not hide the other faults.
+		// The parser panics on some input. Report that as a syntax error, so that the other faults are still found.
 		if cause := recover(); cause != nil {
 			err = syntaxError(cause)
 		}
@@ -94,7 +94,8 @@ const literals = `(?s)"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|#[^\
 
 var variableOrLiteral = regexp.MustCompile(literals + `|(\$\w+|\$\{[\w:.]+\})`)
 
-// grafanaVariable reads the text, because the parser drops [$__interval] without a word.
+// grafanaVariable returns the first Grafana variable in a query, or "".
+// It searches the text, because the parser silently drops [$__interval].
 func grafanaVariable(text string) string {
 	for _, match := range variableOrLiteral.FindAllStringSubmatch(text, -1) {
 		if match[1] != "" {
@@ -106,7 +107,8 @@ func grafanaVariable(text string) string {
 
 var variableInFilter = regexp.MustCompile(`\$\{?[A-Za-z_]\w*\}?`)
 
-// filterWarning is no refusal, because a label's value may truly hold a $.
+// filterWarning warns about what looks like a Grafana variable in a label filter.
+// It is only a warning, because a label's value may really hold a $.
 func filterWarning(expr metricsql.Expr) (warning string) {
 	metricsql.VisitAll(expr, func(node metricsql.Expr) {
 		if selector, ok := node.(*metricsql.MetricExpr); ok {

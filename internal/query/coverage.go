@@ -13,7 +13,7 @@ import (
 // day is the step at which every query runs, and so the window of a function that names none.
 const day = 24 * time.Hour
 
-// coverageWarning says so when an outage in most of a day would not show in that day's value.
+// coverageWarning warns about a daily query that reads half of each day or less, and so would miss outages.
 func coverageWarning(expr metricsql.Expr) string {
 	span := spanRead(expr)
 	if span > day/2 {
@@ -27,9 +27,9 @@ func coverageWarning(expr metricsql.Expr) string {
 		"cover the whole day, as in: avg_over_time(metric[1d]), or with a short step: avg_over_time((expression)[1d:5m])", reads)
 }
 
-// windowWarning says so when a query that stands for one window reads more or less than that.
+// windowWarning warns about a current query that reads more or less time than the group's window.
 func windowWarning(expr metricsql.Expr, window time.Duration) (warning string) {
-	// With a window of a minute, the last sample is about all that there is.
+	// Reading only the last sample is fine for a window of up to a minute, which holds little else.
 	if span := spanRead(expr); span < window && (span > 0 || window > time.Minute) {
 		warning = fmt.Sprintf("the query reads less than the group's window of %s, so short outages will be missed or overstated; "+
 			`write [%[1]s] in it, or lower "window"`, format.Window(window))
@@ -43,7 +43,7 @@ func windowWarning(expr metricsql.Expr, window time.Duration) (warning string) {
 	return warning
 }
 
-// spanRead returns how much time goes into one value of expr, judged by its shortest-sighted part.
+// spanRead returns how much time goes into one value of expr. If its parts differ, the shortest counts.
 func spanRead(expr metricsql.Expr) time.Duration {
 	switch e := expr.(type) {
 	case *metricsql.MetricExpr:
@@ -58,7 +58,7 @@ func spanRead(expr metricsql.Expr) time.Duration {
 		}
 		return shortestSpan(e.Args...)
 	case *metricsql.BinaryOpExpr:
-		// The other side of a filter or join picks series or lends labels, for which a moment will do.
+		// Ignore the side of a filter or join that only picks series or lends labels. One moment is enough for that.
 		switch {
 		case isFilter(e.Op), strings.EqualFold(e.JoinModifier.Op, "group_left"):
 			return spanRead(e.Left)
@@ -78,7 +78,7 @@ func rollupSpan(arg metricsql.Expr) time.Duration {
 		return window
 	}
 	if step := durationOrDay(rollup.Step); step >= window || step > time.Hour {
-		// So few inner points see only what each reads by itself.
+		// With so few points, the subquery sees only the time that each point reads by itself.
 		return min(day, spanRead(rollup.Expr)*max(1, window/step))
 	}
 	return window + spanRead(rollup.Expr)

@@ -13,9 +13,8 @@ import (
 
 const useOneLabel = ", and a row needs exactly one label; group by one, as in: avg by (node) (...)"
 
-// labelWarning says why the series of expr will not have exactly one label.
-// It is silent where that depends on the data. nameKept tells whether a
-// __name__ on expr would last through all that surrounds it.
+// labelWarning warns if the series of expr cannot have exactly one label. It returns "" if they do,
+// or if that depends on the data. nameKept means that the functions around expr keep its __name__.
 func labelWarning(expr metricsql.Expr, nameKept bool) string {
 	switch e := expr.(type) {
 	case *metricsql.NumberExpr:
@@ -58,13 +57,13 @@ func funcLabelWarning(e *metricsql.FuncExpr, nameKept bool) string {
 	}
 }
 
-// keepsName lists the common functions that keep __name__ on VictoriaMetrics.
+// keepsName reports whether a function is one of the common ones that keep __name__ on VictoriaMetrics.
 func keepsName(function string) bool {
 	return hasAnyPrefix(function, "avg_over", "min_over", "max_over", "median_over", "quantile_over",
 		"first_over", "last_over", "clamp", "round", "ceil", "floor")
 }
 
-// argLabelWarning follows the argument that holds the series.
+// argLabelWarning is labelWarning for the argument of a function that holds the series.
 func argLabelWarning(args []metricsql.Expr, nameKept bool) string {
 	if i := slices.IndexFunc(args, func(arg metricsql.Expr) bool { return !isScalar(arg) }); i >= 0 {
 		return labelWarning(args[i], nameKept)
@@ -116,7 +115,7 @@ func isScalar(expr metricsql.Expr) bool {
 	return false
 }
 
-// isFilter tells whether the right side of op only chooses among the series on its left.
+// isFilter reports whether the right side of op only chooses among the series on its left.
 func isFilter(op string) bool {
 	return isOneOf(op, "and", "unless", "if", "ifnot")
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/format"
 )
 
-// CheckSelector refuses all but a plain series selector.
+// CheckSelector returns an error unless text is a plain series selector.
 func CheckSelector(text string) error {
 	if len(text) > MaxBytes {
 		return errors.New("is over the limit of 16 KiB; shorten it")
@@ -25,9 +25,8 @@ func CheckSelector(text string) error {
 	return nil
 }
 
-// In these, a line break ends a comment that the selector may end in.
-
 // LastValue returns a query for the value of each series' last sample within a time.
+// A line break follows the selector, here and in LastTimes, in case it ends in a comment.
 func LastValue(selector string, within time.Duration) string {
 	return fmt.Sprintf("last_over_time(%s\n[%s])", selector, format.Window(within))
 }

@@ -13,14 +13,14 @@ import (
 
 var windowOrLiteral = regexp.MustCompile(literals + `|\[(?:#[^\n]*|[^\]])*\]`)
 
-// WithWindow returns a query that has passed Check with each one-day window changed.
-// Its error says why the query would then no longer mean the same.
+// WithWindow returns the query with each one-day window replaced by the given one. The query must have
+// passed Check. If the result would not mean the same for a shorter time, the error says why.
 func WithWindow(text string, window time.Duration) (string, error) {
 	expr, err := metricsql.Parse(text)
 	if err != nil {
 		return "", syntaxError(err)
 	}
-	if err := checkSound(expr); err != nil {
+	if err := checkShortenable(expr); err != nil {
 		return "", err
 	}
 	duration, err := metricsql.Parse(format.Window(window))
@@ -36,8 +36,8 @@ func WithWindow(text string, window time.Duration) (string, error) {
 	})
 	printed := string(expr.AppendString(nil))
 
-	// The tree does not always print as PromQL: not {__name__="a.b"}, nor (-2)^x. So the user's own
-	// text is edited, and taken if it parses to that tree. Only MetricsQL's implied windows fail this.
+	// Prefer an edit of the operator's own text, if it parses to the same tree, because the printed tree is not
+	// always valid PromQL: see {__name__="a.b"} or (-2)^x. Only a query with an implied window needs the printed form.
 	edited := windowOrLiteral.ReplaceAllStringFunc(text, func(match string) string {
 		if match[0] == '[' {
 			return "[" + format.Window(window) + "]"
@@ -52,8 +52,8 @@ func WithWindow(text string, window time.Duration) (string, error) {
 	return "", errors.New("its implied window cannot be written out, so write [1d] in it")
 }
 
-// Between returns a query for only those points of another that are at least low and below high.
+// Between wraps a query so that it returns only the points that are at least low and below high.
 func Between(text string, low, high float64) string {
-	// The line break ends a comment that the text may end in.
+	// The line break is there in case the text ends in a comment.
 	return "(" + text + "\n) < " + strconv.FormatFloat(high, 'f', -1, 64) + " >= " + strconv.FormatFloat(low, 'f', -1, 64)
 }

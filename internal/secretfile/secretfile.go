@@ -14,12 +14,12 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// maxBytes is several times the size of a system's whole CA bundle.
+// maxBytes is the largest file. It is several times the size of a system's whole CA bundle.
 const maxBytes = 1 << 20
 
 // Read returns the file that a variable names, without a byte order mark.
 func Read(variable, path string) ([]byte, error) {
-	data, err := ReadStart(path, maxBytes+1)
+	data, err := ReadPrefix(path, maxBytes+1)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: the file cannot be read (%w); give the path of a readable file, not its contents", variable, err)
@@ -29,12 +29,12 @@ func Read(variable, path string) ([]byte, error) {
 	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }
 
-// ReadStart returns at most so many bytes of any file. Its error is the cause alone, without the path.
-func ReadStart(path string, most int64) (data []byte, err error) {
+// ReadPrefix returns the first bytes of any file, up to limit. Its error gives the cause without the path.
+func ReadPrefix(path string, limit int64) (data []byte, err error) {
 	file, err := os.Open(path)
 	if err == nil {
 		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, most))
+		data, err = io.ReadAll(io.LimitReader(file, limit))
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
@@ -42,7 +42,7 @@ func ReadStart(path string, most int64) (data []byte, err error) {
 	return data, err
 }
 
-// Token returns a bearer token, trimmed and never empty.
+// Token returns the bearer token in the file that a variable names. The token is trimmed, and is never empty.
 func Token(variable, path string) (string, error) {
 	data, err := Read(variable, path)
 	token := strings.TrimSpace(string(data))

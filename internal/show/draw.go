@@ -15,7 +15,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// WantsColour tells whether out is a terminal whose user has not turned colour off.
+// WantsColour reports whether out is a terminal whose user has not turned colour off.
 func WantsColour(out *os.File) bool {
 	return term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
@@ -53,7 +53,7 @@ func period(snapshot history.Snapshot) string {
 func strip(colour bool, values ...float64) string {
 	var out strings.Builder
 	for _, value := range values {
-		glyph, ansi := look(value)
+		glyph, ansi := symbol(value)
 		if colour {
 			glyph = "\x1b[" + ansi + "m" + glyph + "\x1b[0m"
 		}
@@ -62,8 +62,9 @@ func strip(colour bool, values ...float64) string {
 	return out.String()
 }
 
-// look gives each state a shape of its own, so that colour is never needed to tell them apart.
-func look(value float64) (glyph, ansi string) {
+// symbol returns the character and the colour code for a day's value.
+// Each level has its own character, so colour is never needed to tell them apart.
+func symbol(value float64) (glyph, ansi string) {
 	const faint, red, green, yellow, magenta = "2", "31", "32", "33", "35"
 	switch {
 	case math.IsNaN(value):
@@ -81,8 +82,8 @@ func look(value float64) (glyph, ansi string) {
 	}
 }
 
-// mean is a percentage, rounded down so that only a perfect row reads 100%.
-// A row that is not a ratio gets a plain number.
+// mean writes a row's mean as a percentage, rounded down so that only a perfect row reads 100%.
+// A row with values outside 0 to 1 gets a plain number.
 func mean(values []float64) string {
 	sum, days, isRatio := 0.0, 0.0, true
 	for _, value := range values {

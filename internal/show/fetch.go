@@ -1,4 +1,4 @@
-// Package show reads a /health and prints it for a person or a script.
+// Package show prints for the terminal: a snapshot fetched from /health, and the node view.
 package show
 
 import (
@@ -19,7 +19,7 @@ import (
 
 const (
 	fetchTimeout = time.Minute
-	// maxBodyBytes holds the default MAX_SERIES at the most HISTORY_DAYS.
+	// maxBodyBytes is the largest snapshot. It fits the default MAX_SERIES with the longest HISTORY_DAYS.
 	maxBodyBytes = 512 << 20
 )
 
@@ -30,7 +30,7 @@ func ParseURL(text string) (*url.URL, error) {
 		text = "http://" + text
 	}
 	u, err := url.Parse(text)
-	// A bare /, ? or # in a password would make its start the host, which errors do repeat.
+	// Refuse an @ that is not part of a login. An unescaped /, ? or # turns the start of a password into the host, which errors repeat.
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User == nil && strings.Contains(text, "@") {
 		return nil, errors.New("the address is not an http or https URL; write one such as http://127.0.0.1:8080/health")
 	}
@@ -51,7 +51,7 @@ func Fetch(ctx context.Context, address *url.URL) (history.Snapshot, error) {
 			safetext.Excerpt(err.Error()))
 	}
 	if status != http.StatusOK {
-		return history.Snapshot{}, refusal(status, body)
+		return history.Snapshot{}, statusError(status, body)
 	}
 	snapshot, err := history.Decode(body)
 	if err != nil {
@@ -79,7 +79,7 @@ func get(ctx context.Context, address *url.URL) (status int, body []byte, err er
 	return resp.StatusCode, body, err
 }
 
-func refusal(status int, body []byte) error {
+func statusError(status int, body []byte) error {
 	text, remedy := http.StatusText(status), checkURL
 	if own := ""; msgpack.Unmarshal(body, &own) == nil {
 		text = own

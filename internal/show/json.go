@@ -27,7 +27,7 @@ func JSON(w io.Writer, snapshot history.Snapshot) error {
 	if err := encoder.Encode([]any{snapshot.Start, groups}); err != nil {
 		return err
 	}
-	// JSON lets DEL, C1 and direction controls stand bare, and a terminal would obey them.
+	// Escape the control characters that JSON leaves as they are, such as DEL, since a terminal would obey them.
 	_, err := io.WriteString(w, safetext.Printable(strings.TrimSpace(text.String()))+"\n")
 	return err
 }

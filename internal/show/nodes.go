@@ -12,7 +12,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// Verdict is the exit code of a monitoring plugin.
+// Verdict sums up a view of the nodes, as a monitoring plugin does.
 type Verdict int
 
 // The verdicts, whose values are their exit codes.

@@ -13,9 +13,10 @@ import (
 
 const (
 	daySecs = int64(history.Day / time.Second)
-	// settleSecs is how long after midnight a day still takes samples as a rule. Later ones show in its fingerprint.
+	// settleSecs is how long after midnight a day is still fetched again, for late samples.
+	// Samples that come later still are noticed because they change the day's fingerprint.
 	settleSecs = 15 * 60
-	// Prometheus allows 11,000 points a series. The other limit spares the store's memory, and bounds a reply.
+	// These limit one query. Prometheus allows 11,000 points a series, and the total bounds the store's memory and the reply.
 	maxPointsPerSeries, maxPointsPerQuery = 10_000, 1_000_000
 )
 
@@ -27,17 +28,17 @@ type OutageCache struct {
 	chunks map[int64]*chunk // by their start
 }
 
-// NewOutageCache returns an empty log. The window is whole seconds that divide a day.
+// NewOutageCache returns an empty cache. The window must be a whole number of seconds that divides a day.
 func NewOutageCache(window time.Duration, target float64) *OutageCache {
 	return &OutageCache{window: int64(window / time.Second), target: target}
 }
 
-// Fetch calls visit for each series of the group's current query, whose points must be in order and on the range.
+// Fetch runs a group's current query over a range, and calls visit for each series. The points must be in order, and on the range.
 // It may leave out the points at or above target.
 type Fetch func(r series.Range, visit func(name string, points []series.Point)) error
 
 // Update returns the outages of the rows, from the start of the grid to the last window completed at now.
-// It goes back in time, and stops when it has enough. After an error it goes on with what it remembers.
+// It fetches the newest chunks first, and stops at MaxOutages. After an error it uses only what it remembers.
 func (c *OutageCache) Update(group Group, grid history.Grid, now time.Time, fetch Fetch) (outages Outages, err error) {
 	listed := make(map[string]bool, len(group.Rows))
 	for _, row := range group.Rows {
@@ -61,7 +62,7 @@ func (c *OutageCache) Update(group Group, grid history.Grid, now time.Time, fetc
 		}
 		isCurrent = isCurrent || i == 0 && err == nil
 		if have == nil && join.from == 0 {
-			continue // the newest are missing, and what is remembered comes before them
+			continue // The newest chunks are missing, so start from the first one that is remembered.
 		}
 		if have == nil || join.from != 0 && have.to != join.from {
 			break
@@ -73,7 +74,7 @@ func (c *OutageCache) Update(group Group, grid history.Grid, now time.Time, fetc
 		}
 	}
 	if err != nil {
-		// What lies beyond a gap will be of use again.
+		// Keep the chunks behind the gap too, for when the store is back.
 		for from, old := range c.chunks {
 			if kept[from] == nil && from >= grid.Start {
 				kept[from] = old
@@ -119,7 +120,8 @@ func (c *OutageCache) fill(part *chunk, fetch Fetch) error {
 	})
 }
 
-// fingerprintDays changes for a day whose history changes, as after a backfill. It ignores float error and the order of rows.
+// fingerprintDays returns a hash of each day's values, which changes after a backfill.
+// It ignores floating-point error and the order of the rows.
 func fingerprintDays(rows []Row, days int) []uint64 {
 	prints := make([]uint64, days)
 	for _, row := range rows {

@@ -10,31 +10,31 @@ import (
 // MaxOutages is the length at which a list of outages is cut.
 const MaxOutages = 1000
 
-// Outage is a longest run of consecutive windows below target.
+// Outage is an unbroken run of windows in which a row was below target.
 type Outage struct {
 	Group, Name  string
 	Start, End   int64   // in Unix seconds
 	Downtime     float64 // in seconds: the sum of (1 − value) × window
-	Open         bool    // the latest window that is known belongs to it, so End is not its end
-	BeganEarlier bool    // or may have: the windows before Start were not fetched
+	Open         bool    // it includes the latest known window, so it may go on after End
+	BeganEarlier bool    // it may have begun before Start, since the earlier windows were not fetched
 	Unconfirmed  bool    // it is open, but later windows could not be fetched
 }
 
-// Secs is how long it has lasted.
+// Secs returns how long the outage has lasted.
 func (o Outage) Secs() int64 { return o.End - o.Start }
 
-// State is that of its mean.
+// State returns Down or Degraded, by the row's mean value during the outage.
 func (o Outage) State() State { return max(StateOf(1-o.Downtime/float64(o.Secs()), 1), Degraded) }
 
-// Outages is a list, newest first.
+// Outages is a list of outages, newest first.
 type Outages struct {
 	List       []Outage
-	Open       []Outage // at most one a row, whether or not List has room for it or its start is known
-	Cut        bool     // older ones are left out, for MaxOutages
+	Open       []Outage // every open outage, even one that List lacks room for or whose start is unknown
+	Cut        bool     // older outages were left out, to keep within MaxOutages
 	Incomplete bool     // some windows could not be fetched
 }
 
-// MergeOutages returns the newest of several groups. Equal starts keep the order of the groups.
+// MergeOutages joins the lists of several groups, and keeps the newest outages. Equal starts keep the order of the groups.
 func MergeOutages(groups []Outages) (all Outages) {
 	for _, group := range groups {
 		all.List, all.Open = append(all.List, group.List...), append(all.Open, group.Open...)
@@ -57,19 +57,19 @@ func newestFirst(a, b Outage) int {
 	return cmp.Or(cmp.Compare(b.Start, a.Start), cmp.Compare(a.Name, b.Name))
 }
 
-// chunk is the outages of one group within a chunk of time, as one query found them.
+// chunk is the outages of one group between two times, as one query found them.
 type chunk struct {
 	from, to int64
-	// Those that touch from or to may go on in a neighbour, so all are kept: at most two a row.
+	// Outages that touch from or to may go on in the next chunk, so all of those are kept: at most two a row.
 	// Of the others, only the newest MaxOutages can ever be listed.
 	atEdge, inside []Outage
 	cut            bool
 
-	settled     bool   // its day was over, and late samples had had their time
-	fingerprint uint64 // of that day's history
+	settled     bool   // it was fetched after its day had ended, and after the time for late samples
+	fingerprint uint64 // of that day's daily results; see fingerprintDays
 }
 
-// add takes the points of one series, in order of time. A point describes the window that ends at its time.
+// add finds the outages in the points of one series, which must be in order of time. A point describes the window that ends at its time.
 func (c *chunk) add(name string, points []series.Point, window int64, target float64) {
 	var run Outage
 	for _, point := range points {
@@ -99,10 +99,10 @@ func (c *chunk) keep(run Outage) {
 	}
 }
 
-// joiner puts outages together from chunks that come newest first, with no gap between.
+// joiner joins the outages that run across chunks. Give it the chunks newest first, with no gap between them.
 type joiner struct {
 	whole   []Outage
-	growing map[string]Outage // those that touch the start of the last chunk
+	growing map[string]Outage // the outages that touch the start of the last chunk, by row name
 	from    int64             // of the last chunk; 0 before the first
 }
 

@@ -12,7 +12,7 @@ import (
 // State is how a row is doing. Of two known states, the greater is the worse.
 type State int
 
-// Unknown is neither healthy nor an outage.
+// The states of a row. Unknown is neither healthy nor an outage.
 const (
 	Unknown State = iota
 	Operational
@@ -21,12 +21,12 @@ const (
 )
 
 func (s State) String() string {
-	return [...]string{"unknown", "operational", "degraded", "down"}[s]
+	return [...]string{Unknown: "unknown", Operational: "operational", Degraded: "degraded", Down: "down"}[s]
 }
 
 const downBelow = 0.5
 
-// StateOf returns the state of a value, which is NaN for none.
+// StateOf returns the state of a value. NaN, and any value outside 0 to 1, is Unknown.
 func StateOf(value, target float64) State {
 	switch {
 	case !isShare(value):
@@ -43,7 +43,7 @@ func isShare(value float64) bool {
 	return !math.IsNaN(value) && !history.OutOfRange(value)
 }
 
-// Overview is all that one round found. It never changes once made.
+// Overview is everything that the status page shows after one round. It never changes once it is rendered.
 type Overview struct {
 	GeneratedAt time.Time
 	Grid        history.Grid
@@ -52,24 +52,25 @@ type Overview struct {
 	Outages     Outages
 }
 
-// Stale tells whether the latest refresh failed.
+// Stale reports whether the latest refresh failed.
 func (o Overview) Stale() bool { return !o.StaleSince.IsZero() }
 
 // Group is a header and its rows: those of the history in the store's order, then those first seen today.
 type Group struct {
 	Header      string
 	Target      float64
-	HistoryOnly bool // it has no query for now and outages
+	HistoryOnly bool // the group has no query for states and outages
 	Rows        []Row
 }
 
-// Row has NaN for each value that is missing.
+// Row is one named row of the page. A value that is missing is NaN.
 type Row struct {
 	Name       string
 	Values     []float64 // of the completed days, oldest first
 	Today, Now float64
 	State      State
-	SharesName bool // so nothing but its history can be told from its twin's
+	// SharesName means that another row has this name, so its today, state and outages are unknown.
+	SharesName bool
 }
 
 // Reading is the value of a series at one time.
@@ -78,7 +79,7 @@ type Reading struct {
 	Value float64
 }
 
-// JoinRows adds what is known of today and now to the rows of the history.
+// JoinRows adds the readings for today and now to the rows of the history. A name with no history gets a new row.
 func JoinRows(past []history.Row, days int, today, now []Reading, target float64) []Row {
 	rows := make([]Row, 0, len(past))
 	places := make(map[string][]int, len(past))
@@ -112,7 +113,8 @@ func JoinRows(past []history.Row, days int, today, now []Reading, target float64
 	return rows
 }
 
-// KeepRows adds, as unknown, the rows of before that have no history and that a failed query has left out.
+// KeepRows puts back the rows that a failed query has dropped since the round before, with an unknown state.
+// Only a row with no history can be dropped in that way.
 func KeepRows(rows, before []Row, days int) []Row {
 	present := make(map[string]bool, len(rows))
 	for _, row := range rows {
@@ -127,7 +129,7 @@ func KeepRows(rows, before []Row, days int) []Row {
 	return rows
 }
 
-// OutOfRange tells whether any of the row's values is outside 0 to 1.
+// OutOfRange reports whether any of the row's values is outside 0 to 1.
 func (r Row) OutOfRange() bool {
 	return slices.ContainsFunc(r.Values, history.OutOfRange) || history.OutOfRange(r.Today) || history.OutOfRange(r.Now)
 }
@@ -138,7 +140,7 @@ type Mean struct {
 	Count int
 }
 
-// Add takes values in.
+// Add includes values in the mean.
 func (m *Mean) Add(values ...float64) {
 	for _, value := range values {
 		if isShare(value) {
@@ -147,17 +149,17 @@ func (m *Mean) Add(values ...float64) {
 	}
 }
 
-// Value is from 0 to 1, or NaN for the mean of nothing.
+// Value returns the mean, from 0 to 1, or NaN if no value was included.
 func (m Mean) Value() float64 {
 	return min(max(m.sum/float64(m.Count), 0), 1)
 }
 
-// Summary stands for one row or many.
+// Summary is the state and uptime of one row, or of many together.
 type Summary struct {
-	State  State         // the worst that is known
+	State  State         // the worst known state
 	Counts [Down + 1]int // of rows, by state
 	Uptime float64       // the mean over every row's completed days that have data, or NaN
-	Days   int           // on which any row has data
+	Days   int           // the days on which any row has data
 }
 
 // Summarize returns the Summary of all the rows together.
@@ -190,7 +192,7 @@ func Summarize(lists ...[]Row) Summary {
 // Summary returns the row's own state and uptime.
 func (r Row) Summary() Summary { return Summarize([]Row{r}) }
 
-// SummaryByName takes rows that share a name together.
+// SummaryByName returns a Summary for each row name. Rows that share a name are summarized together.
 func (g Group) SummaryByName() map[string]Summary {
 	summaries, twins := make(map[string]Summary, len(g.Rows)), map[string][]Row{}
 	for _, row := range g.Rows {

@@ -13,7 +13,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/series"
 )
 
-// CurrentWarnings lists what makes the values for now useless for the rows of the history.
+// CurrentWarnings describes problems that keep the readings for now from giving the rows a state.
 func CurrentWarnings(past history.Group, now []Reading) (warnings []string) {
 	names := make(map[string]bool, len(past.Rows))
 	for _, row := range past.Rows {
@@ -30,8 +30,8 @@ func CurrentWarnings(past history.Group, now []Reading) (warnings []string) {
 	return warnings
 }
 
-// GapWarning warns of gaps of the kind that a window shorter than the time between samples leaves, and is
-// empty if there are none. It looks at the last completed day with data, and if need be at the last 24 hours.
+// GapWarning returns a warning if the window seems shorter than the time between samples, and otherwise "".
+// It looks for regular gaps on the last completed day with data, and confirms them on the last 24 hours.
 func GapWarning(past history.Group, grid history.Grid, now time.Time, window time.Duration, fetch Fetch) (first string, err error) {
 	secs := int64(window / time.Second)
 	ends := []int64{now.Unix() - now.Unix()%secs}
@@ -66,7 +66,7 @@ func gapsBefore(end, window int64, fetch Fetch) (string, error) {
 			filled, last = filled+1, point.Time
 		}
 		most = max(most, filled)
-		// A few gaps are restarts. These come again and again.
+		// A few gaps may be restarts. A window that is too short leaves gaps again and again.
 		if found == "" && gaps >= 3 && gaps >= filled/50 {
 			found = fmt.Sprintf("row %s has a value in only %d of %d windows", safetext.Quote(name), filled, windows)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
-// value is null where it is missing or not finite.
+// value is a number that JSON writes as null if it is missing or not finite.
 type value float64
 
 func (v value) MarshalJSON() ([]byte, error) { return appendValue(nil, float64(v)), nil }
@@ -50,10 +50,13 @@ func statusJSON(overview *status.Overview) ([]byte, error) {
 	}
 	groups := make([]group, len(overview.Groups))
 	for i, g := range overview.Groups {
-		groups[i] = group{g.Header, make([]row, len(g.Rows))}
+		groups[i] = group{Header: g.Header, Rows: make([]row, len(g.Rows))}
 		for j, r := range g.Rows {
 			summary := r.Summary()
-			groups[i].Rows[j] = row{r.Name, r.State.String(), value(summary.Uptime), summary.Days, value(r.Today), r.Values, r.OutOfRange()}
+			groups[i].Rows[j] = row{
+				Name: r.Name, Status: r.State.String(), Uptime: value(summary.Uptime), DaysWithData: summary.Days,
+				Today: value(r.Today), Values: r.Values, OutOfRange: r.OutOfRange(),
+			}
 		}
 	}
 	return json.Marshal(struct {
@@ -63,7 +66,11 @@ func statusJSON(overview *status.Overview) ([]byte, error) {
 		Days        int     `json:"days"`
 		Status      string  `json:"status"`
 		Groups      []group `json:"groups"`
-	}{format.RFC3339(overview.GeneratedAt.Unix()), overview.Stale(), format.RFC3339(overview.Grid.Start), overview.Grid.Days, overview.Summary().State.String(), groups})
+	}{
+		GeneratedAt: format.RFC3339(overview.GeneratedAt.Unix()), Stale: overview.Stale(),
+		Start: format.RFC3339(overview.Grid.Start), Days: overview.Grid.Days,
+		Status: overview.Summary().State.String(), Groups: groups,
+	})
 }
 
 func outagesJSON(overview *status.Overview) ([]byte, error) {
@@ -76,7 +83,7 @@ func outagesJSON(overview *status.Overview) ([]byte, error) {
 	}
 	outages := make([]outage, len(overview.Outages.List))
 	for i, o := range overview.Outages.List {
-		outages[i] = outage{o.Group, o.Name, format.RFC3339(o.Start), nil, rounded(o.Downtime)}
+		outages[i] = outage{Group: o.Group, Name: o.Name, Start: format.RFC3339(o.Start), DowntimeSecs: rounded(o.Downtime)}
 		if !o.Open {
 			outages[i].End = new(format.RFC3339(o.End))
 		}

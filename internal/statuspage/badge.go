@@ -14,7 +14,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-// textLength fits each text to its box, whatever font the reader has.
+// badgeFormat is the SVG of a badge: a dark box for the label, and a coloured one for the message.
 const badgeFormat = `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="20" role="img" aria-label="%[2]s"><title>%[2]s</title>` +
 	`<clipPath id="c"><rect width="%[1]d" height="20" rx="4"/></clipPath>` +
 	`<g clip-path="url(#c)"><rect width="%[1]d" height="20" fill="%[3]s"/><rect width="%[4]d" height="20" fill="#30363d"/></g>` +
@@ -39,6 +39,7 @@ func drawBadge(label string, summary status.Summary) []byte {
 	if runes := []rune(label); len(runes) > maxBadgeLabel {
 		label = string(runes[:maxBadgeLabel-1]) + "…"
 	}
+	// textLength fits each text to its box, whatever font the reader has.
 	text := func(x int, content string) string {
 		return fmt.Sprintf(`<text x="%d" y="14" textLength="%d" lengthAdjust="spacingAndGlyphs">%s</text>`, x+badgePadding, textWidth(content), escapeXML(content))
 	}
@@ -46,7 +47,7 @@ func drawBadge(label string, summary status.Summary) []byte {
 	return fmt.Appendf(nil, badgeFormat, left+right, escapeXML(title), web.Colour(summary.State), left, text(0, label)+text(left, message))
 }
 
-// textWidth is an estimate in pixels, for Verdana at 11.
+// textWidth estimates the width of a text in pixels, in Verdana at 11 px.
 func textWidth(text string) (pixels int) {
 	for _, r := range text {
 		switch kind := width.LookupRune(r).Kind(); {

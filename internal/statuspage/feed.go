@@ -34,7 +34,8 @@ type atomFeed struct {
 	Entries []atomEntry `xml:"entry"`
 }
 
-// feed reads no clock, and an entry changes only when its outage ends, so readers are told of each twice at most.
+// feed renders the newest outages as an Atom feed. An entry changes only when its outage ends,
+// so a subscriber hears of each outage twice at most.
 func (s site) feed(overview *status.Overview) ([]byte, error) {
 	if overview == nil {
 		overview = &status.Overview{}
@@ -45,7 +46,7 @@ func (s site) feed(overview *status.Overview) ([]byte, error) {
 	}
 	for _, outage := range overview.Outages.List[:min(feedEntries, len(overview.Outages.List))] {
 		if outage.Start == overview.Grid.Start && !outage.Open {
-			continue // Its start may be cut off, and readers have had it under the id of its true one.
+			continue // Its start may be cut off, which would give it a new id, and subscribers have had it already.
 		}
 		entry := atomEntry{
 			ID: urn(outageDigest(outage, overview.Grid.Start)), Title: outageTitle(outage), Content: outageText(outage),
@@ -60,10 +61,11 @@ func (s site) feed(overview *status.Overview) ([]byte, error) {
 	return append([]byte(xml.Header), text...), err
 }
 
+// outageDigest returns the hash behind the ids of an outage, in the feed and in the summary.
 func outageDigest(outage status.Outage, gridStart int64) []byte {
 	start := format.RFC3339(outage.Start)
 	if outage.Start == gridStart || outage.BeganEarlier {
-		start = "" // It is not the true start, and moves.
+		start = "" // This is not the true start, and it would change the id every day.
 	}
 	return digest("outage", outage.Group, outage.Name, start)
 }
@@ -81,7 +83,7 @@ func outageTitle(outage status.Outage) string {
 	if outage.Open {
 		return subject + ": outage"
 	}
-	// Not "recovered": a row that falls silent ends its outage too.
+	// Do not say "recovered", because an outage also ends when its row falls silent.
 	return subject + ": " + format.Duration(rounded(outage.Downtime)) + " of downtime"
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/history"
 )
 
-// percent writes a value that is out of range as it is, since it is no share.
+// percent writes a share as a percentage. A value outside 0 to 1 is written as it is, and marked.
 func percent(value float64) string {
 	switch {
 	case math.IsNaN(value):
@@ -22,7 +22,7 @@ func percent(value float64) string {
 	return strconv.FormatFloat(history.Percent(value), 'f', 2, 64) + "%"
 }
 
-// target keeps every digit that the operator wrote.
+// target writes a group's target as a percentage, with every digit that the operator gave.
 func target(share float64) string {
 	return strconv.FormatFloat(100*share, 'g', 12, 64) + "%"
 }
@@ -31,7 +31,7 @@ func rounded(secs float64) int64 {
 	return int64(math.Round(secs))
 }
 
-// digest is the same for the same parts, on every replica and in every release.
+// digest hashes the parts of an id. Subscribers keep ids, so it must give the same result on every replica and in every release.
 func digest(parts ...string) []byte {
 	hash := sha256.New()
 	for _, part := range parts {

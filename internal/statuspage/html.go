@@ -19,16 +19,17 @@ import (
 //go:embed status.html
 var statusHTML string
 
-// These bound the page, whatever the size of the fleet. The API has all of it.
+// These limit the size of the page, however large the fleet is. The JSON API is not limited by them.
 const (
 	maxRows      = 1200 // a fleet of a thousand, and the services beside it
 	maxBars      = 31 * maxRows
 	maxGzipBytes = 150_000
-	// maxOpenRows is the most that a group shows before it is unfolded.
+	// maxOpenRows is the most rows that a group shows while its fold is closed.
 	maxOpenRows                = 25
 	maxOutages, maxOpenOutages = 100, 10
 )
 
+// statusView is what status.html shows.
 type statusView struct {
 	web.Frame
 	Overview                                                    *status.Overview
@@ -43,7 +44,7 @@ type statusView struct {
 type groupView struct {
 	status.Group
 	Counts, FoldedCounts []string
-	Mean                 *rowView // stands for the rows that are folded
+	Mean                 *rowView // the mean of all rows, shown when some are folded
 	Open, Folded         []rowView
 	LeftOut, WithoutBars int
 }
@@ -55,14 +56,15 @@ type rowView struct {
 	IsMean            bool
 }
 
-// html gives fewer rows their bars until the page is small enough. Only a large fleet with few perfect days needs that.
+// html renders the page. While that is over maxGzipBytes, it renders it again with bars for fewer rows.
+// Only a large fleet with few perfect days needs a second try.
 func (s site) html(overview *status.Overview) ([]byte, error) {
 	if overview == nil {
 		return renderHTML(statusView{Frame: s.frame(status.Unknown)})
 	}
 	for rowsWithBars := min(maxRows, maxBars/(overview.Grid.Days+1)); ; rowsWithBars = rowsWithBars * 3 / 4 {
 		html, err := renderHTML(s.newView(overview, rowsWithBars))
-		// Past that point it is the names that are too long.
+		// With so few bars left, the size comes from long names, and dropping more would not help.
 		if err != nil || rowsWithBars <= maxOpenRows || len(web.Gzip(html)) <= maxGzipBytes {
 			return html, err
 		}
@@ -96,7 +98,7 @@ func (s site) newView(overview *status.Overview, rowsWithBars int) statusView {
 		view.HasHistoryOnly, view.TracksOutages = view.HasHistoryOnly || group.HistoryOnly, view.TracksOutages || !group.HistoryOnly
 	}
 
-	// What has not ended comes first, however long ago it began.
+	// Open outages come first, however long ago they began.
 	outages := slices.Concat(overview.Outages.Open, slices.DeleteFunc(slices.Clone(overview.Outages.List), func(o status.Outage) bool { return o.Open }))
 	view.HasMoreOutages = overview.Outages.Cut || len(outages) > maxOutages
 	outages = outages[:min(len(outages), maxOutages)]
@@ -147,7 +149,7 @@ func allotRows(groups []status.Group, budget int) map[string]int {
 
 func newGroupView(group status.Group, dates []string, shown, withBars int) groupView {
 	rows := slices.Clone(group.Rows)
-	// Unknown is no trouble, and takes its place among the healthy, unless they are so many that it would be lost there.
+	// Rows in trouble come first. Unknown rows sort among the healthy ones, except in a large group, where they would be lost.
 	rank := [...]int{status.Down: 0, status.Degraded: 1, status.Unknown: 3, status.Operational: 3}
 	if len(rows) > maxOpenRows {
 		rank[status.Unknown] = 2
@@ -200,7 +202,7 @@ func note(row status.Row) string {
 	return ""
 }
 
-// dailyMeans ends with today's.
+// dailyMeans returns the mean of the rows on each day, with today last.
 func dailyMeans(rows []status.Row) []float64 {
 	means := make([]float64, len(rows[0].Values)+1)
 	for day := range means {
@@ -217,7 +219,8 @@ func dailyMeans(rows []status.Row) []float64 {
 	return means
 }
 
-// bars is written here and not in the template, which is many times slower. It holds only dates and numbers.
+// bars writes a row's strip of days. It bypasses the template, which is many times slower.
+// That is safe, because the strip holds only dates and numbers.
 func bars(dates []string, values []float64, target float64) template.HTML {
 	var out strings.Builder
 	for day, value := range values {

@@ -26,7 +26,7 @@ func TestPercent(t *testing.T) {
 	}
 }
 
-// fleet has a random value from lowest to 1 on every day of every row. Each 500th row is down.
+// fleet returns an overview with a random value from lowest to 1 on every day of every row. Each 500th row is down.
 func fleet(rows, days int, lowest float64) *status.Overview {
 	random := rand.New(rand.NewPCG(1, 2))
 	group := status.Group{Header: "Nodes", Target: 0.999}

@@ -56,7 +56,8 @@ type incidentUpdate struct {
 	DisplayAt  string `json:"display_at"`
 }
 
-// summaryJSON leaves out what is unknown, for which the format has no word, and is nil if that is everything.
+// summaryJSON renders the summary. The format has no word for unknown, so unknown rows are left out.
+// If no row is known, it returns nil.
 func (s site) summaryJSON(overview *status.Overview) ([]byte, error) {
 	overall := overview.Summary()
 	if overall.State == status.Unknown {
@@ -77,8 +78,11 @@ func (s site) summaryJSON(overview *status.Overview) ([]byte, error) {
 			}
 			state := [...]string{status.Operational: "operational", status.Degraded: "degraded_performance", status.Down: "major_outage"}[row.State]
 			c := component{
-				summaryEntry: summaryEntry{shortID(digest("row", group.Header, row.Name)), page.ID, row.Name, state, since, page.UpdatedAt},
-				Description:  group.Header, Position: len(components) + 1,
+				summaryEntry: summaryEntry{
+					ID: shortID(digest("row", group.Header, row.Name)), PageID: page.ID, Name: row.Name,
+					Status: state, CreatedAt: since, UpdatedAt: page.UpdatedAt,
+				},
+				Description: group.Header, Position: len(components) + 1,
 			}
 			components = append(components, c)
 			if outage, ok := open[[2]string{group.Header, row.Name}]; ok {
@@ -107,9 +111,9 @@ func newIncident(outage status.Outage, gridStart int64, affected component, stat
 		impact = "major"
 	}
 	return incident{
-		summaryEntry: summaryEntry{id, affected.PageID, outageTitle(outage), stage, start, start},
+		summaryEntry: summaryEntry{ID: id, PageID: affected.PageID, Name: outageTitle(outage), Status: stage, CreatedAt: start, UpdatedAt: start},
 		Impact:       impact, StartedAt: start, Components: []component{affected},
-		Updates: []incidentUpdate{{id, id, stage, outageText(outage), start, start, start}},
+		Updates: []incidentUpdate{{ID: id, IncidentID: id, Status: stage, Body: outageText(outage), CreatedAt: start, UpdatedAt: start, DisplayAt: start}},
 	}
 }
 

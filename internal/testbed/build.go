@@ -14,7 +14,7 @@ import (
 const storeVersion = "v1.151.0"
 
 // InstallStore returns the path of VictoriaMetrics, and builds it into the module's .tools the first time.
-// As a tool, it keeps its many dependencies out of go.mod.
+// Installing it as a tool keeps its many dependencies out of go.mod.
 func InstallStore(ctx context.Context, progress io.Writer) (string, error) {
 	root, err := moduleRoot(ctx)
 	if err != nil {
@@ -29,7 +29,7 @@ func InstallStore(ctx context.Context, progress io.Writer) (string, error) {
 	if err := os.MkdirAll(tools, 0o755); err != nil {
 		return "", err
 	}
-	// Built aside and renamed, so that an interrupted install leaves nothing that looks finished.
+	// Build in a scratch folder and then rename, so that an interrupted install leaves nothing that looks finished.
 	scratch, err := os.MkdirTemp(tools, "install-")
 	if err != nil {
 		return "", err

@@ -11,12 +11,14 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // Process is a running program and all that it has printed.
 type Process struct {
 	cmd            *exec.Cmd
-	stdout, stderr transcript
+	stdout, stderr syncBuffer
 	exited         chan struct{}
 	exitErr        error
 }
@@ -24,7 +26,7 @@ type Process struct {
 // Start runs a program with env as its whole environment. The caller must Stop it.
 func Start(program string, env []string, args ...string) (*Process, error) {
 	p := &Process{cmd: exec.Command(program, args...), exited: make(chan struct{})}
-	p.cmd.Env = append([]string{}, env...) // never nil, which would pass on ours
+	p.cmd.Env = append([]string{}, env...) // A nil Env would pass on our own environment.
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	p.cmd.SysProcAttr = childAttributes()
 	if err := p.cmd.Start(); err != nil {
@@ -91,31 +93,22 @@ func (p *Process) Stop(signal os.Signal) error {
 
 // Poll calls check until it reports true or an error, or ctx ends.
 func Poll(ctx context.Context, check func() (bool, error)) error {
-	for {
-		if done, err := check(); done || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(10 * time.Millisecond):
-		}
-	}
+	return wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) { return check() })
 }
 
-// transcript is a buffer that can be read while it is written.
-type transcript struct {
+// syncBuffer is a buffer that can be read while it is written.
+type syncBuffer struct {
 	mu   sync.Mutex
 	text strings.Builder
 }
 
-func (t *transcript) Write(p []byte) (int, error) {
+func (t *syncBuffer) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.text.Write(p)
 }
 
-func (t *transcript) String() string {
+func (t *syncBuffer) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.text.String()

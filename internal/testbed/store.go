@@ -21,7 +21,8 @@ type Store struct {
 }
 
 // StartStore runs VictoriaMetrics on a free loopback port, with its data in dir.
-// Its cache is on, as in production, so Load a series before any query reads it. Later flags win.
+// Its cache is on, as in production, so Load a series before any query reads it.
+// The given flags override the defaults.
 func StartStore(ctx context.Context, program, dir string, flags ...string) (*Store, error) {
 	defaults := []string{"-httpListenAddr=127.0.0.1:0", "-storageDataPath=" + dir, "-retentionPeriod=2y"}
 	process, err := Start(program, nil, append(defaults, flags...)...)
@@ -48,7 +49,7 @@ func (s *Series) Add(at time.Time, value float64) {
 	s.Timestamps, s.Values = append(s.Timestamps, at.UnixMilli()), append(s.Values, value)
 }
 
-// Import sends samples, which a search finds a moment later.
+// Import sends samples to the store. Queries see them a moment later.
 func (s *Store) Import(ctx context.Context, all ...Series) error {
 	var lines bytes.Buffer
 	for _, series := range all {

@@ -47,7 +47,7 @@ func await(t *testing.T, holds func() bool) {
 	must(t, testbed.Poll(ctx, func() (bool, error) { return holds(), nil }))
 }
 
-// startInProcess has every loop on, and a node that was up for 40 days. It returns what fetches a path.
+// startInProcess starts the service with every loop on, and a node that was up for 40 days. It returns a function that fetches a path.
 func startInProcess(t *testing.T, now func() time.Time, see func(slog.Record)) func(path string) (int, []byte) {
 	program, err := testbed.InstallStore(t.Context(), os.Stderr)
 	must(t, err)

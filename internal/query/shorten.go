@@ -25,8 +25,8 @@ const (
 
 func (q quantity) isSum() bool { return q > share }
 
-// checkSound says why expr cannot be asked about a shorter window, if it cannot.
-func checkSound(expr metricsql.Expr) error {
+// checkShortenable returns an error, with the reason, if expr would change its meaning with a shorter window.
+func checkShortenable(expr metricsql.Expr) error {
 	q, err := quantityOf(expr)
 	switch {
 	case err != nil:
@@ -44,11 +44,11 @@ func quantityOf(expr metricsql.Expr) (quantity, error) {
 	case *metricsql.NumberExpr, *metricsql.StringExpr, *metricsql.DurationExpr:
 		return constant, nil
 	case *metricsql.AggrFuncExpr:
-		// The rest count series or pick some, and a pick would hide the outages of the others.
+		// Other aggregates count series or pick some of them, and picking would hide the outages of the rest.
 		if e.Limit == 0 && isOneOf(e.Name, "sum", "avg", "min", "max", "median", "quantile", "geomean") {
 			return quantityOfArgs(e.Name, e.Args)
 		}
-		return 0, uses(e.Name)
+		return 0, usesError(e.Name)
 	case *metricsql.FuncExpr:
 		return quantityOfFunc(e)
 	case *metricsql.BinaryOpExpr:
@@ -77,7 +77,7 @@ func quantityOfFunc(e *metricsql.FuncExpr) (quantity, error) {
 	}
 	isClamp := hasAnyPrefix(name, "clamp")
 	if !isClamp && !hasAnyPrefix(name, "label_", "sort") || name == "label_value" {
-		return 0, uses(name)
+		return 0, usesError(name)
 	}
 	q, err := quantityOfArgs(name, e.Args)
 	if isClamp && q.isSum() {
@@ -86,7 +86,7 @@ func quantityOfFunc(e *metricsql.FuncExpr) (quantity, error) {
 	return q, err
 }
 
-// quantityOfArgs is for a function that passes on one series argument, whose other arguments are constants.
+// quantityOfArgs returns the quantity of a function's one series argument. Its other arguments must be constants.
 func quantityOfArgs(function string, args []metricsql.Expr) (quantity, error) {
 	found := constant
 	for _, arg := range args {
@@ -95,7 +95,7 @@ func quantityOfArgs(function string, args []metricsql.Expr) (quantity, error) {
 		case err != nil:
 			return 0, err
 		case q != constant && found != constant:
-			return 0, uses(function + " of several series arguments")
+			return 0, usesError(function + " of several series arguments")
 		}
 		found = max(found, q)
 	}
@@ -114,13 +114,13 @@ func quantityOfOperator(e *metricsql.BinaryOpExpr) (quantity, error) {
 	number, _ := e.Right.(*metricsql.NumberExpr)
 	switch op, hasConstant := strings.ToLower(e.Op), left == constant || right == constant; {
 	case e.FillLeft != nil || e.FillRight != nil:
-		return 0, uses("fill")
+		return 0, usesError("fill")
 	case op == "or" && left == right:
 		return left, nil
 	case (op == ">" || op == "!=") && !e.Bool && left.isSum() && number != nil && number.N == 0: // a guard against 0/0
 		return left, nil
 	case !isOneOf(op, "+", "-", "*", "/", "%", "^"):
-		return 0, uses("the operator " + op)
+		return 0, usesError("the operator " + op)
 	case hasConstant && max(left, right) <= share:
 		return max(left, right), nil
 	case hasConstant && op == "*", right == constant && op == "/":
@@ -137,16 +137,16 @@ func checkPlain(rollup *metricsql.RollupExpr) error {
 	_, isSelector := rollup.Expr.(*metricsql.MetricExpr)
 	switch {
 	case rollup.Offset != nil:
-		return uses("offset")
+		return usesError("offset")
 	case rollup.At != nil:
-		return uses("@")
+		return usesError("@")
 	case !isSelector || rollup.ForSubquery():
 		return errors.New("it has a subquery, which would count the rest of today too")
 	}
 	return nil
 }
 
-// asRollup gives a function's argument the implied window of MetricsQL, if it has none.
+// asRollup returns a function's argument as a rollup. If it names no window, the rollup has none, which MetricsQL takes as the step.
 func asRollup(arg metricsql.Expr) *metricsql.RollupExpr {
 	if rollup, ok := arg.(*metricsql.RollupExpr); ok {
 		return rollup
@@ -154,7 +154,7 @@ func asRollup(arg metricsql.Expr) *metricsql.RollupExpr {
 	return &metricsql.RollupExpr{Expr: arg}
 }
 
-func uses(what string) error {
+func usesError(what string) error {
 	if what == "" {
 		what = "union" // which is written as bare parentheses
 	}
