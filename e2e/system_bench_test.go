@@ -212,7 +212,7 @@ func startFleetStore(t testing.TB, rows int) *testbed.Store {
 	return store
 }
 
-// BenchmarkSystemRealStore is what a refresh and the status loop cost a real VictoriaMetrics, and us.
+// BenchmarkSystemRealStore measures what a refresh and the status page cost a real VictoriaMetrics, and us.
 func BenchmarkSystemRealStore(b *testing.B) {
 	for _, rows := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {

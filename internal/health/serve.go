@@ -9,11 +9,14 @@ import (
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
+// Path is where the snapshot is served.
+const Path = "/health"
+
 // ServeHTTP answers GET /health with the current snapshot, and any other request with an error. It never asks the store.
 //
 // Do not put it behind an http.ServeMux, which would redirect //health where the contract demands 404.
 func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	isHealth := r.URL.Path == "/health"
+	isHealth := r.URL.Path == Path
 	if isHealth && web.IsPreflight(r) {
 		s.cors.ServePreflight(w, r)
 		return

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"iter"
 	"net/http"
 	"strconv"
@@ -19,25 +20,30 @@ func matchesETag(header http.Header, etag string) bool {
 
 // prefersGzip reports whether Accept-Encoding allows gzip, and ranks it no lower than no encoding.
 func prefersGzip(header http.Header) bool {
-	weights := make(map[string]float64, 8) // small enough for the stack
+	type preference struct {
+		isListed bool
+		weight   float64
+	}
+	var gzip, xGzip, identity, others preference
 	for item := range listItems(header["Accept-Encoding"]) {
 		coding, parameter, _ := strings.Cut(strings.ToLower(item), ";")
-		weight := 1.0
+		listed := preference{isListed: true, weight: 1}
 		if q, ok := strings.CutPrefix(strings.TrimSpace(parameter), "q="); ok {
-			weight, _ = strconv.ParseFloat(q, 64) // An unreadable weight counts as 0, since every client can read the plain body.
+			listed.weight, _ = strconv.ParseFloat(q, 64) // An unreadable weight counts as 0, since every client can read the plain body.
 		}
-		weights[strings.TrimSpace(coding)] = weight
-	}
-	weightOf := func(codings ...string) float64 {
-		for _, coding := range codings {
-			if weight, ok := weights[coding]; ok {
-				return weight
-			}
+		switch strings.TrimSpace(coding) {
+		case "gzip":
+			gzip = listed
+		case "x-gzip":
+			xGzip = listed
+		case "identity":
+			identity = listed
+		case "*":
+			others = listed
 		}
-		return weights["*"]
 	}
-	zipped := weightOf("gzip", "x-gzip")
-	return zipped > 0 && zipped >= weightOf("identity")
+	zipped, plain := cmp.Or(gzip, xGzip, others), cmp.Or(identity, others)
+	return zipped.weight > 0 && zipped.weight >= plain.weight
 }
 
 // listItems yields the items of a comma-separated header, over all of its lines.

@@ -5,12 +5,15 @@ import (
 	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/cluster-health/cluster-health/internal/health"
 )
 
 // publicRoutes returns the handler for LISTEN. The status page gets its own paths, and the core gets all others.
+// A request for /health runs none of the page's code.
 func (a *app) publicRoutes() http.Handler {
 	return a.responses.wrap(func(w http.ResponseWriter, r *http.Request) {
-		if a.page != nil && a.page.Serves(r.URL.Path) {
+		if r.URL.Path != health.Path && a.page != nil && a.page.Serves(r.URL.Path) {
 			a.page.ServeHTTP(w, r)
 		} else {
 			a.core.ServeHTTP(w, r)
