@@ -83,7 +83,7 @@ func TestAFailedRefreshGives503UntilTheNextSuccess(t *testing.T) {
 func TestAStoreThatGoesDownAndComesBack(t *testing.T) {
 	t.Parallel()
 	start, dataDir := oldestDay(), "-storageDataPath="+t.TempDir()
-	store := startStore(t, dataDir)
+	store := startStore(t, dataDir, reservedAddress())
 	must(t, store.Load(patiently(t), hourly("up", node("a"), start, dayRange(0, 29))))
 	early := startService(t, store.URL, groups("Nodes", nodeQuery))
 	early.awaitHealth()

@@ -152,7 +152,7 @@ func TestFaultsUnderLoad(t *testing.T) {
 	t.Run("a store that dies, freezes or trickles", func(t *testing.T) {
 		t.Parallel()
 		dataDir := "-storageDataPath=" + t.TempDir()
-		store := loadStore(t, dataDir)
+		store := loadStore(t, dataDir, reservedAddress())
 		must(t, store.Stop(syscall.SIGTERM)) // so that the samples are on disk when it is killed
 		restart := func() { store = startStore(t, dataDir, "-httpListenAddr="+strings.TrimPrefix(store.URL, "http://")) }
 		restart()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -81,6 +82,15 @@ func startStore(t testing.TB, flags ...string) *testbed.Store {
 	must(t, err)
 	t.Cleanup(func() { _ = store.Stop(os.Kill) })
 	return store
+}
+
+// reservedAddress returns the flag for a store that a test stops, and then starts again on the same port.
+// On Linux it names a loopback address of its own, so that no other test can take the port in between.
+func reservedAddress() string {
+	if runtime.GOOS == "linux" {
+		return "-httpListenAddr=127.0.0.3:0"
+	}
+	return "-httpListenAddr=127.0.0.1:0"
 }
 
 func storeWith(t testing.TB, series ...testbed.Series) *testbed.Store {

@@ -15,21 +15,22 @@ import (
 
 // fetcher reads snapshots from the store, one at a time.
 type fetcher struct {
-	opts     Options
-	thorough bool // the next fetch is the first, and Options.ThoroughStart is set
+	opts   Options
+	tryAll bool // the next fetch is the first, and Options.TryAllGroupsAtStart is set
 }
 
 func newFetcher(opts Options) *fetcher {
-	return &fetcher{opts: opts, thorough: opts.ThoroughStart}
+	return &fetcher{opts: opts, tryAll: opts.TryAllGroupsAtStart}
 }
 
 // fetch runs the query of every group, a few at a time, and returns the snapshot for the UTC day of now.
-// It is all or nothing: the first group that fails cancels the others, and is named in the error.
+// It is all or nothing. The first group that fails is named in the error, and cancels the others,
+// except in the case that Options.TryAllGroupsAtStart describes.
 func (f *fetcher) fetch(ctx context.Context, now time.Time) (history.Snapshot, error) {
-	// Until this time, a store that is unavailable for one group does not cancel the others.
+	// Until this time, a query that finds the store unavailable does not cancel the others.
 	var goOnUntil time.Time
-	if f.thorough {
-		goOnUntil, f.thorough = time.Now().Add(f.opts.Store.Timeout), false
+	if f.tryAll {
+		goOnUntil, f.tryAll = time.Now().Add(f.opts.Store.Timeout), false
 	}
 	var firstUnavailable atomic.Pointer[groupError]
 
@@ -58,7 +59,7 @@ func (f *fetcher) fetch(ctx context.Context, now time.Time) (history.Snapshot, e
 				f.opts.Logger.Warn("store warning", "warning", group.Label()+": "+warning)
 			}
 			f.opts.Logger.Debug("queried", "group", group.Label(), "rows", len(rows))
-			groups[i] = history.Group{Header: group.Header, Rows: rows}
+			groups[i] = history.Group{Header: group.Header, Position: group.Position, Rows: rows}
 			return nil
 		})
 	}
@@ -72,6 +73,7 @@ func (f *fetcher) fetch(ctx context.Context, now time.Time) (history.Snapshot, e
 }
 
 // Querier runs the queries of one refresh, which share one limit on series. It is safe for concurrent use.
+// The check command uses it too, so that it judges a query exactly as a refresh does.
 type Querier struct {
 	client      *promapi.Client
 	grid        history.Grid
@@ -84,8 +86,8 @@ func NewQuerier(client *promapi.Client, grid history.Grid, maxSeries int) *Queri
 	return &Querier{client: client, grid: grid, maxSeries: maxSeries}
 }
 
-// Rows runs a group's query, and validates each series onto the grid as it arrives.
-// It returns the rows in the store's order, and any warnings from the store.
+// Rows runs a group's query, and returns the rows in the store's order, with any warnings from the store.
+// Each series is validated as it arrives, by history.Grid.AppendRow.
 func (q *Querier) Rows(ctx context.Context, query string) (rows []history.Row, warnings []string, err error) {
 	warnings, err = q.client.QueryRange(ctx, query, q.grid.Range(), func(s series.Series) (err error) {
 		if q.seriesCount.Add(1) > int64(q.maxSeries) {

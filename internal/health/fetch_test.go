@@ -102,7 +102,7 @@ func TestOneFailedGroupEndsTheOthersAndIsTheOneNamed(t *testing.T) {
 	}
 }
 
-func TestOnlyAThoroughFirstRefreshLooksBehindAnUnavailableStore(t *testing.T) {
+func TestOnlyTheFirstRefreshTriesAllGroupsOfABusyStore(t *testing.T) {
 	const count = 9 // more than can run at once, so the last group starts only after another has failed
 	opts := optionsFor(t, count, func(w http.ResponseWriter, r *http.Request) {
 		if r.FormValue("query") == strconv.Itoa(count-1) {
@@ -111,12 +111,12 @@ func TestOnlyAThoroughFirstRefreshLooksBehindAnUnavailableStore(t *testing.T) {
 			w.WriteHeader(http.StatusTooManyRequests)
 		}
 	})
-	for thorough, want := range map[bool][]string{true: {"HTTP 400", "HTTP 429"}, false: {"HTTP 429"}} {
-		opts.ThoroughStart = thorough
+	for tryAll, want := range map[bool][]string{true: {"HTTP 400", "HTTP 429"}, false: {"HTTP 429"}} {
+		opts.TryAllGroupsAtStart = tryAll
 		f := newFetcher(opts)
 		for n, cause := range want {
 			if _, err := f.fetch(t.Context(), time.Unix(midnight, 0)); !strings.Contains(fmt.Sprint(err), cause) {
-				t.Errorf("thorough %v, refresh %d: error = %v, want %s", thorough, n, err, cause)
+				t.Errorf("tryAll %v, refresh %d: error = %v, want %s", tryAll, n, err, cause)
 			}
 		}
 	}

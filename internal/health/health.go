@@ -1,6 +1,6 @@
 // Package health is the core of the service. In the background it refreshes a snapshot: it runs each
-// group's query, validates the results onto a grid of days, and swaps the new snapshot in. GET /health
-// serves that snapshot, or 503 if the latest refresh failed.
+// group's query, validates each series, places its points on a grid of days, and swaps the new snapshot in.
+// GET /health serves that snapshot, or 503 if the latest refresh failed.
 //
 // Read this file first, then fetch.go and serve.go. The contract that they keep is in
 // services/cluster-health-api/README.md.
@@ -30,7 +30,7 @@ const (
 	dateCheckInterval = time.Second
 )
 
-// Options configures a Service. Only ThoroughStart may be left unset.
+// Options configures a Service. Only TryAllGroupsAtStart may be left unset.
 type Options struct {
 	Store     promapi.Store
 	Groups    []Group
@@ -39,9 +39,9 @@ type Options struct {
 	Interval  time.Duration // from the end of a successful refresh to the start of the next
 	Origins   []string      // the origins that CORS allows
 
-	// ThoroughStart makes the first refresh go on with the other groups when the store is unavailable for one.
-	// Set it if that refresh decides readiness, so that a bad query among them still stalls the rollout.
-	ThoroughStart bool
+	// TryAllGroupsAtStart makes the first refresh go on when a query finds the store down or busy, as with a 5xx.
+	// Set it if that refresh decides readiness, so that a bad query in another group still stalls the rollout.
+	TryAllGroupsAtStart bool
 
 	// OnRefresh is called after each swap, with the new snapshot or with the error of a failed refresh.
 	// It must not block, and must not change the snapshot.
@@ -109,15 +109,16 @@ func (s *Service) refresh(ctx context.Context, now time.Time) error {
 	s.current.Store(next)
 
 	took := time.Since(began)
-	s.opts.OnRefresh(snapshot, err)
 	duration := slog.Int64("duration_ms", took.Milliseconds())
 	if err != nil {
 		s.metrics.observeFailure(took, err)
+		s.opts.OnRefresh(history.Snapshot{}, err)
 		s.opts.Logger.Error("refresh", "result", "failure", duration, "error", err)
 		return err
 	}
 	size := len(next.Body())
 	s.metrics.observeSuccess(took, snapshot, size)
+	s.opts.OnRefresh(snapshot, nil)
 	s.opts.Logger.Info("refresh", "result", "success", duration, "start", snapshot.Start, "rows", snapshot.RowCount(), "bytes", size)
 	return nil
 }
@@ -135,7 +136,8 @@ func (s *Service) encode(snapshot history.Snapshot) (*web.Response, error) {
 	return web.NewResponse(history.ContentType, body), nil
 }
 
-// wait sleeps for d. It returns early when ctx ends, or when it is no longer the UTC day of the last refresh.
+// wait sleeps for d, or until ctx ends. It also returns when the UTC day changes,
+// because the snapshot of the last refresh then covers the wrong days.
 func (s *Service) wait(ctx context.Context, d time.Duration, lastRefresh time.Time) {
 	ctx, cancel := context.WithTimeout(ctx, d)
 	defer cancel()

@@ -52,8 +52,8 @@ func newMetrics(opts Options) *metrics {
 }
 
 func (m *metrics) observeSuccess(took time.Duration, snapshot history.Snapshot, size int) {
-	for i, group := range snapshot.Groups {
-		labels, lastDayRows := groupLabels(history.GroupID{Header: group.Header, Position: i + 1}), 0
+	for _, group := range snapshot.Groups {
+		labels, lastDayRows := groupLabels(history.GroupID{Header: group.Header, Position: group.Position}), 0
 		if counts := group.RowsByDay(); len(counts) > 0 {
 			lastDayRows = counts[len(counts)-1]
 		}

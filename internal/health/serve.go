@@ -14,7 +14,7 @@ const Path = "/health"
 
 // ServeHTTP answers GET /health with the current snapshot, and any other request with an error. It never asks the store.
 //
-// Do not put it behind an http.ServeMux, which would redirect //health where the contract demands 404.
+// Do not put it behind an http.ServeMux, which would redirect the path "//health", for which the contract demands 404.
 func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	isHealth := r.URL.Path == Path
 	if isHealth && web.IsPreflight(r) {
@@ -23,17 +23,17 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	s.cors.SetHeaders(w, r)
 
-	snapshot := s.current.Load()
+	response := s.current.Load()
 	switch {
 	case !isHealth:
 		writeError(w, http.StatusNotFound, "not found")
 	case r.Method != http.MethodGet:
 		w.Header().Set("Allow", http.MethodGet)
 		writeError(w, http.StatusMethodNotAllowed, "method not allowed")
-	case snapshot == nil:
+	case response == nil:
 		writeError(w, http.StatusServiceUnavailable, "health data unavailable")
 	default:
-		snapshot.ServeHTTP(w, r)
+		response.ServeHTTP(w, r)
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package history validates daily query results onto a grid of UTC days, and defines
+// Package history validates daily query results, places them on a grid of UTC days, and defines
 // the snapshot and its wire format. It does no I/O and reads no clock.
 package history
 

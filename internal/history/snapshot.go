@@ -19,8 +19,9 @@ type Snapshot struct {
 
 // Group is the rows of one query, in the store's order.
 type Group struct {
-	Header string
-	Rows   []Row
+	Header   string
+	Position int // as in GroupID. It is not encoded, so Decode leaves it 0.
+	Rows     []Row
 }
 
 // Row is a name and its value on each day, oldest first. NaN marks a day with no data.

@@ -55,7 +55,7 @@ func TestEncode(t *testing.T) {
 }
 
 func TestDecodeRefusesOtherShapes(t *testing.T) {
-	whole := encode(t, Snapshot{Start: midnight, Groups: []Group{{"h", []Row{{"a", []float64{1, math.NaN()}}}}}})
+	whole := encode(t, Snapshot{Start: midnight, Groups: []Group{{Header: "h", Rows: []Row{{"a", []float64{1, math.NaN()}}}}}})
 	bad := map[string][]byte{
 		"a string":            []byte("\xa2no"),
 		"HTML":                []byte("<html>"),

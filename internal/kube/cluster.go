@@ -76,8 +76,9 @@ func (c *Cluster) listing(found map[string]nodes.Facts, warnings []string, err e
 }
 
 func (c *Cluster) read(ctx context.Context) (found map[string]nodes.Facts, warnings []string, err error) {
+	// The caller's recover does not cover this goroutine. Unlike panics.Catch, this leaves out the stack, since the view shows the error.
 	defer func() {
-		if cause := recover(); cause != nil { // The caller's recover does not cover this goroutine.
+		if cause := recover(); cause != nil {
 			err = fmt.Errorf("a bug, which is worth reporting: %v", cause)
 		}
 	}()

@@ -145,7 +145,7 @@ func (t *Tracker) applyReports(p *pollResult) {
 }
 
 // advance gives a record its new state, and returns the event if the state has changed.
-// Only a change between known states is an event, so going to or from Unknown is none.
+// Unknown is skipped: a node that is ready, then unknown and then lost has one event, from ready to lost.
 func (t *Tracker) advance(r *record, p pollResult) (event Event, isTransition bool) {
 	var state State
 	var began time.Time

@@ -146,7 +146,7 @@ func checkPlain(rollup *metricsql.RollupExpr) error {
 	return nil
 }
 
-// asRollup returns a function's argument as a rollup. If it names no window, the rollup has none, which MetricsQL takes as the step.
+// asRollup returns a function's argument as a rollup. A bare selector gets no window, and MetricsQL then uses the step.
 func asRollup(arg metricsql.Expr) *metricsql.RollupExpr {
 	if rollup, ok := arg.(*metricsql.RollupExpr); ok {
 		return rollup

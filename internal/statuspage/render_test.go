@@ -46,7 +46,7 @@ func fleet(rows, days int, lowest float64) *status.Overview {
 
 func testSite() site { return site{title: "Status", refresh: time.Minute} }
 
-// render returns one document. Rendering them all would make the tests of large fleets slow.
+// render returns one document, without the gzip form that serving it would need.
 func render(t testing.TB, document func(*status.Overview) ([]byte, error), overview *status.Overview) string {
 	body, err := document(overview)
 	if err != nil {
@@ -77,6 +77,11 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 		}
 		if got := strings.Count(render(t, statusJSON, overview), `"name"`); got != c.rows {
 			t.Errorf("%+v: the API has %d rows", c, got)
+		}
+		for _, document := range []func(*status.Overview) ([]byte, error){testSite().feed, testSite().summaryJSON, outagesJSON} {
+			if render(t, document, overview) == "" {
+				t.Errorf("%+v: a document is empty", c)
+			}
 		}
 	}
 }

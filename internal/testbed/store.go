@@ -29,7 +29,7 @@ func StartStore(ctx context.Context, program, dir string, flags ...string) (*Sto
 	if err != nil {
 		return nil, err
 	}
-	address, err := process.Await(ctx, `started server at (http://127\.0\.0\.1:\d+)/`)
+	address, err := process.Await(ctx, `started server at (http://127\.0\.0\.\d+:\d+)/`)
 	if err != nil {
 		_ = process.Stop(os.Kill)
 		return nil, err

@@ -55,13 +55,13 @@ func newApp(cfg config.Config, log *slog.Logger, now func() time.Time) (*app, er
 	readiness := &readiness{isPageReady: func() bool { return page == nil || page.Ready() }}
 
 	core := health.New(health.Options{
-		Store:         cfg.Store,
-		Groups:        convertAll(cfg.Groups, coreGroup),
-		Days:          cfg.Days,
-		MaxSeries:     cfg.MaxSeries,
-		Interval:      cfg.Refresh,
-		Origins:       cfg.Origins,
-		ThoroughStart: cfg.AdminListen != "", // only the admin port has a readiness probe
+		Store:               cfg.Store,
+		Groups:              convertAll(cfg.Groups, coreGroup),
+		Days:                cfg.Days,
+		MaxSeries:           cfg.MaxSeries,
+		Interval:            cfg.Refresh,
+		Origins:             cfg.Origins,
+		TryAllGroupsAtStart: cfg.AdminListen != "", // only the admin port has a readiness probe
 		OnRefresh: func(snapshot history.Snapshot, err error) {
 			readiness.observe(err)
 			if page != nil {

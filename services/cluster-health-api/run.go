@@ -38,6 +38,11 @@ func run(ctx context.Context, cfg config.Config, log *slog.Logger, now func() ti
 		return err
 	}
 
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	loopCtx, stopLoops := context.WithCancel(ctx)
+	defer stopLoops()
+
 	public, err := listen("LISTEN", cfg.Listen)
 	if err != nil {
 		return err
@@ -54,10 +59,6 @@ func run(ctx context.Context, cfg config.Config, log *slog.Logger, now func() ti
 	}
 	log.Info("listening", "address", public.Addr().String())
 
-	var loops sync.WaitGroup
-	defer loops.Wait()
-	loopCtx, stopLoops := context.WithCancel(ctx)
-	defer stopLoops()
 	loops.Go(func() { app.core.Run(loopCtx) })
 	if app.page != nil {
 		loops.Go(func() { app.page.Run(loopCtx) })
