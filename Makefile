@@ -18,6 +18,10 @@ NPM := node_modules/.package-lock.json docs/example/node_modules/.package-lock.j
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $(firstword $(shell go env CC)) >/dev/null && echo -race)
 
+# These tests only compute, on one goroutine. The race detector has nothing to find there, and makes them eight times slower.
+NO_RACE_TESTS = TestThePageIsBounded|TestACacheOfAnyAge|TestAFlappingFleetIsCut|TestSparseDays
+NO_RACE_PACKAGES = ./internal/statuspage ./internal/status ./internal/history
+
 .PHONY: help run build install dist test test-system lint bench soak
 
 help:
@@ -54,7 +58,8 @@ dist:
 # -count=1, because the test cache does not see the sources of a binary that a test builds.
 # Without GORACE, the race detector would make each package wait a second before it exits.
 test:
-	GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 ./...
+	GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 -skip '$(NO_RACE_TESTS)' ./...
+	go test -count=1 -run '$(NO_RACE_TESTS)' $(NO_RACE_PACKAGES)
 
 # -parallel 2, because these tests run browsers and API servers, which keep the cores busy.
 test-system:
