@@ -29,8 +29,8 @@ type fetcher struct {
 // groupMemory is what the fetcher remembers about a group from one round to the next.
 type groupMemory struct {
 	Group
-	cache *status.OutageCache
-	rows  []status.Row // as of the latest round
+	cache  *status.OutageCache
+	latest status.Group // its rows as of the latest round
 }
 
 // groupRound collects what one round learns about a group.
@@ -38,7 +38,6 @@ type groupRound struct {
 	*groupMemory
 	today, now           []status.Reading
 	lacksToday, lacksNow bool // the group has that query, and it has not succeeded in this round
-	result               status.Group
 	outages              status.Outages
 }
 
@@ -77,16 +76,16 @@ func (f *fetcher) fetch(ctx context.Context, now time.Time, daily dailyResults) 
 	}
 	for _, g := range groups {
 		rows := status.JoinRows(dailyRows[g.Header], f.opts.Days, g.today, g.now, g.Target)
-		if querier == nil || g.lacksNow || g.lacksToday {
-			rows = status.KeepRows(rows, g.rows, f.opts.Days)
+		if g.lacksNow || g.lacksToday {
+			rows = status.KeepRows(rows, g.latest.Rows, f.opts.Days)
 		}
-		g.rows, g.result = rows, status.Group{Header: g.Header, Target: g.Target, HistoryOnly: g.CurrentQuery == "", Rows: rows}
+		g.latest = status.Group{Header: g.Header, Target: g.Target, HistoryOnly: g.CurrentQuery == "", Rows: rows}
 	}
 	errs = append(errs, f.readOutages(ctx, querier, groups, overview.Grid, now)...)
 
 	var outages []status.Outages
 	for _, g := range groups {
-		overview.Groups, outages = append(overview.Groups, g.result), append(outages, g.outages)
+		overview.Groups, outages = append(overview.Groups, g.latest), append(outages, g.outages)
 	}
 	overview.Outages = status.MergeOutages(outages)
 	return overview, errs
@@ -133,7 +132,7 @@ func (f *fetcher) readOutages(ctx context.Context, querier *Querier, groups []*g
 		}
 		tasks = append(tasks, func() (err error) {
 			g.outages.Incomplete = true // in case Update panics
-			g.outages, err = g.cache.Update(g.result, grid, now, fetch)
+			g.outages, err = g.cache.Update(g.latest, grid, now, fetch)
 			return g.queryError("outages", err)
 		})
 	}
