@@ -18,7 +18,7 @@ NPM := node_modules/.package-lock.json docs/example/node_modules/.package-lock.j
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $(firstword $(shell go env CC)) >/dev/null && echo -race)
 
-# These tests only compute, on one goroutine. The race detector has nothing to find there, and makes them eight times slower.
+# These tests only compute, on one goroutine. The race detector has nothing to find there, and makes them several times slower.
 NO_RACE_TESTS = TestThePageIsBounded|TestACacheOfAnyAge|TestAFlappingFleetIsCut|TestSparseDays
 NO_RACE_PACKAGES = ./internal/statuspage ./internal/status ./internal/history
 

@@ -44,7 +44,7 @@ func InstallStore(ctx context.Context, progress io.Writer) (string, error) {
 }
 
 // Build compiles cmd/<name> of this module, and writes the program to the given path.
-// It leaves out the data for debuggers, which halves the time to link. Stack traces do not need it.
+// It leaves out the data for debuggers, so that linking is quicker. Stack traces do not need it.
 func Build(ctx context.Context, program, name string, flags ...string) error {
 	root, err := moduleRoot(ctx)
 	if err != nil {
