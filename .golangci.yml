@@ -26,7 +26,7 @@ linters:
           # Of our own packages these may import only each other, so that no I/O can come in through a helper.
           list-mode: lax
           files:
-            - "**/internal/{format,history,nodefmt,nodes,query,safetext,series,status}/**"
+            - "**/internal/{format,history,nodefmt,nodes,query,safetext,series,status,timeline}/**"
             - "!$test"
           allow:
             - github.com/cluster-health/cluster-health/internal/format$
@@ -37,6 +37,7 @@ linters:
             - github.com/cluster-health/cluster-health/internal/safetext$
             - github.com/cluster-health/cluster-health/internal/series$
             - github.com/cluster-health/cluster-health/internal/status$
+            - github.com/cluster-health/cluster-health/internal/timeline$
           deny:
             - {pkg: github.com/cluster-health/cluster-health/, desc: a pure package imports only other pure packages}
             - {pkg: net, desc: &no-io a pure package does no I/O}

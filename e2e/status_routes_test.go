@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"strings"
@@ -78,12 +79,15 @@ func TestBadgesTheFeedAndTheSummary(t *testing.T) {
 		return svg.Title
 	}
 	for i, name := range oddNames()[1:] {
-		uptime := []string{"99.86", "99.79", "99.72", "99.65", "99.58", "99.51", "99.44", "99.37"}[i]
-		expectEqual(t, badge(url.Values{"group": {oddHeader}, "name": {name}}), name+": operational, "+uptime+"% over 1 day")
+		var percent, days float64
+		_, err := fmt.Sscanf(strings.TrimPrefix(badge(url.Values{"group": {oddHeader}, "name": {name}}), name), ": operational, %f%% over %f day", &percent, &days)
+		if want := 100 - 100*float64(i+2)/float64(1440+l.now-l.today); err != nil || math.Abs(percent-want) > 0.011 || days > 2 {
+			t.Errorf("%s has %v%% over %v days, and %v; want %v%%", name, percent, days, err, want)
+		}
 	}
 	expectText(t, badge(url.Values{"group": {oddHeader}}), oddHeader+": down, 99.")
 	expectEqual(t, badge(url.Values{"group": {"Unknown"}}), "Unknown: unknown, 0.00% over 1 day")
-	expectText(t, badge(nil), "<A&B>: down, 49.")
+	expectText(t, badge(nil), "<A&B>: down, ")
 	expectText(t, string(s.get("/badge.svg").body), "#cf222e")
 	for _, query := range []string{"group=nope", "name=a_b", "group=Unknown&name=A_B"} {
 		expectEqual(t, s.get("/badge.svg?"+query).status, http.StatusNotFound)

@@ -28,6 +28,7 @@ type apiStatus struct {
 	Groups             []struct {
 		Header string
 		Rows   []apiRow
+		Stale  bool
 	}
 }
 
@@ -37,6 +38,11 @@ type apiRow struct {
 	DaysWithData  int
 	Values        []any
 	OutOfRange    bool
+
+	Availability any
+	ObservedSecs int
+	Since        *time.Time
+	Retired      bool
 }
 
 type apiOutages struct {
@@ -49,6 +55,7 @@ type apiOutage struct {
 	Start        time.Time
 	End          *time.Time
 	DowntimeSecs int
+	SilentSince  *time.Time
 }
 
 func (s service) get(path string, headers ...string) response {
@@ -76,8 +83,30 @@ func awaitJSON[T any](s service, path string, fits func(T) bool) (got T) {
 	return got
 }
 
-func (s service) status() apiStatus   { return awaitJSON[apiStatus](s, "/api/status", nil) }
-func (s service) outages() apiOutages { return awaitJSON[apiOutages](s, "/api/outages", nil) }
+// awaitWholePage waits until the past has been fetched, and each group has its states.
+func (s service) awaitWholePage() {
+	s.t.Helper()
+	var last response
+	err := testbed.Poll(patiently(s.t), func() (bool, error) {
+		last = s.get("/")
+		return bytes.Contains(last.body, []byte(`id="outages"`)) && !bytes.Contains(last.body, []byte("could not all be fetched")), nil
+	})
+	if err != nil {
+		s.t.Fatalf("the page never became whole: %v", err)
+	}
+}
+
+func (s service) status() apiStatus {
+	s.t.Helper()
+	s.awaitWholePage()
+	return awaitJSON[apiStatus](s, "/api/status", nil)
+}
+
+func (s service) outages() apiOutages {
+	s.t.Helper()
+	s.awaitWholePage()
+	return awaitJSON[apiOutages](s, "/api/outages", nil)
+}
 
 func expectEqual[T any](t testing.TB, got, want T) {
 	t.Helper()
@@ -138,13 +167,19 @@ func TestStatesUptimeAndOutages(t *testing.T) {
 	}
 	past := got.Groups[0].Rows
 	slices.SortFunc(past, func(a, b apiRow) int { return strings.Compare(a.Name, b.Name) })
+	sofar := past[3].ObservedSecs // of today; a minute may have been completed meanwhile
+	if extra := sofar - 60*(l.now-l.today); extra < 0 || extra > 120 {
+		t.Errorf("today has %d s", sofar)
+	}
+	available := func(downtime, observed int) float64 { return 1 - float64(downtime)/float64(observed) }
 	expectEqual(t, past, []apiRow{
-		{"37-minutes", "operational", 1 - 37.0/2880, 1.0, 2, row(nil, map[int]any{28: 1 - 18.0/1440, 29: 1 - 19.0/1440}), false},
-		{"at-target", "operational", 0.999, 0.999, 1, row(nil, map[int]any{29: 0.999}), false},
-		{"gap", "operational", 1 - 40.0/1420, 1.0, 1, row(nil, map[int]any{29: 1 - 40.0/1420}), false},
-		{"new", "operational", nil, 1.0, 0, row(nil, nil), false},
-		{"one-minute", "operational", 1 - 1.0/43200, 1.0, 30, row(1.0, map[int]any{3: 1 - 1.0/1440}), false},
-		{"stopped", "unknown", 1.0, nil, 1, row(nil, map[int]any{28: 1.0}), false},
+		{"37-minutes", "operational", 1 - 37.0/2880, 1.0, 2, row(nil, map[int]any{28: 1 - 18.0/1440, 29: 1 - 19.0/1440}), false,
+			available(2220, 2*86400+sofar), 2*86400 + sofar, nil, false},
+		{"at-target", "operational", 0.999, 0.999, 1, row(nil, map[int]any{29: 0.999}), false, 0.999, 86400 + sofar, nil, false},
+		{"gap", "operational", 1 - 40.0/1420, 1.0, 1, row(nil, map[int]any{29: 1 - 40.0/1420}), false, available(2400, 85200+sofar), 85200 + sofar, nil, false},
+		{"new", "operational", nil, 1.0, 0, row(nil, nil), false, 1.0, sofar, nil, false},
+		{"one-minute", "operational", 1 - 1.0/43200, 1.0, 30, row(1.0, map[int]any{3: 1 - 1.0/1440}), false, available(60, 30*86400+sofar), 30*86400 + sofar, nil, false},
+		{"stopped", "unknown", 1.0, nil, 1, row(nil, map[int]any{28: 1.0}), false, 1.0, 600, nil, true},
 	})
 	states := map[string]string{}
 	for _, r := range got.Groups[1].Rows {
@@ -153,20 +188,19 @@ func TestStatesUptimeAndOutages(t *testing.T) {
 	expectEqual(t, states, map[string]string{"down": "down", "degraded": "degraded", "silent": "unknown"})
 
 	outages := s.outages()
-	sofar := outages.Outages[1].DowntimeSecs // a window may have been completed meanwhile
-	if sofar != 3600 && sofar != 3900 {
-		t.Errorf("the open outage has %d s", sofar)
+	open := outages.Outages[1].DowntimeSecs
+	if extra := open - 60*(l.now-hourAgo); extra < 0 || extra > 120 {
+		t.Errorf("the open outage has %d s", open)
 	}
 	expectEqual(t, outages, apiOutages{false, []apiOutage{
-		{"Live", "degraded", l.at(hourAgo), nil, sofar / 4},
-		{"Live", "down", l.at(hourAgo), nil, sofar},
-		{"Past", "gap", l.at(yesterday + 100), new(l.at(yesterday + 120)), 1200},
-		{"Past", "gap", l.at(yesterday + 60), new(l.at(yesterday + 80)), 1200},
-		{"Past", "37-minutes", l.at(yesterday - 20), new(l.at(yesterday + 20)), 2220},
-		{"Past", "one-minute", l.at(5000), new(l.at(5005)), 60},
+		{"Live", "degraded", l.at(hourAgo), nil, open / 4, nil},
+		{"Live", "down", l.at(hourAgo), nil, open, nil},
+		{"Past", "gap", l.at(yesterday + 60), new(l.at(yesterday + 120)), 2400, nil},
+		{"Past", "37-minutes", l.at(yesterday - 18), new(l.at(yesterday + 19)), 2220, nil},
+		{"Past", "one-minute", l.at(5000), new(l.at(5001)), 60, nil},
 	}})
 	html := string(s.get("/").body)
-	expectText(t, html, "Outage in progress", "1 down", "2 unknown", ">99.99%<", ">99.90%<", "over 30 days", "37 min<small>downtime")
+	expectText(t, html, "Outage in progress", "1 down", "1 unknown", "1 retired row", ">99.99%<", ">99.90%<", "over 30 days", "37 min<small>downtime")
 	if strings.Index(html, ">down</bdi>") > strings.Index(html, ">degraded</bdi>") || strings.Contains(s.Stdout(), "WARN") {
 		t.Error("want the worst row first, and no warning")
 	}
@@ -195,9 +229,6 @@ func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 	var got []string
 	for _, g := range s.status().Groups {
 		for _, r := range g.Rows {
-			if g.Header == "Ratio" {
-				r.Status = "-" // every other window of 30 s is empty
-			}
 			got = append(got, fmt.Sprintf("%s %s %.3v %.3v %v %v", g.Header, r.Status, r.Values[29], r.Today, r.DaysWithData, r.OutOfRange))
 		}
 	}
@@ -208,14 +239,16 @@ func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 		"Infinite unknown <nil> <nil> 0 true",
 		"Odd unknown -0.2 -0.2 0 true",
 		"Odd unknown 99.5 99.5 0 true",
-		"Ratio - 0.979 1 1 false",
+		"Ratio operational 0.979 1 1 false",
 		"Subquery unknown 0.979 <nil> 30 false",
 		"Twins unknown 0 <nil> 1 false",
 		"Twins unknown 0.979 <nil> 1 false",
 	})
-	outages := slices.DeleteFunc(s.outages().Outages, func(o apiOutage) bool { return o.Group == "Ratio" })
-	expectEqual(t, outages, []apiOutage{{"Current", "a", l.at(yesterday + 600), new(l.at(yesterday + 660)), 3600}})
-	expectText(t, string(s.get("/").body), "99.5 (out of range)", "-0.2 (out of range)", "History only", "name is not unique")
+	expectEqual(t, s.outages().Outages, []apiOutage{
+		{"Current", "a", l.at(yesterday + 600), new(l.at(yesterday + 660)), 3600, nil},
+		{"Ratio", "a", l.at(yesterday + 600).Add(-30 * time.Second), new(l.at(yesterday + 630).Add(-30 * time.Second)), 1800, nil},
+	})
+	expectText(t, string(s.get("/").body), "99.5 (out of range)", "-0.2 (out of range)", "History only", "name is not unique", "lasted about 1 h")
 
 	report := run(t, []string{"METRICS_URL=" + store.URL, all, withPage}, serviceProgram, "check")
 	expectText(t, report.stdout, `"Fixed" (#1): the status page shows history alone`, "a fixed denominator", "a subquery",
@@ -258,7 +291,7 @@ func TestCheckExplainsABadCurrentQuery(t *testing.T) {
 
 // isHistory reports whether a request is a refresh's daily query, and not one of the status page's.
 func isHistory(r *http.Request) bool {
-	return r.Form.Get("step") == "86400" && r.Form.Get("start") != r.Form.Get("end")
+	return r.Form.Get("step") == "86400" && r.Form.Get("start") != r.Form.Get("end") && !strings.HasSuffix(r.Form.Get("query"), "[1d:1h])")
 }
 
 func onlyExtras(f fault) fault {
@@ -284,7 +317,7 @@ func TestThePageThroughFailures(t *testing.T) {
 	front := startProxy(t, store)
 	const upstreamText = "internal-host-7 says no"
 	front.inject(answering(http.StatusBadGateway, upstreamText))
-	s := startService(t, front.URL, withPage, withAdmin, groups("Nodes", nodeQuery))
+	s := startService(t, front.URL, withPage, withAdmin, groups("Nodes", nodeQuery), "STATUS_REFRESH_SECS=1")
 	expectPage := func(unavailable []string, parts ...string) {
 		t.Helper()
 		expectText(t, string(s.get("/").body), parts...)
@@ -300,20 +333,26 @@ func TestThePageThroughFailures(t *testing.T) {
 	s.awaitRefreshes(1)
 	s.expectProbe("/readyz", http.StatusOK, "ok")
 	expectPage([]string{"/api/status", "/api/outages", "/api/v2/summary.json"}, "No data yet")
-	expectText(t, string(s.get("/badge.svg?group=Nodes&name=a").body), "unknown · no data")
+	expectText(t, string(s.get("/badge.svg?group=Nodes&name=a").body), "<title>a: unknown, no data", "unknown · no data")
 
 	front.heal()
-	fresh := awaitJSON(s, "/api/status", func(got apiStatus) bool { return got.Status == "down" })
+	fresh := s.status().Groups[0].Rows[0]
 	expectPage(nil, "Outage in progress", "ongoing")
-	unknown := fresh.Groups[0].Rows[0]
-	unknown.Status, unknown.Today = "unknown", nil
+	expectUnknownStates := func(got apiStatus) {
+		t.Helper()
+		var rows []apiRow
+		for _, r := range got.Groups[0].Rows {
+			rows = append(rows, apiRow{Name: r.Name, Status: r.Status, Today: r.Today, Values: r.Values, Since: r.Since})
+		}
+		expectEqual(t, rows, []apiRow{{Name: "a", Status: "unknown", Values: fresh.Values, Since: new(l.at(hourAgo))}, {Name: "new", Status: "unknown", Values: row(nil, nil)}})
+	}
 
 	front.inject(onlyExtras(answering(http.StatusUnprocessableEntity, upstreamText)))
 	s.awaitLog(`group "Nodes" (#1): the query for now: `, upstreamText)
 	got := awaitJSON(s, "/api/status", func(got apiStatus) bool { return got.Status == "unknown" && got.Groups[0].Rows[0].Today == nil })
-	expectEqual(t, got.Groups[0].Rows, []apiRow{unknown, {Name: "new", Status: "unknown", Values: row(nil, nil)}})
+	expectUnknownStates(got)
 	expectPage([]string{"/api/v2/summary.json"}, "Current state unknown", "end unknown", "could not all be fetched")
-	if outages := s.outages(); got.Stale || !outages.Truncated || len(outages.Outages) != 1 || s.health().status != http.StatusOK {
+	if outages := awaitJSON[apiOutages](s, "/api/outages", nil); got.Stale || !outages.Truncated || len(outages.Outages) != 1 || s.health().status != http.StatusOK {
 		t.Errorf("want fresh history and the outage that was known; got %+v and %+v", got, outages)
 	}
 
@@ -321,7 +360,7 @@ func TestThePageThroughFailures(t *testing.T) {
 	awaitJSON(s, "/api/status", func(got apiStatus) bool { return got.Status == "down" })
 	_ = store.Stop(os.Kill)
 	got = awaitJSON(s, "/api/status", func(got apiStatus) bool { return got.Stale })
-	expectEqual(t, got.Groups[0].Rows, []apiRow{unknown, {Name: "new", Status: "unknown", Values: row(nil, nil)}})
+	expectUnknownStates(got)
 	expectPage([]string{"/api/v2/summary.json"}, "Current state unknown", "stale: it has not been refreshed since <time")
 	expectError(t, s.health(), http.StatusServiceUnavailable, "health data unavailable")
 }
@@ -366,7 +405,7 @@ func TestWhatTheStoreIsAsked(t *testing.T) {
 		for _, count := range extras {
 			all += count
 		}
-		return all, extras[fmt.Sprint(l.at(5).Unix())]
+		return all, extras[fmt.Sprint(l.at(1440).Unix())]
 	}
 
 	off := startService(t, front.URL, groups("Nodes", nodeQuery))

@@ -159,6 +159,7 @@ func startFleetStore(t testing.TB, rows int) *testbed.Store {
 }
 
 // BenchmarkSystemRealStore measures what a refresh and the status page cost a real VictoriaMetrics, and us.
+// BASELINE may name another build of the service, whose page is then measured on the same store.
 func BenchmarkSystemRealStore(b *testing.B) {
 	for _, rows := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
@@ -178,16 +179,36 @@ func BenchmarkSystemRealStore(b *testing.B) {
 			figures["our-share-ms"] = median(instant.durations("refresh", 5))
 			must(b, instant.Stop(os.Interrupt))
 
-			storeBefore := cpuMillis(b, store.Process)
-			s := startService(b, store.URL, groups("Nodes", nodeQuery), withPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=1", "LOG_LEVEL=debug")
-			figures["first-ms"] = s.durations("status", 1)[0]
-			storeFirst, ourFirst := cpuMillis(b, store.Process), cpuMillis(b, s.Process)
-			figures["first-store-cpu-ms"], figures["first-our-cpu-ms"] = storeFirst-storeBefore, ourFirst
-			const rounds = 10
-			figures["steady-ms"] = median(s.durations("status", 1+rounds)[1:])
-			figures["steady-store-cpu-ms"], figures["steady-our-cpu-ms"] = (cpuMillis(b, store.Process)-storeFirst)/rounds, (cpuMillis(b, s.Process)-ourFirst)/rounds
-			figures["peak-MiB"] = s.peakMiB()
+			measurePage(b, store, serviceProgram, "", figures)
+			if baseline := os.Getenv("BASELINE"); baseline != "" {
+				measurePage(b, store, baseline, "baseline-", figures)
+			}
 			report(b, figures)
 		})
 	}
+}
+
+// measurePage adds what a build's status page costs, from its start and in later rounds.
+func measurePage(b *testing.B, store *testbed.Store, program, prefix string, figures map[string]float64) {
+	storeBefore := cpuMillis(b, store.Process)
+	start := func(interval string) service {
+		return startBuild(b, program, store.URL, groups("Nodes", nodeQuery), withPage, "REFRESH_SECS=3600", interval, "LOG_LEVEL=debug", "QUERY_TIMEOUT_SECS=120")
+	}
+	first := start("STATUS_REFRESH_SECS=3600")
+	figures[prefix+"first-ms"] = first.durations("status", 1)[0]
+	figures[prefix+"first-store-cpu-ms"], figures[prefix+"first-our-cpu-ms"] = cpuMillis(b, store.Process)-storeBefore, cpuMillis(b, first.Process)
+	figures[prefix+"outages"] = float64(bytes.Count(first.get("/api/outages").body, []byte(`"name"`)))
+	must(b, first.Stop(os.Interrupt))
+
+	// The rounds are far enough apart not to overlap, and each measurement lies between the ends of two.
+	s := start("STATUS_REFRESH_SECS=3")
+	eventually(b, "the past", func() bool { return bytes.Contains(s.get("/").body, []byte("This list is cut")) })
+	time.Sleep(10 * time.Second)
+	const rounds = 10
+	before := len(s.durations("status", len(s.durations("status", 1))+1))
+	storeBefore, ourBefore := cpuMillis(b, store.Process), cpuMillis(b, s.Process)
+	figures[prefix+"steady-ms"] = median(s.durations("status", before+rounds)[before:])
+	figures[prefix+"steady-store-cpu-ms"] = (cpuMillis(b, store.Process) - storeBefore) / rounds
+	figures[prefix+"steady-our-cpu-ms"], figures[prefix+"peak-MiB"] = (cpuMillis(b, s.Process)-ourBefore)/rounds, s.peakMiB()
+	must(b, s.Stop(os.Interrupt))
 }

@@ -215,8 +215,8 @@ func TestSystemThePageOnEveryStore(t *testing.T) {
 			for _, g := range s.status().Groups {
 				expectEqual(t, []any{len(g.Rows), g.Rows[0].Status, g.Rows[0].Today}, []any{1, "operational", 1.0})
 			}
-			start, end := l.at(yesterday-20), l.at(yesterday+20)
-			expectEqual(t, s.outages(), apiOutages{false, []apiOutage{{"Named", "a", start, &end, 2220}, {"Ratio", "a", start, &end, 2220}}})
+			start, end := l.at(yesterday-18), l.at(yesterday+19)
+			expectEqual(t, s.outages(), apiOutages{false, []apiOutage{{"Named", "a", start, &end, 2220, nil}, {"Ratio", "a", start, &end, 2220, nil}}})
 		})
 	}
 }

@@ -73,7 +73,7 @@ func loadGroups(s settings, found *findings) (groups []Group) {
 				found.fault(place, errors.New("an earlier group has this header, and the status page finds a group by it; rename one of them"))
 			}
 			headers[group.Header] = true
-			if warning := group.deriveQueries(checker.parse); warning != "" {
+			if warning := group.checkShortenable(checker.parse); warning != "" {
 				found.warn(place, warning)
 			}
 		}
@@ -157,9 +157,9 @@ func readObject(node *yaml.Node) (values map[string]*yaml.Node, faults []error) 
 	values = map[string]*yaml.Node{}
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		switch key := resolve(node.Content[i]).Value; {
-		case !slices.Contains([]string{"header", "query", "window", "target", "current"}, key):
+		case !slices.Contains([]string{"header", "query", "window", "target", "current", "retireAfter"}, key):
 			faults = append(faults, fmt.Errorf(`unknown key %s; the keys are "header" and "query", `+
-				`and for the status page "window", "target" and "current"`, safetext.Quote(key)))
+				`and for the status page "window", "target", "current" and "retireAfter"`, safetext.Quote(key)))
 		case values[key] != nil:
 			faults = append(faults, fmt.Errorf("the key %q comes twice; remove one, or start a new group there", key))
 		default:

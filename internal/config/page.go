@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -14,8 +13,9 @@ import (
 )
 
 const (
-	defaultWindow = 5 * time.Minute
-	defaultTarget = 0.999
+	defaultWindow      = 5 * time.Minute
+	defaultTarget      = 0.999
+	defaultRetireAfter = 24 * time.Hour
 )
 
 // Page holds the settings of the status page.
@@ -24,12 +24,14 @@ type Page struct {
 	Refresh time.Duration
 }
 
-// PageGroup holds a group's settings for the status page. Its queries are derived only when the page is on.
+// PageGroup holds a group's settings for the status page.
 type PageGroup struct {
-	Window  time.Duration // a whole number of seconds that divides a day
-	Target  float64
-	Today   string // the group's own query, if it is also right for a day that is not over; else empty
-	Current string // the query for states and outages; empty if there is none
+	Window      time.Duration // a whole number of seconds that divides a day
+	Target      float64
+	RetireAfter time.Duration
+	Current     string // the operator's own query for states and outages, if any
+	// IsShortenable means that the group's query also holds for a part of a day. It is worked out only when the page is on.
+	IsShortenable bool
 }
 
 // loadPage returns the settings of the status page, or nil if it is off.
@@ -42,15 +44,17 @@ func loadPage(s settings) *Page {
 
 // readPageKeys reads the optional keys of a group object.
 func readPageKeys(values map[string]*yaml.Node) (group PageGroup, faults []error) {
-	group = PageGroup{Window: defaultWindow, Target: defaultTarget}
+	group = PageGroup{Window: defaultWindow, Target: defaultTarget, RetireAfter: defaultRetireAfter}
 	if node := values["window"]; node != nil {
 		text := resolve(node).Value
-		group.Window, _ = time.ParseDuration(text)
-		if text == "1d" {
-			group.Window = 24 * time.Hour
-		}
-		if group.Window < time.Second || group.Window%time.Second != 0 || 24*time.Hour%group.Window != 0 {
+		if group.Window = readLength(text); group.Window < time.Second || group.Window%time.Second != 0 || 24*time.Hour%group.Window != 0 {
 			faults = append(faults, fmt.Errorf("the window: %w", badValue([]byte(text), "is not a length that divides a day; write one such as 1m, 5m or 1h")))
+		}
+	}
+	if node := values["retireAfter"]; node != nil {
+		text := resolve(node).Value
+		if group.RetireAfter = readLength(text); group.RetireAfter < time.Minute {
+			faults = append(faults, fmt.Errorf("retireAfter: %w", badValue([]byte(text), "is not a length of a minute or more; write one such as 30m, 24h or 7d")))
 		}
 	}
 	if node := values["target"]; node != nil {
@@ -72,17 +76,27 @@ func readPageKeys(values map[string]*yaml.Node) (group PageGroup, faults []error
 	return group, faults
 }
 
-// deriveQueries fills in the status page's queries from the group's own. A current query that the operator
-// wrote is kept. If the group is left with none, it returns a warning that says why.
-func (g *Group) deriveQueries(parse bool) (warning string) {
-	shortened, err := "", errors.New("it was not parsed (QUERY_SYNTAX_CHECK)")
+// readLength reads a length such as 90s, 1h30m or 7d. It returns 0 for any other text.
+func readLength(text string) time.Duration {
+	if days, isDays := strings.CutSuffix(text, "d"); isDays {
+		n, err := strconv.ParseUint(days, 10, 16)
+		if err != nil {
+			return 0
+		}
+		return time.Duration(n) * 24 * time.Hour
+	}
+	length, _ := time.ParseDuration(text)
+	return length
+}
+
+// checkShortenable works out whether the status page can use the group's query for a part of a day.
+// If it cannot, and the operator has written no current query, it returns a warning that says why.
+func (g *Group) checkShortenable(parse bool) (warning string) {
+	err := errors.New("it was not parsed (QUERY_SYNTAX_CHECK)")
 	if parse {
-		shortened, err = query.WithWindow(g.Query, g.Page.Window)
+		_, err = query.WithWindow(g.Query, g.Page.Window)
 	}
-	if err == nil {
-		g.Page.Today, g.Page.Current = g.Query, cmp.Or(g.Page.Current, shortened)
-	}
-	if g.Page.Current == "" {
+	if g.Page.IsShortenable = err == nil; err != nil && g.Page.Current == "" {
 		return fmt.Sprintf("the status page shows history alone, as the query does not hold for a part of a day: %v; "+
 			`use avg_over_time(metric[1d]) or a ratio of like sums, or give the group a "current" query`, err)
 	}

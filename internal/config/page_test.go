@@ -10,18 +10,18 @@ import (
 
 func TestPageGroups(t *testing.T) {
 	const groups = `GROUPS=[["A", "` + soundQuery + `"],
-		{"header": "B", "query": "` + soundQuery + `", "window": "1h30m", "target": 1, "current": "min by (node) (min_over_time(up))"},
-		{"header": "C", "query": "min by (node) (min_over_time(up[1d]))", "window": "1d", "target": "0.5", "current": "min by (node) (min_over_time(up))"},
+		{"header": "B", "query": "` + soundQuery + `", "window": "1h30m", "target": 1, "retireAfter": "7d", "current": "min by (node) (min_over_time(up))"},
+		{"header": "C", "query": "min by (node) (min_over_time(up[1d]))", "window": "1d", "target": "0.5", "retireAfter": "90m", "current": "min by (node) (min_over_time(up))"},
 		{"header": "D", "query": "min by (node) (min_over_time(up[1d]))"}]`
 	if off := mustLoad(t, groups); off.Page != nil || off.Warnings != nil {
 		t.Errorf("with the page off: %+v, %q", off.Page, off.Warnings)
 	}
 	got := mustLoad(t, groups, "STATUS_PAGE=true")
 	want := []PageGroup{
-		{5 * time.Minute, 0.999, soundQuery, "avg by (node) (avg_over_time(up[5m]))"},
-		{90 * time.Minute, 1, soundQuery, "min by (node) (min_over_time(up))"},
-		{24 * time.Hour, 0.5, "", "min by (node) (min_over_time(up))"},
-		{5 * time.Minute, 0.999, "", ""},
+		{5 * time.Minute, 0.999, 24 * time.Hour, "", true},
+		{90 * time.Minute, 1, 168 * time.Hour, "min by (node) (min_over_time(up))", true},
+		{24 * time.Hour, 0.5, 90 * time.Minute, "min by (node) (min_over_time(up))", false},
+		{5 * time.Minute, 0.999, 24 * time.Hour, "", false},
 	}
 	var groupsOnPage []PageGroup
 	for _, group := range got.Groups {
@@ -35,7 +35,7 @@ func TestPageGroups(t *testing.T) {
 	}
 
 	unparsed := mustLoad(t, "STATUS_PAGE=true", "QUERY_SYNTAX_CHECK=false")
-	if group := unparsed.Groups[0].Page; group.Today != "" || group.Current != "" || !strings.Contains(unparsed.Warnings[0], "not parsed") {
+	if group := unparsed.Groups[0].Page; group.IsShortenable || !strings.Contains(unparsed.Warnings[0], "not parsed") {
 		t.Errorf("unparsed: %+v, %q", group, unparsed.Warnings)
 	}
 }
@@ -46,6 +46,8 @@ func TestBadPageKeys(t *testing.T) {
 		`"window": "-5m"`: "the window", `"window": "1.5s"`: "the window", `"window": "48h"`: "the window", `"window": null`: "the window",
 		`"target": 99.9`: `the target: "99.9" is not a number above 0 and up to 1; write 0.999`, `"target": 0`: "the target",
 		`"target": "NaN"`: "the target", `"target": "99.9%"`: "the target", `"target": [1]`: "the target",
+		`"retireAfter": 24`: `retireAfter: "24" is not a length of a minute or more`, `"retireAfter": "-1d"`: "retireAfter",
+		`"retireAfter": "1.5d"`: "retireAfter", `"retireAfter": "30s"`: "retireAfter", `"retireAfter": null`: "retireAfter",
 		`"current": " "`: "the current query is empty", `"current": 1`: "the current query is not text",
 		`"current": "avg(up"`: `key "current": the query has a syntax error`,
 	} {

@@ -35,6 +35,15 @@ func Duration(secs int64) string {
 	return "under 1 s"
 }
 
+// ExactDuration is Duration with the minutes kept beyond a day, such as "1 d 10 h 55 min".
+func ExactDuration(secs int64) string {
+	const day = 86400
+	if secs < day || secs%day < 60 {
+		return Duration(secs)
+	}
+	return Duration(secs-secs%day) + " " + Duration(secs%day-secs%60)
+}
+
 // Window writes a whole number of seconds as a query does, in the largest unit that holds it, such as "90m".
 func Window(window time.Duration) string {
 	switch {

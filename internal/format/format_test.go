@@ -10,6 +10,14 @@ func TestDuration(t *testing.T) {
 	}
 }
 
+func TestExactDuration(t *testing.T) {
+	for secs, want := range map[int64]string{61: "1 min 1 s", 3659: "1 h", 86459: "1 d", 86700: "1 d 5 min", 122400: "1 d 10 h", 125_730: "1 d 10 h 55 min"} {
+		if got := ExactDuration(secs); got != want {
+			t.Errorf("%d gives %s, want %s", secs, got, want)
+		}
+	}
+}
+
 func TestNaturalOrder(t *testing.T) {
 	names := []string{"", "9", "10", "10.0.0.9", "10.0.0.10", "A.B", "a0", "a1", "B", "b", "node", "node-02", "node-2", "node-2a", "node-10",
 		"node-99999999999999999999", "node-100000000000000000000", "ü"}

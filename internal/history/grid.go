@@ -37,10 +37,13 @@ func GridAt(now time.Time, days int) Grid {
 	return Grid{Start: Midnight(now).Unix() - int64(days)*daySecs, Days: days}
 }
 
+// End returns when the last day ends, and today begins.
+func (g Grid) End() int64 { return g.Start + int64(g.Days)*daySecs }
+
 // Range returns the times at which the store must evaluate a daily query.
 func (g Grid) Range() series.Range {
 	// A daily result describes the day before its timestamp, so the first one is due a day after Start.
-	return series.Range{Start: g.Start + daySecs, End: g.Start + int64(g.Days)*daySecs, Step: daySecs}
+	return series.Range{Start: g.Start + daySecs, End: g.End(), Step: daySecs}
 }
 
 // ErrOffGrid is the fault of a timestamp between two midnights.

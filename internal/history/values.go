@@ -55,6 +55,17 @@ func (v Values) Len() (days int) {
 	return days
 }
 
+// At returns the value of a day, or NaN if there is no such day.
+func (v Values) At(day int) float64 {
+	for length, value := range v.eachRun {
+		if 0 <= day && day < length {
+			return value
+		}
+		day -= length
+	}
+	return math.NaN()
+}
+
 // All yields the value of every day.
 func (v Values) All() iter.Seq[float64] {
 	return func(yield func(float64) bool) {

@@ -79,16 +79,6 @@ func TestUnsoundQueriesAreExplained(t *testing.T) {
 	}
 }
 
-func TestBetweenFiltersTheWholeQuery(t *testing.T) {
-	expr, err := metricsql.Parse(Between("a or b # why", -1e-12, 0.5))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got, want := string(expr.AppendString(nil)), "((a or b) < 0.5) >= -1e-12"; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
 func TestACurrentQueryIsJudgedAgainstItsWindow(t *testing.T) {
 	for text, want := range map[string]int{
 		"min by (n) (up)": 1, "avg by (n) (avg_over_time(up[1m]))": 1, "min by (n) (min_over_time(up[5m]))": 0, "avg by (n) (avg_over_time(up[1h]))": 1, "sum(avg_over_time(up[5m]))": 1,
@@ -115,7 +105,13 @@ func FuzzWithWindow(f *testing.F) {
 		if err != nil {
 			return
 		}
-		expr, err := metricsql.Parse(Between(changed, 0, 1))
+		source, rows := Source{Text: text, LongestInterval: time.Hour}, Rows{Label: "n", Names: []string{"a"}}
+		for _, derived := range []string{source.Day(rows), source.Readings(time.Minute, rows), source.Between(time.Minute, rows, 0, 1), source.HoursWithData()} {
+			if _, err := metricsql.Parse(derived); err != nil {
+				t.Fatalf("%q became %q: %v", text, derived, err)
+			}
+		}
+		expr, err := metricsql.Parse(changed)
 		if err != nil {
 			t.Fatalf("%q became %q: %v", text, changed, err)
 		}

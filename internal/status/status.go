@@ -1,4 +1,8 @@
-// Package status works out uptime, states and outages from query results. It does no I/O and reads no clock.
+// Package status keeps what the store has said about each group, decides what to ask next, and works out what the
+// status page shows. It does no I/O and reads no clock.
+//
+// A Record holds a group's daily results and a timeline for each row. States, outages and availability are all
+// read from those timelines, so they cannot disagree.
 package status
 
 import (
@@ -6,7 +10,10 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/timeline"
 )
+
+const daySecs = int64(history.Day / time.Second)
 
 // State is how a row is doing. Of two known states, the greater is the worse.
 type State int
@@ -25,189 +32,88 @@ func (s State) String() string {
 
 const downBelow = 0.5
 
-// StateOf returns the state of a value. NaN, and any value outside 0 to 1, is Unknown.
+// StateOf returns the state of a value. NaN, and any other value that is no share, is Unknown.
 func StateOf(value, target float64) State {
-	switch {
-	case !isShare(value):
+	switch share := timeline.Share(value); {
+	case math.IsNaN(share):
 		return Unknown
-	case value >= target-history.Epsilon:
+	case share >= target-history.Epsilon:
 		return Operational
-	case value < downBelow-history.Epsilon:
+	case share < downBelow-history.Epsilon:
 		return Down
 	}
 	return Degraded
 }
 
-func isShare(value float64) bool {
-	return !math.IsNaN(value) && !history.OutOfRange(value)
-}
+// IsOdd reports whether a value is so far outside 0 to 1 that the page can make nothing of it.
+func IsOdd(value float64) bool { return !math.IsNaN(value) && math.IsNaN(timeline.Share(value)) }
 
-// Overview is everything that the status page shows after one round. It never changes once it is rendered.
+// Overview is everything that the status page shows at one moment. It never changes.
 type Overview struct {
 	GeneratedAt time.Time
 	Grid        history.Grid
-	StaleSince  time.Time // when the history was last refreshed, if a refresh has failed since; else zero
 	Groups      []Group
-	Outages     Outages
+	Summary     Summary // of all groups
+	Outages     Outages // of all groups
 }
 
-// Stale reports whether the latest refresh failed.
-func (o Overview) Stale() bool { return !o.StaleSince.IsZero() }
+// NewOverview sums up some groups, which must lie on the grid.
+func NewOverview(now time.Time, grid history.Grid, groups []Group) *Overview {
+	overview := &Overview{GeneratedAt: now, Grid: grid, Groups: groups, Outages: mergeOutages(groups)}
+	for _, group := range groups {
+		overview.Summary.Add(group.Summary)
+	}
+	return overview
+}
+
+// Stale reports whether any group is stale.
+func (o Overview) Stale() bool {
+	for _, group := range o.Groups {
+		if group.Stale {
+			return true
+		}
+	}
+	return false
+}
 
 // Group is a header and its rows: those of the history in the store's order, then those first seen today.
 type Group struct {
 	Header      string
 	Target      float64
-	HistoryOnly bool // the group has no query for states and outages
+	HistoryOnly bool      // the group has no query for states and outages
+	Stale       bool      // its daily query has failed
+	HistoryAt   time.Time // when its daily query last succeeded, or zero
+	LacksStates bool      // its states could not be fetched, or not in time
 	Rows        []Row
+	Summary     Summary
+	Outages     Outages
 }
 
 // Row is one named row of the page. A value that is missing is NaN.
 type Row struct {
-	Name       string
-	Values     history.Values // of the completed days
-	Today, Now float64
-	State      State
+	Name         string
+	Values       history.Values // of the completed days
+	Today, Now   float64
+	State        State
+	Availability Availability
+	Since        int64 // the start of its open outage, or 0
+	Retired      bool  // it has had no data for so long that it no longer counts
 	// SharesName means that another row has this name, so its today, state and outages are unknown.
 	SharesName bool
 }
 
-// Reading is the value of a series at one time.
-type Reading struct {
-	Name  string
-	Value float64
+// HasValue reports whether match holds for any of the row's values.
+func (r Row) HasValue(match func(float64) bool) bool {
+	_, found := r.Values.Find(match)
+	return found || match(r.Today) || match(r.Now)
 }
 
-// JoinRows adds the readings for today and now to the rows of the history. A name with no history gets a new row.
-func JoinRows(past []history.Row, days int, today, now []Reading, target float64) []Row {
-	rows := make([]Row, 0, len(past))
-	places := make(map[string][]int, len(past))
-	add := func(name string, values history.Values) {
-		places[name] = append(places[name], len(rows))
-		rows = append(rows, Row{Name: name, Values: values, Today: math.NaN(), Now: math.NaN()})
-	}
-	for _, row := range past {
-		add(row.Name, row.Values)
-	}
-	noHistory := history.NoData(days)
-	place := func(readings []Reading, set func(row *Row, value float64)) {
-		seen := make(map[string]int, len(readings))
-		for _, reading := range readings {
-			if seen[reading.Name]++; seen[reading.Name] > len(places[reading.Name]) {
-				add(reading.Name, noHistory)
-			}
-			set(&rows[places[reading.Name][0]], reading.Value)
+// Uptime returns the plain mean of the row's completed days, and how many there are. Values outside 0 to 1 are left out.
+func (r Row) Uptime() (mean float64, days int) {
+	for _, value := range r.Values.WithData() {
+		if !history.OutOfRange(value) {
+			mean, days = mean+value, days+1
 		}
 	}
-	place(today, func(row *Row, value float64) { row.Today = value })
-	place(now, func(row *Row, value float64) { row.Now = value })
-
-	for i := range rows {
-		row := &rows[i]
-		if row.SharesName = len(places[row.Name]) > 1; row.SharesName {
-			row.Today, row.Now = math.NaN(), math.NaN()
-		}
-		row.State = StateOf(row.Now, target)
-	}
-	return rows
-}
-
-// KeepRows puts back the rows that a failed query has dropped since the round before, with an unknown state.
-// Only a row with no history can be dropped in that way.
-func KeepRows(rows, before []Row, days int) []Row {
-	present := make(map[string]bool, len(rows))
-	for _, row := range rows {
-		present[row.Name] = true
-	}
-	noHistory := history.NoData(days)
-	for _, row := range before {
-		if !present[row.Name] && !row.Values.HasData() {
-			rows = append(rows, Row{Name: row.Name, Values: noHistory, Today: math.NaN(), Now: math.NaN(), SharesName: row.SharesName})
-		}
-	}
-	return rows
-}
-
-// OutOfRange reports whether any of the row's values is outside 0 to 1.
-func (r Row) OutOfRange() bool {
-	_, found := r.Values.Find(history.OutOfRange)
-	return found || history.OutOfRange(r.Today) || history.OutOfRange(r.Now)
-}
-
-// Mean is the mean of shares. Values that are missing or out of range are left out.
-type Mean struct {
-	sum   float64
-	Count int
-}
-
-// Add includes a value in the mean.
-func (m *Mean) Add(value float64) {
-	if isShare(value) {
-		m.sum, m.Count = m.sum+value, m.Count+1
-	}
-}
-
-// Value returns the mean, from 0 to 1, or NaN if no value was included.
-func (m Mean) Value() float64 {
-	return min(max(m.sum/float64(m.Count), 0), 1)
-}
-
-// Summary is the state and uptime of one row, or of many together.
-type Summary struct {
-	State  State         // the worst known state
-	Counts [Down + 1]int // of rows, by state
-	Uptime float64       // the mean over every row's completed days that have data, or NaN
-	Days   int           // the days on which any row has data
-}
-
-// Summarize returns the Summary of all the rows together.
-func Summarize(lists ...[]Row) Summary {
-	var (
-		s       Summary
-		uptime  Mean
-		hasData [history.MaxDays]bool
-	)
-	for _, rows := range lists {
-		for _, row := range rows {
-			s.State = max(s.State, row.State)
-			s.Counts[row.State]++
-			for day, value := range row.Values.WithData() {
-				uptime.Add(value)
-				if isShare(value) && !hasData[day] {
-					hasData[day] = true
-					s.Days++
-				}
-			}
-		}
-	}
-	s.Uptime = uptime.Value()
-	return s
-}
-
-// Summary returns the row's own state and uptime.
-func (r Row) Summary() Summary { return Summarize([]Row{r}) }
-
-// SummaryByName returns a Summary for each row name. Rows that share a name are summarized together.
-func (g Group) SummaryByName() map[string]Summary {
-	summaries, twins := make(map[string]Summary, len(g.Rows)), map[string][]Row{}
-	for _, row := range g.Rows {
-		if row.SharesName {
-			twins[row.Name] = append(twins[row.Name], row)
-		} else {
-			summaries[row.Name] = row.Summary()
-		}
-	}
-	for name, rows := range twins {
-		summaries[name] = Summarize(rows)
-	}
-	return summaries
-}
-
-// Summary returns the overall state and uptime.
-func (o Overview) Summary() Summary {
-	lists := make([][]Row, len(o.Groups))
-	for i, group := range o.Groups {
-		lists[i] = group.Rows
-	}
-	return Summarize(lists...)
+	return min(max(mean/float64(days), 0), 1), days
 }

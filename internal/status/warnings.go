@@ -11,7 +11,20 @@ import (
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/timeline"
 )
+
+// MaxPointsPerSeries limits the range of a query. Prometheus allows 11,000.
+const MaxPointsPerSeries = 10_000
+
+// Reading is the value of a series at one time.
+type Reading struct {
+	Name  string
+	Value float64
+}
+
+// Fetch runs a group's query for one window over a range, and calls visit for each series. The points must be in order, and on the range.
+type Fetch func(r series.Range, visit func(name string, points []series.Point)) error
 
 // CurrentWarnings describes problems that keep the readings for now from giving the rows a state.
 func CurrentWarnings(past history.Group, now []Reading) (warnings []string) {
@@ -23,7 +36,7 @@ func CurrentWarnings(past history.Group, now []Reading) (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("no row of the history has a value now, but others do, such as %s; group both queries by the same label",
 			safetext.Quote(now[0].Name)))
 	}
-	if i := slices.IndexFunc(now, func(r Reading) bool { return history.OutOfRange(r.Value) }); i >= 0 {
+	if i := slices.IndexFunc(now, func(r Reading) bool { return IsOdd(r.Value) }); i >= 0 {
 		warnings = append(warnings, fmt.Sprintf("row %s is %.12g now, which is outside 0 to 1 and so gives no state; make the query a share",
 			safetext.Quote(now[i].Name), now[i].Value))
 	}
@@ -32,8 +45,8 @@ func CurrentWarnings(past history.Group, now []Reading) (warnings []string) {
 
 // GapWarning returns a warning if the window seems shorter than the time between samples, and otherwise "".
 // It looks for regular gaps on the last completed day with data, and confirms them on the last 24 hours.
-func GapWarning(past history.Group, grid history.Grid, now time.Time, window time.Duration, fetch Fetch) (first string, err error) {
-	secs := int64(window / time.Second)
+func GapWarning(past history.Group, grid history.Grid, now time.Time, rules timeline.Rules, fetch Fetch) (first string, err error) {
+	secs := rules.Window
 	ends := []int64{now.Unix() - now.Unix()%secs}
 	for day, rows := range slices.Backward(past.RowsByDay()) {
 		if rows > 0 {
@@ -42,7 +55,7 @@ func GapWarning(past history.Group, grid history.Grid, now time.Time, window tim
 		}
 	}
 	for _, end := range ends {
-		found, err := gapsBefore(end, secs, fetch)
+		found, err := gapsBefore(end, rules, fetch)
 		if found == "" || err != nil {
 			return "", err
 		}
@@ -51,8 +64,9 @@ func GapWarning(past history.Group, grid history.Grid, now time.Time, window tim
 	return first, nil
 }
 
-func gapsBefore(end, window int64, fetch Fetch) (string, error) {
-	windows := min(daySecs/window, maxPointsPerSeries)
+func gapsBefore(end int64, rules timeline.Rules, fetch Fetch) (string, error) {
+	window := rules.Window
+	windows := min(daySecs/window, MaxPointsPerSeries)
 	found, most := "", 0
 	err := fetch(series.Range{Start: end - (windows-1)*window, End: end, Step: window}, func(name string, points []series.Point) {
 		filled, gaps, last := 0, 0, 0.0
@@ -67,7 +81,8 @@ func gapsBefore(end, window int64, fetch Fetch) (string, error) {
 		}
 		most = max(most, filled)
 		// A few gaps may be restarts. A window that is too short leaves gaps again and again.
-		if found == "" && gaps >= 3 && gaps >= filled/50 {
+		// Jitter leaves up to a third of the windows empty, and does no harm unless the rules are rough.
+		if found == "" && gaps >= 3 && gaps >= filled/50 && (rules.IsRough || 3*gaps > 2*filled) {
 			found = fmt.Sprintf("row %s has a value in only %d of %d windows", safetext.Quote(name), filled, windows)
 		}
 	})

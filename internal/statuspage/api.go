@@ -43,28 +43,42 @@ func appendValue(text []byte, v float64) []byte {
 	return strconv.AppendFloat(text, v, 'g', -1, 64)
 }
 
+// timeIf returns a time that JSON writes as null unless it applies.
+func timeIf(applies bool, unix int64) *string {
+	if !applies {
+		return nil
+	}
+	return new(format.RFC3339(unix))
+}
+
 func statusJSON(w io.Writer, overview *status.Overview) error {
 	type row struct {
-		Name         string `json:"name"`
-		Status       string `json:"status"`
-		Uptime       value  `json:"uptime"`
-		DaysWithData int    `json:"daysWithData"`
-		Today        value  `json:"today"`
-		Values       values `json:"values"`
-		OutOfRange   bool   `json:"outOfRange"`
+		Name         string  `json:"name"`
+		Status       string  `json:"status"`
+		Uptime       value   `json:"uptime"`
+		DaysWithData int     `json:"daysWithData"`
+		Today        value   `json:"today"`
+		Values       values  `json:"values"`
+		OutOfRange   bool    `json:"outOfRange"`
+		Availability value   `json:"availability"`
+		ObservedSecs int64   `json:"observedSecs"`
+		Since        *string `json:"since"`
+		Retired      bool    `json:"retired"`
 	}
 	type group struct {
 		Header string `json:"header"`
 		Rows   []row  `json:"rows"`
+		Stale  bool   `json:"stale"`
 	}
 	groups := make([]group, len(overview.Groups))
 	for i, g := range overview.Groups {
-		groups[i] = group{Header: g.Header, Rows: make([]row, len(g.Rows))}
+		groups[i] = group{Header: g.Header, Rows: make([]row, len(g.Rows)), Stale: g.Stale}
 		for j, r := range g.Rows {
-			summary := r.Summary()
+			uptime, days := r.Uptime()
 			groups[i].Rows[j] = row{
-				Name: r.Name, Status: r.State.String(), Uptime: value(summary.Uptime), DaysWithData: summary.Days,
-				Today: value(r.Today), Values: values(r.Values), OutOfRange: r.OutOfRange(),
+				Name: r.Name, Status: r.State.String(), Uptime: value(uptime), DaysWithData: days,
+				Today: value(r.Today), Values: values(r.Values), OutOfRange: r.HasValue(history.OutOfRange),
+				Availability: value(r.Availability.Value()), ObservedSecs: r.Availability.ObservedSecs, Since: timeIf(r.Since != 0, r.Since), Retired: r.Retired,
 			}
 		}
 	}
@@ -78,7 +92,7 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 	}{
 		GeneratedAt: format.RFC3339(overview.GeneratedAt.Unix()), Stale: overview.Stale(),
 		Start: format.RFC3339(overview.Grid.Start), Days: overview.Grid.Days,
-		Status: overview.Summary().State.String(), Groups: groups,
+		Status: overview.Summary.State().String(), Groups: groups,
 	})
 }
 
@@ -89,12 +103,13 @@ func outagesJSON(w io.Writer, overview *status.Overview) error {
 		Start        string  `json:"start"`
 		End          *string `json:"end"`
 		DowntimeSecs int64   `json:"downtimeSecs"`
+		SilentSince  *string `json:"silentSince"`
 	}
 	outages := make([]outage, len(overview.Outages.List))
 	for i, o := range overview.Outages.List {
-		outages[i] = outage{Group: o.Group, Name: o.Name, Start: format.RFC3339(o.Start), DowntimeSecs: rounded(o.Downtime)}
-		if !o.Open {
-			outages[i].End = new(format.RFC3339(o.End))
+		outages[i] = outage{
+			Group: o.Group, Name: o.Name, Start: format.RFC3339(o.From), End: timeIf(!o.Open, o.To),
+			DowntimeSecs: rounded(o.Downtime), SilentSince: timeIf(o.IsSilent(), o.To),
 		}
 	}
 	return writeJSON(w, struct {

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/status"
 	"github.com/cluster-health/cluster-health/internal/web"
@@ -25,16 +24,18 @@ const (
 	maxBadgeLabel = 40
 )
 
-// drawBadge draws the uptime, coloured by state. Any state but operational is also written out.
+// drawBadge draws the availability, coloured by state. Any state but operational is also written out.
 func drawBadge(label string, summary status.Summary) []byte {
 	label = safetext.Printable(label)
-	message := percent(summary.Uptime)
-	if summary.Days > 0 {
-		message += " over " + format.Count(summary.Days, "day")
+	state, message := summary.State(), percent(summary.Availability.Value())
+	if summary.LongestSecs > 0 {
+		message += " over " + observed(summary.LongestSecs)
+	} else if state == status.Operational {
+		state = status.Unknown // No data is never green.
 	}
-	title := label + ": " + summary.State.String() + ", " + message
-	if summary.State != status.Operational {
-		message = summary.State.String() + " · " + message
+	title := label + ": " + state.String() + ", " + message
+	if state != status.Operational {
+		message = state.String() + " · " + message
 	}
 	if runes := []rune(label); len(runes) > maxBadgeLabel {
 		label = string(runes[:maxBadgeLabel-1]) + "…"
@@ -44,7 +45,7 @@ func drawBadge(label string, summary status.Summary) []byte {
 		return fmt.Sprintf(`<text x="%d" y="14" textLength="%d" lengthAdjust="spacingAndGlyphs">%s</text>`, x+badgePadding, textWidth(content), escapeXML(content))
 	}
 	left, right := textWidth(label)+2*badgePadding, textWidth(message)+2*badgePadding
-	return fmt.Appendf(nil, badgeFormat, left+right, escapeXML(title), web.Colour(summary.State), left, text(0, label)+text(left, message))
+	return fmt.Appendf(nil, badgeFormat, left+right, escapeXML(title), web.Colour(state), left, text(0, label)+text(left, message))
 }
 
 // textWidth estimates the width of a text in pixels, in Verdana at 11 px.

@@ -3,44 +3,78 @@ package statuspage
 import (
 	"context"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/series"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
+// Checker tries the page's queries, for the check command. It is safe for concurrent use.
+type Checker struct {
+	Client    *promapi.Client
+	Grid      history.Grid                        // today is the day that follows it
+	MaxSeries int                                 // applies to each query by itself
+	OnName    func(history.GroupID, series.Label) // as in Options
+}
+
 // Check tries the page's queries for a group whose daily results are given. It returns a phrase that says what the
 // page would show, and any warnings. A failed query is only a warning, since /health does not depend on it.
-func (q *Querier) Check(ctx context.Context, group Group, daily history.Group) (summary string, warnings []string) {
-	if group.CurrentQuery == "" {
+func (c *Checker) Check(ctx context.Context, group Group, daily history.Group) (summary string, warnings []string) {
+	if group.isHistoryOnly() {
 		return "history alone", nil
+	}
+	var unnamed error
+	q := querier{
+		client: c.Client, maxSeries: c.MaxSeries,
+		onName:    func(name series.Label) { c.OnName(group.GroupID, name) },
+		onUnnamed: func(err error) { unnamed = explainUnnamed(err, group.source().Text) },
 	}
 	warn := func(purpose string, err error) {
 		warnings = append(warnings, fmt.Sprintf("the status page's query for %s fails: %v", purpose, err))
 	}
-	describe := func(purpose string, readings []status.Reading, err error) string {
+	describe := func(purpose string, count int, err error) string {
+		if err == nil && count == 0 {
+			err, unnamed = unnamed, nil
+		}
 		if err != nil {
 			warn(purpose, err)
 			return purpose + " is unknown"
 		}
-		return format.PlainCount(len(readings), "value") + " for " + purpose
+		return format.PlainCount(count, "value") + " for " + purpose
 	}
 
 	summary = "today is unknown"
-	if group.TodayQuery != "" {
-		today, err := q.readToday(ctx, group)
-		summary = describe("today", today, err)
+	if group.IsShortenable {
+		today, err := q.valuesAt(ctx, query.Rows{}, group.todayQuery, c.Grid.End()+daySecs, daySecs)
+		summary = describe("today", len(today), err)
 	}
-	now := time.Now()
-	current, err := q.readNow(ctx, group, now)
-	summary += ", " + describe("now", current, err)
-	if err != nil || len(current)+len(daily.Rows) == 0 {
+	now, warningsBefore := time.Now(), len(warnings)
+	_, recent, err := group.readRecent(ctx, q, now)
+	var current []status.Reading
+	for _, name := range slices.Sorted(maps.Keys(recent)) {
+		if value := recent[name].Now; !math.IsNaN(value) {
+			current = append(current, status.Reading{Name: name, Value: value})
+		}
+	}
+	summary += ", " + describe("now", len(current), err)
+	if len(warnings) > warningsBefore || len(current)+len(daily.Rows) == 0 {
 		return summary, warnings
+	}
+	if unnamed != nil {
+		warnings = append(warnings, fmt.Sprintf("a series is left off the status page: %v", unnamed))
 	}
 	warnings = append(warnings, status.CurrentWarnings(daily, current)...)
 
-	gaps, err := status.GapWarning(daily, q.Grid, now, group.Window, q.fetchFor(ctx, group, group.CurrentQuery))
+	gaps, err := status.GapWarning(daily, c.Grid, now, group.rules(), func(r series.Range, visit visitor) error {
+		return q.run(ctx, group.source().Readings(group.Window, query.Rows{}), r, visit)
+	})
 	if err != nil {
 		warn("outages", err)
 	} else if gaps != "" {

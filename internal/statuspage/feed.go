@@ -35,7 +35,7 @@ type atomFeed struct {
 	Entries []atomEntry `xml:"entry"`
 }
 
-// feed renders the newest outages as an Atom feed. An entry changes only when its outage ends,
+// feed renders the open and the newest outages as an Atom feed. An entry changes only when its outage ends,
 // so a subscriber hears of each outage twice at most.
 func (s site) feed(w io.Writer, overview *status.Overview) error {
 	if overview == nil {
@@ -45,16 +45,19 @@ func (s site) feed(w io.Writer, overview *status.Overview) error {
 		ID: urn(digest("feed", s.title)), Title: s.title + ": outages", Author: s.title, Updated: format.RFC3339(overview.Grid.Start),
 		Links: []atomLink{{"alternate", "./"}, {"self", "feed.atom"}},
 	}
-	for _, outage := range overview.Outages.List[:min(feedEntries, len(overview.Outages.List))] {
-		if outage.Start == overview.Grid.Start && !outage.Open {
+	for _, outage := range overview.Outages.Limit(feedEntries).List {
+		if outage.IsStartPending {
+			continue // Its id would change in a moment, and subscribers would hear of it twice.
+		}
+		if outage.Window <= overview.Grid.Start && !outage.Open {
 			continue // Its start may be cut off, which would give it a new id, and subscribers have had it already.
 		}
 		entry := atomEntry{
 			ID: urn(outageDigest(outage, overview.Grid.Start)), Title: outageTitle(outage), Content: outageText(outage),
-			Published: format.RFC3339(outage.Start), Updated: format.RFC3339(outage.Start), Link: atomLink{"alternate", "./#outages"},
+			Published: format.RFC3339(outage.From), Updated: format.RFC3339(outage.From), Link: atomLink{"alternate", "./#outages"},
 		}
 		if !outage.Open {
-			entry.Updated = format.RFC3339(outage.End)
+			entry.Updated = format.RFC3339(outage.To)
 		}
 		feed.Entries, feed.Updated = append(feed.Entries, entry), max(feed.Updated, entry.Updated)
 	}
@@ -67,8 +70,8 @@ func (s site) feed(w io.Writer, overview *status.Overview) error {
 
 // outageDigest returns the hash behind the ids of an outage, in the feed and in the summary.
 func outageDigest(outage status.Outage, gridStart int64) []byte {
-	start := format.RFC3339(outage.Start)
-	if outage.Start == gridStart || outage.BeganEarlier {
+	start := format.RFC3339(outage.Window)
+	if outage.Window <= gridStart || outage.IsStartPending {
 		start = "" // This is not the true start, and it would change the id every day.
 	}
 	return digest("outage", outage.Group, outage.Name, start)
@@ -87,16 +90,25 @@ func outageTitle(outage status.Outage) string {
 	if outage.Open {
 		return subject + ": outage"
 	}
-	// Do not say "recovered", because an outage also ends when its row falls silent.
-	return subject + ": " + format.Duration(rounded(outage.Downtime)) + " of downtime"
+	// Do not say "recovered", because an outage also ends when its row is retired.
+	return subject + ": " + about(outage) + format.ExactDuration(rounded(outage.Downtime)) + " of downtime"
 }
 
 func outageText(outage status.Outage) string {
-	switch {
-	case outage.BeganEarlier:
-		return fmt.Sprintf("Below target since %s or earlier.", format.Time(outage.Start))
-	case outage.Open:
-		return fmt.Sprintf("Below target since %s.", format.Time(outage.Start))
+	start := about(outage) + format.Time(outage.From)
+	if outage.BeganEarlier {
+		start = format.Time(outage.From) + " or earlier"
 	}
-	return fmt.Sprintf("Below target from %s to %s. After that it was on target, or had no data.", format.Time(outage.Start), format.Time(outage.End))
+	if outage.Open {
+		return "Below target since " + start + "."
+	}
+	return fmt.Sprintf("Below target from %s to %s. After that it was on target, or had no data.", start, about(outage)+format.Time(outage.To))
+}
+
+// about returns the word that goes before a time or a length of an outage, if that is not exact.
+func about(outage status.Outage) string {
+	if outage.IsRough {
+		return "about "
+	}
+	return ""
 }

@@ -6,15 +6,17 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/status"
 )
 
-// percent writes a share as a percentage. A value outside 0 to 1 is written as it is, and marked.
+// percent writes a share as a percentage. A value that is no share is written as it is, and marked.
 func percent(value float64) string {
 	switch {
 	case math.IsNaN(value):
 		return "no data"
-	case history.OutOfRange(value):
+	case status.IsOdd(value):
 		return strconv.FormatFloat(value, 'g', 12, 64) + " (out of range)"
 	case history.Percent(value) == 100:
 		return "100%"
@@ -25,6 +27,18 @@ func percent(value float64) string {
 // target writes a group's target as a percentage, with every digit that the operator gave.
 func target(share float64) string {
 	return strconv.FormatFloat(100*share, 'g', 12, 64) + "%"
+}
+
+// observed writes the time that an availability is of, in its largest unit, such as "30 days" or "5 h".
+func observed(secs int64) string {
+	const slack = 3600 // A few missed samples do not make 30 days into 29.
+	switch {
+	case secs >= daySecs-slack:
+		return format.Count(int((secs+slack)/daySecs), "day")
+	case secs >= 3600:
+		return format.Duration(secs - secs%3600)
+	}
+	return format.Duration(secs)
 }
 
 func rounded(secs float64) int64 {

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/status"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
@@ -40,15 +39,18 @@ type statusView struct {
 	Counts                                                      []string
 	Groups                                                      []groupView
 	Outages, Older                                              []status.Outage
+	IsAllStale                                                  bool      // every group is stale, and no state is known
+	IsOld                                                       bool      // the last bar is of a day that is over
+	StaleSince                                                  time.Time // of the group that has been stale the longest
 	HasOddValues, HasHistoryOnly, TracksOutages, HasMoreOutages bool
 }
 
 type groupView struct {
 	status.Group
-	Counts, FoldedCounts []string
-	Mean                 *rowView // the mean of all rows, shown when some are folded
-	Open, Folded         []rowView
-	LeftOut, WithoutBars int
+	Counts, FoldedCounts  []string
+	Mean                  *rowView // the mean of all rows, shown when some are folded
+	Open, Folded, Retired []rowView
+	LeftOut, WithoutBars  int
 }
 
 type rowView struct {
@@ -98,7 +100,8 @@ func rowBudget(groups []status.Group) int {
 
 func renderHTML(view statusView) ([]byte, error) {
 	return web.RenderPage(statusHTML, template.FuncMap{
-		"percent": percent, "target": target, "rounded": rounded, "duration": format.Duration, "count": format.Count,
+		"percent": percent, "target": target, "rounded": rounded, "count": format.Count,
+		"duration": format.ExactDuration, "observed": observed, "about": about,
 	}, view)
 }
 
@@ -107,8 +110,11 @@ func (s site) frame(state status.State) web.Frame {
 }
 
 func (s site) newView(overview *status.Overview, rows, rowsWithBars int) statusView {
-	overall := overview.Summary()
-	view := statusView{Frame: s.frame(overall.State), Overview: overview, Headline: headline(overall), Counts: stateCounts(overall)}
+	overall := overview.Summary
+	view := statusView{Frame: s.frame(overall.State()), Overview: overview, Headline: headline(overall), Counts: stateCounts(overall)}
+
+	view.IsAllStale = overall.State() == status.Unknown && !slices.ContainsFunc(overview.Groups, func(g status.Group) bool { return !g.Stale })
+	view.IsOld = overview.GeneratedAt.Unix() >= overview.Grid.End()+daySecs
 
 	dates := make([]string, overview.Grid.Days+1)
 	for day := range dates {
@@ -119,26 +125,41 @@ func (s site) newView(overview *status.Overview, rows, rowsWithBars int) statusV
 	shown, withBars := allotRows(overview.Groups, rows), allotRows(overview.Groups, rowsWithBars)
 	for _, group := range overview.Groups {
 		view.Groups = append(view.Groups, newGroupView(group, dates, shown[group.Header], withBars[group.Header]))
-		view.HasOddValues = view.HasOddValues || slices.ContainsFunc(group.Rows, status.Row.OutOfRange)
+		view.HasOddValues = view.HasOddValues || slices.ContainsFunc(group.Rows, func(row status.Row) bool { return row.HasValue(status.IsOdd) })
+		if group.Stale && !group.HistoryAt.IsZero() && (view.StaleSince.IsZero() || group.HistoryAt.Before(view.StaleSince)) {
+			view.StaleSince = group.HistoryAt
+		}
 		view.HasHistoryOnly, view.TracksOutages = view.HasHistoryOnly || group.HistoryOnly, view.TracksOutages || !group.HistoryOnly
 	}
 
 	// Open outages come first, however long ago they began.
-	outages := slices.Concat(overview.Outages.Open, slices.DeleteFunc(slices.Clone(overview.Outages.List), func(o status.Outage) bool { return o.Open }))
-	view.HasMoreOutages = overview.Outages.Cut || len(outages) > maxOutages
-	outages = outages[:min(len(outages), maxOutages)]
+	limited := overview.Outages.Limit(maxOutages)
+	var open, ended []status.Outage
+	for _, outage := range limited.List {
+		if outage.Open {
+			open = append(open, outage)
+		} else {
+			ended = append(ended, outage)
+		}
+	}
+	outages := append(open[:min(len(open), maxOutages-len(ended))], ended...)
+	view.HasMoreOutages = limited.Cut || len(outages) < len(limited.List)
 	view.Outages, view.Older = outages[:min(len(outages), maxOpenOutages)], outages[min(len(outages), maxOpenOutages):]
 	return view
 }
 
 func headline(overall status.Summary) string {
-	if overall.State == status.Operational && overall.Counts[status.Unknown] > 0 {
+	state := overall.State()
+	switch {
+	case state == status.Unknown && overall.Silent > 0:
+		return "Current state unknown, after an outage"
+	case state == status.Operational && overall.Counts[status.Unknown]+overall.EmptyGroups > 0:
 		return "No known problems"
 	}
 	return [...]string{
 		status.Unknown: "Current state unknown", status.Operational: "All systems operational",
 		status.Degraded: "Degraded service", status.Down: "Outage in progress",
-	}[overall.State]
+	}[state]
 }
 
 func stateCounts(summary status.Summary) (parts []string) {
@@ -151,15 +172,14 @@ func stateCounts(summary status.Summary) (parts []string) {
 }
 
 // allotRows divides a budget of rows among the groups, and returns each group's part by its header.
-// The groups take one row each in turn, first for their rows in trouble and then for the rest.
+// The groups take one row each in turn: first for their rows in trouble, then for the other live ones, and last for the retired.
 func allotRows(groups []status.Group, budget int) map[string]int {
-	troubled, all := map[string]int{}, map[string]int{}
+	troubled, live, all := map[string]int{}, map[string]int{}, map[string]int{}
 	for _, group := range groups {
-		counts := status.Summarize(group.Rows).Counts
-		troubled[group.Header], all[group.Header] = counts[status.Down]+counts[status.Degraded], len(group.Rows)
+		troubled[group.Header], live[group.Header], all[group.Header] = group.Summary.Troubled(), len(group.Rows)-group.Summary.Retired, len(group.Rows)
 	}
 	allotted, left := map[string]int{}, budget
-	for _, wanted := range []map[string]int{troubled, all} {
+	for _, wanted := range []map[string]int{troubled, live, all} {
 		for turn := range budget {
 			for _, group := range groups {
 				if left > 0 && allotted[group.Header] == turn && turn < wanted[group.Header] {
@@ -173,36 +193,51 @@ func allotRows(groups []status.Group, budget int) map[string]int {
 }
 
 func newGroupView(group status.Group, dates []string, shown, withBars int) groupView {
-	rows := slices.Clone(group.Rows)
-	// Rows in trouble come first. Unknown rows sort among the healthy ones, except in a large group, where they would be lost.
-	rank := [...]int{status.Down: 0, status.Degraded: 1, status.Unknown: 3, status.Operational: 3}
-	if len(rows) > maxOpenRows {
-		rank[status.Unknown] = 2
-	}
-	slices.SortStableFunc(rows, func(a, b status.Row) int {
-		if order := cmp.Compare(rank[a.State], rank[b.State]); order != 0 {
-			return order
-		}
-		return format.CompareNames(a.Name, b.Name)
-	})
+	live := len(group.Rows) - group.Summary.Retired
+	rows := sortedRows(group.Rows, live > maxOpenRows)
 	views := make([]rowView, shown)
 	for i, row := range rows[:shown] {
-		views[i] = rowView{Summary: row.Summary(), Name: row.Name, Note: note(row), Badge: badgeLink(group.Header, row.Name)}
+		views[i] = rowView{Summary: status.Summarize(row), Name: row.Name, Note: note(row), Badge: badgeLink(group.Header, row.Name)}
 		if i < withBars {
 			views[i].Bars = bars(dates, append(slices.Collect(row.Values.All()), row.Today), group.Target)
 		}
 	}
-	summary := status.Summarize(rows)
-	view := groupView{Group: group, Counts: stateCounts(summary), Open: views, LeftOut: len(rows) - shown, WithoutBars: shown - withBars}
-	if len(rows) > maxOpenRows {
-		open := min(summary.Counts[status.Down]+summary.Counts[status.Degraded], maxOpenRows, shown)
-		view.Open, view.Folded, view.FoldedCounts = views[:open], views[open:], stateCounts(status.Summarize(rows[open:shown]))
-		view.Mean = &rowView{Summary: summary, Name: "All " + format.Count(len(rows), "row"), IsMean: true, Bars: bars(dates, dailyMeans(rows), group.Target)}
+	shownLive := min(shown, live)
+	view := groupView{
+		Group: group, Counts: stateCounts(group.Summary), Open: views[:shownLive], Retired: views[shownLive:],
+		LeftOut: len(rows) - shown, WithoutBars: shown - withBars,
+	}
+	if live > maxOpenRows {
+		open := min(group.Summary.Troubled(), maxOpenRows, shown)
+		view.Open, view.Folded, view.FoldedCounts = views[:open], views[open:shownLive], stateCounts(status.Summarize(rows[open:shownLive]...))
+		view.Mean = &rowView{Summary: group.Summary, Name: "All " + format.Count(len(rows), "row"), IsMean: true, Bars: bars(dates, dailyMeans(rows), group.Target)}
+		if group.Summary.Retired > 0 {
+			view.Mean.Name = "All rows, retired ones too"
+		}
 		if group.Header != "" {
 			view.Mean.Badge = badgeLink(group.Header, "")
 		}
 	}
 	return view
+}
+
+// sortedRows puts the rows in trouble first and the retired ones last. Unknown rows sort among
+// the healthy ones, except in a large group, where they would be lost.
+func sortedRows(rows []status.Row, isLarge bool) []status.Row {
+	rank := func(row status.Row) int {
+		return slices.Index([]bool{
+			row.State == status.Down, row.State == status.Degraded, row.Since != 0,
+			row.State == status.Unknown && isLarge && !row.Retired, !row.Retired, true,
+		}, true)
+	}
+	rows = slices.Clone(rows)
+	slices.SortStableFunc(rows, func(a, b status.Row) int {
+		if order := cmp.Compare(rank(a), rank(b)); order != 0 {
+			return order
+		}
+		return format.CompareNames(a.Name, b.Name)
+	})
+	return rows
 }
 
 func badgeLink(header, name string) string {
@@ -215,12 +250,14 @@ func badgeLink(header, name string) string {
 
 func note(row status.Row) string {
 	switch {
-	case history.OutOfRange(row.Now):
+	case status.IsOdd(row.Now):
 		return "now " + percent(row.Now)
-	case row.OutOfRange():
+	case row.HasValue(status.IsOdd):
 		return "values out of range"
 	case row.SharesName:
 		return "name is not unique"
+	case row.State == status.Unknown && row.Since != 0:
+		return "in an outage when last seen"
 	case row.State == status.Degraded:
 		return "now " + percent(row.Now)
 	}
@@ -230,12 +267,12 @@ func note(row status.Row) string {
 // dailyMeans returns the mean of the rows on each day, with today last.
 func dailyMeans(rows []status.Row) (values []float64) {
 	today := rows[0].Values.Len()
-	means := make([]status.Mean, today+1)
+	means := make([]status.Availability, today+1)
 	for _, row := range rows {
 		for day, value := range row.Values.WithData() {
-			means[day].Add(value)
+			means[day].Include(value, 1)
 		}
-		means[today].Add(row.Today)
+		means[today].Include(row.Today, 1)
 	}
 	for _, mean := range means {
 		values = append(values, mean.Value())

@@ -5,74 +5,118 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"time"
+	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/series"
-	"github.com/cluster-health/cluster-health/internal/status"
 )
 
-// Querier runs the page's queries for one round. It is safe for concurrent use.
-type Querier struct {
-	Client    *promapi.Client
-	Grid      history.Grid                        // today is the day that follows it
-	MaxSeries int                                 // applies to each query by itself
-	OnName    func(history.GroupID, series.Label) // as in Options
+// querier sends one group's queries, and validates each series. Its methods are safe for concurrent use.
+type querier struct {
+	client    *promapi.Client
+	clientErr error   // why there is no client. Every query then fails with it.
+	maxSeries int     // applies to each query by itself
+	slots     []slots // a query takes one of each, in this order
+	onName    func(series.Label)
+	// onUnnamed is told why a series cannot be named. That series is left out, and the query goes on.
+	onUnnamed func(error)
 }
 
-// readToday returns each row's value for today. It asks at the coming midnight, where a one-day window covers the day so far.
-func (q *Querier) readToday(ctx context.Context, group Group) ([]status.Reading, error) {
-	days := q.Grid.Range()
-	return q.readAt(ctx, group, group.TodayQuery, days.End+days.Step, days.Step)
+// slots limits how many queries run at once. Those that wait get their turns in order.
+type slots chan struct{}
+
+// visitor takes one series of a result. It must not keep the points.
+type visitor = func(name string, points []series.Point)
+
+// run sends a query, and calls visit for each series that has a name.
+func (q querier) run(ctx context.Context, text string, r series.Range, visit visitor) error {
+	return q.each(ctx, text, r, func(name string, s series.Series) error {
+		if !r.Contains(s.Points) {
+			return errors.New("a series has timestamps that were not asked for; " +
+				"check that no proxy or cache in front of the store changes a query's start, end or step")
+		}
+		visit(name, s.Points)
+		return nil
+	})
 }
 
-// readNow returns each row's value for the window that ends now.
-func (q *Querier) readNow(ctx context.Context, group Group, now time.Time) ([]status.Reading, error) {
-	// With a step of under a minute, VictoriaMetrics leaves out the points of the last 30 s.
-	return q.readAt(ctx, group, group.CurrentQuery, now.Unix(), int64(max(group.Window, time.Minute)/time.Second))
+// runFor is run for some rows. It sends several queries if their names do not fit in one.
+func (q querier) runFor(ctx context.Context, rows query.Rows, textFor func(query.Rows) string, r series.Range, visit visitor) error {
+	text := textFor(rows)
+	if len(text) <= query.MaxBytes || len(rows.Names) == 0 {
+		return q.run(ctx, text, r, visit)
+	}
+	if len(rows.Names) == 1 {
+		return q.run(ctx, textFor(query.Rows{}), r, func(name string, points []series.Point) {
+			if name == rows.Names[0] {
+				visit(name, points)
+			}
+		})
+	}
+	for half := range slices.Chunk(rows.Names, (len(rows.Names)+1)/2) {
+		if err := q.runFor(ctx, query.Rows{Label: rows.Label, Names: half}, textFor, r, visit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// readAt evaluates a query at one time. It sends a range of one point, because VictoriaMetrics
-// would move an instant query for now into the past.
-func (q *Querier) readAt(ctx context.Context, group Group, text string, at, step int64) (readings []status.Reading, err error) {
-	err = q.fetchFor(ctx, group, text)(series.Range{Start: at, End: at, Step: step}, func(name string, points []series.Point) {
+// valuesAt returns the value of each row at one time, which must be a multiple of step. It sends a range
+// of one point, because VictoriaMetrics would move an instant query for now into the past.
+func (q querier) valuesAt(ctx context.Context, rows query.Rows, textFor func(query.Rows) string, at, step int64) (map[string]float64, error) {
+	values := map[string]float64{}
+	return values, q.runFor(ctx, rows, textFor, series.Range{Start: at, End: at, Step: step}, func(name string, points []series.Point) {
 		if len(points) > 0 && !math.IsNaN(points[0].Value) {
-			readings = append(readings, status.Reading{Name: name, Value: points[0].Value})
+			values[name] = points[0].Value
 		}
 	})
-	if err != nil {
-		return nil, err
-	}
-	return readings, nil
 }
 
-// fetchFor returns a function that runs one of a group's queries over any range, and validates each series.
-func (q *Querier) fetchFor(ctx context.Context, group Group, text string) status.Fetch {
-	return func(r series.Range, visit func(string, []series.Point)) error {
-		seriesCount := 0
-		// A completed day is asked for again only after a backfill, which the store's cache would hide.
-		isCompleted := r.End <= q.Grid.Range().End
-		_, err := q.Client.QueryRange(ctx, promapi.Request{Query: text, Range: r, NoCache: isCompleted, Visit: func(s series.Series) error {
-			if seriesCount++; seriesCount > q.MaxSeries {
-				return fmt.Errorf("it has more series than MAX_SERIES (%d); narrow the query, or raise MAX_SERIES", q.MaxSeries)
-			}
-			name, err := history.RowName(s)
-			if err != nil {
-				return err
-			}
-			if !r.Contains(s.Points) {
-				return errors.New("a series has timestamps that were not asked for; " +
-					"check that no proxy or cache in front of the store changes a query's start, end or step")
-			}
-			q.OnName(group.GroupID, s.Labels[0])
-			visit(name, s.Points)
-			return nil
-		}})
-		if errors.Is(err, history.ErrNoLabel) {
-			return fmt.Errorf("%w; %s", err, query.NoLabelAdvice(text))
-		}
+// history runs a daily query as a refresh does, except that a series with no name is left out.
+func (q querier) history(ctx context.Context, text string, grid history.Grid) (rows []history.Row, err error) {
+	err = q.each(ctx, text, grid.Range(), func(_ string, s series.Series) (err error) {
+		rows, err = grid.AppendRow(rows, s)
 		return err
+	})
+	return rows, err
+}
+
+func (q querier) each(ctx context.Context, text string, r series.Range, visit func(name string, s series.Series) error) error {
+	if q.clientErr != nil {
+		return q.clientErr
 	}
+	// The client's timeout begins after this wait, so a slow store makes a group late, but does not fail it.
+	for _, pool := range q.slots {
+		select {
+		case pool <- struct{}{}:
+			defer func() { <-pool }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	count := 0
+	// What is asked for again is meant to find late samples, which the store's cache would hide.
+	_, err := q.client.QueryRange(ctx, promapi.Request{Query: text, Range: r, NoCache: true, Visit: func(s series.Series) error {
+		if count++; count > q.maxSeries {
+			return errors.New("there are more series than MAX_SERIES allows; narrow the query, or raise MAX_SERIES")
+		}
+		name, err := history.RowName(s)
+		if err != nil {
+			q.onUnnamed(err)
+			return nil //nolint:nilerr // One stray series must not cost the group its other rows.
+		}
+		q.onName(s.Labels[0])
+		return visit(name, s)
+	}})
+	return err
+}
+
+// explainUnnamed adds a remedy to the reason why a series of a query cannot be named.
+func explainUnnamed(err error, text string) error {
+	if errors.Is(err, history.ErrNoLabel) {
+		return fmt.Errorf("%w; %s", err, query.NoLabelAdvice(text))
+	}
+	return err
 }

@@ -20,11 +20,11 @@ type site struct {
 	refresh time.Duration // how often the page updates itself in the browser
 }
 
-// renderedPage is everything that one round has to serve.
+// renderedPage is everything that there is to serve at one time.
 type renderedPage struct {
-	hasData   bool
 	documents map[string]*web.Response // by path. A document with nothing true to say is nil, and is answered with 503.
 	badges    map[badgeKey]*lazyBadge
+	unlisted  map[string]bool // the headers of the groups whose rows are not all known yet
 }
 
 // badgeKey selects a badge. Without a name it selects a whole group, and without either part, all groups.
@@ -49,7 +49,7 @@ func (s site) render(overview *status.Overview) (*renderedPage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &renderedPage{hasData: true, documents: documents, badges: s.badges(overview)}, nil
+	return s.page(documents, overview), nil
 }
 
 // renderNoData returns the page that says that nothing is known. It still has a badge for each group.
@@ -62,13 +62,21 @@ func (s site) renderNoData(groups []Group) (*renderedPage, error) {
 	for _, group := range groups {
 		empty.Groups = append(empty.Groups, status.Group{Header: group.Header})
 	}
-	return &renderedPage{documents: documents, badges: s.badges(&empty)}, nil
+	return s.page(documents, &empty), nil
+}
+
+func (s site) page(documents map[string]*web.Response, overview *status.Overview) *renderedPage {
+	unlisted := map[string]bool{}
+	for _, group := range overview.Groups {
+		unlisted[group.Header] = group.HistoryAt.IsZero()
+	}
+	return &renderedPage{documents: documents, badges: s.badges(overview), unlisted: unlisted}
 }
 
 // documents renders everything but the badges. A nil overview means that there is no data.
 func (s site) documents(overview *status.Overview) (map[string]*web.Response, error) {
 	hasData := overview != nil
-	hasStates := hasData && overview.Summary().State != status.Unknown
+	hasStates := hasData && hasAnyState(overview)
 	documents := map[string]*web.Response{}
 	for _, route := range []struct {
 		path, contentType string
@@ -97,12 +105,12 @@ func (s site) documents(overview *status.Overview) (map[string]*web.Response, er
 func (s site) badges(overview *status.Overview) map[badgeKey]*lazyBadge {
 	badges := map[badgeKey]*lazyBadge{}
 	for _, group := range overview.Groups {
-		badges[badgeKey{group: group.Header}] = &lazyBadge{label: group.Header, summary: status.Summarize(group.Rows)}
+		badges[badgeKey{group: group.Header}] = &lazyBadge{label: group.Header, summary: group.Summary}
 		for name, summary := range group.SummaryByName() {
 			badges[badgeKey{group: group.Header, name: name}] = &lazyBadge{label: name, summary: summary}
 		}
 	}
 	// A group with an empty header has this key too, and gives way to the overall badge.
-	badges[badgeKey{}] = &lazyBadge{label: s.title, summary: overview.Summary()}
+	badges[badgeKey{}] = &lazyBadge{label: s.title, summary: overview.Summary}
 	return badges
 }

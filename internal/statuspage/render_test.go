@@ -14,6 +14,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/timeline"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
@@ -21,7 +22,7 @@ func TestPercent(t *testing.T) {
 	for value, want := range map[float64]string{
 		1: "100%", 1 - 1e-15: "100%", 1 - 1.0/43200: "99.99%", 1 - 1e-11: "99.99%", 0.999: "99.90%", 0.9989999999999996: "99.90%",
 		0.99899: "99.89%", 0.29: "29.00%", 0: "0.00%", -1e-16: "0.00%", math.NaN(): "no data",
-		99.5: "99.5 (out of range)", -0.2: "-0.2 (out of range)", math.Inf(1): "+Inf (out of range)",
+		99.5: "99.5 (out of range)", 1.001: "100%", 1.02: "1.02 (out of range)", -0.2: "-0.2 (out of range)", math.Inf(1): "+Inf (out of range)",
 	} {
 		if got := percent(value); got != want {
 			t.Errorf("%v gives %s, want %s", value, got, want)
@@ -45,8 +46,15 @@ func fleet(rows, days int, lowest float64) *status.Overview {
 		}
 		group.Rows = append(group.Rows, row)
 	}
+	return overviewOf(days, group)
+}
+
+func overviewOf(days int, groups ...status.Group) *status.Overview {
 	now := time.Unix(1798190000, 0)
-	return &status.Overview{GeneratedAt: now, Grid: history.GridAt(now, days), Groups: []status.Group{group}}
+	for i, group := range groups {
+		groups[i].Summary, groups[i].HistoryAt = status.Summarize(group.Rows...), now
+	}
+	return status.NewOverview(now, history.GridAt(now, days), groups)
 }
 
 func testSite() site { return site{title: "Status", refresh: time.Minute} }
@@ -104,7 +112,7 @@ func TestTroubleGetsItsPlaceBeforeTheGroupsShareTheRest(t *testing.T) {
 	rows := func(header string, down, up int) status.Group {
 		return status.Group{Header: header, Rows: append(slices.Repeat([]status.Row{{State: status.Down}}, down), slices.Repeat([]status.Row{{State: status.Operational}}, up)...)}
 	}
-	groups := []status.Group{rows("a", 0, 100), rows("b", 6, 100), rows("c", 0, 1), rows("d", 0, 0)}
+	groups := overviewOf(1, rows("a", 0, 100), rows("b", 6, 100), rows("c", 0, 1), rows("d", 0, 0)).Groups
 	for budget, want := range map[int][]int{4: {0, 4, 0, 0}, 10: {3, 6, 1, 0}, 21: {10, 10, 1, 0}, 999: {100, 106, 1, 0}} {
 		if got := allotRows(groups, budget); !slices.Equal([]int{got["a"], got["b"], got["c"], got["d"]}, want) {
 			t.Errorf("%d gives %v, want %v", budget, got, want)
@@ -121,17 +129,22 @@ func TestAFeedEntryKeepsItsID(t *testing.T) {
 		}
 		return found
 	}
-	outage := status.Outage{Group: "a", Name: "bc", Start: 90_000, End: 90_300, Open: true}
-	ended := status.Outage{Group: "a", Name: "bc", Start: 90_000, End: 99_000}
+	begun := func(group, name string, window int64, open bool) status.Outage {
+		return status.Outage{Group: group, Name: name, Outage: timeline.Outage{Period: timeline.Period{From: window + 180, To: window + 240}, Window: window, Open: open}}
+	}
+	outage, ended := begun("a", "bc", 90_000, true), begun("a", "bc", 90_000, false)
 	// Readers hold these, so they must be the same in every release.
 	if got, want := append(ids(0, outage), ids(86400, ended)...), "urn:uuid:cb33af9d-1ed4-8a49-9f60-0dc4a7bd92ae"; got[0] != want || got[1] != want {
 		t.Errorf("got %v, want %s twice", got, want)
 	}
-	if ids(0, outage)[0] == ids(0, status.Outage{Group: "ab", Name: "c", Start: 90_000})[0] {
+	if ids(0, outage)[0] == ids(0, begun("ab", "c", 90_000, false))[0] {
 		t.Error("two rows share an id")
 	}
-	if ids(0, status.Outage{Open: true})[0] != ids(86400, status.Outage{Start: 86400, Open: true})[0] || ids(86400, status.Outage{Start: 86400}) != nil {
+	if ids(0, begun("", "", 0, true))[0] != ids(86400, begun("", "", 86400, true))[0] || ids(86400, begun("", "", 86400, false)) != nil {
 		t.Error("an outage that is older than the history gets a new id each day")
+	}
+	if outage.IsStartPending = true; ids(0, outage) != nil {
+		t.Error("an outage is in the feed before its id is known")
 	}
 	if got := len(ids(-86400, make([]status.Outage, 101)...)); got != 100 {
 		t.Errorf("%d entries", got)

@@ -14,7 +14,7 @@ func (s *Service) Serves(path string) bool {
 	return isDocument || path == badgePath
 }
 
-// ServeHTTP answers a request for one of the page's routes from the latest round. It never asks the store.
+// ServeHTTP answers a request for one of the page's routes from what was last published. It never asks the store.
 func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if web.IsPreflight(r) {
 		s.cors.ServePreflight(w, r)
@@ -41,10 +41,10 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (p *renderedPage) serveBadge(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	key := badgeKey{group: query.Get("group"), name: query.Get("name")}
-	if !p.hasData {
-		key.name = "" // The row may well exist, so serve its group's badge, which says "no data".
-	}
 	badge := p.badges[key]
+	if badge == nil && p.unlisted[key.group] {
+		badge = &lazyBadge{label: key.name} // The row may well exist. Its badge says "no data".
+	}
 	if badge == nil {
 		web.JSONError(w, http.StatusNotFound, "no such group or row")
 		return

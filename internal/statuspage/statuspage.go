@@ -1,7 +1,8 @@
 // Package statuspage serves the built-in status page, with its JSON, feed and badges.
 //
-// The page starts from the latest daily results, which it is given through Observe. In each round it asks
-// the store for the rest (today, the current states and the outages), renders every document, and swaps them in.
+// The page starts from the daily results, which it is given through Observe. One tracker for each group asks the
+// store for the rest: see tracker.go and past.go. Whenever a tracker has learnt something, publish.go renders
+// every document, and swaps them in.
 //
 // The page is public. It is rendered from a status.Overview, which holds no query, URL or error text,
 // so none of those can leak through it.
@@ -11,6 +12,8 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -32,7 +35,7 @@ type Options struct {
 	Groups    []Group       // no two may have the same header
 	Days      int           // the number of completed UTC days in each row
 	MaxSeries int           // the most series that one query may return
-	Interval  time.Duration // from the end of one round to the start of the next
+	Interval  time.Duration // from the start of one round to the start of the next
 	Origins   []string      // the origins that CORS allows
 
 	// OnName is called with the label that names each row, from several goroutines. It must not block.
@@ -43,129 +46,197 @@ type Options struct {
 	Registerer prometheus.Registerer
 }
 
-// Group says what the page may ask the store about one group, and how it judges the results.
-type Group struct {
-	history.GroupID
-	TodayQuery   string        // gives the day so far; empty if the group has no such query
-	CurrentQuery string        // gives one window, for states and outages; empty if the group has no such query
-	Window       time.Duration // a whole number of seconds that divides a day
-	Target       float64       // the share at which a row is operational
-}
-
 // Service keeps the status page fresh and serves it.
 type Service struct {
-	opts                Options
-	site                site
-	fetch               fetchFunc
-	cors                web.CORS
-	securityPolicy      []string // the value of the Content-Security-Policy header
-	successes, failures prometheus.Counter
-	noData              *renderedPage // says that nothing is known
+	opts     Options
+	trackers []*tracker // in the order of the groups
+	// Every query takes one of allSlots. Those that can wait take one of patientSlots too, which leaves the rest to the states.
+	allSlots, patientSlots slots
+	successes, failures    prometheus.Counter
 
-	daily     atomic.Pointer[dailyResults] // nil until a refresh has succeeded
-	refreshed chan struct{}                // wakes Run after a refresh
-	current   atomic.Pointer[renderedPage]
+	refreshes chan refresh // the latest that Run has not taken yet
 	ready     atomic.Bool
+
+	*publisher
+	cors           web.CORS
+	securityPolicy []string // the value of the Content-Security-Policy header
 }
 
-// dailyResults is the snapshot of the last successful refresh.
-type dailyResults struct {
+// refresh is the result of a refresh of the core.
+type refresh struct {
 	snapshot history.Snapshot
-	at       time.Time
-	stale    bool // a later refresh has failed
+	failed   bool
 }
 
-// fetchFunc gathers the facts of one round. Tests give one that needs no store.
-type fetchFunc func(ctx context.Context, now time.Time, daily dailyResults) (*status.Overview, []error)
-
-// New returns a Service whose page says that there is no data, until Run has finished a round.
+// New returns a Service whose page says that there is no data, until Run has fetched some.
 func New(opts Options) (*Service, error) {
-	return newService(opts, newFetcher(opts).fetch)
-}
-
-func newService(opts Options, fetch fetchFunc) (*Service, error) {
-	site := site{title: opts.Title, refresh: opts.Interval}
-	noData, err := site.renderNoData(opts.Groups)
-	if err != nil {
-		return nil, err
-	}
 	rounds := promauto.With(opts.Registerer).NewCounterVec(prometheus.CounterOpts{
 		Name: "cluster_health_status_rounds_total",
 		Help: "Rounds of the status page that asked the store; a failure is one with any failed query.",
 	}, []string{"result"})
 	s := &Service{
 		opts:           opts,
-		site:           site,
-		fetch:          fetch,
-		cors:           web.NewCORS(opts.Origins, http.MethodGet, http.MethodHead),
-		securityPolicy: []string{web.SecurityPolicy()},
+		allSlots:       make(slots, promapi.ParallelQueries),
+		patientSlots:   make(slots, promapi.ParallelQueries/2),
 		successes:      rounds.WithLabelValues("success"),
 		failures:       rounds.WithLabelValues("failure"),
-		noData:         noData,
-		refreshed:      make(chan struct{}, 1),
+		refreshes:      make(chan refresh, 1),
+		cors:           web.NewCORS(opts.Origins, http.MethodGet, http.MethodHead),
+		securityPolicy: []string{web.SecurityPolicy()},
 	}
-	s.current.Store(noData)
+	var err error
+	if s.publisher, err = newPublisher(opts, s.overview, s.failures); err != nil {
+		return nil, err
+	}
+	for _, group := range opts.Groups {
+		s.trackers = append(s.trackers, newTracker(group, opts, s.markChanged))
+	}
 	return s, nil
 }
 
-// Observe gives the page the result of a refresh, and starts a round. After a failed refresh, the page keeps
-// the last snapshot and marks it as stale. Observe never blocks. Call it from one goroutine at a time.
+// Observe gives the page the result of a refresh. It never blocks. Call it from one goroutine at a time.
 func (s *Service) Observe(snapshot history.Snapshot, refreshErr error) {
-	if refreshErr == nil {
-		s.daily.Store(&dailyResults{snapshot: snapshot, at: s.opts.Now()})
-	} else if last := s.daily.Load(); last != nil {
-		s.daily.Store(&dailyResults{snapshot: last.snapshot, at: last.at, stale: true})
-	}
 	select {
-	case s.refreshed <- struct{}{}:
-	default: // A round is already due.
+	case <-s.refreshes: // Only the latest matters.
+	default:
 	}
+	s.refreshes <- refresh{snapshot: snapshot, failed: refreshErr != nil}
 }
 
-// Ready reports whether the first round has ended, however it went.
+// Ready reports whether the first round has ended, however it went, or has had two query timeouts to do so.
 func (s *Service) Ready() bool { return s.ready.Load() }
 
-// Run does a round after each refresh and after each interval, until ctx ends. Rounds begin with the first snapshot.
+// Run starts a round after each interval, until ctx ends. A refresh starts one only if it brings news, and the interval
+// then begins anew. The first round waits for the first refresh, but no longer than a query may take.
 func (s *Service) Run(ctx context.Context) {
-	for {
+	timer, refreshesFail := time.NewTimer(s.opts.Store.Timeout), false
+	for isFirst := true; ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-s.refreshed:
-		case <-time.After(s.opts.Interval):
+		case <-timer.C:
+		case latest := <-s.refreshes:
+			hasNews := latest.failed != refreshesFail
+			refreshesFail = latest.failed
+			s.contain(func() { hasNews = s.takeHistory(latest) || hasNews })
+			if !hasNews {
+				continue
+			}
 		}
-		daily := s.daily.Load()
-		if daily == nil {
-			continue
-		}
-		if err := panics.Catch(func() error { return s.update(ctx, *daily) }); err != nil {
-			s.current.Store(s.noData) // The last page would go on showing states that nobody checks.
-			s.failures.Inc()
-			s.opts.Logger.Error("status", "result", "failure", "error", err)
-		}
-		s.ready.Store(true)
+		timer.Reset(s.opts.Interval)
+		go s.runRound(ctx, refreshesFail, isFirst)
+		isFirst = false
 	}
 }
 
-// update does one round: it fetches, renders and swaps. A failed query only leaves a part of the page unknown,
-// so an error means that no page could be rendered at all.
-func (s *Service) update(ctx context.Context, daily dailyResults) error {
-	began := time.Now()
-	overview, errs := s.fetch(ctx, s.opts.Now(), daily)
-	next, err := s.site.render(overview)
-	if err != nil || ctx.Err() != nil { // During shutdown, failed queries say nothing about the store.
-		return err
+// runRound runs one round. The first also starts the publishing, and decides readiness.
+func (s *Service) runRound(ctx context.Context, refreshesFail, isFirst bool) {
+	if isFirst {
+		go s.keepPublishing(ctx)
+		becomeReady := func() {
+			s.publish()
+			s.ready.Store(true)
+		}
+		time.AfterFunc(2*s.opts.Store.Timeout, becomeReady)
+		defer becomeReady()
 	}
-	s.current.Store(next)
+	s.contain(func() { s.round(ctx, refreshesFail) })
+}
+
+// contain keeps a bug in f from ending the process, and so /health.
+func (s *Service) contain(f func()) {
+	if err := panics.Catch(func() error { f(); return nil }); err != nil {
+		s.failures.Inc()
+		s.opts.Logger.Error("status", "result", "failure", "error", err)
+	}
+}
+
+// takeHistory hands each group its rows from a successful refresh, and reports whether any differ from before.
+func (s *Service) takeHistory(latest refresh) (isNew bool) {
+	grid := history.Grid{Start: latest.snapshot.Start, Days: s.opts.Days}
+	for i, group := range latest.snapshot.Groups {
+		isNew = s.trackers[i].setHistory(grid, group.Rows) || isNew
+	}
+	return isNew
+}
+
+// round runs a round of every tracker, and then publishes and logs the result. The next round does not wait for it.
+func (s *Service) round(ctx context.Context, refreshesFail bool) {
+	began := time.Now()
+	client, clientErr := s.opts.Store.NewClient()
+	if clientErr == nil {
+		defer client.Close()
+	}
+	var (
+		running sync.WaitGroup
+		didWork atomic.Bool
+		errs    = make([][]error, len(s.trackers))
+	)
+	for i, t := range s.trackers {
+		urgent := querier{client: client, clientErr: clientErr, maxSeries: s.maxSeries(t, refreshesFail), slots: []slots{s.allSlots}, onName: t.noteName, onUnnamed: t.warnUnnamed}
+		patient := urgent
+		patient.slots = []slots{s.patientSlots, s.allSlots}
+		running.Go(func() {
+			var worked bool
+			if worked, errs[i] = t.round(ctx, urgent, patient, refreshesFail); worked {
+				didWork.Store(true)
+			}
+		})
+	}
+	running.Wait()
+	if ctx.Err() != nil || !didWork.Load() { // During shutdown, failed queries say nothing about the store.
+		return
+	}
+	s.publish()
 
 	duration := slog.Int64("duration_ms", time.Since(began).Milliseconds())
-	switch {
-	case len(errs) > 0:
+	if all := slices.Concat(errs...); len(all) > 0 {
 		s.failures.Inc()
-		s.opts.Logger.Warn("status", "result", "failure", duration, "failed_queries", len(errs), "error", errs[0])
-	case !daily.stale:
+		s.opts.Logger.Warn("status", "result", "failure", duration, "failed_queries", len(all), "error", all[0])
+	} else {
 		s.successes.Inc()
 		s.opts.Logger.Debug("status", "result", "success", duration)
 	}
-	return nil
+}
+
+// maxSeries returns the limit for one of a group's queries. A refresh that succeeds shows that all groups
+// together are within MAX_SERIES. Without that, a group gets only what the others leave.
+func (s *Service) maxSeries(t *tracker, refreshesFail bool) int {
+	left := s.opts.MaxSeries
+	for _, other := range s.trackers {
+		if refreshesFail && other != t {
+			other.read(func(r *status.Record) { left -= r.Len() })
+		}
+	}
+	return left
+}
+
+// overview returns what the page shows at a time, and when the clock alone will change that. It is nil if nothing is known.
+func (s *Service) overview(now time.Time) (_ *status.Overview, expires time.Time) {
+	var grid history.Grid // the newest that any group has
+	isEmpty := true
+	for _, t := range s.trackers {
+		t.read(func(r *status.Record) {
+			if own, _ := r.Grid(); own.Start > grid.Start {
+				grid = own
+			}
+			isEmpty = isEmpty && r.IsEmpty()
+		})
+	}
+	if expires = now.Add(history.Day); isEmpty {
+		return nil, expires
+	}
+	if grid.Days == 0 {
+		grid = history.GridAt(now, s.opts.Days)
+	}
+	groups := make([]status.Group, len(s.trackers))
+	for i, t := range s.trackers {
+		t.read(func(r *status.Record) {
+			groups[i] = r.Group(grid, now)
+			if at := r.StatesExpire(); at.After(now) && at.Before(expires) {
+				expires = at
+			}
+		})
+	}
+	return status.NewOverview(now, grid, groups), expires
 }

@@ -3,6 +3,7 @@ package statuspage
 import (
 	"encoding/hex"
 	"io"
+	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/status"
@@ -56,41 +57,52 @@ type incidentUpdate struct {
 	DisplayAt  string `json:"display_at"`
 }
 
-// summaryJSON renders the summary. The format has no word for unknown, so unknown rows are left out.
-// At least one row must be known.
+// hasAnyState reports whether the summary has anything to say: a known state, or a row that has fallen silent in an outage.
+func hasAnyState(overview *status.Overview) bool {
+	return slices.ContainsFunc(overview.Groups, func(g status.Group) bool {
+		return g.Summary.State() != status.Unknown || g.Summary.Silent > 0 && !g.LacksStates
+	})
+}
+
+// summaryJSON renders the summary. The format has no word for unknown, so unknown rows are left out, but their open outages are not.
 func (s site) summaryJSON(w io.Writer, overview *status.Overview) error {
-	overall := overview.Summary()
+	overall := overview.Summary
 	page := summaryPage{ID: shortID(digest("page", s.title)), Name: s.title, TimeZone: "Etc/UTC", UpdatedAt: format.RFC3339(overview.GeneratedAt.Unix())}
 	open := map[[2]string]status.Outage{}
-	for _, outage := range overview.Outages.Open[:min(len(overview.Outages.Open), status.MaxOutages)] {
-		if !outage.Unconfirmed {
+	for _, outage := range overview.Outages.List {
+		if outage.Open {
 			open[[2]string{outage.Group, outage.Name}] = outage
 		}
 	}
-	components, incidents, since := []component{}, []incident{}, format.RFC3339(overview.Grid.Start)
+	known := overall.Counts[status.Operational] + overall.Counts[status.Degraded] + overall.Counts[status.Down]
+	components, incidents, since := make([]component, 0, known), []incident{}, format.RFC3339(overview.Grid.Start)
 	for _, group := range overview.Groups {
 		for _, row := range group.Rows {
-			if row.State == status.Unknown {
-				continue
+			before := len(components)
+			if row.State != status.Unknown {
+				state := [...]string{status.Operational: "operational", status.Degraded: "degraded_performance", status.Down: "major_outage"}[row.State]
+				components = append(components, component{
+					summaryEntry: summaryEntry{
+						ID: shortID(digest("row", group.Header, row.Name)), PageID: page.ID, Name: row.Name,
+						Status: state, CreatedAt: since, UpdatedAt: page.UpdatedAt,
+					},
+					Description: group.Header, Position: len(components) + 1,
+				})
 			}
-			state := [...]string{status.Operational: "operational", status.Degraded: "degraded_performance", status.Down: "major_outage"}[row.State]
-			c := component{
-				summaryEntry: summaryEntry{
-					ID: shortID(digest("row", group.Header, row.Name)), PageID: page.ID, Name: row.Name,
-					Status: state, CreatedAt: since, UpdatedAt: page.UpdatedAt,
-				},
-				Description: group.Header, Position: len(components) + 1,
-			}
-			components = append(components, c)
 			if outage, ok := open[[2]string{group.Header, row.Name}]; ok {
-				incidents = append(incidents, newIncident(outage, overview.Grid.Start, c, row.State))
+				incidents = append(incidents, newIncident(outage, overview.Grid.Start, page.ID, components[before:]))
 			}
 		}
 	}
 
-	indicator := [...]string{status.Operational: "none", status.Degraded: "minor", status.Down: "major"}[overall.State]
-	if overall.Counts[status.Down] == len(components) {
+	indicator := "none"
+	switch down := overall.Counts[status.Down]; {
+	case down > 0 && down == known:
 		indicator = "critical"
+	case down > 0:
+		indicator = "major"
+	case len(incidents) > 0:
+		indicator = "minor"
 	}
 	return writeJSON(w, map[string]any{
 		"page":                   page,
@@ -101,15 +113,15 @@ func (s site) summaryJSON(w io.Writer, overview *status.Overview) error {
 	})
 }
 
-func newIncident(outage status.Outage, gridStart int64, affected component, state status.State) incident {
+func newIncident(outage status.Outage, gridStart int64, pageID string, affected []component) incident {
 	const stage = "investigating" // the first of the format's stages; nothing here knows of a later one
-	id, start, impact := shortID(outageDigest(outage, gridStart)), format.RFC3339(outage.Start), "minor"
-	if state == status.Down {
+	id, start, impact := shortID(outageDigest(outage, gridStart)), format.RFC3339(outage.From), "minor"
+	if outage.State == status.Down {
 		impact = "major"
 	}
 	return incident{
-		summaryEntry: summaryEntry{ID: id, PageID: affected.PageID, Name: outageTitle(outage), Status: stage, CreatedAt: start, UpdatedAt: start},
-		Impact:       impact, StartedAt: start, Components: []component{affected},
+		summaryEntry: summaryEntry{ID: id, PageID: pageID, Name: outageTitle(outage), Status: stage, CreatedAt: start, UpdatedAt: start},
+		Impact:       impact, StartedAt: start, Components: affected,
 		Updates: []incidentUpdate{{ID: id, IncidentID: id, Status: stage, Body: outageText(outage), CreatedAt: start, UpdatedAt: start, DisplayAt: start}},
 	}
 }

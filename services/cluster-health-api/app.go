@@ -89,7 +89,10 @@ func coreGroup(g config.Group) health.Group {
 }
 
 func pageGroup(g config.Group) statuspage.Group {
-	return statuspage.Group{GroupID: g.GroupID, TodayQuery: g.Page.Today, CurrentQuery: g.Page.Current, Window: g.Page.Window, Target: g.Page.Target}
+	return statuspage.Group{
+		GroupID: g.GroupID, Query: g.Query, IsShortenable: g.Page.IsShortenable, Current: g.Page.Current,
+		Window: g.Page.Window, Target: g.Page.Target, RetireAfter: g.Page.RetireAfter,
+	}
 }
 
 func pollOptions(cfg config.Config, store promapi.Connector) nodeview.PollOptions {

@@ -82,9 +82,9 @@ func checkGroups(ctx context.Context, cfg config.Config, client *promapi.Client)
 	}}
 	grid := history.GridAt(time.Now(), cfg.Days)
 	core := &health.Querier{Client: client, Grid: grid, MaxSeries: cfg.MaxSeries, OnName: names.check}
-	var page *statuspage.Querier
+	var page *statuspage.Checker
 	if cfg.Page != nil {
-		page = &statuspage.Querier{Client: client, Grid: grid, MaxSeries: cfg.MaxSeries, OnName: names.check}
+		page = &statuspage.Checker{Client: client, Grid: grid, MaxSeries: cfg.MaxSeries, OnName: names.check}
 	}
 
 	var running errgroup.Group
@@ -100,7 +100,7 @@ func checkGroups(ctx context.Context, cfg config.Config, client *promapi.Client)
 }
 
 // run tries the group's daily query, and then the status page's queries, unless page is nil.
-func (c *groupCheck) run(ctx context.Context, core *health.Querier, page *statuspage.Querier) error {
+func (c *groupCheck) run(ctx context.Context, core *health.Querier, page *statuspage.Checker) error {
 	began := time.Now()
 	rows, storeWarnings, err := core.Rows(ctx, coreGroup(c.group))
 	c.took = time.Since(began)

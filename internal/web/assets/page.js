@@ -6,14 +6,20 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 const filter = /** @type {HTMLInputElement} */ (byId("filter"));
-const localTime = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" });
+/** @type {Intl.DateTimeFormatOptions} */
+const timeParts = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
+const localTime = new Intl.DateTimeFormat(undefined, timeParts);
+const localTimeWithYear = new Intl.DateTimeFormat(undefined, { ...timeParts, year: "numeric" });
+/** A date that is older than this, in milliseconds, is written with its year. */
+const yearNeededAfter = 90 * 86_400_000;
 /** The ids of the folds that the reader has opened, as against those that the filter has. */
 const unfolded = new Set();
 
 function showLocalTimes() {
   for (const time of all("time:not([title])")) {
     time.title = time.textContent ?? "";
-    time.textContent = localTime.format(new Date(time.getAttribute("datetime") ?? ""));
+    const date = new Date(time.getAttribute("datetime") ?? "");
+    time.textContent = (Date.now() - date.getTime() > yearNeededAfter ? localTimeWithYear : localTime).format(date);
   }
 }
 

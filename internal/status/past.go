@@ -1,0 +1,149 @@
+package status
+
+import (
+	"hash/fnv"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/timeline"
+)
+
+const (
+	// A day is read again after recentRecheck until it has been over for settleSecs, since samples may come late.
+	recentRecheck = 10 * time.Minute
+	settleSecs    = 15 * 60
+	// pastRecheck is how long a backfill that leaves the daily values as they were can go unseen.
+	pastRecheck = 3 * time.Hour
+)
+
+// Day is a day of the past that should be read, as far as the rounds do not cover it.
+type Day struct {
+	timeline.Period
+	fingerprint uint64 // of what decides how it is read
+}
+
+// dayRead is what is remembered about the last reading of a day.
+type dayRead struct {
+	Day
+	at time.Time
+}
+
+// DaysDue returns the days that should be read, newest first: those that never were, those whose values have changed,
+// and those that were read long ago. There are none until there is a history and a round has succeeded.
+func (r *Record) DaysDue(now time.Time) (due []Day) {
+	if r.historyAt.IsZero() || r.recentAt.IsZero() {
+		return nil
+	}
+	fragile := r.markFragile()
+	for i := r.grid.Days; i >= 0; i-- {
+		start := r.grid.Start + int64(i)*daySecs
+		day := Day{Period: timeline.Period{From: start, To: min(start+daySecs, r.latest.From)}, fingerprint: fragile[i]}
+		if i < r.grid.Days {
+			day.fingerprint += r.fingerprint[i]
+		}
+		last, recheck := r.days[start], pastRecheck
+		if last.at.Unix() < start+daySecs+settleSecs {
+			recheck = recentRecheck
+		}
+		if day.Secs() > 0 && (r.unread(start).Secs() > 0 || last.fingerprint != day.fingerprint || now.Sub(last.at) >= recheck) {
+			due = append(due, day)
+		}
+	}
+	return due
+}
+
+// unread returns the part of a day that neither a reading of that day nor the rounds have covered.
+func (r *Record) unread(start int64) timeline.Period {
+	if r.recent.To == 0 {
+		return timeline.Period{From: start, To: start + daySecs}
+	}
+	return timeline.Period{From: max(start, r.days[start].To), To: min(start+daySecs, r.recent.From)}
+}
+
+// markFragile marks the rows that are so young and so often down that a gap too short for the hourly count would change
+// their availability. All their days are read closely. It returns a hash of the marked rows on each day, with today last.
+func (r *Record) markFragile() []uint64 {
+	// An unseen gap changes the availability by at most its length in days, times this. So twelve hours make 0.1 points.
+	const limit = 0.002
+	hashes := make([]uint64, r.grid.Days+1)
+	for name, row := range r.rows {
+		var mean Availability
+		for _, value := range row.values.WithData() {
+			mean.Include(value, 1)
+		}
+		mean.Include(row.today, 1)
+		if row.isFragile = (1-mean.Value())/float64(mean.ObservedSecs) > limit; row.isFragile {
+			hash := fnv.New64a()
+			_, _ = hash.Write([]byte(name))
+			for day := range row.values.WithData() {
+				hashes[day] += hash.Sum64()
+			}
+			hashes[r.grid.Days] += hash.Sum64()
+		}
+	}
+	return hashes
+}
+
+// Plan says how to read a day. Most rows need no query at all: they have had data all day, and no outage.
+type Plan struct {
+	Day
+	Rows     int      // how many rows have data
+	Suspects []string // the rows that may have a bad window. With SuspectAll, any row may.
+	// Partial is the rows that may have had no data for a part of the day. They are read closely, as are those with a bad window.
+	Partial    []string
+	SuspectAll bool
+
+	whole []string
+}
+
+// PlanDay sorts the rows for a day. hours returns the number of full hours of that day at which a row had data.
+func (r *Record) PlanDay(day Day, hours func(name string) int) Plan {
+	plan := Plan{Day: day, SuspectAll: r.settings.CanHideOutages}
+	isOver := day.Secs() == daySecs
+	for name, row := range r.rows {
+		value := r.value(row, day.From)
+		// Today's value is missing where the store or the query cannot give it.
+		hasData := !math.IsNaN(value) || !isOver && (hours(name) > 0 || row.timeline.LastReading() > day.From)
+		if !hasData || row.sharesName() {
+			continue
+		}
+		plan.Rows++
+		if isPerfect := math.Abs(value-1) <= history.Epsilon; !isPerfect {
+			plan.Suspects = append(plan.Suspects, name)
+		}
+		// The hourly count cannot tell whether a row has joined just after midnight, or has left since the last full hour.
+		hasJoined := day.From > r.grid.Start && math.IsNaN(r.value(row, day.From-daySecs))
+		hasLeft := !isOver && row.timeline.End() <= day.To
+		if int64(hours(name)) < day.Secs()/3600 || hasJoined || hasLeft || row.isFragile || math.IsNaN(value) {
+			plan.Partial = append(plan.Partial, name)
+		} else {
+			plan.whole = append(plan.whole, name)
+		}
+	}
+	slices.Sort(plan.Suspects)
+	slices.Sort(plan.Partial)
+	return plan
+}
+
+// SetDay takes the result of a plan: the timelines of the rows that were read closely. now is when the reading began.
+func (r *Record) SetDay(plan Plan, timelines map[string]timeline.Timeline, now time.Time) {
+	if plan.From < r.grid.Start {
+		return // The day has left the history meanwhile.
+	}
+	for _, row := range r.rows {
+		if observed, _ := row.timeline.Totals(plan.Period); observed > 0 {
+			row.timeline = row.timeline.Replace(plan.Period, timeline.Timeline{})
+		}
+	}
+	good := timeline.Good(plan.Period)
+	for _, name := range plan.whole {
+		r.row(name).timeline = r.row(name).timeline.Replace(plan.Period, good)
+	}
+	for name, read := range timelines {
+		r.row(name).timeline = r.row(name).timeline.Replace(plan.Period, r.settings.Compact(read))
+	}
+	r.days[plan.From] = dayRead{Day: plan.Day, at: now}
+	r.trim()
+}

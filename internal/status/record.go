@@ -1,0 +1,221 @@
+package status
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/timeline"
+)
+
+// These bound the spans that a group keeps. Only rows with more than minSpans share maxSpansInGroup,
+// so the rows that behave never lose anything. A row's older days take a span each beyond its limit.
+const (
+	minSpans, maxSpans = 64, 2 * MaxOutages
+	maxSpansInGroup    = 200_000
+)
+
+// Settings describes a group to its Record.
+type Settings struct {
+	timeline.Rules
+	Header      string
+	HistoryOnly bool // the group has no query for states and outages
+	// CanHideOutages means that a row may have an outage on a day whose value is 1.
+	CanHideOutages bool
+	// Patience is how long the states count after they were fetched.
+	Patience time.Duration
+}
+
+// Record is all that is known about one group. It is not safe for concurrent use.
+type Record struct {
+	settings Settings
+	rows     map[string]*facts
+
+	grid        history.Grid
+	history     []history.Row // in the store's order
+	fingerprint history.Fingerprint
+	historyAt   time.Time // zero until there is a history
+	isStale     bool
+
+	today   int64     // the start of the day that the rows' values for today are of
+	todayAt time.Time // when all of them were fetched; zero if they are unknown
+
+	recent    timeline.Period // what the rounds have read with no break, up to the latest
+	latest    timeline.Period // what the latest round has read
+	recentAt  time.Time       // when its reply came; zero if the states are unknown
+	hasFailed bool            // the latest round has failed
+
+	days map[int64]dayRead // by their start
+}
+
+// facts is what is known about the rows that have one name.
+type facts struct {
+	timeline   timeline.Timeline
+	values     history.Values // empty if the name has no history
+	today, now float64
+	// Several series have this name: in the history, or in the latest round.
+	isTwinInHistory, isTwinNow bool
+	isFragile                  bool // see Record.markFragile
+}
+
+func (f *facts) sharesName() bool { return f.isTwinInHistory || f.isTwinNow }
+
+// NewRecord returns a Record that knows nothing.
+func NewRecord(settings Settings) *Record {
+	return &Record{settings: settings, rows: map[string]*facts{}, days: map[int64]dayRead{}}
+}
+
+// Len returns the number of row names.
+func (r *Record) Len() int { return len(r.rows) }
+
+// IsEmpty reports whether the store has never answered.
+func (r *Record) IsEmpty() bool { return r.historyAt.IsZero() && r.latest.To == 0 }
+
+// Grid returns the grid of the history, and when that was fetched. Both are zero if there is none.
+func (r *Record) Grid() (history.Grid, time.Time) { return r.grid, r.historyAt }
+
+func (r *Record) row(name string) *facts {
+	if r.rows[name] == nil {
+		r.rows[name] = &facts{today: math.NaN(), now: math.NaN()}
+	}
+	return r.rows[name]
+}
+
+// SetHistory takes the result of the daily query as of a time, and reports whether the page would change.
+func (r *Record) SetHistory(grid history.Grid, rows []history.Row, at time.Time) (isNew bool) {
+	if at.Before(r.historyAt) {
+		return false // A refresh has overtaken the group's own query.
+	}
+	fingerprint := grid.Fingerprint(rows)
+	isNew = r.isStale || grid != r.grid || !slices.Equal(fingerprint, r.fingerprint)
+	if grid != r.grid {
+		r.forgetBefore(grid.Start)
+	}
+	r.grid, r.history, r.fingerprint, r.historyAt, r.isStale = grid, rows, fingerprint, at, false
+
+	for _, row := range r.rows {
+		row.values, row.isTwinInHistory = history.Values{}, false
+	}
+	for _, daily := range rows {
+		row := r.row(daily.Name)
+		row.isTwinInHistory, row.values = row.values.Len() > 0, daily.Values
+	}
+	for name, row := range r.rows {
+		if row.values.Len() == 0 && row.timeline.Len() == 0 && math.IsNaN(row.today) {
+			delete(r.rows, name)
+		}
+	}
+	return isNew
+}
+
+func (r *Record) forgetBefore(start int64) {
+	for _, row := range r.rows {
+		row.timeline = row.timeline.Replace(timeline.Period{To: start}, timeline.Timeline{})
+	}
+	for day := range r.days {
+		if day < start {
+			delete(r.days, day)
+		}
+	}
+}
+
+// FailHistory notes that a daily query has failed. The last history stays, and is stale unless it is newer than that query.
+func (r *Record) FailHistory(sent time.Time) { r.isStale = !sent.Before(r.historyAt) }
+
+// Recent is what a round has read about one row.
+type Recent struct {
+	Timeline timeline.Timeline
+	Now      float64
+	IsTwin   bool // several series had this name
+}
+
+// SetRecent takes a round's readings for a period. A row that is not among them had no data in it.
+func (r *Record) SetRecent(p timeline.Period, rows map[string]Recent, now time.Time) {
+	for name := range rows {
+		r.row(name)
+	}
+	for name, row := range r.rows {
+		read, hasData := rows[name]
+		if row.now, row.isTwinNow = read.Now, read.IsTwin; !hasData {
+			row.now = math.NaN()
+		}
+		if hasData || row.timeline.End() > p.From {
+			// This also drops anything later, in case the clock has been set back.
+			row.timeline = row.timeline.Replace(timeline.Period{From: p.From, To: math.MaxInt64}, read.Timeline)
+		}
+	}
+	if p.From > r.recent.To || p.From < r.recent.From {
+		r.recent.From = p.From
+	}
+	r.recent.To, r.latest, r.recentAt, r.hasFailed = p.To, p, now, false
+	r.trim()
+}
+
+// FailRecent notes that a round has failed. The states and today are unknown until the next one succeeds.
+func (r *Record) FailRecent() {
+	r.recentAt, r.hasFailed = time.Time{}, true
+	r.FailToday()
+}
+
+// StatesExpire returns the time from which the states are too old to show.
+func (r *Record) StatesExpire() time.Time { return r.recentAt.Add(r.settings.Patience) }
+
+// TodayDue returns the rows whose value for the day that begins at start should be fetched: those that have had an outage
+// on it, and those that lack a value. Every recentRecheck, all are due.
+func (r *Record) TodayDue(start int64, now time.Time) (names []string, all bool) {
+	if start != r.today || now.Sub(r.todayAt) >= recentRecheck {
+		return nil, true
+	}
+	for name, row := range r.rows {
+		_, downtime := row.timeline.Totals(timeline.Period{From: start, To: math.MaxInt64})
+		if !row.sharesName() && (downtime > 0 || math.IsNaN(row.today) && !math.IsNaN(row.now)) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names, false
+}
+
+// SetToday takes values for the day that begins at start. If all rows were asked for, one that is not among them has none.
+func (r *Record) SetToday(start int64, values map[string]float64, all bool, now time.Time) {
+	if all {
+		r.FailToday()
+		r.today, r.todayAt = start, now
+	}
+	for name, value := range values {
+		r.row(name).today = value
+	}
+}
+
+// FailToday notes that the values for today are unknown.
+func (r *Record) FailToday() {
+	r.todayAt = time.Time{}
+	for _, row := range r.rows {
+		row.today = math.NaN()
+	}
+}
+
+// trim keeps the timelines within their bounds.
+func (r *Record) trim() {
+	var long []*facts
+	for _, row := range r.rows {
+		if row.timeline.Len() > minSpans {
+			long = append(long, row)
+		}
+	}
+	for _, row := range long {
+		row.timeline = r.settings.Trim(row.timeline, min(max(maxSpansInGroup/len(long), minSpans), maxSpans))
+	}
+}
+
+// value returns a row's value on the day that begins at start, which may be today.
+func (r *Record) value(row *facts, start int64) float64 {
+	if start < r.grid.End() {
+		return row.values.At(int((start - r.grid.Start) / daySecs))
+	}
+	if start == r.today {
+		return row.today
+	}
+	return math.NaN()
+}

@@ -1,0 +1,55 @@
+package statuspage
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/timeline"
+)
+
+const daySecs = int64(history.Day / time.Second)
+
+// Group says what the page may ask the store about one group, and how it judges the results.
+type Group struct {
+	history.GroupID
+	Query         string // gives the days
+	IsShortenable bool   // Query also holds for today so far, and for a shorter window
+	Current       string // the operator's own query for one window, if any
+
+	Window      time.Duration // a whole number of seconds that divides a day
+	Target      float64       // the share at which a row is operational
+	RetireAfter time.Duration // how long a row may have no data and still count
+}
+
+func (g Group) isHistoryOnly() bool { return !g.IsShortenable && g.Current == "" }
+
+func (g Group) rules() timeline.Rules {
+	return timeline.Rules{Window: int64(g.Window / time.Second), Target: g.Target, RetireAfter: int64(g.RetireAfter / time.Second), IsRough: g.Current != ""}
+}
+
+// source makes the queries for states and outages.
+func (g Group) source() query.Source {
+	return query.Source{Text: cmp.Or(g.Current, g.Query), IsOwn: g.Current != "", LongestInterval: seconds(g.rules().LongestInterval())}
+}
+
+// todayQuery gives the day so far, when it is asked at the coming midnight.
+func (g Group) todayQuery(rows query.Rows) string { return query.Source{Text: g.Query}.Day(rows) }
+
+// readingsQuery gives the share in each step.
+func (g Group) readingsQuery(rows query.Rows) string {
+	return g.source().Readings(seconds(g.rules().Step()), rows)
+}
+
+// badWindowsQuery gives the share in each window that is below target. The store filters out the others.
+func (g Group) badWindowsQuery(rows query.Rows) string {
+	return g.source().Between(g.Window, rows, -history.Epsilon, g.Target-history.Epsilon)
+}
+
+// samplesQuery gives a point at each timeline.SampleStep that has a sample.
+func (g Group) samplesQuery(rows query.Rows) string {
+	return g.source().HasSample(seconds(timeline.SampleStep), rows)
+}
+
+func seconds(secs int64) time.Duration { return time.Duration(secs) * time.Second }

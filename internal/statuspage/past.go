@@ -1,0 +1,153 @@
+package statuspage
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/timeline"
+)
+
+// These bound the store's memory for one query. Points that are sent cost more than those that are only counted.
+const maxPointsSent, maxPointsCounted = 1_000_000, 10_000_000
+
+// readPast reads the days that are due, newest first, and stops at the first failure.
+func (t *tracker) readPast(ctx context.Context, q querier) error {
+	var (
+		due  []status.Day
+		rows int
+	)
+	t.read(func(r *status.Record) { due, rows = r.DaysDue(t.opts.Now()), r.Len() })
+	for len(due) > 0 {
+		// One query for the hours takes a run of days, since a store decodes much the same for one day as for many.
+		n, limit := 1, min(len(due), t.maxDaysAtOnce, maxPointsCounted/24/max(rows, 1))
+		for n < limit && due[n].From == due[n-1].From-daySecs {
+			n++
+		}
+		hours, err := t.readHours(ctx, q, due[n-1].From, n)
+		if err != nil {
+			t.maxDaysAtOnce = (n + 1) / 2 // in case it was too much for the store
+			return failed("the time with data", err)
+		}
+		for i, day := range due[:n] {
+			if err := t.readDay(ctx, q, day, func(name string) int { return hours.on(name, n-1-i) }); err != nil {
+				return failed("outages", err)
+			}
+		}
+		due, t.maxDaysAtOnce = due[n:], max(t.maxDaysAtOnce, 2*n)
+	}
+	return nil
+}
+
+// hoursByDay is the number of full hours at which a row had data, on each of a run of days.
+type hoursByDay map[string][]uint8
+
+func (h hoursByDay) on(name string, day int) int {
+	if h[name] == nil {
+		return 0
+	}
+	return int(h[name][day])
+}
+
+func (t *tracker) readHours(ctx context.Context, q querier, start int64, days int) (hoursByDay, error) {
+	hours, midnights := hoursByDay{}, series.Range{Start: start + daySecs, End: start + int64(days)*daySecs, Step: daySecs}
+	return hours, q.run(ctx, t.source().HoursWithData(), midnights, func(name string, points []series.Point) {
+		counts := make([]uint8, days)
+		for _, point := range points {
+			counts[(int64(point.Time)-midnights.Start)/daySecs] = uint8(min(max(point.Value, 0), 24))
+		}
+		hours[name] = counts
+	})
+}
+
+// readDay reads one day. It looks for bad windows in the rows whose value leaves room for any,
+// and then reads closely only the rows that have one, or that had no data for a part of the day.
+func (t *tracker) readDay(ctx context.Context, q querier, day status.Day, hours func(name string) int) (err error) {
+	began, rules := t.opts.Now(), t.rules()
+	var plan status.Plan
+	t.read(func(r *status.Record) { plan = r.PlanDay(day, hours) })
+	limit := rules.Recent(began.Unix()).To
+
+	var windows map[string]timeline.BadWindows
+	if plan.SuspectAll {
+		plan.Suspects = nil // which selects all
+	}
+	if len(plan.Suspects) > 0 || plan.SuspectAll && plan.Rows > 0 {
+		rows := t.selecting(plan.Suspects, plan.Rows)
+		if windows, err = t.readWindows(ctx, q, rows, split(rules.Range(day.Period, rules.Step(), limit), size(rows, plan.Rows))...); err != nil {
+			return err
+		}
+	}
+
+	timelines := map[string]timeline.Timeline{}
+	troubled := slices.Sorted(maps.Keys(windows))
+	if names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(plan.Partial, troubled)))); len(names) > 0 {
+		rows, sampled := t.selecting(names, plan.Rows), t.selecting(troubled, plan.Rows)
+		for _, part := range parts(day.Period, rules, size(rows, plan.Rows)+4*len(troubled)) {
+			samples, err := t.readSamples(ctx, q, sampled, windows, part, limit)
+			if err != nil {
+				return err
+			}
+			err = q.runFor(ctx, rows, t.readingsQuery, rules.Range(part, rules.Step(), limit), func(name string, readings []series.Point) {
+				if _, isWanted := slices.BinarySearch(names, name); isWanted {
+					read, _ := rules.Read(part, timeline.Points{Readings: readings, Windows: windows[name], Samples: samples[name]})
+					timelines[name] = timelines[name].Replace(part, rules.Compact(read))
+				}
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	t.write(func(r *status.Record) { r.SetDay(plan, timelines, began) })
+	return nil
+}
+
+// readSamples returns the times of the samples of the rows with bad windows, around those that lie in a period.
+func (t *tracker) readSamples(ctx context.Context, q querier, rows query.Rows, windows map[string]timeline.BadWindows, p timeline.Period, limit int64) (map[string][]series.Point, error) {
+	rules, samples := t.rules(), map[string][]series.Point{}
+	trouble := timeline.Period{From: p.To, To: p.From}
+	for _, bad := range windows {
+		trouble = timeline.Period{From: min(trouble.From, bad.Extent().From-rules.Window), To: max(trouble.To, bad.Extent().To)}
+	}
+	if trouble = trouble.Intersect(p); trouble.Secs() <= 0 || !rules.UsesSamples() {
+		return samples, nil
+	}
+	return samples, q.runFor(ctx, rows, t.samplesQuery, rules.Range(trouble, timeline.SampleStep, limit), func(name string, points []series.Point) {
+		if _, isTroubled := windows[name]; isTroubled {
+			samples[name] = slices.Clone(points)
+		}
+	})
+}
+
+// size returns how many rows a filter selects, out of count.
+func size(rows query.Rows, count int) int {
+	if len(rows.Names) == 0 {
+		return max(count, 1)
+	}
+	return len(rows.Names)
+}
+
+// split cuts a range so that a query for some rows has few enough points.
+func split(r series.Range, rows int) (ranges []series.Range) {
+	length := int64(min(max(maxPointsSent/rows, 1), status.MaxPointsPerSeries)) * r.Step
+	for start := r.Start; start <= r.End; start += length {
+		ranges = append(ranges, series.Range{Start: start, End: min(start+length-r.Step, r.End), Step: r.Step})
+	}
+	return ranges
+}
+
+// parts cuts a period so that the readings of some rows have few enough points, with their margins.
+// No part is shorter than its margins, or they would be most of the work.
+func parts(p timeline.Period, rules timeline.Rules, rows int) (all []timeline.Period) {
+	step := rules.Step()
+	margins := 2 * (rules.LongestInterval()/step + 1)
+	length := max(int64(min(maxPointsSent/rows, status.MaxPointsPerSeries))-margins, margins) * step
+	for from := p.From; from < p.To; from += length {
+		all = append(all, timeline.Period{From: from, To: min(from+length, p.To)})
+	}
+	return all
+}

@@ -1,0 +1,86 @@
+package statuspage
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/cluster-health/cluster-health/internal/panics"
+	"github.com/cluster-health/cluster-health/internal/status"
+)
+
+const (
+	// publishInterval is how often news is rendered while a round is still running.
+	publishInterval = time.Second
+	// firstPublish is longer, so that with a store of ordinary speed the first page is whole.
+	firstPublish = 5 * time.Second
+)
+
+// publisher renders the page when what is known has changed, and swaps it in. It never waits for the store.
+type publisher struct {
+	site     site
+	overview func(now time.Time) (_ *status.Overview, expires time.Time)
+	now      func() time.Time
+	logger   *slog.Logger
+	failures prometheus.Counter
+
+	noData     *renderedPage // says that nothing is known
+	current    atomic.Pointer[renderedPage]
+	hasChanged atomic.Bool
+
+	mu      sync.Mutex // is held while rendering, so that an older page cannot replace a newer one
+	expires time.Time  // when the current page's states become too old
+}
+
+func newPublisher(opts Options, overview func(time.Time) (*status.Overview, time.Time), failures prometheus.Counter) (*publisher, error) {
+	p := &publisher{site: site{title: opts.Title, refresh: opts.Interval}, overview: overview, now: opts.Now, logger: opts.Logger, failures: failures}
+	var err error
+	p.noData, err = p.site.renderNoData(opts.Groups)
+	p.current.Store(p.noData)
+	return p, err
+}
+
+func (p *publisher) markChanged() { p.hasChanged.Store(true) }
+
+// keepPublishing calls publish until ctx ends. After a slow rendering it waits longer, to leave the processor to others.
+func (p *publisher) keepPublishing(ctx context.Context) {
+	for wait := firstPublish; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		began := time.Now()
+		p.publish()
+		wait = max(publishInterval, 2*time.Since(began))
+	}
+}
+
+// publish renders the page if anything has changed, or if its states have become too old.
+func (p *publisher) publish() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.now()
+	if !p.hasChanged.Swap(false) && now.Before(p.expires) {
+		return
+	}
+	next := p.noData
+	err := panics.Catch(func() (err error) {
+		var overview *status.Overview
+		if overview, p.expires = p.overview(now); overview != nil {
+			next, err = p.site.render(overview)
+		}
+		return err
+	})
+	if err != nil {
+		// The last page would go on showing states that nobody checks. Try again at the next change.
+		next, p.expires = p.noData, now.Add(p.site.refresh)
+		p.failures.Inc()
+		p.logger.Error("status", "result", "failure", "error", err)
+	}
+	p.current.Store(next)
+}

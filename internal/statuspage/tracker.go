@@ -1,0 +1,186 @@
+package statuspage
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/panics"
+	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/status"
+)
+
+const (
+	// ownHistoryInterval is how often a group runs its own daily query, while the refreshes fail.
+	ownHistoryInterval = 10 * time.Minute
+	// unnamedWarningInterval is how often the log repeats that a group has a series with no name.
+	unnamedWarningInterval = time.Hour
+)
+
+// tracker keeps one group's record fresh. Trackers share only the slots for their queries, so groups fail apart.
+type tracker struct {
+	Group
+	opts     Options
+	onChange func()
+
+	// Each is held during one step of a round. A later round passes over a step that is still running,
+	// so a long read of the past does not hold up the states.
+	readingNow, readingHistory, readingToday, readingPast sync.Mutex
+
+	label         atomic.Pointer[string] // that names the rows: nil before any is seen, and empty if there are several
+	warnedUnnamed atomic.Int64           // when, in Unix seconds
+	ownHistoryAt  atomic.Int64           // when its own daily query last succeeded, in Unix seconds; 0 if that is due
+	maxDaysAtOnce int                    // in a query for the hours with data; guarded by readingPast
+
+	mu     sync.Mutex
+	record *status.Record
+}
+
+func newTracker(group Group, opts Options, onChange func()) *tracker {
+	record := status.NewRecord(status.Settings{
+		Rules: group.rules(), Header: group.Header, HistoryOnly: group.isHistoryOnly(), CanHideOutages: group.source().CanHideOutages(),
+		Patience: 2*opts.Interval + time.Minute, // room for a slow round, or a long wait for a slot
+	})
+	return &tracker{Group: group, opts: opts, onChange: onChange, maxDaysAtOnce: history.MaxDays, record: record}
+}
+
+// read calls f with the record, which f must not keep.
+func (t *tracker) read(f func(*status.Record)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f(t.record)
+}
+
+// write is read for an f that changes what the page shows.
+func (t *tracker) write(f func(*status.Record)) {
+	t.read(f)
+	t.onChange()
+}
+
+// round brings the record up to date: the states first, then the history if the refreshes cannot give it, then the past.
+// urgent is for the states, and patient for the rest. It reports whether it did any of that, and returns what failed.
+func (t *tracker) round(ctx context.Context, urgent, patient querier, needsOwnHistory bool) (didWork bool, errs []error) {
+	step := func(running *sync.Mutex, work func() error, fail func(*status.Record)) (succeeded bool) {
+		if !running.TryLock() {
+			return false
+		}
+		defer running.Unlock()
+		err := panics.Catch(work)
+		if didWork = true; err != nil {
+			t.write(fail)
+			errs = append(errs, fmt.Errorf("%s: %w", t.Label(), err))
+		}
+		return err == nil
+	}
+	hasStates := !t.isHistoryOnly() && step(&t.readingNow, func() error { return t.readNow(ctx, urgent) }, (*status.Record).FailRecent)
+	if needsOwnHistory && (len(errs) > 0 || t.isOwnHistoryDue()) {
+		began := t.opts.Now()
+		step(&t.readingHistory, func() error { return t.readHistory(ctx, patient, began) }, func(r *status.Record) { r.FailHistory(began) })
+	}
+	if hasStates && t.IsShortenable {
+		step(&t.readingToday, func() error { return t.readToday(ctx, urgent) }, (*status.Record).FailToday)
+	}
+	if hasStates {
+		step(&t.readingPast, func() error { return t.readPast(ctx, patient) }, func(*status.Record) {})
+	}
+	return didWork, errs
+}
+
+func (t *tracker) readNow(ctx context.Context, q querier) error {
+	period, rows, err := t.readRecent(ctx, q, t.opts.Now())
+	if err != nil {
+		return failed("now", err)
+	}
+	t.write(func(r *status.Record) { r.SetRecent(period, rows, t.opts.Now()) })
+	return nil
+}
+
+// readToday fetches today's value of the rows for which it is due.
+func (t *tracker) readToday(ctx context.Context, q querier) error {
+	now := t.opts.Now()
+	var (
+		start = history.Midnight(now).Unix()
+		names []string
+		all   bool
+		count int
+	)
+	t.read(func(r *status.Record) {
+		if grid, _ := r.Grid(); grid.Days > 0 {
+			start = grid.End()
+		}
+		names, all = r.TodayDue(start, now)
+		count = r.Len()
+	})
+	if !all && len(names) == 0 {
+		return nil
+	}
+	values, err := q.valuesAt(ctx, t.selecting(names, count), t.todayQuery, start+daySecs, daySecs)
+	if err != nil {
+		return failed("today", err)
+	}
+	t.write(func(r *status.Record) { r.SetToday(start, values, all, now) })
+	return nil
+}
+
+func (t *tracker) isOwnHistoryDue() bool {
+	now, last := t.opts.Now(), time.Unix(t.ownHistoryAt.Load(), 0)
+	return now.Sub(last) >= ownHistoryInterval || !history.Midnight(now).Equal(history.Midnight(last))
+}
+
+// readHistory runs the group's daily query. A refresh ends at its first failure, so it says nothing about the other groups.
+func (t *tracker) readHistory(ctx context.Context, q querier, now time.Time) error {
+	grid := history.GridAt(now, t.opts.Days)
+	t.ownHistoryAt.Store(0)
+	rows, err := q.history(ctx, t.Query, grid)
+	if err != nil {
+		return failed("the days", err)
+	}
+	t.ownHistoryAt.Store(now.Unix())
+	t.write(func(r *status.Record) { r.SetHistory(grid, rows, now) })
+	return nil
+}
+
+// setHistory takes the group's rows from a successful refresh, and reports whether they differ from those that it had.
+func (t *tracker) setHistory(grid history.Grid, rows []history.Row) (isNew bool) {
+	t.ownHistoryAt.Store(0)
+	t.read(func(r *status.Record) { isNew = r.SetHistory(grid, rows, t.opts.Now()) })
+	if isNew {
+		t.onChange()
+	}
+	return isNew
+}
+
+// selecting returns the filter for some of the group's rows, out of count.
+// It selects all if a filter would spare the store little, or if no one label names the rows.
+func (t *tracker) selecting(names []string, count int) query.Rows {
+	label := t.label.Load()
+	if label == nil || *label == "" || 2*len(names) > count {
+		return query.Rows{}
+	}
+	return query.Rows{Label: *label, Names: names}
+}
+
+func (t *tracker) noteName(name series.Label) {
+	t.opts.OnName(t.GroupID, name)
+	if label := t.label.Load(); label == nil {
+		t.label.Store(new(name.Name))
+	} else if *label != name.Name && *label != "" {
+		t.label.Store(new(""))
+	}
+}
+
+func (t *tracker) warnUnnamed(err error) {
+	now := t.opts.Now().Unix()
+	if last := t.warnedUnnamed.Load(); seconds(now-last) >= unnamedWarningInterval && t.warnedUnnamed.CompareAndSwap(last, now) {
+		t.opts.Logger.Warn("status warning", "warning", fmt.Sprintf("%s: a series is left off the status page: %v", t.Label(), explainUnnamed(err, t.source().Text)))
+	}
+}
+
+// failed adds a query's purpose to its error.
+func failed(purpose string, err error) error {
+	return fmt.Errorf("the query for %s: %w", purpose, err)
+}

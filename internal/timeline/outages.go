@@ -1,0 +1,90 @@
+package timeline
+
+import "slices"
+
+// Outage is the time from a row's first bad reading to its last one before a good reading.
+type Outage struct {
+	Period
+	Downtime float64 // in seconds. A gap inside the outage adds none.
+	Open     bool    // no good reading has followed
+	// Window is the start of its first bad window, on a multiple of the window's length.
+	// It does not move when the start is placed more exactly, so ids are made from it.
+	Window int64
+	// After is the end of the last good reading before it, or the time since which an earlier bad one would belong to it.
+	After int64
+}
+
+// Outages returns the outages of a timeline, oldest first. A silence that retires the row ends an outage, as a good reading does.
+func (r Rules) Outages(t Timeline) (all []Outage) {
+	var lastGood, judgedAt int64
+	for _, s := range t.spans {
+		if last := len(all) - 1; last >= 0 && (s.kind == good || s.From-all[last].To >= r.RetireAfter) {
+			all[last].Open = false
+		}
+		if s.kind == good {
+			lastGood = s.To
+		}
+		if s.kind != bad {
+			continue
+		}
+		if len(all) == 0 || !all[len(all)-1].Open {
+			all, judgedAt = append(all, Outage{Period: s.Period, Open: true, After: max(lastGood, s.From-r.RetireAfter)}), 0
+		}
+		judgedAt = r.firstWindow(judgedAt, s.judgedAt)
+		outage := &all[len(all)-1]
+		outage.To, outage.Downtime, outage.Window = s.To, outage.Downtime+s.downtime, (judgedAt-1)/r.Window*r.Window
+	}
+	return all
+}
+
+// Compact joins the readings of each outage within each day. The result can be cut exactly only at a midnight,
+// so use it for periods that are read again a whole day at a time.
+func (r Rules) Compact(t Timeline) Timeline {
+	return r.join(t.spans, func(a, b span) bool { return a.kind == bad && b.kind == bad && a.To == b.From })
+}
+
+// Trim keeps the newest spans, and reduces the older ones to one or two for each day. Each day keeps its totals,
+// and an outage that is kept keeps its start. The older outages are forgotten.
+func (r Rules) Trim(t Timeline, keep int) Timeline {
+	if len(t.spans) <= keep {
+		return t
+	}
+	old, kept := slices.Clone(t.spans[:len(t.spans)-keep]), t.spans[len(t.spans)-keep:]
+	edge := kept[0].From
+	across := Period{edge, edge} // the outage that runs on into the kept spans, if any
+	for _, outage := range r.Outages(t) {
+		if outage.From < edge && (outage.To > edge || outage.Open) {
+			across = outage.Period
+		}
+	}
+	for i, s := range old {
+		switch {
+		case s.To <= across.From:
+			old[i].kind = good
+		case s.To <= across.To:
+			old[i].kind = bad
+		}
+	}
+	return Timeline{slices.Concat(r.join(old, func(a, b span) bool { return a.kind == b.kind }).spans, kept)}
+}
+
+// IsTrimmed reports whether Trim has forgotten any outages.
+func (t Timeline) IsTrimmed() bool {
+	return slices.ContainsFunc(t.spans, func(s span) bool { return s.kind == good && s.downtime > 0 })
+}
+
+// join makes one span of each run of spans that match and lie within one day.
+func (r Rules) join(spans []span, match func(a, b span) bool) Timeline {
+	var joined []span
+	for _, next := range spans {
+		last := len(joined) - 1
+		if last < 0 || !match(joined[last], next) || joined[last].From/daySecs != (next.To-1)/daySecs {
+			joined = append(joined, next)
+			continue
+		}
+		s := &joined[last]
+		s.gaps += next.gaps + int32(next.From-s.To)
+		s.To, s.downtime, s.judgedAt = next.To, s.downtime+next.downtime, r.firstWindow(s.judgedAt, next.judgedAt)
+	}
+	return Timeline{joined}
+}

@@ -1,0 +1,158 @@
+package timeline
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cluster-health/cluster-health/internal/series"
+)
+
+// Points is what the store has said about one row, over the Rules.Range of a period. Each list is in order of time.
+type Points struct {
+	Readings []series.Point // the share in each step that has a sample
+	Windows  BadWindows
+	Samples  []series.Point // optional: a point at each SampleStep that has a sample
+}
+
+// reading is one step of a row, stretched back over the time since the one before.
+type reading struct {
+	span
+	value float64
+}
+
+// stretch is a run of readings below target, with no good one and no long gap among them.
+type stretch struct {
+	Period
+	first, last int // its readings
+	downtime    float64
+	judgedAt    int64 // 0 while no window has made it an outage
+}
+
+// Read returns a row's timeline for a period, and its value at the end of that period, or NaN if it has fallen silent.
+//
+// The windows decide whether there is an outage, so that errors within target make none. The readings then place it.
+func (r Rules) Read(p Period, points Points) (_ Timeline, now float64) {
+	intervals := spacing{points.Readings, r.Step(), r.LongestInterval()}
+	readings := make([]reading, len(points.Readings))
+	for i, point := range points.Readings {
+		readings[i] = reading{span{Period: intervals.covers(i), kind: good}, point.Value}
+		if math.IsNaN(Share(point.Value)) {
+			readings[i].kind = idle
+		}
+	}
+	outages := r.judge(r.stretches(readings), points.Windows)
+	now = r.latest(readings, intervals, p.To)
+
+	// A pause of less than a window does not end an outage.
+	for i, s := range outages {
+		if i+1 < len(outages) && r.isPause(s, outages[i+1]) {
+			s.last = outages[i+1].first - 1
+		}
+		markAsOutage(readings[s.first:s.last+1], s.judgedAt)
+	}
+	// A row that keeps failing has not recovered until a whole window is good. Nor does one reading say how bad it is.
+	if window := points.Windows.last; int64(window.Time) == p.To && r.isFlapping(outages, p.To) && !math.IsNaN(now) {
+		last := outages[len(outages)-1]
+		markAsOutage(readings[last.last:], last.judgedAt)
+		now = window.Value
+	}
+	r.weighBySamples(readings, points.Samples)
+
+	var spans []span
+	for _, reading := range readings {
+		spans = extend(spans, reading.cut(p))
+	}
+	return Timeline{spans}, now
+}
+
+func (r Rules) stretches(readings []reading) (all []stretch) {
+	isOpen := false
+	for i, reading := range readings {
+		if !r.isBelowTarget(reading.value) {
+			isOpen = isOpen && reading.kind == idle
+			continue
+		}
+		if !isOpen || reading.From-all[len(all)-1].To >= r.Window {
+			all, isOpen = append(all, stretch{Period: reading.Period, first: i}), true
+		}
+		s := &all[len(all)-1]
+		s.To, s.last, s.downtime = reading.To, i, s.downtime+reading.lost()
+	}
+	return all
+}
+
+// lost returns the seconds of the reading that the row was not up.
+func (r reading) lost() float64 { return (1 - Share(r.value)) * float64(r.Secs()) }
+
+// judge returns the stretches that have put a window below target. If some in a window are bad enough to do that alone,
+// its others do not count, or a stray error just before or after an outage would lengthen it.
+func (r Rules) judge(stretches []stretch, windows BadWindows) []stretch {
+	isEnough := func(s stretch) bool { return s.downtime > (1-r.Target)*float64(r.Window) }
+	rest := stretches
+	for end := range windows.ends(r.Step()) {
+		for len(rest) > 0 && rest[0].To <= end-r.Window {
+			rest = rest[1:]
+		}
+		within := rest
+		if after := slices.IndexFunc(rest, func(s stretch) bool { return s.From >= end }); after >= 0 {
+			within = rest[:after]
+		}
+		hasCulprit := slices.ContainsFunc(within, isEnough)
+		for i, s := range within {
+			if isEnough(s) || !hasCulprit {
+				within[i].judgedAt = r.firstWindow(s.judgedAt, end)
+			}
+		}
+	}
+	return slices.DeleteFunc(stretches, func(s stretch) bool { return s.judgedAt == 0 })
+}
+
+func (r Rules) isPause(earlier, later stretch) bool { return later.From-earlier.To < r.Window }
+
+// isFlapping reports whether the row has failed three times with only pauses between, the last within a window of now.
+func (r Rules) isFlapping(outages []stretch, now int64) bool {
+	n := len(outages)
+	return n >= 3 && r.isPause(outages[n-3], outages[n-2]) && r.isPause(outages[n-2], outages[n-1]) &&
+		outages[n-1].To <= now && now-outages[n-1].To < r.Window
+}
+
+func markAsOutage(readings []reading, judgedAt int64) {
+	for i, reading := range readings {
+		if reading.kind != idle {
+			readings[i].kind, readings[i].downtime, readings[i].judgedAt = bad, reading.lost(), judgedAt
+		}
+	}
+}
+
+// weighBySamples corrects the downtime of readings that samples fill only in part, as at the edges of a gap.
+func (r Rules) weighBySamples(readings []reading, samples []series.Point) {
+	intervals, step, next := spacing{samples, SampleStep, r.LongestInterval()}, r.Step(), 0
+	for i, reading := range readings {
+		secs := int64(0)
+		for ; next < len(samples) && int64(samples[next].Time) <= reading.To; next++ {
+			if int64(samples[next].Time) > reading.To-step {
+				secs += intervals.covers(next).Secs()
+			}
+		}
+		if secs > 0 {
+			readings[i].downtime *= float64(secs) / float64(reading.Secs())
+		}
+	}
+}
+
+// latest returns the last share that is still fresh at now. With none, it returns any fresh value out of range, or else NaN.
+func (r Rules) latest(readings []reading, intervals spacing, now int64) float64 {
+	value := math.NaN()
+	for i, reading := range slices.Backward(readings) {
+		age := now - reading.To
+		switch {
+		case r.IsRough && age > 0, age >= max(r.Window, intervals.patience(i)): // A rough reading has looked back a window already.
+			return value
+		case reading.kind != idle:
+			return reading.value
+		case math.IsNaN(value) && !math.IsInf(reading.value, 0):
+			value = reading.value
+		}
+	}
+	return value
+}
