@@ -27,7 +27,7 @@ func startPrometheusBuild(t testing.TB, program string, series []testbed.Series,
 	var text strings.Builder
 	for _, s := range series {
 		for i, value := range s.Values {
-			fmt.Fprintf(&text, "%s{node=%q} %v %d\n", s.Labels["__name__"], s.Labels["node"], value, s.Timestamps[i]/1000)
+			fmt.Fprintf(&text, "%s{node=%q} %v %.3f\n", s.Labels["__name__"], s.Labels["node"], value, float64(s.Timestamps[i])/1000)
 		}
 	}
 	dir, address := t.TempDir(), freeAddress(t)
@@ -132,4 +132,21 @@ func TestSystemVmauthWithAClusterPath(t *testing.T) {
 	}
 	replaceFile(t, tokenFile, "t0ken-right\n")
 	expectRow(t, withToken, start, "a", row(1.0, nil))
+}
+
+func TestSystemThePageTellsTheTruthOnEveryStore(t *testing.T) {
+	prometheus3, err := testbed.InstallPrometheus(t.Context(), os.Stderr) // before t.Parallel, so that the build starves no other test
+	must(t, err)
+	t.Parallel()
+	for name, start := range map[string]func(*testing.T, []testbed.Series) string{
+		"Debian's VictoriaMetrics": func(t *testing.T, series []testbed.Series) string { return startOldStore(t, series...) },
+		"Debian's Prometheus":      func(t *testing.T, series []testbed.Series) string { return "http://" + startPrometheus(t, series) },
+		"Prometheus 3": func(t *testing.T, series []testbed.Series) string {
+			return "http://" + startPrometheusBuild(t, prometheus3, series)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expectTheTruthAboutARandomFleet(t, 1, strings.Contains(name, "Prometheus"), func(series []testbed.Series) string { return start(t, series) })
+		})
+	}
 }

@@ -32,7 +32,7 @@ func (c *Checker) Check(ctx context.Context, group Group, daily history.Group) (
 	}
 	var unnamed error
 	q := querier{
-		client: c.Client, maxSeries: c.MaxSeries,
+		client: c.Client, maxSeries: c.MaxSeries, label: &rowLabel{},
 		onName:    func(name series.Label) { c.OnName(group.GroupID, name) },
 		onUnnamed: func(err error) { unnamed = explainUnnamed(err, group.source().Text) },
 	}

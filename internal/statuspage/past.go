@@ -76,7 +76,7 @@ func (t *tracker) readDay(ctx context.Context, q querier, day status.Day, hours 
 		plan.Suspects = nil // which selects all
 	}
 	if len(plan.Suspects) > 0 || plan.SuspectAll && plan.Rows > 0 {
-		rows := t.selecting(plan.Suspects, plan.Rows)
+		rows := t.label.selecting(plan.Suspects, plan.Rows)
 		if windows, err = t.readWindows(ctx, q, rows, split(rules.Range(day.Period, rules.Step(), limit), size(rows, plan.Rows))...); err != nil {
 			return err
 		}
@@ -85,9 +85,9 @@ func (t *tracker) readDay(ctx context.Context, q querier, day status.Day, hours 
 	timelines := map[string]timeline.Timeline{}
 	troubled := slices.Sorted(maps.Keys(windows))
 	if names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(plan.Partial, troubled)))); len(names) > 0 {
-		rows, sampled := t.selecting(names, plan.Rows), t.selecting(troubled, plan.Rows)
+		rows := t.label.selecting(names, plan.Rows)
 		for _, part := range parts(day.Period, rules, size(rows, plan.Rows)+4*len(troubled)) {
-			samples, err := t.readSamples(ctx, q, sampled, windows, part, limit)
+			samples, err := t.readSamples(ctx, q, windows, plan.Rows, part, limit)
 			if err != nil {
 				return err
 			}
@@ -104,23 +104,6 @@ func (t *tracker) readDay(ctx context.Context, q querier, day status.Day, hours 
 	}
 	t.write(func(r *status.Record) { r.SetDay(plan, timelines, began) })
 	return nil
-}
-
-// readSamples returns the times of the samples of the rows with bad windows, around those that lie in a period.
-func (t *tracker) readSamples(ctx context.Context, q querier, rows query.Rows, windows map[string]timeline.BadWindows, p timeline.Period, limit int64) (map[string][]series.Point, error) {
-	rules, samples := t.rules(), map[string][]series.Point{}
-	trouble := timeline.Period{From: p.To, To: p.From}
-	for _, bad := range windows {
-		trouble = timeline.Period{From: min(trouble.From, bad.Extent().From-rules.Window), To: max(trouble.To, bad.Extent().To)}
-	}
-	if trouble = trouble.Intersect(p); trouble.Secs() <= 0 || !rules.UsesSamples() {
-		return samples, nil
-	}
-	return samples, q.runFor(ctx, rows, t.samplesQuery, rules.Range(trouble, timeline.SampleStep, limit), func(name string, points []series.Point) {
-		if _, isTroubled := windows[name]; isTroubled {
-			samples[name] = slices.Clone(points)
-		}
-	})
 }
 
 // size returns how many rows a filter selects, out of count.

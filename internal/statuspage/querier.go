@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/promapi"
@@ -19,6 +20,7 @@ type querier struct {
 	clientErr error   // why there is no client. Every query then fails with it.
 	maxSeries int     // applies to each query by itself
 	slots     []slots // a query takes one of each, in this order
+	label     *rowLabel
 	onName    func(series.Label)
 	// onUnnamed is told why a series cannot be named. That series is left out, and the query goes on.
 	onUnnamed func(error)
@@ -26,6 +28,29 @@ type querier struct {
 
 // slots limits how many queries run at once. Those that wait get their turns in order.
 type slots chan struct{}
+
+// rowLabel is the label that names a group's rows, as its results have shown it. It is safe for concurrent use.
+type rowLabel struct {
+	name atomic.Pointer[string] // nil before any is seen, and empty if there are several
+}
+
+func (l *rowLabel) note(name string) {
+	if seen := l.name.Load(); seen == nil {
+		l.name.Store(new(name))
+	} else if *seen != name && *seen != "" {
+		l.name.Store(new(""))
+	}
+}
+
+// selecting returns the filter for some rows, out of count.
+// It selects all if a filter would spare the store little, or if no one label names the rows.
+func (l *rowLabel) selecting(names []string, count int) query.Rows {
+	label := l.name.Load()
+	if label == nil || *label == "" || 2*len(names) > count {
+		return query.Rows{}
+	}
+	return query.Rows{Label: *label, Names: names}
+}
 
 // visitor takes one series of a result. It must not keep the points.
 type visitor = func(name string, points []series.Point)
@@ -107,6 +132,7 @@ func (q querier) each(ctx context.Context, text string, r series.Range, visit fu
 			q.onUnnamed(err)
 			return nil //nolint:nilerr // One stray series must not cost the group its other rows.
 		}
+		q.label.note(s.Labels[0].Name)
 		q.onName(s.Labels[0])
 		return visit(name, s)
 	}})

@@ -2,6 +2,8 @@ package statuspage
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/query"
@@ -10,47 +12,66 @@ import (
 	"github.com/cluster-health/cluster-health/internal/timeline"
 )
 
-// readRecent reads the last few minutes of every row, which give the states.
+// readRecent reads the last few minutes of every row, which give the states. For a healthy fleet that is one query:
+// only the rows with a reading below target need their windows.
 func (g Group) readRecent(ctx context.Context, q querier, now time.Time) (period timeline.Period, rows map[string]status.Recent, err error) {
 	rules := g.rules()
-	period = rules.Recent(now.Unix())
-	steps := rules.Range(period, rules.Step(), period.To)
-	var (
-		windows  map[string]timeline.BadWindows
-		lastOnes map[string]float64 // a rough group's readings at the end of the period, if that lies between two steps
-	)
-	if !rules.IsRough {
-		windows, err = g.readWindows(ctx, q, query.Rows{}, steps)
-	} else if steps.End < period.To {
-		lastOnes, err = q.valuesAt(ctx, query.Rows{}, g.readingsQuery, period.To, 60)
+	period, rows = rules.Recent(now.Unix()), map[string]status.Recent{}
+	steps, suspects := rules.Range(period, rules.Step(), period.To), map[string][]series.Point{}
+	read := func(name string, points timeline.Points) {
+		row := rows[name]
+		row.Timeline, row.Now = rules.Read(period, points)
+		rows[name] = row
 	}
+	err = g.readReadings(ctx, q, steps, period.To, func(name string, readings []series.Point) {
+		_, isTwin := rows[name]
+		rows[name] = status.Recent{IsTwin: isTwin}
+		if rules.IsRough { // Its readings are its windows.
+			read(name, timeline.Points{Readings: readings, Windows: rules.AddWindows(timeline.BadWindows{}, readings)})
+		} else if slices.ContainsFunc(readings, func(p series.Point) bool { return rules.IsBelowTarget(p.Value) }) {
+			suspects[name] = slices.Clone(readings)
+		} else {
+			read(name, timeline.Points{Readings: readings})
+		}
+	})
+	if err != nil || len(suspects) == 0 {
+		return period, rows, err
+	}
+	windows, err := g.readWindows(ctx, q, q.label.selecting(slices.Sorted(maps.Keys(suspects)), len(rows)), steps)
 	if err != nil {
 		return period, nil, err
 	}
+	// Leave out the last step, since VictoriaMetrics makes up the last 30 s of a range with so short a step.
+	samples, err := g.readSamples(ctx, q, windows, len(rows), period, period.To-steps.Step)
+	for name, readings := range suspects {
+		read(name, timeline.Points{Readings: readings, Windows: windows[name], Samples: samples[name]})
+	}
+	return period, rows, err
+}
 
-	rows = map[string]status.Recent{}
-	add := func(name string, readings []series.Point) {
-		if last, ok := lastOnes[name]; ok {
-			readings = append(readings, series.Point{Time: float64(period.To), Value: last})
-		}
-		points := timeline.Points{Readings: readings, Windows: windows[name]}
-		if rules.IsRough {
-			points.Windows = rules.AddWindows(points.Windows, readings)
-		}
-		row := status.Recent{}
-		row.Timeline, row.Now = rules.Read(period, points)
-		_, row.IsTwin = rows[name]
-		rows[name] = row
-	}
-	if err := q.run(ctx, g.readingsQuery(query.Rows{}), steps, add); err != nil {
-		return period, nil, err
-	}
-	for name := range lastOnes {
-		if _, ok := rows[name]; !ok {
-			add(name, nil)
+// readReadings visits the readings of every row in a range. If that ends before now, as the long steps of a rough group do,
+// each row gets one more for now, so that a failure need not wait for the end of a window.
+func (g Group) readReadings(ctx context.Context, q querier, steps series.Range, now int64, visit visitor) (err error) {
+	var latest map[string]float64
+	if steps.End < now {
+		if latest, err = q.valuesAt(ctx, query.Rows{}, g.readingsQuery, now, 60); err != nil {
+			return err
 		}
 	}
-	return period, rows, nil
+	withLatest := func(name string, readings []series.Point) {
+		if value, ok := latest[name]; ok {
+			readings = append(readings, series.Point{Time: float64(now), Value: value})
+			delete(latest, name)
+		}
+		visit(name, readings)
+	}
+	if err := q.run(ctx, g.readingsQuery(query.Rows{}), steps, withLatest); err != nil {
+		return err
+	}
+	for name := range latest {
+		withLatest(name, nil)
+	}
+	return nil
 }
 
 // readWindows returns the bad windows of the rows that have any.
@@ -67,4 +88,22 @@ func (g Group) readWindows(ctx context.Context, q querier, rows query.Rows, rang
 		}
 	}
 	return windows, nil
+}
+
+// readSamples returns the times of the samples of the rows with bad windows, out of count, around those windows that lie in a period.
+func (g Group) readSamples(ctx context.Context, q querier, windows map[string]timeline.BadWindows, count int, p timeline.Period, limit int64) (map[string][]series.Point, error) {
+	rules, samples := g.rules(), map[string][]series.Point{}
+	trouble := timeline.Period{From: p.To, To: p.From}
+	for _, bad := range windows {
+		trouble = timeline.Period{From: min(trouble.From, bad.Extent().From-rules.Window), To: max(trouble.To, bad.Extent().To)}
+	}
+	if trouble = trouble.Intersect(p); trouble.Secs() <= 0 || !rules.UsesSamples() {
+		return samples, nil
+	}
+	rows := q.label.selecting(slices.Sorted(maps.Keys(windows)), count)
+	return samples, q.runFor(ctx, rows, g.samplesQuery, rules.Range(trouble, timeline.SampleStep, limit), func(name string, points []series.Point) {
+		if _, isTroubled := windows[name]; isTroubled {
+			samples[name] = slices.Clone(points)
+		}
+	})
 }

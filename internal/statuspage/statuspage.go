@@ -173,7 +173,10 @@ func (s *Service) round(ctx context.Context, refreshesFail bool) {
 		errs    = make([][]error, len(s.trackers))
 	)
 	for i, t := range s.trackers {
-		urgent := querier{client: client, clientErr: clientErr, maxSeries: s.maxSeries(t, refreshesFail), slots: []slots{s.allSlots}, onName: t.noteName, onUnnamed: t.warnUnnamed}
+		urgent := querier{
+			client: client, clientErr: clientErr, maxSeries: s.maxSeries(t, refreshesFail), slots: []slots{s.allSlots},
+			label: &t.label, onName: func(name series.Label) { s.opts.OnName(t.GroupID, name) }, onUnnamed: t.warnUnnamed,
+		}
 		patient := urgent
 		patient.slots = []slots{s.patientSlots, s.allSlots}
 		running.Go(func() {

@@ -9,8 +9,6 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/panics"
-	"github.com/cluster-health/cluster-health/internal/query"
-	"github.com/cluster-health/cluster-health/internal/series"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
@@ -31,10 +29,10 @@ type tracker struct {
 	// so a long read of the past does not hold up the states.
 	readingNow, readingHistory, readingToday, readingPast sync.Mutex
 
-	label         atomic.Pointer[string] // that names the rows: nil before any is seen, and empty if there are several
-	warnedUnnamed atomic.Int64           // when, in Unix seconds
-	ownHistoryAt  atomic.Int64           // when its own daily query last succeeded, in Unix seconds; 0 if that is due
-	maxDaysAtOnce int                    // in a query for the hours with data; guarded by readingPast
+	label         rowLabel
+	warnedUnnamed atomic.Int64 // when, in Unix seconds
+	ownHistoryAt  atomic.Int64 // when its own daily query last succeeded, in Unix seconds; 0 if that is due
+	maxDaysAtOnce int          // in a query for the hours with data; guarded by readingPast
 
 	mu     sync.Mutex
 	record *status.Record
@@ -118,7 +116,7 @@ func (t *tracker) readToday(ctx context.Context, q querier) error {
 	if !all && len(names) == 0 {
 		return nil
 	}
-	values, err := q.valuesAt(ctx, t.selecting(names, count), t.todayQuery, start+daySecs, daySecs)
+	values, err := q.valuesAt(ctx, t.label.selecting(names, count), t.todayQuery, start+daySecs, daySecs)
 	if err != nil {
 		return failed("today", err)
 	}
@@ -140,7 +138,11 @@ func (t *tracker) readHistory(ctx context.Context, q querier, now time.Time) err
 		return failed("the days", err)
 	}
 	t.ownHistoryAt.Store(now.Unix())
-	t.write(func(r *status.Record) { r.SetHistory(grid, rows, now) })
+	t.write(func(r *status.Record) {
+		if _, at := r.Grid(); !at.After(now) { // unless a refresh has overtaken this query
+			r.SetHistory(grid, rows, now)
+		}
+	})
 	return nil
 }
 
@@ -152,25 +154,6 @@ func (t *tracker) setHistory(grid history.Grid, rows []history.Row) (isNew bool)
 		t.onChange()
 	}
 	return isNew
-}
-
-// selecting returns the filter for some of the group's rows, out of count.
-// It selects all if a filter would spare the store little, or if no one label names the rows.
-func (t *tracker) selecting(names []string, count int) query.Rows {
-	label := t.label.Load()
-	if label == nil || *label == "" || 2*len(names) > count {
-		return query.Rows{}
-	}
-	return query.Rows{Label: *label, Names: names}
-}
-
-func (t *tracker) noteName(name series.Label) {
-	t.opts.OnName(t.GroupID, name)
-	if label := t.label.Load(); label == nil {
-		t.label.Store(new(name.Name))
-	} else if *label != name.Name && *label != "" {
-		t.label.Store(new(""))
-	}
 }
 
 func (t *tracker) warnUnnamed(err error) {

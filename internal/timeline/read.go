@@ -21,6 +21,7 @@ type reading struct {
 }
 
 // stretch is a run of readings below target, with no good one and no long gap among them.
+// Either each of them would put a window below target by itself, or none would.
 type stretch struct {
 	Period
 	first, last int // its readings
@@ -68,11 +69,11 @@ func (r Rules) Read(p Period, points Points) (_ Timeline, now float64) {
 func (r Rules) stretches(readings []reading) (all []stretch) {
 	isOpen := false
 	for i, reading := range readings {
-		if !r.isBelowTarget(reading.value) {
+		if !r.IsBelowTarget(reading.value) {
 			isOpen = isOpen && reading.kind == idle
 			continue
 		}
-		if !isOpen || reading.From-all[len(all)-1].To >= r.Window {
+		if last := len(all) - 1; !isOpen || reading.From-all[last].To >= r.Window || r.isEnough(reading.lost()) != r.isEnough(readings[all[last].last].lost()) {
 			all, isOpen = append(all, stretch{Period: reading.Period, first: i}), true
 		}
 		s := &all[len(all)-1]
@@ -84,10 +85,13 @@ func (r Rules) stretches(readings []reading) (all []stretch) {
 // lost returns the seconds of the reading that the row was not up.
 func (r reading) lost() float64 { return (1 - Share(r.value)) * float64(r.Secs()) }
 
+// isEnough reports whether some downtime would put a window below target by itself.
+func (r Rules) isEnough(downtime float64) bool { return downtime > (1-r.Target)*float64(r.Window) }
+
 // judge returns the stretches that have put a window below target. If some in a window are bad enough to do that alone,
 // its others do not count, or a stray error just before or after an outage would lengthen it.
 func (r Rules) judge(stretches []stretch, windows BadWindows) []stretch {
-	isEnough := func(s stretch) bool { return s.downtime > (1-r.Target)*float64(r.Window) }
+	isEnough := func(s stretch) bool { return r.isEnough(s.downtime) }
 	rest := stretches
 	for end := range windows.ends(r.Step()) {
 		for len(rest) > 0 && rest[0].To <= end-r.Window {

@@ -72,7 +72,8 @@ func (r Rules) Range(p Period, step, limit int64) series.Range {
 	return series.Range{Start: start - start%step, End: end - end%step, Step: step}
 }
 
-func (r Rules) isBelowTarget(value float64) bool { return Share(value) < r.Target-history.Epsilon }
+// IsBelowTarget reports whether a value is a share, and below the target.
+func (r Rules) IsBelowTarget(value float64) bool { return Share(value) < r.Target-history.Epsilon }
 
 // firstWindow returns the end of whichever of two bad windows gives an outage its id; 0 stands for none.
 // Subscribers hold ids that come from the first bad window on a multiple of its length, so such a one wins.

@@ -17,7 +17,7 @@ type BadWindows struct {
 func (r Rules) AddWindows(bad BadWindows, points []series.Point) BadWindows {
 	step := r.Step()
 	for _, point := range points {
-		if !r.isBelowTarget(point.Value) {
+		if !r.IsBelowTarget(point.Value) {
 			continue
 		}
 		if end, last := int64(point.Time), len(bad.runs)-1; last >= 0 && bad.runs[last].To == end-step {
