@@ -117,8 +117,9 @@ func (s *Service) Run(ctx context.Context) {
 		case <-timer.C:
 		case latest := <-s.refreshes:
 			hasNews := latest.failed != refreshesFail
-			refreshesFail = latest.failed
-			s.contain(func() { hasNews = s.takeHistory(latest) || hasNews })
+			if refreshesFail = latest.failed; !latest.failed {
+				s.contain(func() { hasNews = s.takeHistory(latest.snapshot) || hasNews })
+			}
 			if !hasNews {
 				continue
 			}
@@ -152,9 +153,9 @@ func (s *Service) contain(f func()) {
 }
 
 // takeHistory hands each group its rows from a successful refresh, and reports whether any differ from before.
-func (s *Service) takeHistory(latest refresh) (isNew bool) {
-	grid := history.Grid{Start: latest.snapshot.Start, Days: s.opts.Days}
-	for i, group := range latest.snapshot.Groups {
+func (s *Service) takeHistory(snapshot history.Snapshot) (isNew bool) {
+	grid := history.Grid{Start: snapshot.Start, Days: s.opts.Days}
+	for i, group := range snapshot.Groups {
 		isNew = s.trackers[i].setHistory(grid, group.Rows) || isNew
 	}
 	return isNew
@@ -187,7 +188,8 @@ func (s *Service) round(ctx context.Context, refreshesFail bool) {
 		})
 	}
 	running.Wait()
-	if ctx.Err() != nil || !didWork.Load() { // During shutdown, failed queries say nothing about the store.
+	// During shutdown, failed queries say nothing about the store. Nor does a round that found every group still busy.
+	if ctx.Err() != nil || !didWork.Load() && slices.ContainsFunc(s.opts.Groups, func(g Group) bool { return !g.isHistoryOnly() }) {
 		return
 	}
 	s.publish()

@@ -1,0 +1,224 @@
+package statuspage
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+const (
+	second, minute, hour = time.Second, time.Minute, time.Hour
+	longAgo              = -48*hour + 30*second
+)
+
+func TestAFailureIsListedWithin90SecondsAndARecoveryWithin150(t *testing.T) {
+	t.Parallel()
+	var fleet []testbed.Series
+	failsAt := func(n int) time.Duration { return 10*hour + time.Duration(n)*7*second }
+	for n := range 20 {
+		phase := time.Duration(n) * 13 * second % (30 * second)
+		fleet = append(fleet, sampled(fmt.Sprintf("up node=%02d", n), 9*hour+phase, 11*hour, 30*second, downBetween(failsAt(n), failsAt(n)+6*minute)))
+	}
+	r, ids := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery)), map[string]bool{}
+	for now := 10 * hour; now < 10*hour+12*minute; now += 20 * second {
+		outages := r.roundAt(now).outages()
+		for n, row := range r.rows() {
+			isOpen := slices.ContainsFunc(outages, func(o jsonOutage) bool { return o.Name == row.Name && o.End == nil })
+			since := now - failsAt(n)
+			if isOpen != (row.Status != "operational") || isOpen != (row.Since != nil) ||
+				!isOpen && since >= 90*second && since < 6*minute || isOpen && (since < 0 || since >= 6*minute+150*second) {
+				t.Errorf("%s after its failure, a row is %s, and having an open outage is %v", since, row.Status, isOpen)
+			}
+		}
+		for _, id := range regexp.MustCompile("<id>.*</id>").FindAll(r.get("/feed.atom"), -1)[1:] {
+			ids[string(id)] = true
+		}
+	}
+	if len(ids) != len(fleet) {
+		t.Errorf("%d outages have had %d ids", len(fleet), len(ids))
+	}
+}
+
+func TestAReplicaThatFollowedEachMinuteAgreesWithANewOne(t *testing.T) {
+	t.Parallel()
+	store := storeWith(t,
+		sampled("up node=across", longAgo, hour, minute, downBetween(-7*minute, 4*minute)),
+		sampled("up node=fast", longAgo, hour, 15*second, downBetween(-3*minute-20*second, 9*minute+10*second)),
+		sampled("up node=slow", longAgo, hour, 5*minute, downBetween(-12*minute, 13*minute)),
+		sampled("up node=silent", longAgo, -2*minute, minute, downBetween(-9*minute, hour)),
+		sampled("up node=joins", 3*minute+second, hour, minute, alwaysUp),
+	)
+	old := newReplica(t, store, nodesGroup(upQuery))
+	for now := -15 * minute; now <= 30*minute; now += minute {
+		old.roundAt(now)
+		if fresh := newReplica(t, store, nodesGroup(upQuery)); now%(5*minute) == 0 {
+			if a, b := old.get("/api/outages"), fresh.roundAt(now).get("/api/outages"); !bytes.Equal(a, b) {
+				t.Errorf("at %s:\n%s\n%s", now, a, b)
+			}
+		}
+	}
+	expectToAgree(t, old, newReplica(t, store, nodesGroup(upQuery)).roundAt(30*minute))
+	if got := old.outages(); len(got) != 4 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestABackfillThatLeavesTheDayAsItWasIsSeenWithinHours(t *testing.T) {
+	t.Parallel()
+	down := downBetween(-24*hour, 0)
+	store := storeWith(t, sampled("up node=a", longAgo, -14*hour, minute, down), sampled("up node=a", -12*hour+30*second, 9*hour, minute, down))
+	old := newReplica(t, store, nodesGroup(upQuery)).roundAt(hour)
+	if got := old.outages(); len(got) != 1 || got[0].DowntimeSecs != 22*3600 {
+		t.Fatalf("got %+v", got)
+	}
+	must(t, store.Import(t.Context(), sampled("up node=a", -14*hour+30*second, -12*hour, minute, down)))
+	var fresh *replica
+	must(t, testbed.Poll(t.Context(), func() (bool, error) {
+		fresh = newReplica(t, store, nodesGroup(upQuery)).roundAt(4 * hour)
+		return fresh.outages()[0].DowntimeSecs == 24*3600, nil
+	}))
+	expectToAgree(t, old.roundAt(4*hour), fresh)
+}
+
+func TestStatesBecomeUnknownByTheClock(t *testing.T) {
+	t.Parallel()
+	r := newReplica(t, storeWith(t, sampled("up node=a", 0, 2*hour, minute, alwaysUp)), nodesGroup(upQuery)).roundAt(hour)
+	for _, want := range []string{"operational", "operational", "unknown"} {
+		r.now = r.now.Add(minute)
+		if r.publish(); r.rows()[0].Status != want {
+			t.Errorf("at %s the row is %s", r.now, r.rows()[0].Status)
+		}
+	}
+	if !bytes.Contains(r.get("/"), []byte("The current states could not be fetched.")) {
+		t.Error("the page does not say why")
+	}
+}
+
+// work returns what the latest round has asked of the store: for each query, its span and step in minutes, and the rows that it names.
+func (r *replica) work() (all []string) {
+	for _, form := range r.asked {
+		start, _ := strconv.ParseFloat(form.Get("start"), 64)
+		end, _ := strconv.ParseFloat(form.Get("end"), 64)
+		step, _ := strconv.ParseFloat(form.Get("step"), 64)
+		all = append(all, fmt.Sprint(math.Round((end-start)/60), "/", step/60, regexp.MustCompile(`{.*?}`).FindString(form.Get("query"))))
+	}
+	return all
+}
+
+func TestTheStoresWorkFollowsTheTrouble(t *testing.T) {
+	t.Parallel()
+	fleet := []testbed.Series{
+		sampled("up node=past", longAgo, 24*hour, 5*minute, downBetween(-30*hour, -30*hour+10*minute)),
+		sampled("up node=now", longAgo, 24*hour, 5*minute, downBetween(23*hour+20*minute, 23*hour+30*minute)),
+		sampled("up node=late", 12*hour+30*second, 24*hour, 5*minute, alwaysUp),
+	}
+	for n := range 92 {
+		fleet = append(fleet, sampled(fmt.Sprint("up node=", n), longAgo, 24*hour, 5*minute, alwaysUp))
+	}
+	r := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery))
+	// The store has all of today from the start, so the rows now and late are known before their time.
+	const now, days, today, past, down, late = "16/1", "1440/1440", "0/1440", `{node=~"past"}`, `{node=~"now"}`, `{node=~"late"}`
+	for _, c := range []struct {
+		at   time.Duration
+		want []string
+	}{
+		{hour, []string{now, days, today, "2880/1440", "62/1" + down, "62/1" + late, "1452/1" + past, "26/0.25" + past, "1452/1" + past}},
+		{hour + minute, []string{now}},
+		{23 * hour, nil}, // Everything is read again.
+		{23*hour + minute, []string{now}},
+		{23*hour + 10*minute, []string{now, days, today, today, "1392/1" + down, "1392/1" + late}},
+		{23*hour + 20*minute, nil},
+		{23*hour + 22*minute, []string{now, now + down, "11/0.25" + down, today + down}},
+	} {
+		if got := r.roundAt(c.at).work(); c.want != nil && !slices.Equal(got, c.want) {
+			t.Errorf("at %s: got %q, want %q", c.at, got, c.want)
+		}
+	}
+}
+
+func TestARowThatKeepsFailingDoesNotFlicker(t *testing.T) {
+	t.Parallel()
+	count := func(step float64, errorEach time.Duration) func(time.Duration) float64 {
+		return func(at time.Duration) float64 { return step*float64(at/minute) - float64(at/errorEach) }
+	}
+	store := storeWith(t,
+		// One of three probers fails, and each has its turn once in five minutes.
+		sampled("up node=probed from=a", 30*second, 2*hour, 5*minute, alwaysUp),
+		sampled("up node=probed from=b", 90*second, 2*hour, 5*minute, alwaysUp),
+		sampled("up node=probed from=c", 210*second, 2*hour, 5*minute, downBetween(30*minute, 2*hour)),
+		// One request in a hundred and twenty fails.
+		sampled("all node=quiet", 30*second, 2*hour, minute, count(40, 9*hour)), sampled("ok node=quiet", 30*second, 2*hour, minute, count(40, 3*minute)),
+	)
+	requests := nodesGroup("sum by (node) (increase(ok[1d])) / sum by (node) (increase(all[1d]))")
+	requests.Header = "Requests"
+	r := newReplica(t, store, nodesGroup(upQuery), requests)
+	for now := hour; now < hour+10*minute; now += minute {
+		rows := r.roundAt(now).rows()
+		if rows[0].Status != "degraded" || rows[1].Status != "degraded" || len(r.outages()) != 2 {
+			t.Errorf("at %s: %+v, with %+v", now, rows, r.outages())
+		}
+	}
+}
+
+func TestOutagesAreFoundWhateverTheQueryAndTheNames(t *testing.T) {
+	t.Parallel()
+	names := []string{"a.b", "a|b", `"\`, "(", "\n", "büro", strings.Repeat("x", 4000), strings.Repeat("y", 4000), strings.Repeat("(", 4000), strings.Repeat("[", 4000)}
+	fleet := []testbed.Series{sampled("up node=a.b pod=first", -24*hour+30*second, -23*hour, minute, alwaysUp)}
+	for i, name := range names {
+		fleet = append(fleet, sampled("up node="+name, longAgo, 2*hour, minute, downBetween(-10*hour, -10*hour+time.Duration(i+1)*5*minute)))
+		fleet = append(fleet, sampled(fmt.Sprint("up node=a", i), longAgo, 2*hour, 5*minute, alwaysUp))
+	}
+	store := storeWith(t, fleet...)
+	own := nodesGroup("sum by (node) (sum_over_time(up[1d])) / 1440")
+	own.IsShortenable, own.Current = false, "avg by (node) (avg_over_time(up[5m])) # its own"
+	for _, group := range []Group{
+		nodesGroup(upQuery), own,
+		nodesGroup("max by (node) (avg_over_time(up[1d]))"), // The first pod makes the day of a.b read 1.
+		nodesGroup(`avg by (host) (label_replace(avg_over_time(up[1d]), "host", "$1", "node", "(?s)(.*)"))`),
+	} {
+		r := newReplica(t, store, group).roundAt(hour)
+		outages := r.outages()
+		for i, name := range names {
+			if !slices.ContainsFunc(outages, func(o jsonOutage) bool { return o.Name == name && o.DowntimeSecs == 300*(i+1) }) || len(outages) != len(names) {
+				t.Errorf("%s: %.20q has no outage of its length, among %d", group.Query, name, len(outages))
+			}
+		}
+		if rows := r.rows(); rows[slices.IndexFunc(rows, func(row jsonRow) bool { return row.Name == "a.b" })].Availability == 1 {
+			t.Errorf("%s: 100%% beside an outage", group.Query)
+		}
+	}
+}
+
+func TestAStaleGroupsDaysStayOnTheirDates(t *testing.T) {
+	t.Parallel()
+	store := storeWith(t, sampled("up node=a", longAgo, 26*hour, minute, alwaysUp), sampled("other node=b", longAgo, 26*hour, minute, downBetween(-12*hour, 0)))
+	other := nodesGroup("avg by (node) (avg_over_time(other[1d]))")
+	other.Header = "Other"
+	r := newReplica(t, store, nodesGroup(upQuery), other).roundAt(23 * hour)
+	r.reject = "other"
+	row := r.roundAt(25 * hour).rows()[1]
+	if row.Status != "unknown" || *row.Values[0] != 0.5 || row.Values[1] != nil || bytes.Contains(r.get("/api/status"), []byte(`"retired":true`)) {
+		t.Errorf("got %s", r.get("/api/status"))
+	}
+}
+
+func TestGroupsThatFetchTheirOwnHistoryShareMaxSeries(t *testing.T) {
+	t.Parallel()
+	store := storeWith(t, sampled("up node=a", longAgo, 2*hour, minute, alwaysUp), sampled("other node=b", longAgo, 2*hour, minute, alwaysUp))
+	other := nodesGroup("avg by (node) (avg_over_time(other[1d]))")
+	other.Header = "Other"
+	r := newReplica(t, store, nodesGroup(upQuery), other)
+	r.opts.MaxSeries, r.reject = 1, "other"
+	r.roundAt(hour).reject = ""
+	if rows := r.roundAt(hour + minute).rows(); len(rows) != 1 || rows[0].Status != "operational" {
+		t.Errorf("got %+v", rows)
+	}
+}
