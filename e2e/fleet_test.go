@@ -108,9 +108,10 @@ func (r randomRow) series(random *rand.Rand) []testbed.Series {
 	var good, total float64
 	for i, s := range r.samples {
 		requests := requestsPerSec * r.interval.Seconds()
-		// No store can see the reset of a counter that is still low, and VictoriaMetrics takes one that is low after a gap for new.
+		// No store can see the reset of a counter that is still low, and VictoriaMetrics takes a low one for new after a gap or a midnight.
 		// Prometheus misjudges the windows after a reset in an outage, and a background error would then count.
-		if random.Float64() < r.interval.Hours()/8 && good > 2*requests && !r.hasGapWithin(i, i+12) && !r.hasBackgroundErrors {
+		isSafe := good > 2*requests && !r.hasGapWithin(i, i+12) && s.at.Add(12*r.interval).Day() == s.at.Day() && !r.hasBackgroundErrors
+		if random.Float64() < r.interval.Hours()/8 && isSafe {
 			good, total = 0, 0
 		}
 		good, total = good+math.Round(s.share*requests), total+requests
@@ -195,13 +196,14 @@ func (r randomRow) expectTruth(t *testing.T, got apiRow, listed []apiOutage, now
 	}
 
 	var since *time.Time
+	endsInReading := !r.hasGapWithin(len(r.samples)-2, len(r.samples)) // A counter needs two samples.
 	for i, want := range outages {
 		found, margin := listed[len(listed)-1-i], time.Minute+time.Duration(interval)*time.Second
 		if found.End == nil {
 			since = &found.Start
 		}
 		// A row that has only just recovered may not show that yet.
-		isSettled := want.IsOpen || lastSample.at.Sub(want.Last) > 6*time.Minute
+		isSettled := want.IsOpen || endsInReading && lastSample.at.Sub(want.Last) > 6*time.Minute
 		if found.Start.Sub(want.First).Abs() > margin || found.End != nil && found.End.Sub(want.Last).Abs() > margin ||
 			isSettled && (found.End == nil) != (want.IsOpen && !got.Retired) ||
 			math.Abs(float64(found.DowntimeSecs)-want.Downtime) > 0.02*want.Downtime+float64(want.Pieces)*interval {
@@ -213,8 +215,7 @@ func (r randomRow) expectTruth(t *testing.T, got apiRow, listed []apiOutage, now
 	}
 	expectEqual(t, got.Since, since)
 	isTroubled := got.Status == "down" || got.Status == "degraded"
-	hasReading := silence < 5*time.Minute && !r.hasGapWithin(len(r.samples)-2, len(r.samples)) // A counter needs two samples.
-	if hasReading && got.Status == "unknown" || silence > 10*time.Minute && got.Status != "unknown" || got.Status != "unknown" && isTroubled != (since != nil) {
+	if silence < 5*time.Minute && endsInReading && got.Status == "unknown" || silence > 10*time.Minute && got.Status != "unknown" || got.Status != "unknown" && isTroubled != (since != nil) {
 		fail("it is %s after a silence of %s, with an open outage since %v", got.Status, silence, since)
 	}
 }

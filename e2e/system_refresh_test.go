@@ -6,8 +6,11 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -35,45 +38,66 @@ func steadyFleet(rows int) madeFleet {
 	}
 }
 
-// startInstantStore answers from memory. The history has two replies in turn, so that no refresh can reuse the work of the last.
-// Today and now have a value for each row that is alive, and no row has an outage.
+// startInstantStore is a stand-in that reads no samples. The history has two replies in turn, so that no refresh can reuse the work of the last.
+// Each day with a value has data in all its hours. Today and the last minutes have values for each row that is alive, and no row has an outage.
 func startInstantStore(t testing.TB, fleet madeFleet) string {
-	start := oldestDay().AddDate(0, 0, 30-fleet.days)
-	reply := func(turn, firstDay, lastDay int, timestamp func(day int) string) []byte {
+	start := oldestDay().AddDate(0, 0, 30-fleet.days).Unix()
+	// reply has a point for each row at each time from first to last on whose day it has a value.
+	reply := func(first, last, step int64, text func(day int, value float64) any) []byte {
 		var all [][]byte
 		for row := range fleet.rows {
-			var points []string
-			for d := firstDay; d <= lastDay; d++ {
-				if value, ok := fleet.value(row, d); ok {
-					points = append(points, fmt.Sprintf(`[%s,"%v"]`, timestamp(d), value))
+			var points []byte
+			for at := first; at <= last; at += step {
+				day := int((at - 1 - start) / 86400)
+				if value, ok := fleet.value(row, day); ok {
+					points = fmt.Appendf(points, `,[%d,"%v"]`, at, text(day, value))
+				} else {
+					at = start + int64(day+1)*86400 // the day's last point, since each step divides a day
 				}
 			}
 			if points != nil {
-				all = append(all, fmt.Appendf(nil, `{"metric":{"node":%q},"values":[%s]}`, fleet.name(row+turn), strings.Join(points, ",")))
+				all = append(all, fmt.Appendf(nil, `{"metric":{"node":%q},"values":[%s]}`, fleet.name(row), points[1:]))
 			}
 		}
 		return fmt.Appendf(nil, `{"status":"success","data":{"resultType":"matrix","result":[%s]}}`, bytes.Join(all, []byte(",")))
 	}
-	endOf := func(day int) string { return fmt.Sprint(start.AddDate(0, 0, day+1).Unix()) }
-	histories := [][]byte{reply(0, 0, fleet.days-1, endOf), reply(1, 0, fleet.days-1, endOf)}
-	alive, none := reply(0, fleet.days, fleet.days, func(int) string { return "TIME" }), reply(0, 0, -1, nil)
+	var histories [2][]byte
+	for turn := range histories {
+		isChanged := turn == 0
+		histories[turn] = reply(start+86400, start+int64(fleet.days)*86400, 86400, func(day int, value float64) any {
+			if !isChanged && day == fleet.days-1 {
+				value, isChanged = value-0.001, true
+			}
+			return value
+		})
+	}
 
 	var turn atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch _ = r.ParseForm(); {
-		case isHistory(r):
+		if _ = r.ParseForm(); isHistory(r) {
 			_, _ = w.Write(histories[turn.Add(1)%2])
-		case strings.HasPrefix(r.Form.Get("query"), "avg"):
-			_, _ = w.Write(bytes.ReplaceAll(alive, []byte("TIME"), []byte(r.Form.Get("end"))))
-		default:
-			_, _ = w.Write(none)
+			return
 		}
+		number := func(name string) int64 {
+			n, _ := strconv.ParseInt(r.Form.Get(name), 10, 64)
+			return n
+		}
+		first, last, query, value := number("start"), number("end"), r.Form.Get("query"), 1
+		switch {
+		case strings.HasSuffix(query, "[1d:1h])"):
+			value = 24
+		case strings.Contains(query, " < "), strings.Contains(query, "=~"): // bad windows, or a few rows
+			_, _ = io.WriteString(w, `{"status":"success","data":{"resultType":"matrix","result":[]}}`)
+			return
+		}
+		_, _ = w.Write(reply(first, last, number("step"), func(int, float64) any { return value }))
 	}))
 	t.Cleanup(server.Close)
 	return server.URL
 }
 
-// BenchmarkSystemRefreshing reports the median time of ten refreshes, or of ten rounds of the page, and the peak resident memory.
+// BenchmarkSystemRefreshing reports the median time of ten refreshes, the time of the page's first round, and the peak resident memory.
+// With the page, that is the peak up to ten rounds after the page is whole.
 // It sets no GOMEMLIMIT.
 func BenchmarkSystemRefreshing(b *testing.B) {
 	shortLived, ratios, longNames := steadyFleet(50_000), steadyFleet(100_000), steadyFleet(10_000)
@@ -102,13 +126,23 @@ func BenchmarkSystemRefreshing(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			store := startInstantStore(b, c.fleet)
-			for _, part := range [][2]string{{"refresh", "STATUS_PAGE=false"}, {"status", withPage}} {
-				b.Run(part[1], func(b *testing.B) {
-					s := startService(b, store, groups("Nodes", nodeQuery), fmt.Sprint("HISTORY_DAYS=", c.fleet.days), "LOG_LEVEL=debug", part[1])
-					took := median(s.durations(part[0], 10))
-					report(b, map[string]float64{part[0] + "-ms": took, "peak-MiB": s.peakMiB(), "body-B": float64(len(s.health().body))})
-				})
+			start := func(b *testing.B, more ...string) service {
+				return startService(b, store, append(more, groups("Nodes", nodeQuery), fmt.Sprint("HISTORY_DAYS=", c.fleet.days), "LOG_LEVEL=debug")...)
 			}
+			b.Run("STATUS_PAGE=false", func(b *testing.B) {
+				s := start(b)
+				took := median(s.durations("refresh", 10))
+				report(b, map[string]float64{"refresh-ms": took, "peak-MiB": s.peakMiB(), "body-B": float64(len(s.health().body))})
+			})
+			b.Run(withPage, func(b *testing.B) {
+				quiet := start(b, withPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
+				first := quiet.durations("status", 1)[0]
+				must(b, quiet.Stop(os.Interrupt))
+				s := start(b, withPage)
+				s.awaitWholePage()
+				s.durations("status", len(s.durations("status", 1))+10)
+				report(b, map[string]float64{"first-round-ms": first, "peak-MiB": s.peakMiB()})
+			})
 		})
 	}
 }

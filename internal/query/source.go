@@ -60,6 +60,9 @@ func (s Source) HoursWithData() string {
 	return "count_over_time(" + s.HasSample(s.LongestInterval, Rows{}) + "[1d:1h])"
 }
 
+// CanNarrow reports whether selecting rows by a label spares the store the work for the others.
+func (s Source) CanNarrow(label string) bool { return !s.IsOwn && selectorFilter(s.Text, label) != nil }
+
 // lastTwoSamples returns the query for the share between a counter's last two samples.
 // Prometheus needs it, since increase and rate give nothing there for a window with one sample.
 func (s Source) lastTwoSamples(edit editor) string { return edit(2*s.LongestInterval, "irate") }
@@ -72,7 +75,10 @@ func (s Source) build(rows Rows, compose func(editor) string) string {
 	if s.IsOwn {
 		return rows.keepOnly(enclosed(s.Text))
 	}
-	filter := rows.selectorFilter(s.Text)
+	var filter *metricsql.LabelFilter
+	if len(rows.Names) > 0 {
+		filter = selectorFilter(s.Text, rows.Label)
+	}
 	text := compose(func(window time.Duration, counterFunction string) string {
 		edited, _ := rollupEdit{window: window, counterFunction: counterFunction, filter: filter}.apply(s.Text) // WithWindow has tried it
 		return enclosed(edited)
@@ -80,7 +86,7 @@ func (s Source) build(rows Rows, compose func(editor) string) string {
 	if filter == nil {
 		return rows.keepOnly(text)
 	}
-	return text
+	return rows.fillIn(text)
 }
 
 // needsLastTwoSamples reports whether the query reads counters, and is short enough to be repeated within MaxBytes.

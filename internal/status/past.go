@@ -90,17 +90,16 @@ func (r *Record) markFragile() []uint64 {
 type Plan struct {
 	Day
 	Rows     int      // how many rows have data
-	Suspects []string // the rows that may have a bad window. With SuspectAll, any row may.
+	Suspects []string // the rows that may have a bad window
 	// Partial is the rows that may have had no data for a part of the day. They are read closely, as are those with a bad window.
-	Partial    []string
-	SuspectAll bool
+	Partial []string
 
 	whole []string
 }
 
 // PlanDay sorts the rows for a day. hours returns the number of full hours of that day at which a row had data.
 func (r *Record) PlanDay(day Day, hours func(name string) int) Plan {
-	plan := Plan{Day: day, SuspectAll: r.settings.CanHideOutages}
+	plan := Plan{Day: day}
 	isOver := day.Secs() == daySecs
 	for name, row := range r.rows {
 		value := r.value(row, day.From)
@@ -110,7 +109,7 @@ func (r *Record) PlanDay(day Day, hours func(name string) int) Plan {
 			continue
 		}
 		plan.Rows++
-		if isPerfect := math.Abs(value-1) <= history.Epsilon; !isPerfect {
+		if isPerfect := math.Abs(value-1) <= history.Epsilon; !isPerfect || r.settings.CanHideOutages {
 			plan.Suspects = append(plan.Suspects, name)
 		}
 		// The hourly count cannot tell whether a row has joined just after midnight, or has left since the last full hour.
@@ -142,7 +141,7 @@ func (r *Record) SetDay(plan Plan, timelines map[string]timeline.Timeline, now t
 		r.row(name).timeline = r.row(name).timeline.Replace(plan.Period, good)
 	}
 	for name, read := range timelines {
-		r.row(name).timeline = r.row(name).timeline.Replace(plan.Period, r.settings.Compact(read))
+		r.row(name).timeline = r.row(name).timeline.Replace(plan.Period, read)
 	}
 	r.days[plan.From] = dayRead{Day: plan.Day, at: now}
 	r.trim()

@@ -57,7 +57,7 @@ func TestOnlyTheRowsThatFlapShareTheBoundOnSpans(t *testing.T) {
 		for at := period.From + 20; at <= period.To; at += 60 {
 			points = append(points, series.Point{Time: float64(at), Value: float64(min(at/60%each, 1))})
 		}
-		read, value := rules.Read(period, timeline.Points{Readings: points, Windows: rules.AddWindows(timeline.BadWindows{}, points)})
+		read, value := rules.ReadRecent(period, timeline.Points{Readings: points, Windows: rules.AddWindows(timeline.BadWindows{}, points)})
 		return Recent{Timeline: read, Now: value}
 	}
 	rows, often := map[string]Recent{"quiet": flapping(100)}, flapping(2)

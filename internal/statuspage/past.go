@@ -12,7 +12,10 @@ import (
 )
 
 // These bound the store's memory for one query. Points that are sent cost more than those that are only counted.
-const maxPointsSent, maxPointsCounted = 1_000_000, 10_000_000
+const (
+	maxPointsSent, maxPointsCounted = 1_000_000, 10_000_000
+	maxRowsInBatch                  = 500 // whose minutes of a day are within maxPointsSent
+)
 
 // readPast reads the days that are due, newest first, and stops at the first failure.
 func (t *tracker) readPast(ctx context.Context, q querier) error {
@@ -65,37 +68,28 @@ func (t *tracker) readHours(ctx context.Context, q querier, start int64, days in
 
 // readDay reads one day. It looks for bad windows in the rows whose value leaves room for any,
 // and then reads closely only the rows that have one, or that had no data for a part of the day.
-func (t *tracker) readDay(ctx context.Context, q querier, day status.Day, hours func(name string) int) (err error) {
+func (t *tracker) readDay(ctx context.Context, q querier, day status.Day, hours func(name string) int) error {
 	began, rules := t.opts.Now(), t.rules()
 	var plan status.Plan
 	t.read(func(r *status.Record) { plan = r.PlanDay(day, hours) })
 	limit := rules.Recent(began.Unix()).To
 
-	var windows map[string]timeline.BadWindows
-	if plan.SuspectAll {
-		plan.Suspects = nil // which selects all
-	}
-	if len(plan.Suspects) > 0 || plan.SuspectAll && plan.Rows > 0 {
-		rows := t.label.selecting(plan.Suspects, plan.Rows)
-		if windows, err = t.readWindows(ctx, q, rows, split(rules.Range(day.Period, rules.Step(), limit), size(rows, plan.Rows))...); err != nil {
+	windows := map[string]timeline.BadWindows{}
+	for _, b := range t.batches(plan.Suspects, plan.Rows) {
+		found, err := t.readWindows(ctx, q, b.filter, split(rules.Range(day.Period, rules.Step(), limit), b.cost)...)
+		if err != nil {
 			return err
 		}
+		maps.Copy(windows, found)
 	}
 
 	timelines := map[string]timeline.Timeline{}
-	troubled := slices.Sorted(maps.Keys(windows))
-	if names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(plan.Partial, troubled)))); len(names) > 0 {
-		rows := t.label.selecting(names, plan.Rows)
-		for _, part := range parts(day.Period, rules, size(rows, plan.Rows)+4*len(troubled)) {
-			samples, err := t.readSamples(ctx, q, windows, plan.Rows, part, limit)
-			if err != nil {
-				return err
-			}
-			err = q.runFor(ctx, rows, t.readingsQuery, rules.Range(part, rules.Step(), limit), func(name string, readings []series.Point) {
-				if _, isWanted := slices.BinarySearch(names, name); isWanted {
-					read, _ := rules.Read(part, timeline.Points{Readings: readings, Windows: windows[name], Samples: samples[name]})
-					timelines[name] = timelines[name].Replace(part, rules.Compact(read))
-				}
+	names := slices.AppendSeq(plan.Partial, maps.Keys(windows))
+	slices.Sort(names)
+	for _, b := range t.batches(slices.Compact(names), plan.Rows) {
+		for _, part := range parts(day.Period, rules, b.cost) {
+			err := t.readClosely(ctx, q, b, windows, part, limit, func(name string, read timeline.Timeline) {
+				timelines[name] = timelines[name].Replace(part, rules.Compact(read))
 			})
 			if err != nil {
 				return err
@@ -106,12 +100,47 @@ func (t *tracker) readDay(ctx context.Context, q querier, day status.Day, hours 
 	return nil
 }
 
-// size returns how many rows a filter selects, out of count.
-func size(rows query.Rows, count int) int {
-	if len(rows.Names) == 0 {
-		return max(count, 1)
+// readClosely visits the timeline of each row of a batch, for a period. It asks for no time after limit.
+func (t *tracker) readClosely(ctx context.Context, q querier, b batch, windows map[string]timeline.BadWindows, p timeline.Period, limit int64,
+	visit func(name string, read timeline.Timeline),
+) error {
+	rules, troubled := t.rules(), maps.Clone(windows)
+	maps.DeleteFunc(troubled, func(name string, _ timeline.BadWindows) bool { return !b.has(name) })
+	samples, err := t.readSamples(ctx, q, troubled, b.fleet, p, limit)
+	if err != nil {
+		return err
 	}
-	return len(rows.Names)
+	return q.runFor(ctx, b.filter, t.readingsQuery, rules.Range(p, rules.Step(), limit), func(name string, readings []series.Point) {
+		if b.has(name) {
+			visit(name, rules.Read(p, timeline.Points{Readings: readings, Windows: windows[name], Samples: samples[name]}))
+		}
+	})
+}
+
+// batch is some rows that are asked for together.
+type batch struct {
+	names  []string   // in order
+	filter query.Rows // may select others too
+	cost   int        // how many rows the store works out for it
+	fleet  int        // how many rows there are
+}
+
+func (b batch) has(name string) bool {
+	_, found := slices.BinarySearch(b.names, name)
+	return found
+}
+
+// batches divides some rows of a fleet among queries. Where a filter spares the store the other rows, a batch is small enough
+// to be read for a whole day at once. Otherwise there is one batch, and the time must be divided.
+func (t *tracker) batches(names []string, fleet int) (all []batch) {
+	label := t.label.get()
+	if len(names) > 0 && (fleet <= maxRowsInBatch && 2*len(names) > fleet || !t.source().CanNarrow(label)) {
+		return []batch{{names: names, filter: t.label.selecting(names, fleet), cost: max(fleet, len(names)), fleet: fleet}}
+	}
+	for some := range slices.Chunk(names, maxRowsInBatch) {
+		all = append(all, batch{names: some, filter: query.Rows{Label: label, Names: some}, cost: len(some), fleet: fleet})
+	}
+	return all
 }
 
 // split cuts a range so that a query for some rows has few enough points.

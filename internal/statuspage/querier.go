@@ -42,14 +42,22 @@ func (l *rowLabel) note(name string) {
 	}
 }
 
+// get returns the label, or "" if no one label is known to name the rows.
+func (l *rowLabel) get() string {
+	if name := l.name.Load(); name != nil {
+		return *name
+	}
+	return ""
+}
+
 // selecting returns the filter for some rows, out of count.
 // It selects all if a filter would spare the store little, or if no one label names the rows.
 func (l *rowLabel) selecting(names []string, count int) query.Rows {
-	label := l.name.Load()
-	if label == nil || *label == "" || 2*len(names) > count {
+	label := l.get()
+	if label == "" || 2*len(names) > count {
 		return query.Rows{}
 	}
-	return query.Rows{Label: *label, Names: names}
+	return query.Rows{Label: label, Names: names}
 }
 
 // visitor takes one series of a result. It must not keep the points.

@@ -20,7 +20,7 @@ func (g Group) readRecent(ctx context.Context, q querier, now time.Time) (period
 	steps, suspects := rules.Range(period, rules.Step(), period.To), map[string][]series.Point{}
 	read := func(name string, points timeline.Points) {
 		row := rows[name]
-		row.Timeline, row.Now = rules.Read(period, points)
+		row.Timeline, row.Now = rules.ReadRecent(period, points)
 		rows[name] = row
 	}
 	err = g.readReadings(ctx, q, steps, period.To, func(name string, readings []series.Point) {

@@ -14,6 +14,10 @@ type spacing struct {
 	longest int64 // the longest interval that is not a gap
 }
 
+func (r Rules) spacing(points []series.Point, step int64) spacing {
+	return spacing{points: points, step: step, longest: r.LongestInterval()}
+}
+
 // covers returns the time for which a point stands: since the one before, or one usual interval if it follows a gap.
 func (s spacing) covers(i int) Period {
 	at := int64(s.points[i].Time)

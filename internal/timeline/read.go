@@ -29,41 +29,53 @@ type stretch struct {
 	judgedAt    int64 // 0 while no window has made it an outage
 }
 
-// Read returns a row's timeline for a period, and its value at the end of that period, or NaN if it has fallen silent.
-//
+// Read returns a row's timeline for a period of the past.
+func (r Rules) Read(p Period, points Points) Timeline {
+	readings, _ := r.classify(points)
+	return r.assemble(p, readings, points.Samples)
+}
+
+// ReadRecent is Read for a period that ends now. It also returns the row's value now, or NaN if it has fallen silent.
+func (r Rules) ReadRecent(p Period, points Points) (_ Timeline, now float64) {
+	readings, failures := r.classify(points)
+	now = r.latest(readings, r.spacing(points.Readings, r.Step()), p.To)
+	// A row that keeps failing has not recovered until a whole window is good. Nor does one reading say how bad it is.
+	if window := points.Windows.last; int64(window.Time) == p.To && r.isFlapping(failures, p.To) && !math.IsNaN(now) {
+		last := failures[len(failures)-1]
+		markAsOutage(readings[last.last:], last.judgedAt)
+		now = window.Value
+	}
+	return r.assemble(p, readings, points.Samples), now
+}
+
+// classify gives each reading its time and its kind, and returns the stretches that belong to outages.
 // The windows decide whether there is an outage, so that errors within target make none. The readings then place it.
-func (r Rules) Read(p Period, points Points) (_ Timeline, now float64) {
-	intervals := spacing{points.Readings, r.Step(), r.LongestInterval()}
-	readings := make([]reading, len(points.Readings))
+func (r Rules) classify(points Points) (readings []reading, failures []stretch) {
+	intervals := r.spacing(points.Readings, r.Step())
+	readings = make([]reading, len(points.Readings))
 	for i, point := range points.Readings {
 		readings[i] = reading{span{Period: intervals.covers(i), kind: good}, point.Value}
 		if math.IsNaN(Share(point.Value)) {
 			readings[i].kind = idle
 		}
 	}
-	outages := r.judge(r.stretches(readings), points.Windows)
-	now = r.latest(readings, intervals, p.To)
-
-	// A pause of less than a window does not end an outage.
-	for i, s := range outages {
-		if i+1 < len(outages) && r.isPause(s, outages[i+1]) {
-			s.last = outages[i+1].first - 1
+	failures = r.judge(r.stretches(readings), points.Windows)
+	for i, s := range failures {
+		if i+1 < len(failures) && r.isPause(s, failures[i+1]) {
+			s.last = failures[i+1].first - 1
 		}
 		markAsOutage(readings[s.first:s.last+1], s.judgedAt)
 	}
-	// A row that keeps failing has not recovered until a whole window is good. Nor does one reading say how bad it is.
-	if window := points.Windows.last; int64(window.Time) == p.To && r.isFlapping(outages, p.To) && !math.IsNaN(now) {
-		last := outages[len(outages)-1]
-		markAsOutage(readings[last.last:], last.judgedAt)
-		now = window.Value
-	}
-	r.weighBySamples(readings, points.Samples)
+	return readings, failures
+}
 
+func (r Rules) assemble(p Period, readings []reading, samples []series.Point) Timeline {
+	r.weighBySamples(readings, samples)
 	var spans []span
 	for _, reading := range readings {
 		spans = extend(spans, reading.cut(p))
 	}
-	return Timeline{spans}, now
+	return Timeline{spans}
 }
 
 func (r Rules) stretches(readings []reading) (all []stretch) {
@@ -111,13 +123,13 @@ func (r Rules) judge(stretches []stretch, windows BadWindows) []stretch {
 	return slices.DeleteFunc(stretches, func(s stretch) bool { return s.judgedAt == 0 })
 }
 
+// isPause reports whether two failures are less than a window apart, and so belong to one outage.
 func (r Rules) isPause(earlier, later stretch) bool { return later.From-earlier.To < r.Window }
 
 // isFlapping reports whether the row has failed three times with only pauses between, the last within a window of now.
-func (r Rules) isFlapping(outages []stretch, now int64) bool {
-	n := len(outages)
-	return n >= 3 && r.isPause(outages[n-3], outages[n-2]) && r.isPause(outages[n-2], outages[n-1]) &&
-		outages[n-1].To <= now && now-outages[n-1].To < r.Window
+func (r Rules) isFlapping(failures []stretch, now int64) bool {
+	n := len(failures)
+	return n >= 3 && r.isPause(failures[n-3], failures[n-2]) && r.isPause(failures[n-2], failures[n-1]) && now-failures[n-1].To < r.Window
 }
 
 func markAsOutage(readings []reading, judgedAt int64) {
@@ -130,7 +142,7 @@ func markAsOutage(readings []reading, judgedAt int64) {
 
 // weighBySamples corrects the downtime of readings that samples fill only in part, as at the edges of a gap.
 func (r Rules) weighBySamples(readings []reading, samples []series.Point) {
-	intervals, step, next := spacing{samples, SampleStep, r.LongestInterval()}, r.Step(), 0
+	intervals, step, next := r.spacing(samples, SampleStep), r.Step(), 0
 	for i, reading := range readings {
 		secs := int64(0)
 		for ; next < len(samples) && int64(samples[next].Time) <= reading.To; next++ {

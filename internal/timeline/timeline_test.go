@@ -42,7 +42,11 @@ func read(r Rules, picture string, from, to, now int) (Period, Timeline, float64
 	asked := r.Range(p, 60, midnight+60*int64(now))
 	isOutside := func(point series.Point) bool { return int64(point.Time) < asked.Start || int64(point.Time) > asked.End }
 	readings, windows := pointsOf(picture)
-	t, value := r.Read(p, Points{Readings: slices.DeleteFunc(readings, isOutside), Windows: r.AddWindows(BadWindows{}, slices.DeleteFunc(windows, isOutside))})
+	points := Points{Readings: slices.DeleteFunc(readings, isOutside), Windows: r.AddWindows(BadWindows{}, slices.DeleteFunc(windows, isOutside))}
+	if to < now {
+		return p, r.Read(p, points), math.NaN()
+	}
+	t, value := r.ReadRecent(p, points)
 	return p, t, value
 }
 
@@ -77,6 +81,13 @@ func TestOutages(t *testing.T) {
 		if got := describe(testRules().Outages(timeline)); got != want {
 			t.Errorf("%q gives %s, want %s", picture, got, want)
 		}
+	}
+}
+
+func TestARowThatFlappedUntilAPeriodsEndHasItsTrueEnd(t *testing.T) {
+	_, timeline, _ := read(testRules(), "-x--x--x------------", 0, 10, 20)
+	if got, want := describe(testRules().Outages(timeline)), "1-8 180s id=0"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
