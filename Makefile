@@ -19,7 +19,7 @@ NPM := node_modules/.package-lock.json docs/example/node_modules/.package-lock.j
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $(firstword $(shell go env CC)) >/dev/null && echo -race)
 
 # These tests only compute, on one goroutine. The race detector has nothing to find there, and makes them several times slower.
-NO_RACE_TESTS = TestThePageIsBounded|TestACacheOfAnyAge|TestAFlappingFleetIsCut|TestSparseDays|TestAWrittenResponse
+NO_RACE_TESTS = TestThePageIsBounded|TestOnlyTheRowsThatFlap|TestSparseDays|TestAWrittenResponse
 NO_RACE_PACKAGES = ./internal/statuspage ./internal/status ./internal/history ./internal/web
 
 .PHONY: help run build install dist test test-system lint bench soak

@@ -97,7 +97,9 @@ func (g Group) readSamples(ctx context.Context, q querier, windows map[string]ti
 	for _, bad := range windows {
 		trouble = timeline.Period{From: min(trouble.From, bad.Extent().From-rules.Window), To: max(trouble.To, bad.Extent().To)}
 	}
-	if trouble = trouble.Intersect(p); trouble.Secs() <= 0 || !rules.UsesSamples() {
+	// Where the store must work out every row, it is asked for four points a minute only in a small fleet.
+	const smallFleet = 100
+	if trouble = trouble.Intersect(p); trouble.Secs() <= 0 || !rules.UsesSamples() || count > smallFleet && !g.source().CanNarrow(q.label.get()) {
 		return samples, nil
 	}
 	rows := q.label.selecting(slices.Sorted(maps.Keys(windows)), count)
