@@ -98,6 +98,27 @@ func TestEveryGroupGetsItsTurnAtASlowStore(t *testing.T) {
 	}
 }
 
+func TestGroupsThatHangLeaveSlotsToTheOthers(t *testing.T) {
+	skipIfShort(t)
+	t.Parallel()
+	fleet, setting := numberedGroups(newTimeline(), 11)
+	front := startProxy(t, storeWith(t, fleet...))
+	front.inject(onlyExtras(rejectingQueriesWith("up_0")))
+	s := startService(t, front.URL, withPage, setting, "QUERY_TIMEOUT_SECS=3600", "STATUS_REFRESH_SECS=1")
+	s.awaitLog("the query for now")
+	front.inject(onlyExtras(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		if strings.Contains(r.Form.Get("query"), "up_0") {
+			stalling(w, r, store)
+		} else {
+			store.ServeHTTP(w, r)
+		}
+	}))
+	later := time.Now().Add(3 * time.Second)
+	awaitJSON(s, "/api/status", func(got apiStatus) bool {
+		return got.GeneratedAt.After(later) && got.row("node-10").Status == "operational"
+	})
+}
+
 func TestStatesAreShownWhileThePastHangs(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()

@@ -1,14 +1,10 @@
 package statuspage
 
 import (
-	"cmp"
 	_ "embed" // for the template
 	"html/template"
 	"io"
-	"math"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
@@ -33,31 +29,17 @@ const (
 // statusView is what status.html shows.
 type statusView struct {
 	web.Frame
-	Overview                                                    *status.Overview
-	FirstDate, LastDate                                         string
-	Headline                                                    string
-	Counts                                                      []string
-	Groups                                                      []groupView
-	Outages, Older                                              []status.Outage
-	IsAllStale                                                  bool      // every group is stale, and no state is known
-	IsOld                                                       bool      // the last bar is of a day that is over
-	StaleSince                                                  time.Time // of the group that has been stale the longest
+	Overview            *status.Overview
+	FirstDate, LastDate string
+	IsOld               bool // the last bar is of a day that is over
+	Headline            string
+	Counts              []string
+	IsAllStale          bool      // every group is stale, and no state is known
+	StaleSince          time.Time // of the group that has been stale the longest
+	Groups              []groupView
+	Outages, Older      []status.Outage
+
 	HasOddValues, HasHistoryOnly, TracksOutages, HasMoreOutages bool
-}
-
-type groupView struct {
-	status.Group
-	Counts, FoldedCounts  []string
-	Mean                  *rowView // the mean of all rows, shown when some are folded
-	Open, Folded, Retired []rowView
-	LeftOut, WithoutBars  int
-}
-
-type rowView struct {
-	status.Summary
-	Name, Badge, Note string
-	Bars              template.HTML
-	IsMean            bool
 }
 
 func (s site) html(w io.Writer, overview *status.Overview) error {
@@ -82,20 +64,6 @@ func (s site) boundedHTML(overview *status.Overview) ([]byte, error) {
 			return html, err
 		}
 	}
-}
-
-// rowBudget returns how many rows the page may show: maxRows, or fewer if the names are very long.
-func rowBudget(groups []status.Group) int {
-	var rows, nameBytes int64
-	for _, group := range groups {
-		for _, row := range group.Rows {
-			rows, nameBytes = rows+1, nameBytes+int64(len(row.Name))
-		}
-	}
-	if nameBytes <= maxNameBytes {
-		return maxRows
-	}
-	return int(min(max(maxNameBytes*rows/nameBytes, maxOpenRows), maxRows))
 }
 
 func renderHTML(view statusView) ([]byte, error) {
@@ -132,27 +100,30 @@ func (s site) newView(overview *status.Overview, rows, rowsWithBars int) statusV
 		view.HasHistoryOnly, view.TracksOutages = view.HasHistoryOnly || group.HistoryOnly, view.TracksOutages || !group.HistoryOnly
 	}
 
-	// Open outages come first, however long ago they began.
-	limited := overview.Outages.Limit(maxOutages)
+	outages := shownOutages(overview.Outages)
+	view.HasMoreOutages = overview.Outages.Cut || len(outages) < len(overview.Outages.List)
+	view.Outages, view.Older = outages[:min(len(outages), maxOpenOutages)], outages[min(len(outages), maxOpenOutages):]
+	return view
+}
+
+// shownOutages returns at most maxOutages. The open ones come first, however long ago they began.
+func shownOutages(all status.Outages) []status.Outage {
 	var open, ended []status.Outage
-	for _, outage := range limited.List {
+	for _, outage := range all.Limit(maxOutages).List {
 		if outage.Open {
 			open = append(open, outage)
 		} else {
 			ended = append(ended, outage)
 		}
 	}
-	outages := append(open[:min(len(open), maxOutages-len(ended))], ended...)
-	view.HasMoreOutages = limited.Cut || len(outages) < len(limited.List)
-	view.Outages, view.Older = outages[:min(len(outages), maxOpenOutages)], outages[min(len(outages), maxOpenOutages):]
-	return view
+	return slices.Concat(open[:min(len(open), maxOutages-len(ended))], ended)
 }
 
 func headline(overall status.Summary) string {
 	state := overall.State()
 	switch {
-	case state == status.Unknown && overall.Silent > 0:
-		return "Current state unknown, after an outage"
+	case state == status.Unknown && overall.Counts[status.Operational] > 0: // A row has fallen silent in an outage.
+		return "An outage may still be in progress"
 	case state == status.Operational && overall.Counts[status.Unknown]+overall.EmptyGroups > 0:
 		return "No known problems"
 	}
@@ -169,127 +140,4 @@ func stateCounts(summary status.Summary) (parts []string) {
 		}
 	}
 	return parts
-}
-
-// allotRows divides a budget of rows among the groups, and returns each group's part by its header.
-// The groups take one row each in turn: first for their rows in trouble, then for the other live ones, and last for the retired.
-func allotRows(groups []status.Group, budget int) map[string]int {
-	troubled, live, all := map[string]int{}, map[string]int{}, map[string]int{}
-	for _, group := range groups {
-		troubled[group.Header], live[group.Header], all[group.Header] = group.Summary.Troubled(), len(group.Rows)-group.Summary.Retired, len(group.Rows)
-	}
-	allotted, left := map[string]int{}, budget
-	for _, wanted := range []map[string]int{troubled, live, all} {
-		for turn := range budget {
-			for _, group := range groups {
-				if left > 0 && allotted[group.Header] == turn && turn < wanted[group.Header] {
-					allotted[group.Header]++
-					left--
-				}
-			}
-		}
-	}
-	return allotted
-}
-
-func newGroupView(group status.Group, dates []string, shown, withBars int) groupView {
-	live := len(group.Rows) - group.Summary.Retired
-	rows := sortedRows(group.Rows, live > maxOpenRows)
-	views := make([]rowView, shown)
-	for i, row := range rows[:shown] {
-		views[i] = rowView{Summary: status.Summarize(row), Name: row.Name, Note: note(row), Badge: badgeLink(group.Header, row.Name)}
-		if i < withBars {
-			views[i].Bars = bars(dates, append(slices.Collect(row.Values.All()), row.Today), group.Target)
-		}
-	}
-	shownLive := min(shown, live)
-	view := groupView{
-		Group: group, Counts: stateCounts(group.Summary), Open: views[:shownLive], Retired: views[shownLive:],
-		LeftOut: len(rows) - shown, WithoutBars: shown - withBars,
-	}
-	if live > maxOpenRows {
-		open := min(group.Summary.Troubled(), maxOpenRows, shown)
-		view.Open, view.Folded, view.FoldedCounts = views[:open], views[open:shownLive], stateCounts(status.Summarize(rows[open:shownLive]...))
-		view.Mean = &rowView{Summary: group.Summary, Name: "All " + format.Count(len(rows), "row"), IsMean: true, Bars: bars(dates, dailyMeans(rows), group.Target)}
-		if group.Summary.Retired > 0 {
-			view.Mean.Name = "All rows, retired ones too"
-		}
-		if group.Header != "" {
-			view.Mean.Badge = badgeLink(group.Header, "")
-		}
-	}
-	return view
-}
-
-// sortedRows puts the rows in trouble first and the retired ones last. Unknown rows sort among
-// the healthy ones, except in a large group, where they would be lost.
-func sortedRows(rows []status.Row, isLarge bool) []status.Row {
-	rank := func(row status.Row) int {
-		return slices.Index([]bool{
-			row.State == status.Down, row.State == status.Degraded, row.Since != 0,
-			row.State == status.Unknown && isLarge && !row.Retired, !row.Retired, true,
-		}, true)
-	}
-	rows = slices.Clone(rows)
-	slices.SortStableFunc(rows, func(a, b status.Row) int {
-		if order := cmp.Compare(rank(a), rank(b)); order != 0 {
-			return order
-		}
-		return format.CompareNames(a.Name, b.Name)
-	})
-	return rows
-}
-
-func badgeLink(header, name string) string {
-	link := "badge.svg?group=" + url.QueryEscape(header)
-	if name != "" {
-		link += "&name=" + url.QueryEscape(name)
-	}
-	return link
-}
-
-func note(row status.Row) string {
-	switch {
-	case status.IsOdd(row.Now):
-		return "now " + percent(row.Now)
-	case row.HasValue(status.IsOdd):
-		return "values out of range"
-	case row.SharesName:
-		return "name is not unique"
-	case row.State == status.Unknown && row.Since != 0:
-		return "in an outage when last seen"
-	case row.State == status.Degraded:
-		return "now " + percent(row.Now)
-	}
-	return ""
-}
-
-// dailyMeans returns the mean of the rows on each day, with today last.
-func dailyMeans(rows []status.Row) (values []float64) {
-	today := rows[0].Values.Len()
-	means := make([]status.Availability, today+1)
-	for _, row := range rows {
-		for day, value := range row.Values.WithData() {
-			means[day].Include(value, 1)
-		}
-		means[today].Include(row.Today, 1)
-	}
-	for _, mean := range means {
-		values = append(values, mean.Value())
-	}
-	return values
-}
-
-// bars writes a row's strip of days. It bypasses the template, which is many times slower.
-// That is safe, because the strip holds only dates and numbers.
-func bars(dates []string, values []float64, target float64) template.HTML {
-	var out strings.Builder
-	for day, value := range values {
-		class := [...]string{status.Unknown: "odd", status.Operational: "up", status.Degraded: "low", status.Down: "out"}[status.StateOf(value, target)]
-		if math.IsNaN(value) {
-			class = "gap"
-		}
-		out.WriteString(`<i role=img tabindex=0 class=` + class + ` aria-label="` + dates[day] + ": " + percent(value) + `"></i>`)
-	}
-	return template.HTML(out.String())
 }

@@ -33,11 +33,11 @@ func (t *tracker) readPast(ctx context.Context, q querier) error {
 		hours, err := t.readHours(ctx, q, due[n-1].From, n)
 		if err != nil {
 			t.maxDaysAtOnce = (n + 1) / 2 // in case it was too much for the store
-			return failed("the time with data", err)
+			return t.failed("the time with data", err)
 		}
 		for i, day := range due[:n] {
 			if err := t.readDay(ctx, q, day, func(name string) int { return hours.on(name, n-1-i) }); err != nil {
-				return failed("outages", err)
+				return t.failed("outages", err)
 			}
 		}
 		due, t.maxDaysAtOnce = due[n:], max(t.maxDaysAtOnce, 2*n)

@@ -26,11 +26,12 @@ func (g Group) readRecent(ctx context.Context, q querier, now time.Time) (period
 	err = g.readReadings(ctx, q, steps, period.To, func(name string, readings []series.Point) {
 		_, isTwin := rows[name]
 		rows[name] = status.Recent{IsTwin: isTwin}
-		if rules.IsRough { // Its readings are its windows.
+		switch {
+		case rules.IsRough: // Its readings are its windows.
 			read(name, timeline.Points{Readings: readings, Windows: rules.AddWindows(timeline.BadWindows{}, readings)})
-		} else if slices.ContainsFunc(readings, func(p series.Point) bool { return rules.IsBelowTarget(p.Value) }) {
+		case slices.ContainsFunc(readings, func(p series.Point) bool { return rules.IsBelowTarget(p.Value) }):
 			suspects[name] = slices.Clone(readings)
-		} else {
+		default:
 			read(name, timeline.Points{Readings: readings})
 		}
 	})

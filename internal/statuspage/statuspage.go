@@ -12,7 +12,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -168,11 +167,8 @@ func (s *Service) round(ctx context.Context, refreshesFail bool) {
 	if clientErr == nil {
 		defer client.Close()
 	}
-	var (
-		running sync.WaitGroup
-		didWork atomic.Bool
-		errs    = make([][]error, len(s.trackers))
-	)
+	var running sync.WaitGroup
+	done := make([]steps, len(s.trackers))
 	for i, t := range s.trackers {
 		urgent := querier{
 			client: client, clientErr: clientErr, maxSeries: s.maxSeries(t, refreshesFail), slots: []slots{s.allSlots},
@@ -180,24 +176,27 @@ func (s *Service) round(ctx context.Context, refreshesFail bool) {
 		}
 		patient := urgent
 		patient.slots = []slots{s.patientSlots, s.allSlots}
-		running.Go(func() {
-			var worked bool
-			if worked, errs[i] = t.round(ctx, urgent, patient, refreshesFail); worked {
-				didWork.Store(true)
-			}
-		})
+		running.Go(func() { done[i] = t.round(ctx, urgent, patient, refreshesFail) })
 	}
 	running.Wait()
+
+	var errs []error
+	wasBusy, didWork := false, false
+	for i, steps := range done {
+		errs, didWork = append(errs, steps.errs...), didWork || steps.count > 0
+		wasBusy = wasBusy || steps.count == 0 && !s.trackers[i].isHistoryOnly()
+	}
 	// During shutdown, failed queries say nothing about the store. Nor does a round that found every group still busy.
-	if ctx.Err() != nil || !didWork.Load() && slices.ContainsFunc(s.opts.Groups, func(g Group) bool { return !g.isHistoryOnly() }) {
+	if ctx.Err() != nil || wasBusy && !didWork {
 		return
 	}
+	s.markChanged() // If nothing else has, the page's time has.
 	s.publish()
 
 	duration := slog.Int64("duration_ms", time.Since(began).Milliseconds())
-	if all := slices.Concat(errs...); len(all) > 0 {
+	if len(errs) > 0 {
 		s.failures.Inc()
-		s.opts.Logger.Warn("status", "result", "failure", duration, "failed_queries", len(all), "error", all[0])
+		s.opts.Logger.Warn("status", "result", "failure", duration, "failed_queries", len(errs), "error", errs[0])
 	} else {
 		s.successes.Inc()
 		s.opts.Logger.Debug("status", "result", "success", duration)

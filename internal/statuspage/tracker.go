@@ -30,6 +30,7 @@ type tracker struct {
 	readingNow, readingHistory, readingToday, readingPast sync.Mutex
 
 	label         rowLabel
+	isFailing     atomic.Bool  // its latest query for now has failed
 	warnedUnnamed atomic.Int64 // when, in Unix seconds
 	ownHistoryAt  atomic.Int64 // when its own daily query last succeeded, in Unix seconds; 0 if that is due
 	maxDaysAtOnce int          // in a query for the hours with data; guarded by readingPast
@@ -59,39 +60,52 @@ func (t *tracker) write(f func(*status.Record)) {
 	t.onChange()
 }
 
-// round brings the record up to date: the states first, then the history if the refreshes cannot give it, then the past.
-// urgent is for the states, and patient for the rest. It reports whether it did any of that, and returns what failed.
-func (t *tracker) round(ctx context.Context, urgent, patient querier, needsOwnHistory bool) (didWork bool, errs []error) {
-	step := func(running *sync.Mutex, work func() error, fail func(*status.Record)) (succeeded bool) {
-		if !running.TryLock() {
-			return false
+// round brings the record up to date: the states first, then the history if the refreshes cannot give it, then today
+// and the past. The querier urgent gets its turn sooner than patient.
+func (t *tracker) round(ctx context.Context, urgent, patient querier, refreshesFail bool) (done steps) {
+	hasStates := false
+	if !t.isHistoryOnly() {
+		if t.isFailing.Load() {
+			urgent = patient // Groups whose queries hang must not take all the slots.
 		}
-		defer running.Unlock()
-		err := panics.Catch(work)
-		if didWork = true; err != nil {
-			t.write(fail)
-			errs = append(errs, fmt.Errorf("%s: %w", t.Label(), err))
-		}
-		return err == nil
+		hasStates = done.try(&t.readingNow, func() error { return t.readNow(ctx, urgent) })
 	}
-	hasStates := !t.isHistoryOnly() && step(&t.readingNow, func() error { return t.readNow(ctx, urgent) }, (*status.Record).FailRecent)
-	if needsOwnHistory && (len(errs) > 0 || t.isOwnHistoryDue()) {
-		began := t.opts.Now()
-		step(&t.readingHistory, func() error { return t.readHistory(ctx, patient, began) }, func(r *status.Record) { r.FailHistory(began) })
+	if refreshesFail && (len(done.errs) > 0 || t.isOwnHistoryDue()) {
+		done.try(&t.readingHistory, func() error { return t.readHistory(ctx, patient) })
 	}
 	if hasStates && t.IsShortenable {
-		step(&t.readingToday, func() error { return t.readToday(ctx, urgent) }, (*status.Record).FailToday)
+		done.try(&t.readingToday, func() error { return t.readToday(ctx, urgent) })
 	}
 	if hasStates {
-		step(&t.readingPast, func() error { return t.readPast(ctx, patient) }, func(*status.Record) {})
+		done.try(&t.readingPast, func() error { return t.readPast(ctx, patient) })
 	}
-	return didWork, errs
+	return done
+}
+
+// steps is what a tracker has done in one round.
+type steps struct {
+	count int
+	errs  []error
+}
+
+// try runs a step unless an earlier round is still at it, and reports whether it has succeeded.
+func (s *steps) try(running *sync.Mutex, step func() error) bool {
+	if !running.TryLock() {
+		return false
+	}
+	defer running.Unlock()
+	err := panics.Catch(step)
+	if s.count++; err != nil {
+		s.errs = append(s.errs, err)
+	}
+	return err == nil
 }
 
 func (t *tracker) readNow(ctx context.Context, q querier) error {
 	period, rows, err := t.readRecent(ctx, q, t.opts.Now())
-	if err != nil {
-		return failed("now", err)
+	if t.isFailing.Store(err != nil); err != nil {
+		t.write((*status.Record).FailRecent)
+		return t.failed("now", err)
 	}
 	t.write(func(r *status.Record) { r.SetRecent(period, rows, t.opts.Now()) })
 	return nil
@@ -118,7 +132,8 @@ func (t *tracker) readToday(ctx context.Context, q querier) error {
 	}
 	values, err := q.valuesAt(ctx, t.label.selecting(names, count), t.todayQuery, start+daySecs, daySecs)
 	if err != nil {
-		return failed("today", err)
+		t.write((*status.Record).FailToday)
+		return t.failed("today", err)
 	}
 	t.write(func(r *status.Record) { r.SetToday(start, values, all, now) })
 	return nil
@@ -130,12 +145,14 @@ func (t *tracker) isOwnHistoryDue() bool {
 }
 
 // readHistory runs the group's daily query. A refresh ends at its first failure, so it says nothing about the other groups.
-func (t *tracker) readHistory(ctx context.Context, q querier, now time.Time) error {
+func (t *tracker) readHistory(ctx context.Context, q querier) error {
+	now := t.opts.Now()
 	grid := history.GridAt(now, t.opts.Days)
 	t.ownHistoryAt.Store(0)
 	rows, err := q.history(ctx, t.Query, grid)
 	if err != nil {
-		return failed("the days", err)
+		t.write(func(r *status.Record) { r.FailHistory(now) })
+		return t.failed("the days", err)
 	}
 	t.ownHistoryAt.Store(now.Unix())
 	t.write(func(r *status.Record) {
@@ -163,7 +180,7 @@ func (t *tracker) warnUnnamed(err error) {
 	}
 }
 
-// failed adds a query's purpose to its error.
-func failed(purpose string, err error) error {
-	return fmt.Errorf("the query for %s: %w", purpose, err)
+// failed adds the group and the query's purpose to an error.
+func (t *tracker) failed(purpose string, err error) error {
+	return fmt.Errorf("%s: the query for %s: %w", t.Label(), purpose, err)
 }
