@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // madeFleet describes the rows of a stand-in store.
@@ -86,7 +87,7 @@ func startInstantStore(t testing.TB, fleet madeFleet) string {
 		switch {
 		case strings.HasSuffix(query, "[1d:1h])"):
 			value = 24
-		case strings.Contains(query, " < "), strings.Contains(query, "=~"): // bad windows, or a few rows
+		case strings.Contains(query, " < "), strings.Contains(query, "=~"), last < time.Now().Add(-2*time.Minute).Unix(): // bad windows, a few rows, or the past
 			_, _ = io.WriteString(w, `{"status":"success","data":{"resultType":"matrix","result":[]}}`)
 			return
 		}
@@ -97,7 +98,7 @@ func startInstantStore(t testing.TB, fleet madeFleet) string {
 }
 
 // BenchmarkSystemRefreshing reports the median time of ten refreshes, the time of the page's first round, and the peak resident memory.
-// With the page, that is the peak up to ten rounds after the page is whole.
+// With the page, that is the peak of that round, or of twenty rounds with a new history at each refresh.
 // It sets no GOMEMLIMIT.
 func BenchmarkSystemRefreshing(b *testing.B) {
 	shortLived, ratios, longNames := steadyFleet(50_000), steadyFleet(100_000), steadyFleet(10_000)
@@ -136,12 +137,12 @@ func BenchmarkSystemRefreshing(b *testing.B) {
 			})
 			b.Run(withPage, func(b *testing.B) {
 				quiet := start(b, withPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
-				first := quiet.durations("status", 1)[0]
+				first, firstPeak := quiet.durations("status", 1)[0], quiet.peakMiB()
 				must(b, quiet.Stop(os.Interrupt))
 				s := start(b, withPage)
-				s.awaitWholePage()
-				s.durations("status", len(s.durations("status", 1))+10)
-				report(b, map[string]float64{"first-round-ms": first, "peak-MiB": s.peakMiB()})
+				s.durations("status", 10) // in two waits, since the largest fleets take minutes
+				s.durations("status", 20)
+				report(b, map[string]float64{"first-round-ms": first, "peak-MiB": max(s.peakMiB(), firstPeak)})
 			})
 		})
 	}

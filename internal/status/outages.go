@@ -23,8 +23,9 @@ type Outage struct {
 	IsRough bool // its times are right only to a window
 	// BeganEarlier means that it may have begun before its start, which is the start of the history or of what has been fetched.
 	BeganEarlier bool
-	// IsStartPending means that the time before it is still to be fetched, so its start and its id may change.
-	IsStartPending bool
+	// IsStartUnknown means that the time before it has not been fetched, so its start and its id may change.
+	IsStartUnknown bool
+	IsStartComing  bool // that time is being fetched, with no failure so far
 
 	newer int // how many outages its row has had since
 }

@@ -100,11 +100,11 @@ type Plan struct {
 // PlanDay sorts the rows for a day. hours returns the number of full hours of that day at which a row had data.
 func (r *Record) PlanDay(day Day, hours func(name string) int) Plan {
 	plan := Plan{Day: day}
-	isOver := day.Secs() == daySecs
+	isOver, hoursSoFar := day.Secs() == daySecs, min(r.latest.To-day.From, daySecs)/3600
 	for name, row := range r.rows {
 		value := r.value(row, day.From)
-		// Today's value is missing where the store or the query cannot give it.
-		hasData := !math.IsNaN(value) || !isOver && (hours(name) > 0 || row.timeline.LastReading() > day.From)
+		// A value can be missing though there is data: for today in some stores, and on any day if the readings come from another query.
+		hasData := !math.IsNaN(value) || hours(name) > 0 && (!isOver || r.settings.IsRough) || !isOver && row.timeline.LastReading() > day.From
 		if !hasData || row.sharesName() {
 			continue
 		}
@@ -115,7 +115,7 @@ func (r *Record) PlanDay(day Day, hours func(name string) int) Plan {
 		// The hourly count cannot tell whether a row has joined just after midnight, or has left since the last full hour.
 		hasJoined := day.From > r.grid.Start && math.IsNaN(r.value(row, day.From-daySecs))
 		hasLeft := !isOver && row.timeline.End() <= day.To
-		if int64(hours(name)) < day.Secs()/3600 || hasJoined || hasLeft || row.isFragile || math.IsNaN(value) {
+		if int64(hours(name)) < hoursSoFar || hasJoined || hasLeft || row.isFragile || math.IsNaN(value) {
 			plan.Partial = append(plan.Partial, name)
 		} else {
 			plan.whole = append(plan.whole, name)
@@ -143,6 +143,9 @@ func (r *Record) SetDay(plan Plan, timelines map[string]timeline.Timeline, now t
 	for name, read := range timelines {
 		r.row(name).timeline = r.row(name).timeline.Replace(plan.Period, read)
 	}
-	r.days[plan.From] = dayRead{Day: plan.Day, at: now}
+	r.days[plan.From], r.hasPastFailed = dayRead{Day: plan.Day, at: now}, false
 	r.trim()
 }
+
+// FailPast notes that some days could not be read.
+func (r *Record) FailPast() { r.hasPastFailed = true }

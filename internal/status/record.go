@@ -46,7 +46,8 @@ type Record struct {
 	recentAt  time.Time       // when its reply came; zero if the states are unknown
 	hasFailed bool            // the latest round has failed
 
-	days map[int64]dayRead // by their start
+	days          map[int64]dayRead // by their start
+	hasPastFailed bool              // the latest try to read a day has failed
 }
 
 // facts is what is known about the rows that have one name.
@@ -140,6 +141,10 @@ func (r *Record) SetRecent(p timeline.Period, rows map[string]Recent, now time.T
 		if hasData || row.timeline.End() > p.From {
 			// This also drops anything later, in case the clock has been set back.
 			row.timeline = row.timeline.Replace(timeline.Period{From: p.From, To: math.MaxInt64}, read.Timeline)
+		}
+		// A working history would have this row by now. Without one, a fleet that churns would fill the memory.
+		if row.values.Len() == 0 && math.IsNaN(row.today) && row.timeline.End() < p.To-2*daySecs {
+			delete(r.rows, name)
 		}
 	}
 	if p.From > r.recent.To || p.From < r.recent.From {

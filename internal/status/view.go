@@ -83,7 +83,7 @@ func (v *view) row(name string, values history.Values) Row {
 			}
 			row.Since, outage.State = outage.From, row.State
 		}
-		if outage.Open || !outage.IsStartPending {
+		if outage.Open || !outage.IsStartUnknown {
 			v.outages.List = append(v.outages.List, outage)
 		}
 	}
@@ -98,10 +98,10 @@ func (v *view) row(name string, values history.Values) Row {
 
 func (v *view) outage(name string, found timeline.Outage) Outage {
 	before := timeline.Period{From: found.After, To: found.From}
-	isPending := slices.ContainsFunc(v.unreadParts, func(part timeline.Period) bool { return part.Intersect(before).Secs() > 0 })
+	isUnknown := slices.ContainsFunc(v.unreadParts, func(part timeline.Period) bool { return part.Intersect(before).Secs() > 0 })
 	return Outage{
 		Outage: found, Group: v.settings.Header, Name: name, IsRough: v.settings.IsRough,
-		BeganEarlier: isPending || found.From <= v.shown.Start, IsStartPending: isPending,
+		BeganEarlier: isUnknown || found.From <= v.shown.Start, IsStartUnknown: isUnknown, IsStartComing: isUnknown && !v.isStale && !v.hasPastFailed,
 	}
 }
 

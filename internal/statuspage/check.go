@@ -2,6 +2,7 @@ package statuspage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -30,18 +31,18 @@ func (c *Checker) Check(ctx context.Context, group Group, daily history.Group) (
 	if group.isHistoryOnly() {
 		return "history alone", nil
 	}
-	var unnamed error
+	var fault error // the latest that a query has gone on after
 	q := querier{
-		client: c.Client, maxSeries: c.MaxSeries, label: &rowLabel{},
-		onName:    func(name series.Label) { c.OnName(group.GroupID, name) },
-		onUnnamed: func(err error) { unnamed = explainUnnamed(err, group.source().Text) },
+		client: c.Client, maxSeries: func() int { return c.MaxSeries }, label: &rowLabel{},
+		onName: func(name series.Label) { c.OnName(group.GroupID, name) },
+		warn:   func(err error) { fault = err },
 	}
 	warn := func(purpose string, err error) {
 		warnings = append(warnings, fmt.Sprintf("the status page's query for %s fails: %v", purpose, err))
 	}
 	describe := func(purpose string, count int, err error) string {
 		if err == nil && count == 0 {
-			err, unnamed = unnamed, nil
+			err, fault = errors.Unwrap(fault), nil // No series could be named.
 		}
 		if err != nil {
 			warn(purpose, err)
@@ -67,8 +68,8 @@ func (c *Checker) Check(ctx context.Context, group Group, daily history.Group) (
 	if len(warnings) > warningsBefore || len(current)+len(daily.Rows) == 0 {
 		return summary, warnings
 	}
-	if unnamed != nil {
-		warnings = append(warnings, fmt.Sprintf("a series is left off the status page: %v", unnamed))
+	if fault != nil {
+		warnings = append(warnings, fault.Error())
 	}
 	warnings = append(warnings, status.CurrentWarnings(daily, current)...)
 

@@ -35,8 +35,8 @@ type atomFeed struct {
 	Entries []atomEntry `xml:"entry"`
 }
 
-// feed renders the open and the newest outages as an Atom feed. An entry changes only when its outage ends,
-// so a subscriber hears of each outage twice at most.
+// feed renders the open and the newest outages as an Atom feed. An entry's text does not follow
+// a running outage, so a subscriber hears of it when it begins and when it ends.
 func (s site) feed(w io.Writer, overview *status.Overview) error {
 	if overview == nil {
 		overview = &status.Overview{}
@@ -46,7 +46,7 @@ func (s site) feed(w io.Writer, overview *status.Overview) error {
 		Links: []atomLink{{"alternate", "./"}, {"self", "feed.atom"}},
 	}
 	for _, outage := range overview.Outages.Limit(feedEntries).List {
-		if outage.IsStartPending {
+		if outage.IsStartComing {
 			continue // Its id would change in a moment, and subscribers would hear of it twice.
 		}
 		if outage.Window <= overview.Grid.Start && !outage.Open {
@@ -71,7 +71,7 @@ func (s site) feed(w io.Writer, overview *status.Overview) error {
 // outageDigest returns the hash behind the ids of an outage, in the feed and in the summary.
 func outageDigest(outage status.Outage, gridStart int64) []byte {
 	start := format.RFC3339(outage.Window)
-	if outage.Window <= gridStart || outage.IsStartPending {
+	if outage.Window <= gridStart || outage.IsStartUnknown {
 		start = "" // This is not the true start, and it would change the id every day.
 	}
 	return digest("outage", outage.Group, outage.Name, start)

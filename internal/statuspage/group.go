@@ -26,7 +26,10 @@ type Group struct {
 func (g Group) isHistoryOnly() bool { return !g.IsShortenable && g.Current == "" }
 
 func (g Group) rules() timeline.Rules {
-	return timeline.Rules{Window: int64(g.Window / time.Second), Target: g.Target, RetireAfter: int64(g.RetireAfter / time.Second), IsRough: g.Current != ""}
+	return timeline.Rules{
+		Window: int64(g.Window / time.Second), Target: g.Target, RetireAfter: int64(g.RetireAfter / time.Second),
+		IsRough: g.Current != "" || g.Window > time.Hour, // A round reads two windows of every row, which would be too many minutes.
+	}
 }
 
 // source makes the queries for states and outages.

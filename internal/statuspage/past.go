@@ -1,10 +1,12 @@
 package statuspage
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
+	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/series"
 	"github.com/cluster-health/cluster-health/internal/status"
@@ -17,8 +19,14 @@ const (
 	maxRowsInBatch                  = 500 // whose minutes of a day are within maxPointsSent
 )
 
-// readPast reads the days that are due, newest first, and stops at the first failure.
-func (t *tracker) readPast(ctx context.Context, q querier) error {
+// readPast reads the days that are due, newest first. It goes on after a day that the store rejects, but not if the store is down or busy.
+func (t *tracker) readPast(ctx context.Context, q querier) (err error) {
+	defer func() {
+		if err != nil {
+			t.write((*status.Record).FailPast)
+		}
+	}()
+	var rejected error
 	var (
 		due  []status.Day
 		rows int
@@ -36,13 +44,15 @@ func (t *tracker) readPast(ctx context.Context, q querier) error {
 			return t.failed("the time with data", err)
 		}
 		for i, day := range due[:n] {
-			if err := t.readDay(ctx, q, day, func(name string) int { return hours.on(name, n-1-i) }); err != nil {
+			if err := t.readDay(ctx, q, day, func(name string) int { return hours.on(name, n-1-i) }); promapi.IsUnavailable(err) {
 				return t.failed("outages", err)
+			} else if err != nil {
+				rejected = cmp.Or(rejected, t.failed("outages", err))
 			}
 		}
 		due, t.maxDaysAtOnce = due[n:], max(t.maxDaysAtOnce, 2*n)
 	}
-	return nil
+	return rejected
 }
 
 // hoursByDay is the number of full hours at which a row had data, on each of a run of days.
@@ -106,10 +116,7 @@ func (t *tracker) readClosely(ctx context.Context, q querier, b batch, windows m
 ) error {
 	rules, troubled := t.rules(), maps.Clone(windows)
 	maps.DeleteFunc(troubled, func(name string, _ timeline.BadWindows) bool { return !b.has(name) })
-	samples, err := t.readSamples(ctx, q, troubled, b.fleet, p, limit)
-	if err != nil {
-		return err
-	}
+	samples := t.readSamples(ctx, q, troubled, b.fleet, p, limit)
 	return q.runFor(ctx, b.filter, t.readingsQuery, rules.Range(p, rules.Step(), limit), func(name string, readings []series.Point) {
 		if b.has(name) {
 			visit(name, rules.Read(p, timeline.Points{Readings: readings, Windows: windows[name], Samples: samples[name]}))

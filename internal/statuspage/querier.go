@@ -17,13 +17,13 @@ import (
 // querier sends one group's queries, and validates each series. Its methods are safe for concurrent use.
 type querier struct {
 	client    *promapi.Client
-	clientErr error   // why there is no client. Every query then fails with it.
-	maxSeries int     // applies to each query by itself
-	slots     []slots // a query takes one of each, in this order
+	clientErr error      // why there is no client. Every query then fails with it.
+	maxSeries func() int // applies to each query by itself
+	slots     []slots    // a query takes one of each, in this order
 	label     *rowLabel
 	onName    func(series.Label)
-	// onUnnamed is told why a series cannot be named. That series is left out, and the query goes on.
-	onUnnamed func(error)
+	// warn is told of a fault that the page can do without, such as a series with no name.
+	warn func(error)
 }
 
 // slots limits how many queries run at once. Those that wait get their turns in order.
@@ -116,11 +116,9 @@ func (q querier) history(ctx context.Context, text string, grid history.Grid) (r
 	return rows, err
 }
 
-func (q querier) each(ctx context.Context, text string, r series.Range, visit func(name string, s series.Series) error) error {
-	if q.clientErr != nil {
-		return q.clientErr
-	}
-	// The client's timeout begins after this wait, so a slow store makes a group late, but does not fail it.
+// inTurn waits for the querier's slots, and calls f with a querier that need not wait again.
+// A query's timeout begins after this wait, so a slow store makes a group late, but does not fail it.
+func (q querier) inTurn(ctx context.Context, f func(querier) error) error {
 	for _, pool := range q.slots {
 		select {
 		case pool <- struct{}{}:
@@ -129,16 +127,27 @@ func (q querier) each(ctx context.Context, text string, r series.Range, visit fu
 			return ctx.Err()
 		}
 	}
-	count := 0
+	q.slots = nil
+	return f(q)
+}
+
+func (q querier) each(ctx context.Context, text string, r series.Range, visit func(name string, s series.Series) error) error {
+	if q.clientErr != nil {
+		return q.clientErr
+	}
+	if q.slots != nil {
+		return q.inTurn(ctx, func(q querier) error { return q.each(ctx, text, r, visit) })
+	}
+	count, limit := 0, q.maxSeries()
 	// What is asked for again is meant to find late samples, which the store's cache would hide.
 	_, err := q.client.QueryRange(ctx, promapi.Request{Query: text, Range: r, NoCache: true, Visit: func(s series.Series) error {
-		if count++; count > q.maxSeries {
+		if count++; count > limit {
 			return errors.New("there are more series than MAX_SERIES allows; narrow the query, or raise MAX_SERIES")
 		}
 		name, err := history.RowName(s)
 		if err != nil {
-			q.onUnnamed(err)
-			return nil //nolint:nilerr // One stray series must not cost the group its other rows.
+			q.warn(fmt.Errorf("a series is left off the status page: %w", explainUnnamed(err, text)))
+			return nil // One stray series must not cost the group its other rows.
 		}
 		q.label.note(s.Labels[0].Name)
 		q.onName(s.Labels[0])

@@ -2,6 +2,7 @@ package statuspage
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -43,11 +44,11 @@ func (g Group) readRecent(ctx context.Context, q querier, now time.Time) (period
 		return period, nil, err
 	}
 	// Leave out the last step, since VictoriaMetrics makes up the last 30 s of a range with so short a step.
-	samples, err := g.readSamples(ctx, q, windows, len(rows), period, period.To-steps.Step)
+	samples := g.readSamples(ctx, q, windows, len(rows), period, period.To-steps.Step)
 	for name, readings := range suspects {
 		read(name, timeline.Points{Readings: readings, Windows: windows[name], Samples: samples[name]})
 	}
-	return period, rows, err
+	return period, rows, nil
 }
 
 // readReadings visits the readings of every row in a range. If that ends before now, as the long steps of a rough group do,
@@ -92,7 +93,8 @@ func (g Group) readWindows(ctx context.Context, q querier, rows query.Rows, rang
 }
 
 // readSamples returns the times of the samples of the rows with bad windows, out of count, around those windows that lie in a period.
-func (g Group) readSamples(ctx context.Context, q querier, windows map[string]timeline.BadWindows, count int, p timeline.Period, limit int64) (map[string][]series.Point, error) {
+// They only refine the downtime, so a failure is no more than a warning.
+func (g Group) readSamples(ctx context.Context, q querier, windows map[string]timeline.BadWindows, count int, p timeline.Period, limit int64) map[string][]series.Point {
 	rules, samples := g.rules(), map[string][]series.Point{}
 	trouble := timeline.Period{From: p.To, To: p.From}
 	for _, bad := range windows {
@@ -101,12 +103,17 @@ func (g Group) readSamples(ctx context.Context, q querier, windows map[string]ti
 	// Where the store must work out every row, it is asked for four points a minute only in a small fleet.
 	const smallFleet = 100
 	if trouble = trouble.Intersect(p); trouble.Secs() <= 0 || !rules.UsesSamples() || count > smallFleet && !g.source().CanNarrow(q.label.get()) {
-		return samples, nil
+		return nil
 	}
 	rows := q.label.selecting(slices.Sorted(maps.Keys(windows)), count)
-	return samples, q.runFor(ctx, rows, g.samplesQuery, rules.Range(trouble, timeline.SampleStep, limit), func(name string, points []series.Point) {
+	err := q.runFor(ctx, rows, g.samplesQuery, rules.Range(trouble, timeline.SampleStep, limit), func(name string, points []series.Point) {
 		if _, isTroubled := windows[name]; isTroubled {
 			samples[name] = slices.Clone(points)
 		}
 	})
+	if err != nil {
+		q.warn(fmt.Errorf("gaps in outages are right only to a minute, since the query for the times of samples fails: %w", err))
+		return nil
+	}
+	return samples
 }

@@ -143,7 +143,7 @@ func TestAFeedEntryKeepsItsID(t *testing.T) {
 	if ids(0, begun("", "", 0, true))[0] != ids(86400, begun("", "", 86400, true))[0] || ids(86400, begun("", "", 86400, false)) != nil {
 		t.Error("an outage that is older than the history gets a new id each day")
 	}
-	if outage.IsStartPending = true; ids(0, outage) != nil {
+	if outage.IsStartComing = true; ids(0, outage) != nil {
 		t.Error("an outage is in the feed before its id is known")
 	}
 	if got := len(ids(-86400, make([]status.Outage, 101)...)); got != 100 {

@@ -171,8 +171,8 @@ func (s *Service) round(ctx context.Context, refreshesFail bool) {
 	done := make([]steps, len(s.trackers))
 	for i, t := range s.trackers {
 		urgent := querier{
-			client: client, clientErr: clientErr, maxSeries: s.maxSeries(t, refreshesFail), slots: []slots{s.allSlots},
-			label: &t.label, onName: func(name series.Label) { s.opts.OnName(t.GroupID, name) }, onUnnamed: t.warnUnnamed,
+			client: client, clientErr: clientErr, maxSeries: func() int { return s.maxSeries(t, refreshesFail) }, slots: []slots{s.allSlots},
+			label: &t.label, onName: func(name series.Label) { s.opts.OnName(t.GroupID, name) }, warn: t.warn,
 		}
 		patient := urgent
 		patient.slots = []slots{s.patientSlots, s.allSlots}
@@ -203,16 +203,23 @@ func (s *Service) round(ctx context.Context, refreshesFail bool) {
 	}
 }
 
-// maxSeries returns the limit for one of a group's queries. A refresh that succeeds shows that all groups
-// together are within MAX_SERIES. Without that, a group gets only what the others leave.
+// maxSeries returns the limit for one of a group's queries. A refresh that succeeds shows that all groups together are
+// within MAX_SERIES. Without that, a group gets what the others leave, but never less than it has, or than an equal part.
 func (s *Service) maxSeries(t *tracker, refreshesFail bool) int {
-	left := s.opts.MaxSeries
-	for _, other := range s.trackers {
-		if refreshesFail && other != t {
-			other.read(func(r *status.Record) { left -= r.Len() })
-		}
+	if !refreshesFail {
+		return s.opts.MaxSeries
 	}
-	return left
+	left, own := s.opts.MaxSeries, 0
+	for _, other := range s.trackers {
+		other.read(func(r *status.Record) {
+			if other == t {
+				own = r.Len()
+			} else {
+				left -= r.Len()
+			}
+		})
+	}
+	return min(max(left, own, s.opts.MaxSeries/len(s.trackers)), s.opts.MaxSeries)
 }
 
 // overview returns what the page shows at a time, and when the clock alone will change that. It is nil if nothing is known.

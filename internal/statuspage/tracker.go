@@ -15,8 +15,8 @@ import (
 const (
 	// ownHistoryInterval is how often a group runs its own daily query, while the refreshes fail.
 	ownHistoryInterval = 10 * time.Minute
-	// unnamedWarningInterval is how often the log repeats that a group has a series with no name.
-	unnamedWarningInterval = time.Hour
+	// warningInterval is how often the log warns about a group.
+	warningInterval = time.Hour
 )
 
 // tracker keeps one group's record fresh. Trackers share only the slots for their queries, so groups fail apart.
@@ -31,7 +31,7 @@ type tracker struct {
 
 	label         rowLabel
 	isFailing     atomic.Bool  // its latest query for now has failed
-	warnedUnnamed atomic.Int64 // when, in Unix seconds
+	warnedAt      atomic.Int64 // when, in Unix seconds
 	ownHistoryAt  atomic.Int64 // when its own daily query last succeeded, in Unix seconds; 0 if that is due
 	maxDaysAtOnce int          // in a query for the hours with data; guarded by readingPast
 
@@ -68,8 +68,12 @@ func (t *tracker) round(ctx context.Context, urgent, patient querier, refreshesF
 		if t.isFailing.Load() {
 			urgent = patient // Groups whose queries hang must not take all the slots.
 		}
-		hasStates = done.try(&t.readingNow, func() error { return t.readNow(ctx, urgent) })
+		// A group in trouble needs several queries. They share one turn, or it would be the last to be shown.
+		hasStates = done.try(&t.readingNow, func() error {
+			return urgent.inTurn(ctx, func(q querier) error { return t.readNow(ctx, q) })
+		})
 	}
+	// If the query for now has failed, the store may have gone down, and only the daily query can show that the group is stale.
 	if refreshesFail && (len(done.errs) > 0 || t.isOwnHistoryDue()) {
 		done.try(&t.readingHistory, func() error { return t.readHistory(ctx, patient) })
 	}
@@ -173,10 +177,11 @@ func (t *tracker) setHistory(grid history.Grid, rows []history.Row) (isNew bool)
 	return isNew
 }
 
-func (t *tracker) warnUnnamed(err error) {
+// warn logs a fault that may come back in every round, but not each time.
+func (t *tracker) warn(err error) {
 	now := t.opts.Now().Unix()
-	if last := t.warnedUnnamed.Load(); seconds(now-last) >= unnamedWarningInterval && t.warnedUnnamed.CompareAndSwap(last, now) {
-		t.opts.Logger.Warn("status warning", "warning", fmt.Sprintf("%s: a series is left off the status page: %v", t.Label(), explainUnnamed(err, t.source().Text)))
+	if last := t.warnedAt.Load(); seconds(now-last) >= warningInterval && t.warnedAt.CompareAndSwap(last, now) {
+		t.opts.Logger.Warn("status warning", "warning", t.Label()+": "+err.Error())
 	}
 }
 

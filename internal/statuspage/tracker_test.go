@@ -223,6 +223,60 @@ func TestGroupsThatFetchTheirOwnHistoryShareMaxSeries(t *testing.T) {
 	if rows := r.roundAt(hour + minute).rows(); len(rows) != 1 || rows[0].Status != "operational" {
 		t.Errorf("got %+v", rows)
 	}
+
+	// A group keeps what it has, whatever the others have.
+	r.opts.MaxSeries = 2
+	r.roundAt(hour + 2*minute).opts.MaxSeries = 1
+	if rows := r.roundAt(hour + 3*minute).rows(); len(rows) != 2 || rows[0].Status != "operational" || rows[1].Status != "operational" {
+		t.Errorf("got %+v", rows)
+	}
+}
+
+func TestAnOutageThatHasOnlyEasedStaysOpen(t *testing.T) {
+	t.Parallel()
+	store := storeWith(t, sampled("up node=a", 30*second, 4*hour, minute, func(at time.Duration) float64 {
+		return min(downBetween(hour, hour+10*minute)(at), 1-0.002*(1-downBetween(hour, 4*hour)(at)))
+	}))
+	own, long, longer := nodesGroup(upQuery), nodesGroup(upQuery), nodesGroup(upQuery)
+	own.Header, own.Current = "Own", "avg by (node) (avg_over_time(up[5m]))"
+	long.Header, long.Window, longer.Header, longer.Window = "Long", hour, "Longer", 2*hour
+	r := newReplica(t, store, nodesGroup(upQuery), own, long, longer)
+	for now := hour + 10*minute; now < hour+25*minute; now += minute {
+		if got := r.roundAt(now).outages(); len(got) != 4 || slices.ContainsFunc(got, func(o jsonOutage) bool { return o.End != nil }) {
+			t.Errorf("at %s: %s", now, r.get("/api/outages"))
+		}
+	}
+}
+
+func TestAnOwnCurrentQueryIsReadOnDaysWithNoValue(t *testing.T) {
+	t.Parallel()
+	group := nodesGroup("sum by (node) (count_over_time((up == 1)[1d:1m])) / 1440")
+	group.IsShortenable, group.Current = false, "avg by (node) (avg_over_time(up[5m]))"
+	r := newReplica(t, storeWith(t, sampled("up node=a", longAgo, 2*hour, minute, downBetween(-30*hour, 2*hour))), group)
+	if got := r.roundAt(hour).outages(); len(got) != 1 || got[0].DowntimeSecs != 31*3600 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAnOpenOutageIsPublishedWhicheverOtherQueryFails(t *testing.T) {
+	t.Parallel()
+	store := storeWith(t, sampled("up node=a", longAgo, 3*hour, minute, downBetween(hour, 3*hour)))
+	for rejected, want := range map[string]string{"[15s]": "01:00 UTC.", "[1d])": "01:50 UTC or earlier.", "[1d:1h]": "01:50 UTC or earlier."} {
+		r := newReplica(t, store, nodesGroup(upQuery))
+		r.reject = rejected
+		if feed := r.roundAt(2 * hour).get("/feed.atom"); r.rows()[0].Status != "down" || !bytes.Contains(feed, []byte(want)) {
+			t.Errorf("without %s, the row is %s, and the feed is %s", rejected, r.rows()[0].Status, feed)
+		}
+	}
+}
+
+func TestAGroupWithNoHistoryForgetsRowsThatHaveLeft(t *testing.T) {
+	t.Parallel()
+	r := newReplica(t, storeWith(t, sampled("up node=a", 0, 2*hour, minute, alwaysUp)), nodesGroup(upQuery))
+	r.reject = "[1d]"
+	if before, after := len(r.roundAt(hour).rows()), len(r.roundAt(50*hour).rows()); before != 1 || after != 0 {
+		t.Errorf("%d rows, and then %d", before, after)
+	}
 }
 
 // BenchmarkRound reports the store's CPU time for a later round of 1,000 rows, early and late in the day.

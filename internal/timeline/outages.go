@@ -10,7 +10,7 @@ type Outage struct {
 	// Window is the start of its first bad window, on a multiple of the window's length.
 	// It does not move when the start is placed more exactly, so ids are made from it.
 	Window int64
-	// After is the end of the last good reading before it, or the time since which an earlier bad one would belong to it.
+	// After is the earliest time at which a bad reading that has not been fetched yet would belong to it.
 	After int64
 }
 

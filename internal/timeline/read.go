@@ -26,6 +26,7 @@ type stretch struct {
 	Period
 	first, last int // its readings
 	downtime    float64
+	isStray     bool  // it is so short and so slight that it may be a background error
 	judgedAt    int64 // 0 while no window has made it an outage
 }
 
@@ -85,11 +86,20 @@ func (r Rules) stretches(readings []reading) (all []stretch) {
 			isOpen = isOpen && reading.kind == idle
 			continue
 		}
-		if last := len(all) - 1; !isOpen || reading.From-all[last].To >= r.Window || r.isEnough(reading.lost()) != r.isEnough(readings[all[last].last].lost()) {
+		if isOpen {
+			before := readings[all[len(all)-1].last]
+			isOpen = reading.From-before.To < r.Window && r.isEnough(reading.lost()) == r.isEnough(before.lost())
+		}
+		if !isOpen {
 			all, isOpen = append(all, stretch{Period: reading.Period, first: i}), true
 		}
 		s := &all[len(all)-1]
 		s.To, s.last, s.downtime = reading.To, i, s.downtime+reading.lost()
+	}
+	for i, s := range all {
+		// A rough reading is a whole window. And where an outage has only eased, no good reading has come yet.
+		goesOn := i > 0 && all[i-1].last+1 == s.first && s.last == len(readings)-1
+		all[i].isStray = !r.IsRough && !goesOn && s.last-s.first < 2 && !r.isEnough(s.downtime)
 	}
 	return all
 }
@@ -100,10 +110,9 @@ func (r reading) lost() float64 { return (1 - Share(r.value)) * float64(r.Secs()
 // isEnough reports whether some downtime would put a window below target by itself.
 func (r Rules) isEnough(downtime float64) bool { return downtime > (1-r.Target)*float64(r.Window) }
 
-// judge returns the stretches that have put a window below target. If some in a window are bad enough to do that alone,
-// its others do not count, or a stray error just before or after an outage would lengthen it.
+// judge returns the stretches that have put a window below target. Stray ones count only in a window that has no other,
+// or a background error just before or after an outage would lengthen it.
 func (r Rules) judge(stretches []stretch, windows BadWindows) []stretch {
-	isEnough := func(s stretch) bool { return r.isEnough(s.downtime) }
 	rest := stretches
 	for end := range windows.ends(r.Step()) {
 		for len(rest) > 0 && rest[0].To <= end-r.Window {
@@ -113,9 +122,9 @@ func (r Rules) judge(stretches []stretch, windows BadWindows) []stretch {
 		if after := slices.IndexFunc(rest, func(s stretch) bool { return s.From >= end }); after >= 0 {
 			within = rest[:after]
 		}
-		hasCulprit := slices.ContainsFunc(within, isEnough)
+		hasCulprit := slices.ContainsFunc(within, func(s stretch) bool { return !s.isStray })
 		for i, s := range within {
-			if isEnough(s) || !hasCulprit {
+			if !s.isStray || !hasCulprit {
 				within[i].judgedAt = r.firstWindow(s.judgedAt, end)
 			}
 		}

@@ -34,7 +34,7 @@ type Rules struct {
 	Window      int64   // an outage needs a window this long that is below target. It divides a day.
 	Target      float64 // the lowest share that is on target
 	RetireAfter int64   // a row with no data for this long is retired
-	// IsRough means that the group's query gives only whole windows, so that its times are right only to a window.
+	// IsRough means that each reading is a whole window, so that its times are right only to a window.
 	IsRough bool
 }
 
@@ -50,9 +50,9 @@ func (r Rules) Step() int64 {
 // LongestInterval returns the longest time between two samples that is not a gap, with a minute for jitter.
 func (r Rules) LongestInterval() int64 { return max(r.Window, slowSamples) + minute }
 
-// UsesSamples reports whether Points.Samples can make the downtime more exact, at a cost that the store will bear.
+// UsesSamples reports whether Points.Samples can make the downtime more exact.
 func (r Rules) UsesSamples() bool {
-	return !r.IsRough && r.Step() > SampleStep && r.Step()%SampleStep == 0 && r.Window <= 60*minute
+	return !r.IsRough && r.Step() > SampleStep && r.Step()%SampleStep == 0
 }
 
 // Recent returns the period that a round reads. It goes back far enough for a window to be judged again with its late samples.

@@ -63,6 +63,8 @@ func TestOutages(t *testing.T) {
 		"-e---e---e---e--":                     "",
 		"---e-exxe--e----":                     "6-8 120s id=5",
 		"---eeeeeeee-----":                     "3-11 1s id=5",
+		"--xxe":                                "2-5 120s id=0 open=true",
+		"--xxeeeeeeeeee":                       "2-14 121s id=0 open=true",
 		"--x---x---------":                     "2-7 120s id=0",
 		"--x-----x-------":                     "2-3 60s id=0; 8-9 60s id=5",
 		"--xxxx      xxxx------":               "2-16 480s id=0",
