@@ -114,7 +114,7 @@ func TestOutagesArePlacedToTheMinute(t *testing.T) {
 			})
 			expectEqual(t, outages.of("gap"), []apiOutage{{"Nodes", "gap", l.at(ten), new(l.at(ten + 120)), 114 * 60, nil}})
 			expectEqual(t, outages.of("retired"), []apiOutage{{"Nodes", "retired", l.at(l.now - 2*1440 - 20), new(l.at(l.now - 2*1440)), 1200, nil}})
-			if found := outages.of("slow"); len(found) != 1 || math.Abs(float64(found[0].DowntimeSecs-3000)) > 30 {
+			if found := outages.of("slow"); len(found) != 1 || math.Abs(float64(found[0].DowntimeSecs-3000)) > 60 {
 				t.Errorf("with a sample each five minutes: %+v", found)
 			}
 			expectEqual(t, outages.of("busy"), nil)

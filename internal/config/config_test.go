@@ -39,7 +39,7 @@ func plainGroups(headersAndQueries ...string) (groups []Group) {
 	for pair := range slices.Chunk(headersAndQueries, 2) {
 		groups = append(groups, Group{
 			GroupID: history.GroupID{Header: pair[0], Position: len(groups) + 1},
-			Query:   pair[1], Page: PageGroup{Window: 5 * time.Minute, Target: 0.999},
+			Query:   pair[1], Page: PageGroup{Window: 5 * time.Minute, Target: 0.999, RetireAfter: 24 * time.Hour},
 		})
 	}
 	return groups

@@ -132,7 +132,7 @@ func TestTheStoresWorkFollowsTheTrouble(t *testing.T) {
 		at   time.Duration
 		want []string
 	}{
-		{hour, []string{now, days, today, "2880/1440", "62/1" + down, "62/1" + late, "1452/1" + past, "26/0.25" + past, "1452/1" + past}},
+		{hour, []string{now, days, today, "2880/1440", "62/1" + down, "62/1" + late, "1452/1" + past, "6/0.25", "1452/1" + past}},
 		{hour + minute, []string{now}},
 		{23 * hour, nil}, // Everything is read again.
 		{23*hour + minute, []string{now}},

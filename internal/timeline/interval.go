@@ -54,3 +54,13 @@ func (s spacing) usual(i int) int64 {
 	}
 	return s.step
 }
+
+// IsSlow reports whether a row's samples, as in Points.Samples, are so far apart that each has a reading of its own.
+func (r Rules) IsSlow(samples []series.Point) bool {
+	for i := 1; i < len(samples); i++ {
+		if int64(samples[i].Time-samples[i-1].Time) < r.Step()-SampleStep {
+			return false
+		}
+	}
+	return len(samples) > 0
+}
