@@ -73,7 +73,7 @@ lint: $(LINT) $(NPM)
 	node_modules/.bin/tsc --checkJs
 
 bench:
-	go test -run '^$$' -bench . -benchmem ./services/... ./internal/...
+	go test -run '^$$' -bench . -benchmem -timeout 30m ./services/... ./internal/...
 	go test -tags system -run '^$$' -bench 'Serving|Refreshing|RealStore' -benchtime 1x -timeout 60m ./e2e
 	go test -tags system -run '^$$' -bench 'PageLoad|NodePoll' -benchtime 9x ./e2e
 

@@ -129,14 +129,10 @@ func (s service) durations(message string, count int) (all []float64) {
 }
 
 // cpuMillis is the processor time that a process has used so far.
-func cpuMillis(t testing.TB, process *testbed.Process) (total float64) {
-	_, rest, _ := strings.Cut(string(readFile(t, fmt.Sprintf("/proc/%d/stat", process.PID()))), ") ")
-	for _, field := range strings.Fields(rest)[11:13] { // user and system, in ticks of 10 ms
-		ticks, err := strconv.ParseFloat(field, 64)
-		must(t, err)
-		total += 10 * ticks
-	}
-	return total
+func cpuMillis(t testing.TB, process *testbed.Process) float64 {
+	used, err := process.CPUTime()
+	must(t, err)
+	return used.Seconds() * 1000
 }
 
 // startFleetStore starts a store in which each row has a sample each five minutes up to now. Each row fails for ten minutes, on one day in a hundred.

@@ -24,6 +24,9 @@ type Day struct {
 	fingerprint uint64 // of what decides how it is read
 }
 
+// IsOver reports whether the whole day is to be read.
+func (d Day) IsOver() bool { return d.Secs() == daySecs }
+
 // dayRead is what is remembered about the last reading of a day.
 type dayRead struct {
 	Day
@@ -100,7 +103,7 @@ type Plan struct {
 // PlanDay sorts the rows for a day. hours returns the number of full hours of that day at which a row had data.
 func (r *Record) PlanDay(day Day, hours func(name string) int) Plan {
 	plan := Plan{Day: day}
-	isOver, hoursSoFar := day.Secs() == daySecs, min(r.latest.To-day.From, daySecs)/3600
+	isOver, hoursSoFar := day.IsOver(), min(r.latest.To-day.From, daySecs)/3600
 	for name, row := range r.rows {
 		value := r.value(row, day.From)
 		// A value can be missing though there is data: for today in some stores, and on any day if the readings come from another query.

@@ -163,15 +163,16 @@ func (r *Record) FailRecent() {
 // StatesExpire returns the time from which the states are too old to show.
 func (r *Record) StatesExpire() time.Time { return r.recentAt.Add(r.settings.Patience) }
 
-// TodayDue returns the rows whose value for the day that begins at start should be fetched: those that have had an outage
-// on it, and those that lack a value. Every recentRecheck, all are due.
+// TodayDue returns the rows whose value for the day that begins at start should be fetched: those that were in an outage
+// in the latest round, those whose availability an old value would distort, and those that lack one. Every recentRecheck, all are due.
 func (r *Record) TodayDue(start int64, now time.Time) (names []string, all bool) {
 	if start != r.today || now.Sub(r.todayAt) >= recentRecheck {
 		return nil, true
 	}
 	for name, row := range r.rows {
-		_, downtime := row.timeline.Totals(timeline.Period{From: start, To: math.MaxInt64})
-		if !row.sharesName() && (downtime > 0 || math.IsNaN(row.today) && !math.IsNaN(row.now)) {
+		_, downtime := row.timeline.Totals(r.latest)
+		isAlive := !math.IsNaN(row.now) && !row.sharesName()
+		if isAlive && (downtime > 0 || row.isFragile && row.today < 1 || math.IsNaN(row.today)) {
 			names = append(names, name)
 		}
 	}

@@ -104,29 +104,34 @@ func (p pastReader) readDay(ctx context.Context, day status.Day, hours func(name
 	names := slices.AppendSeq(plan.Partial, maps.Keys(windows))
 	slices.Sort(names)
 	for _, b := range p.batches(slices.Compact(names), plan.Rows) {
-		for _, part := range parts(day.Period, rules, b.cost) {
-			err := p.readClosely(ctx, b, windows, part, func(name string, read timeline.Timeline) {
-				timelines[name] = timelines[name].Replace(part, rules.Compact(read))
-			})
-			if err != nil {
-				return err
-			}
+		if err := p.readClosely(ctx, day, b, windows, timelines); err != nil {
+			return err
 		}
 	}
 	p.write(func(r *status.Record) { r.SetDay(plan, timelines, began) })
 	return nil
 }
 
-// readClosely visits the timeline of each row of a batch, for a period.
-func (p pastReader) readClosely(ctx context.Context, b batch, windows map[string]timeline.BadWindows, period timeline.Period, visit func(string, timeline.Timeline)) error {
+// readClosely adds the timeline of each row of a batch, for a day, to timelines.
+func (p pastReader) readClosely(ctx context.Context, day status.Day, b batch, windows map[string]timeline.BadWindows, timelines map[string]timeline.Timeline) error {
+	// For today alone, the times of the samples cost less than finding out which rows can do without.
 	rules, sampled := p.rules(), maps.Clone(windows)
-	maps.DeleteFunc(sampled, func(name string, _ timeline.BadWindows) bool { return !b.has(name) || p.slowRows()[name] })
-	samples := p.readSamples(ctx, p.q, sampled, b.fleet, period, p.limit)
-	return p.q.runFor(ctx, b.filter, p.readingsQuery, rules.Range(period, rules.Step(), p.limit), func(name string, readings []series.Point) {
-		if b.has(name) {
-			visit(name, rules.Read(period, timeline.Points{Readings: readings, Windows: windows[name], Samples: samples[name]}))
-		}
+	maps.DeleteFunc(sampled, func(name string, _ timeline.BadWindows) bool {
+		return !b.has(name) || day.IsOver() && p.slowRows()[name]
 	})
+	for _, part := range parts(day.Period, rules, b.cost) {
+		samples := p.readSamples(ctx, p.q, sampled, b.fleet, part, p.limit)
+		err := p.q.runFor(ctx, b.filter, p.readingsQuery, rules.Range(part, rules.Step(), p.limit), func(name string, readings []series.Point) {
+			if b.has(name) {
+				read := rules.Read(part, timeline.Points{Readings: readings, Windows: windows[name], Samples: samples[name]})
+				timelines[name] = timelines[name].Replace(part, rules.Compact(read))
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // findSlowRows looks at the last few minutes. The readings of a slow row already show each of its gaps, which spares

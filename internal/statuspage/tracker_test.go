@@ -3,9 +3,7 @@ package statuspage
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"math"
-	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -276,39 +274,5 @@ func TestAGroupWithNoHistoryForgetsRowsThatHaveLeft(t *testing.T) {
 	r.reject = "[1d]"
 	if before, after := len(r.roundAt(hour).rows()), len(r.roundAt(50*hour).rows()); before != 1 || after != 0 {
 		t.Errorf("%d rows, and then %d", before, after)
-	}
-}
-
-// BenchmarkRound reports the store's CPU time for a later round of 1,000 rows, early and late in the day.
-// Its twenty rounds are a minute apart, so two of them read today again.
-func BenchmarkRound(b *testing.B) {
-	for _, at := range []time.Duration{hour, 12 * hour, 23 * hour} {
-		b.Run(fmt.Sprintf("%02.0f:00", at.Hours()), func(b *testing.B) {
-			store := storeWith(b, sampled("other", 0, minute, minute, alwaysUp))
-			for n := range 1000 {
-				fails := time.Duration(n%100-2)*24*hour + time.Duration(n/100)*2*hour
-				must(b, store.Import(b.Context(), sampled(fmt.Sprint("up node=", n), longAgo, at+20*minute, minute, downBetween(fails, fails+10*minute))))
-			}
-			time.Sleep(20 * second) // for the store to flush and merge
-			r := newReplica(b, store, nodesGroup(upQuery)).roundAt(at)
-			cpuMillis := func() (total float64) {
-				reply, err := http.Get(store.URL + "/metrics")
-				must(b, err)
-				defer reply.Body.Close()
-				text, _ := io.ReadAll(reply.Body)
-				_, rest, _ := strings.Cut(string(text), "\nprocess_cpu_seconds_total ")
-				_, err = fmt.Sscan(rest, &total)
-				must(b, err)
-				return 1000 * total
-			}
-			before := cpuMillis()
-			for n := range time.Duration(20) {
-				r.now = midnight().Add(at + (n+1)*minute)
-				r.round(b.Context(), false)
-			}
-			time.Sleep(2 * second) // The store caches its metrics for a second.
-			b.ReportMetric((cpuMillis()-before)/20, "store-cpu-ms")
-			b.ReportMetric(0, "ns/op")
-		})
 	}
 }

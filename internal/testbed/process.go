@@ -113,3 +113,15 @@ func (t *syncBuffer) String() string {
 	defer t.mu.Unlock()
 	return t.text.String()
 }
+
+// CPUTime returns the processor time that the process has used so far. It works only on Linux.
+func (p *Process) CPUTime() (time.Duration, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", p.PID()))
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(string(stat), ") ")
+	var user, system time.Duration // in ticks of 10 ms
+	_, err = fmt.Sscan(strings.Join(strings.Fields(rest)[11:13], " "), &user, &system)
+	return (user + system) * 10 * time.Millisecond, err
+}
