@@ -23,12 +23,13 @@ type pastReader struct {
 	slowRows func() map[string]bool
 }
 
+// readPast reads the days that are due.
 func (t *tracker) readPast(ctx context.Context, q querier) error {
 	p := pastReader{tracker: t, q: q, limit: t.rules().Recent(t.opts.Now().Unix()).To}
 	p.slowRows = sync.OnceValue(func() map[string]bool { return p.findSlowRows(ctx) })
 	err := p.readDays(ctx)
 	if err != nil {
-		t.write((*status.Record).FailPast)
+		t.update((*status.Record).FailPast)
 	}
 	return err
 }
@@ -39,7 +40,7 @@ func (p pastReader) readDays(ctx context.Context) (rejected error) {
 		due  []status.Day
 		rows int
 	)
-	p.read(func(r *status.Record) { due, rows = r.DaysDue(p.opts.Now()), r.Len() })
+	p.withRecord(func(r *status.Record) { due, rows = r.DaysDue(p.opts.Now()), r.Len() })
 	for len(due) > 0 {
 		// One query for the hours takes a run of days, since a store decodes much the same for one day as for many.
 		n, limit := 1, min(len(due), p.maxDaysAtOnce, maxPointsCounted/24/max(rows, 1))
@@ -89,7 +90,7 @@ func (p pastReader) readHours(ctx context.Context, start int64, days int) (hours
 func (p pastReader) readDay(ctx context.Context, day status.Day, hours func(name string) int) error {
 	began, rules := p.opts.Now(), p.rules()
 	var plan status.Plan
-	p.read(func(r *status.Record) { plan = r.PlanDay(day, hours) })
+	p.withRecord(func(r *status.Record) { plan = r.PlanDay(day, hours) })
 
 	windows := map[string]timeline.BadWindows{}
 	for _, b := range p.batches(plan.Suspects, plan.Rows) {
@@ -108,7 +109,7 @@ func (p pastReader) readDay(ctx context.Context, day status.Day, hours func(name
 			return err
 		}
 	}
-	p.write(func(r *status.Record) { r.SetDay(plan, timelines, began) })
+	p.update(func(r *status.Record) { r.SetDay(plan, timelines, began) })
 	return nil
 }
 

@@ -12,8 +12,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
-// These functions decide which rows the page has room for, and how each is shown.
-
+// groupView is the rows of a group that the page has room for.
 type groupView struct {
 	status.Group
 	Counts, FoldedCounts  []string

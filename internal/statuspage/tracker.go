@@ -47,16 +47,16 @@ func newTracker(group Group, opts Options, onChange func()) *tracker {
 	return &tracker{Group: group, opts: opts, onChange: onChange, maxDaysAtOnce: history.MaxDays, record: record}
 }
 
-// read calls f with the record, which f must not keep.
-func (t *tracker) read(f func(*status.Record)) {
+// withRecord calls f with the record, which f must not keep.
+func (t *tracker) withRecord(f func(*status.Record)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	f(t.record)
 }
 
-// write is read for an f that changes what the page shows.
-func (t *tracker) write(f func(*status.Record)) {
-	t.read(f)
+// update is withRecord for an f that changes what the page shows.
+func (t *tracker) update(f func(*status.Record)) {
+	t.withRecord(f)
 	t.onChange()
 }
 
@@ -105,13 +105,14 @@ func (s *steps) try(running *sync.Mutex, step func() error) bool {
 	return err == nil
 }
 
+// readNow fetches the last few minutes, which give the states.
 func (t *tracker) readNow(ctx context.Context, q querier) error {
 	period, rows, err := t.readRecent(ctx, q, t.opts.Now())
 	if t.isFailing.Store(err != nil); err != nil {
-		t.write((*status.Record).FailRecent)
+		t.update((*status.Record).FailRecent)
 		return t.failed("now", err)
 	}
-	t.write(func(r *status.Record) { r.SetRecent(period, rows, t.opts.Now()) })
+	t.update(func(r *status.Record) { r.SetRecent(period, rows, t.opts.Now()) })
 	return nil
 }
 
@@ -124,7 +125,7 @@ func (t *tracker) readToday(ctx context.Context, q querier) error {
 		all   bool
 		count int
 	)
-	t.read(func(r *status.Record) {
+	t.withRecord(func(r *status.Record) {
 		if grid, _ := r.Grid(); grid.Days > 0 {
 			start = grid.End()
 		}
@@ -136,10 +137,10 @@ func (t *tracker) readToday(ctx context.Context, q querier) error {
 	}
 	values, err := q.valuesAt(ctx, t.label.selecting(names, count), t.todayQuery, start+daySecs, daySecs)
 	if err != nil {
-		t.write((*status.Record).FailToday)
+		t.update((*status.Record).FailToday)
 		return t.failed("today", err)
 	}
-	t.write(func(r *status.Record) { r.SetToday(start, values, all, now) })
+	t.update(func(r *status.Record) { r.SetToday(start, values, all, now) })
 	return nil
 }
 
@@ -155,11 +156,11 @@ func (t *tracker) readHistory(ctx context.Context, q querier) error {
 	t.ownHistoryAt.Store(0)
 	rows, err := q.history(ctx, t.Query, grid)
 	if err != nil {
-		t.write(func(r *status.Record) { r.FailHistory(now) })
+		t.update(func(r *status.Record) { r.FailHistory(now) })
 		return t.failed("the days", err)
 	}
 	t.ownHistoryAt.Store(now.Unix())
-	t.write(func(r *status.Record) {
+	t.update(func(r *status.Record) {
 		if _, at := r.Grid(); !at.After(now) { // unless a refresh has overtaken this query
 			r.SetHistory(grid, rows, now)
 		}
@@ -170,7 +171,7 @@ func (t *tracker) readHistory(ctx context.Context, q querier) error {
 // setHistory takes the group's rows from a successful refresh, and reports whether they differ from those that it had.
 func (t *tracker) setHistory(grid history.Grid, rows []history.Row) (isNew bool) {
 	t.ownHistoryAt.Store(0)
-	t.read(func(r *status.Record) { isNew = r.SetHistory(grid, rows, t.opts.Now()) })
+	t.withRecord(func(r *status.Record) { isNew = r.SetHistory(grid, rows, t.opts.Now()) })
 	if isNew {
 		t.onChange()
 	}
