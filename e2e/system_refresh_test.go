@@ -140,8 +140,9 @@ func BenchmarkSystemRefreshing(b *testing.B) {
 				first, firstPeak := quiet.durations("status", 1)[0], quiet.peakMiB()
 				must(b, quiet.Stop(os.Interrupt))
 				s := start(b, withPage)
-				s.durations("status", 10) // in two waits, since the largest fleets take minutes
-				s.durations("status", 20)
+				for round := range 20 { // one by one, since the largest fleets take longer for all than a wait may
+					s.durations("status", round+1)
+				}
 				report(b, map[string]float64{"first-round-ms": first, "peak-MiB": max(s.peakMiB(), firstPeak)})
 			})
 		})
