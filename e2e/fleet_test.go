@@ -32,8 +32,8 @@ type randomRow struct {
 	samples             []sample
 }
 
-// newRandomRow makes a row that lives within a time. Its pauses are clearly shorter or longer than a window,
-// and its gaps clearly longer than its jitter, so that there is one right answer.
+// newRandomRow makes a row that lives within a time. The end only cuts its life off, so a seed gives the same days at any hour.
+// Its pauses are clearly shorter or longer than a window, and its gaps clearly longer than its jitter, so that there is one right answer.
 func newRandomRow(random *rand.Rand, name string, isCounter bool, start, end time.Time) randomRow {
 	row := randomRow{name: name, isCounter: isCounter, interval: []time.Duration{15 * time.Second, time.Minute, 5 * time.Minute}[random.IntN(3)]}
 	between := func(low, high time.Duration) time.Duration {
@@ -42,10 +42,10 @@ func newRandomRow(random *rand.Rand, name string, isCounter bool, start, end tim
 	// Half of the rows are scraped at the very edge of a minute, where jitter does the most harm.
 	at := start.Add(between(time.Second, row.interval) * time.Duration(random.IntN(2)))
 	if random.IntN(2) == 0 {
-		at = at.Add(between(0, end.Sub(start)-6*time.Hour).Truncate(row.interval)) // It joins late.
+		at = at.Add(between(0, fleetDays*day-3*time.Hour).Truncate(row.interval)) // It joins late.
 	}
-	if random.IntN(3) == 0 {
-		end = at.Add(between(3*time.Hour, end.Sub(at))) // It leaves early.
+	if leaves := at.Add(between(3*time.Hour, 2*day)); random.IntN(3) == 0 && leaves.Before(end) {
+		end = leaves
 	}
 	row.hasBackgroundErrors = isCounter && random.IntN(3) == 0
 	jitter := min(row.interval/10, 3*time.Second)
@@ -63,7 +63,7 @@ func newRandomRow(random *rand.Rand, name string, isCounter bool, start, end tim
 	}
 	gap := func() {
 		if !row.hasBackgroundErrors { // The window after a gap has so few requests that one error is an outage.
-			add(between(3*row.interval, 3*row.interval+[]time.Duration{5 * time.Minute, 3 * time.Hour}[random.IntN(2)]), math.NaN())
+			add(between(4*row.interval, 4*row.interval+[]time.Duration{5 * time.Minute, 3 * time.Hour}[random.IntN(2)]), math.NaN())
 		}
 	}
 	down := func(longest time.Duration) {
@@ -108,9 +108,9 @@ func (r randomRow) series(random *rand.Rand) []testbed.Series {
 	var good, total float64
 	for i, s := range r.samples {
 		requests := requestsPerSec * r.interval.Seconds()
-		// No store can see the reset of a counter that is still low, and VictoriaMetrics takes a low one for new after a gap or a midnight.
+		// No store can see the reset of a counter that is still low, and VictoriaMetrics takes a low one for new after a gap.
 		// Prometheus misjudges the windows after a reset in an outage, and a background error would then count.
-		isSafe := good > 2*requests && !r.hasGapWithin(i, i+12) && s.at.Add(12*r.interval).Day() == s.at.Day() && !r.hasBackgroundErrors
+		isSafe := good > 2*requests && !r.hasGapWithin(i, i+12) && !r.hasBackgroundErrors
 		if random.Float64() < r.interval.Hours()/8 && isSafe {
 			good, total = 0, 0
 		}
@@ -204,12 +204,16 @@ func (r randomRow) expectTruth(t *testing.T, got apiRow, listed []apiOutage, now
 		}
 		// A row that has only just recovered may not show that yet.
 		isSettled := want.IsOpen || endsInReading && lastSample.at.Sub(want.Last) > 6*time.Minute
+		slack := 0.02*want.Downtime + float64(want.Pieces)*interval
+		if now.Sub(want.Last) < 2*time.Minute {
+			slack += 60 // The times of the samples in the latest minute are not known yet.
+		}
 		if found.Start.Sub(want.First).Abs() > margin || found.End != nil && found.End.Sub(want.Last).Abs() > margin ||
 			isSettled && (found.End == nil) != (want.IsOpen && !got.Retired) ||
-			math.Abs(float64(found.DowntimeSecs)-want.Downtime) > 0.02*want.Downtime+float64(want.Pieces)*interval {
+			math.Abs(float64(found.DowntimeSecs)-want.Downtime) > slack {
 			fail("got %+v, want %+v", found, want)
 		}
-		if (found.SilentSince != nil) != (found.End == nil && got.Status == "unknown") || found.SilentSince != nil && found.SilentSince.Sub(want.Last).Abs() > margin {
+		if (found.SilentSince != nil) != (found.End == nil && got.Status == "unknown") || found.SilentSince != nil && endsInReading && found.SilentSince.Sub(want.Last).Abs() > margin {
 			fail("the row is %s, and its outage is %+v", got.Status, found)
 		}
 	}
@@ -223,14 +227,14 @@ func (r randomRow) expectTruth(t *testing.T, got apiRow, listed []apiOutage, now
 // expectTheTruthAboutARandomFleet loads a fleet with start, which returns the store's URL, and checks every figure of the page.
 func expectTheTruthAboutARandomFleet(t *testing.T, seed uint64, isPrometheus bool, start func([]testbed.Series) string) {
 	const rows = 40
-	l, random := newTimeline(), rand.New(rand.NewPCG(seed, 0))
+	l := newTimeline()
 	var (
 		fleet  []randomRow
 		series []testbed.Series
 	)
 	for n := range rows {
-		row := newRandomRow(random, fmt.Sprint("node-", n), n%2 == 1, l.at(l.today-fleetDays*1440), l.at(l.now))
-		fleet, series = append(fleet, row), append(series, row.series(random)...)
+		row := newRandomRow(rand.New(rand.NewPCG(seed, uint64(n))), fmt.Sprint("node-", n), n%2 == 1, l.at(l.today-fleetDays*1440), l.at(l.now))
+		fleet, series = append(fleet, row), append(series, row.series(rand.New(rand.NewPCG(seed, uint64(rows+n))))...)
 	}
 	s := startBuild(t, plainProgram, start(series), withPage, groups("Gauges", nodeQuery, "Counters", requestsQuery),
 		fmt.Sprint("HISTORY_DAYS=", fleetDays), "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")

@@ -90,8 +90,11 @@ func (s Source) build(rows Rows, compose func(editor) string) string {
 }
 
 // needsLastTwoSamples reports whether the query reads counters, and is short enough to be repeated within MaxBytes.
-func (s Source) needsLastTwoSamples() bool {
-	return len(s.Text) <= MaxBytes/8 && s.hasNode(func(node metricsql.Expr) bool {
+func (s Source) needsLastTwoSamples() bool { return len(s.Text) <= MaxBytes/8 && s.ReadsCounters() }
+
+// ReadsCounters reports whether the query has increase or rate.
+func (s Source) ReadsCounters() bool {
+	return s.hasNode(func(node metricsql.Expr) bool {
 		function, ok := node.(*metricsql.FuncExpr)
 		return ok && readsCounter(function)
 	})

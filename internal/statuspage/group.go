@@ -6,6 +6,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/series"
 	"github.com/cluster-health/cluster-health/internal/timeline"
 )
 
@@ -37,7 +38,17 @@ func (g Group) source() query.Source {
 	return query.Source{Text: cmp.Or(g.Current, g.Query), IsOwn: g.Current != "", LongestInterval: seconds(g.rules().LongestInterval())}
 }
 
-// todayQuery gives the day so far, when it is asked at the coming midnight.
+// todayRange ends at the coming midnight, where a one-day window covers the day so far. For counters it takes in
+// yesterday too. VictoriaMetrics could otherwise miss the sample before midnight, and count a low counter from zero.
+func (g Group) todayRange(midnight int64) series.Range {
+	r := series.Range{Start: midnight + daySecs, End: midnight + daySecs, Step: daySecs}
+	if (query.Source{Text: g.Query}).ReadsCounters() {
+		r.Start = midnight
+	}
+	return r
+}
+
+// todayQuery gives the day so far, over todayRange.
 func (g Group) todayQuery(rows query.Rows) string { return query.Source{Text: g.Query}.Day(rows) }
 
 // readingsQuery gives the share in each step.

@@ -96,13 +96,13 @@ func (q querier) runFor(ctx context.Context, rows query.Rows, textFor func(query
 	return nil
 }
 
-// valuesAt returns the value of each row at one time, which must be a multiple of step. It sends a range
-// of one point, because VictoriaMetrics would move an instant query for now into the past.
-func (q querier) valuesAt(ctx context.Context, rows query.Rows, textFor func(query.Rows) string, at, step int64) (map[string]float64, error) {
+// lastValues returns the value of each row at the end of a range. A range of one point stands in
+// for an instant query, which VictoriaMetrics would move into the past if it is for now.
+func (q querier) lastValues(ctx context.Context, rows query.Rows, textFor func(query.Rows) string, r series.Range) (map[string]float64, error) {
 	values := map[string]float64{}
-	return values, q.runFor(ctx, rows, textFor, series.Range{Start: at, End: at, Step: step}, func(name string, points []series.Point) {
-		if len(points) > 0 && !math.IsNaN(points[0].Value) {
-			values[name] = points[0].Value
+	return values, q.runFor(ctx, rows, textFor, r, func(name string, points []series.Point) {
+		if last := len(points) - 1; last >= 0 && int64(points[last].Time) == r.End && !math.IsNaN(points[last].Value) {
+			values[name] = points[last].Value
 		}
 	})
 }

@@ -56,7 +56,7 @@ func (g Group) readRecent(ctx context.Context, q querier, now time.Time) (period
 func (g Group) readReadings(ctx context.Context, q querier, steps series.Range, now int64, visit visitor) (err error) {
 	var latest map[string]float64
 	if steps.End < now {
-		if latest, err = q.valuesAt(ctx, query.Rows{}, g.readingsQuery, now, 60); err != nil {
+		if latest, err = q.lastValues(ctx, query.Rows{}, g.readingsQuery, series.Range{Start: now, End: now, Step: 60}); err != nil {
 			return err
 		}
 	}

@@ -135,7 +135,7 @@ func (t *tracker) readToday(ctx context.Context, q querier) error {
 	if !all && len(names) == 0 {
 		return nil
 	}
-	values, err := q.valuesAt(ctx, t.label.selecting(names, count), t.todayQuery, start+daySecs, daySecs)
+	values, err := q.lastValues(ctx, t.label.selecting(names, count), t.todayQuery, t.todayRange(start))
 	if err != nil {
 		t.update((*status.Record).FailToday)
 		return t.failed("today", err)

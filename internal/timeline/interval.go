@@ -18,41 +18,53 @@ func (r Rules) spacing(points []series.Point, step int64) spacing {
 	return spacing{points: points, step: step, longest: r.LongestInterval()}
 }
 
-// covers returns the time for which a point stands: since the one before, or one usual interval if it follows a gap.
+// covers returns the time for which a point stands: since the one before, or the median interval if it follows a gap.
 func (s spacing) covers(i int) Period {
 	at := int64(s.points[i].Time)
-	if i > 0 && (s.before(i) <= s.step || s.before(i) <= s.withJitter(s.usual(i))) {
+	if i > 0 && s.before(i) <= s.step {
 		return Period{at - s.before(i), at}
 	}
-	return Period{at - s.usual(i), at}
+	others := s.nearby(i)
+	if i > 0 && s.before(i) <= s.longestRegular(others) {
+		return Period{at - s.before(i), at}
+	}
+	return Period{at - others[(len(others)-1)/2], at}
 }
 
 // patience returns how long after a point the next one is overdue.
-func (s spacing) patience(i int) int64 { return s.withJitter(s.usual(i + 1)) }
+func (s spacing) patience(i int) int64 { return s.longestRegular(s.nearby(i + 1)) }
 
 func (s spacing) before(i int) int64 { return int64(s.points[i].Time - s.points[i-1].Time) }
 
-// withJitter returns the longest that an interval can seem. A sample near the edge of a step falls on either side of it.
-func (s spacing) withJitter(interval int64) int64 { return interval + max(s.step, interval/2) }
-
-// usual returns the interval in which the points around a point spend most of their time.
-// It is a median weighted by length, since several series in one row give short intervals between the true ones.
-func (s spacing) usual(i int) int64 {
+// nearby returns the intervals around a point that may be no gaps, shortest first. With none, it returns one step.
+func (s spacing) nearby(i int) []int64 {
 	const neighbours = 5
-	intervals, total := make([]int64, 0, 2*neighbours), int64(0)
+	intervals := make([]int64, 0, 2*neighbours)
 	for j := max(i-neighbours, 1); j <= min(i+neighbours, len(s.points)-1); j++ {
 		if interval := s.before(j); j != i && interval <= s.longest {
-			intervals, total = append(intervals, interval), total+interval
+			intervals = append(intervals, max(interval, s.step))
 		}
+	}
+	if len(intervals) == 0 {
+		return []int64{s.step}
 	}
 	slices.Sort(intervals)
-	sum := int64(0)
+	return intervals
+}
+
+// longestRegular returns the longest interval that is no gap among some others. It starts from the one in which they spend
+// most of their time, since several series in one row give short intervals between the true ones.
+func (s spacing) longestRegular(intervals []int64) int64 {
+	var total, sum, usual int64
 	for _, interval := range intervals {
-		if sum += interval; 2*sum >= total {
-			return max(interval, s.step)
+		total += interval
+	}
+	for _, usual = range intervals {
+		if sum += usual; 2*sum >= total {
+			break
 		}
 	}
-	return s.step
+	return usual + max(s.step, usual/2) // With jitter, a sample near the edge of a step falls on either side of it.
 }
 
 // IsSlow reports whether a row's samples, as in Points.Samples, are so far apart that each has a reading of its own.
