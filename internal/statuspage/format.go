@@ -29,12 +29,11 @@ func target(share float64) string {
 	return strconv.FormatFloat(100*share, 'g', 12, 64) + "%"
 }
 
-// observed writes the time that an availability is of, in its largest unit, such as "30 days" or "5 h".
+// observed writes the time that an availability is of, rounded down, such as "30 days" or "5 h".
 func observed(secs int64) string {
-	const slack = 3600 // A few missed samples do not make 30 days into 29.
 	switch {
-	case secs >= daySecs-slack:
-		return format.Count(int((secs+slack)/daySecs), "day")
+	case secs >= daySecs:
+		return format.Count(int(secs/daySecs), "day")
 	case secs >= 3600:
 		return format.Duration(secs - secs%3600)
 	}

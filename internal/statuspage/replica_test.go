@@ -34,7 +34,8 @@ func must(t testing.TB, err error) {
 }
 
 // midnight returns the start of the tests' today. It is in the past, so that the store has all the samples that they need.
-func midnight() time.Time { return history.Midnight(time.Now()).AddDate(0, 0, -3) }
+// It moves only once a week, and so hardly ever within a test.
+func midnight() time.Time { return time.Now().UTC().Truncate(7*history.Day).AddDate(0, 0, -3) }
 
 func nodesGroup(query string) Group {
 	return Group{
