@@ -193,6 +193,24 @@ func TestSystemTodayIsTheLastBarOfALongStrip(t *testing.T) {
 	}
 }
 
+func TestSystemAnOldOutageHasItsYear(t *testing.T) {
+	t.Parallel()
+	l := newTimeline()
+	first := l.today - 200*1440
+	store := storeWith(t,
+		minutely("up node=retired", l.start, first-60, first+60, constant(0)),
+		minutely("up node=silent", l.start, l.now-60, l.now-10, constant(0)),
+		l.series("up node=fine", l.now-60, constant(1)),
+	)
+	s := startService(t, store.URL, withPage, groups("Nodes", nodeQuery), "HISTORY_DAYS=200")
+	s.awaitWholePage()
+	b := startBrowser(t)
+	b.do(chromedp.Navigate(s.URL))
+	expectText(t, evaluate[string](b, `document.querySelector("#outages li:last-child .when").textContent`), fmt.Sprint(l.at(first).Add(-11*time.Hour).Year()), "or earlier")
+	evaluate[bool](b, `document.querySelector("#retired-0").open = true`)
+	b.expectAccessible()
+}
+
 func TestSystemThePageOnEveryStore(t *testing.T) {
 	t.Parallel()
 	l := newTimeline()

@@ -1,12 +1,14 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/cluster-health/cluster-health/internal/query"
@@ -76,17 +78,11 @@ func readPageKeys(values map[string]*yaml.Node) (group PageGroup, faults []error
 	return group, faults
 }
 
-// readLength reads a length such as 90s, 1h30m or 7d. It returns 0 for any other text.
+// readLength reads a length as Go writes it, such as 1.5h, or as Prometheus does, such as 1w. It returns 0 for any other text.
 func readLength(text string) time.Duration {
-	if days, isDays := strings.CutSuffix(text, "d"); isDays {
-		n, err := strconv.ParseUint(days, 10, 16)
-		if err != nil {
-			return 0
-		}
-		return time.Duration(n) * 24 * time.Hour
-	}
 	length, _ := time.ParseDuration(text)
-	return length
+	withDays, _ := model.ParseDuration(text)
+	return cmp.Or(length, time.Duration(withDays))
 }
 
 // checkShortenable works out whether the status page can use the group's query for a part of a day.

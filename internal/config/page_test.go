@@ -10,8 +10,8 @@ import (
 
 func TestPageGroups(t *testing.T) {
 	const groups = `GROUPS=[["A", "` + soundQuery + `"],
-		{"header": "B", "query": "` + soundQuery + `", "window": "1h30m", "target": 1, "retireAfter": "7d", "current": "min by (node) (min_over_time(up))"},
-		{"header": "C", "query": "min by (node) (min_over_time(up[1d]))", "window": "1d", "target": "0.5", "retireAfter": "90m", "current": "min by (node) (min_over_time(up))"},
+		{"header": "B", "query": "` + soundQuery + `", "window": "1h30m", "target": 1, "retireAfter": "1w", "current": "min by (node) (min_over_time(up))"},
+		{"header": "C", "query": "min by (node) (min_over_time(up[1d]))", "window": "1d", "target": "0.5", "retireAfter": "1.5h", "current": "min by (node) (min_over_time(up))"},
 		{"header": "D", "query": "min by (node) (min_over_time(up[1d]))"}]`
 	if off := mustLoad(t, groups); off.Page != nil || off.Warnings != nil {
 		t.Errorf("with the page off: %+v, %q", off.Page, off.Warnings)

@@ -131,10 +131,10 @@ func (r *replica) get(path string) []byte {
 }
 
 type jsonRow struct {
-	Name, Status string
-	Values       []*float64
-	Availability float64
-	Since        *time.Time
+	Name, Status        string
+	Values              []*float64
+	Today, Availability float64
+	Since               *time.Time
 }
 
 // rows returns the rows of all groups.

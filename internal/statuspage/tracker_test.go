@@ -276,3 +276,20 @@ func TestAGroupWithNoHistoryForgetsRowsThatHaveLeft(t *testing.T) {
 		t.Errorf("%d rows, and then %d", before, after)
 	}
 }
+
+func TestTodayDoesNotCountALowCounterFromZero(t *testing.T) {
+	t.Parallel()
+	requests := func(from time.Duration) func(time.Duration) float64 {
+		return func(at time.Duration) float64 { return 100 * float64(max(at-from, 0)/minute) }
+	}
+	// The row was down until half an hour before midnight, so only its count of good requests is low. Its last sample of that day is at 23:50.
+	var counters []testbed.Series
+	for labels, count := range map[string]func(time.Duration) float64{"all node=a": requests(-10 * hour), "ok node=a": requests(-30 * minute)} {
+		counters = append(counters, sampled(labels, -9*hour, -9*minute, 5*minute, count), sampled(labels, minute, 2*hour, 5*minute, count))
+	}
+	store := storeWith(t, counters...)
+	r := newReplica(t, store, nodesGroup("sum by (node) (increase(ok[1d])) / sum by (node) (increase(all[1d]))"))
+	if got := r.roundAt(2 * hour).rows()[0].Today; got != 1 {
+		t.Errorf("today is %v", got)
+	}
+}
