@@ -1,7 +1,6 @@
 package status
 
 import (
-	"hash/fnv"
 	"math"
 	"slices"
 	"time"
@@ -59,18 +58,18 @@ func (r *Record) DaysDue(now time.Time) (due []Day) {
 
 // unread returns the part of a day that neither a reading of that day nor the rounds have covered.
 func (r *Record) unread(start int64) timeline.Period {
-	if r.recent.To == 0 {
+	if r.latest.To == 0 {
 		return timeline.Period{From: start, To: start + daySecs}
 	}
-	return timeline.Period{From: max(start, r.days[start].To), To: min(start+daySecs, r.recent.From)}
+	return timeline.Period{From: max(start, r.days[start].To), To: min(start+daySecs, r.recentFrom)}
 }
 
 // markFragile marks the rows that are so young and so often down that a gap too short for the hourly count would change
 // their availability. All their days are read closely. It returns a hash of the marked rows on each day, with today last.
-func (r *Record) markFragile() []uint64 {
+func (r *Record) markFragile() history.Fingerprint {
 	// An unseen gap changes the availability by at most its length in days, times this. So twelve hours make 0.1 points.
 	const limit = 0.002
-	hashes := make([]uint64, r.grid.Days+1)
+	hashes, oneDay := make(history.Fingerprint, r.grid.Days+1), history.ValuesOf(1)
 	for name, row := range r.rows {
 		var mean Availability
 		for _, value := range row.values.WithData() {
@@ -78,12 +77,8 @@ func (r *Record) markFragile() []uint64 {
 		}
 		mean.Include(row.today, 1)
 		if row.isFragile = (1-mean.Value())/float64(mean.ObservedSecs) > limit; row.isFragile {
-			hash := fnv.New64a()
-			_, _ = hash.Write([]byte(name))
-			for day := range row.values.WithData() {
-				hashes[day] += hash.Sum64()
-			}
-			hashes[r.grid.Days] += hash.Sum64()
+			hashes.Add(name, row.values)
+			hashes[r.grid.Days:].Add(name, oneDay)
 		}
 	}
 	return hashes

@@ -41,10 +41,10 @@ type Record struct {
 	today   int64     // the start of the day that the rows' values for today are of
 	todayAt time.Time // when all of them were fetched; zero if they are unknown
 
-	recent    timeline.Period // what the rounds have read with no break, up to the latest
-	latest    timeline.Period // what the latest round has read
-	recentAt  time.Time       // when its reply came; zero if the states are unknown
-	hasFailed bool            // the latest round has failed
+	latest     timeline.Period // what the latest round has read
+	recentFrom int64           // since when the rounds have read with no break
+	recentAt   time.Time       // when the latest reply came; zero if the states are unknown
+	hasFailed  bool            // the latest round has failed
 
 	days          map[int64]dayRead // by their start
 	hasPastFailed bool              // the latest try to read a day has failed
@@ -147,10 +147,10 @@ func (r *Record) SetRecent(p timeline.Period, rows map[string]Recent, now time.T
 			delete(r.rows, name)
 		}
 	}
-	if p.From > r.recent.To || p.From < r.recent.From {
-		r.recent.From = p.From
+	if p.From > r.latest.To || p.From < r.recentFrom {
+		r.recentFrom = p.From
 	}
-	r.recent.To, r.latest, r.recentAt, r.hasFailed = p.To, p, now, false
+	r.latest, r.recentAt, r.hasFailed = p, now, false
 	r.trim()
 }
 

@@ -21,7 +21,7 @@ type view struct {
 // Group returns what the page shows of the group at a time, with its days on the given grid.
 func (r *Record) Group(grid history.Grid, now time.Time) Group {
 	v := view{Record: r, shown: grid, hasStates: now.Before(r.StatesExpire())}
-	for start := grid.Start; start <= max(grid.End(), r.recent.From) && !r.settings.HistoryOnly; start += daySecs {
+	for start := grid.Start; start <= max(grid.End(), r.recentFrom) && !r.settings.HistoryOnly; start += daySecs {
 		if part := r.unread(start); part.Secs() > 0 {
 			v.unreadParts = append(v.unreadParts, part)
 		}
@@ -121,7 +121,7 @@ func (v *view) onShownGrid(values history.Values) history.Values {
 // Where the timeline cannot tell, the value stands for the whole day.
 func (v *view) observed(row *facts, day timeline.Period) int64 {
 	_, isRead := v.days[day.From]
-	if secs, _ := row.timeline.Totals(day); secs > 0 && (isRead || v.recent.From <= day.From) {
+	if secs, _ := row.timeline.Totals(day); secs > 0 && (isRead || v.recentFrom <= day.From) {
 		return secs
 	}
 	return day.Secs()
@@ -133,7 +133,7 @@ func (v *view) todaySoFar() timeline.Period {
 	if v.historyAt.IsZero() {
 		start = v.shown.End()
 	}
-	return timeline.Period{From: start, To: max(start, v.recent.To)}
+	return timeline.Period{From: start, To: max(start, v.latest.To)}
 }
 
 // availability is the mean of a row's days and today, each weighted by the time in which the row had data.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/series"
@@ -75,7 +76,7 @@ func (h hoursByDay) on(name string, day int) int {
 }
 
 func (p pastReader) readHours(ctx context.Context, start int64, days int) (hoursByDay, error) {
-	hours, midnights := hoursByDay{}, series.Range{Start: start + daySecs, End: start + int64(days)*daySecs, Step: daySecs}
+	hours, midnights := hoursByDay{}, history.Grid{Start: start, Days: days}.Range()
 	return hours, p.q.run(ctx, p.source().HoursWithData(), midnights, func(name string, points []series.Point) {
 		counts := make([]uint8, days)
 		for _, point := range points {

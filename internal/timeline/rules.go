@@ -40,8 +40,11 @@ type Rules struct {
 
 // Step returns the time that one reading covers. It divides the window, and is at most a minute unless the rules are rough.
 func (r Rules) Step() int64 {
-	step := r.Window
-	for !r.IsRough && (step > minute || r.Window%step != 0) {
+	if r.IsRough {
+		return r.Window
+	}
+	step := min(r.Window, minute)
+	for r.Window%step != 0 {
 		step--
 	}
 	return step
