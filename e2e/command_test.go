@@ -44,13 +44,18 @@ func TestBashDropsGroupsAndTheAdviceWorks(t *testing.T) {
 	expectExit(t, run(t, env, "bash", "-c", "env "+typed), 2, `group "A" (#1)`)
 }
 
-func TestASlowParseExitsAtTheFirst(t *testing.T) {
-	t.Parallel()
+// slowToParse returns a query whose templates expand without end.
+func slowToParse() string {
 	templates := []string{"f0(x) = abs(x)"}
 	for i := 1; i < 40; i++ {
 		templates = append(templates, fmt.Sprintf("f%d(x) = f%d(f%d(x))", i, i-1, i-1))
 	}
-	slow := "WITH (" + strings.Join(templates, ", ") + ") f39(up)"
+	return "WITH (" + strings.Join(templates, ", ") + ") f39(up)"
+}
+
+func TestASlowParseExitsAtTheFirst(t *testing.T) {
+	t.Parallel()
+	slow := slowToParse()
 	got := run(t, settings(unusedStore, groups("First", slow, "Second", slow)), serviceProgram)
 	expectExit(t, got, 2, `group "First"`, "over 2 s to parse")
 	if strings.Contains(got.stderr, "Second") {
@@ -108,4 +113,13 @@ func TestShowIsColouredOnATerminalUnlessTurnedOff(t *testing.T) {
 			t.Errorf("with %s, colour is %v", setting, got)
 		}
 	}
+}
+
+func TestThePageParsesNoQueryWithTheSyntaxCheckOff(t *testing.T) {
+	t.Parallel()
+	env := settings(unusedStore, withPage, "QUERY_SYNTAX_CHECK=false", "PATH="+os.Getenv("PATH"), "GOMAXPROCS=2",
+		objects(map[string]any{"header": "A", "query": slowToParse()}, map[string]any{"header": "B", "query": "up", "current": slowToParse()}))
+	s := startWrapped(t, env, "sh", "-c", `ulimit -d 262144 && exec "$0"`, plainProgram) // Parsing would pass this cap.
+	s.awaitLog("the query for the days")
+	expectText(t, s.text("/"), "No data yet")
 }

@@ -103,11 +103,14 @@ func (s Source) ReadsCounters() bool {
 // CanHideOutages reports whether a day's value may be 1 though a window of that day is not.
 // With max, for one, a series that was perfect for an hour hides its successor's outage.
 func (s Source) CanHideOutages() bool {
+	if s.IsOwn {
+		return true // It is not parsed, since QUERY_SYNTAX_CHECK may forbid that.
+	}
 	hasMinus := s.hasNode(func(node metricsql.Expr) bool {
 		operator, ok := node.(*metricsql.BinaryOpExpr)
 		return ok && operator.Op == "-"
 	})
-	return s.IsOwn || s.hasNode(func(node metricsql.Expr) bool {
+	return s.hasNode(func(node metricsql.Expr) bool {
 		switch e := node.(type) {
 		case *metricsql.AggrFuncExpr:
 			return !isOneOf(e.Name, "sum", "avg") && (!isOneOf(e.Name, "min") || hasMinus)

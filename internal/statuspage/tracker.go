@@ -41,8 +41,9 @@ type tracker struct {
 
 func newTracker(group Group, opts Options, onChange func()) *tracker {
 	record := status.NewRecord(status.Settings{
-		Rules: group.rules(), Header: group.Header, HistoryOnly: group.isHistoryOnly(), CanHideOutages: group.source().CanHideOutages(),
-		Patience: 2*opts.Interval + time.Minute, // room for a slow round, or a long wait for a slot
+		Rules: group.rules(), Header: group.Header, HistoryOnly: group.isHistoryOnly(),
+		CanHideOutages: !group.isHistoryOnly() && group.source().CanHideOutages(), // With history alone, the query may be unfit to parse.
+		Patience:       2*opts.Interval + time.Minute,                             // room for a slow round, or a long wait for a slot
 	})
 	return &tracker{Group: group, opts: opts, onChange: onChange, maxDaysAtOnce: history.MaxDays, record: record}
 }
