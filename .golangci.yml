@@ -34,6 +34,8 @@ linters:
             - github.com/cluster-health/cluster-health/internal/nodefmt$
             - github.com/cluster-health/cluster-health/internal/nodes$
             - github.com/cluster-health/cluster-health/internal/query$
+            - github.com/cluster-health/cluster-health/internal/query/advice$
+            - github.com/cluster-health/cluster-health/internal/query/syntax$
             - github.com/cluster-health/cluster-health/internal/safetext$
             - github.com/cluster-health/cluster-health/internal/series$
             - github.com/cluster-health/cluster-health/internal/status$

@@ -48,6 +48,8 @@ func TestCheck(t *testing.T) {
 		"Stopped", stopped,
 		"Young", "avg by (node) (avg_over_time(young[1h])) - 2",
 	)), 0,
+		`warning: GROUPS, line 1, group "Percent" (#2): the query gives a percentage`,
+		`  try: avg by (node) (avg_over_time(up{node!="a"}[1d]))`,
 		`warning: GROUPS, line 1, group "Young" (#5): the query reads only 1h0m0s of each day`,
 		`group "Empty" (#1): 0 rows, data on 0 of 30 days, 0 ms`,
 		"  warning: no series has data",
@@ -60,8 +62,8 @@ func TestCheck(t *testing.T) {
 		"  warning: every row is empty on the last 3 of 30 days",
 		`group "Young" (#5): 1 row, data on 15 of 30 days`,
 		`  warning: values are outside 0 to 1, such as -1 in row "a"`,
-		"  warning: every row is empty on the first 15 of 30 days; unless the metric is that new, the store's retention",
-		"/health would be served: 6 rows, 8 warnings.")
+		"  warning: every row is empty on the first 15 of 30 days; the store has older data, so the metric is that new",
+		"/health would be served: 6 rows, 9 warnings.")
 
 	expectReport(t, check(t, store.URL, groups(
 		"No label", "avg by (zone) (avg_over_time(up[1d]))",
@@ -92,6 +94,7 @@ func TestCheckOfflineAsksNothing(t *testing.T) {
 	front.inject(func(http.ResponseWriter, *http.Request, http.Handler) { t.Error("the store was asked") })
 	expectReport(t, check(t, front.URL, groups("Nodes", nodeQuery, "Short", "avg by (node) (up)"), "--offline"), 0,
 		`warning: GROUPS, line 1, group "Short" (#2): the query reads only`,
+		"  try: "+nodeQuery,
 		"The settings load: 2 groups, 1 warning. The store was not asked.")
 
 	for _, args := range [][]string{nil, {"--offline"}} {

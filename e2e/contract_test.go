@@ -32,7 +32,7 @@ func TestTheContract(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
 	l, now := newTimeline(), time.Now()
-	store := storeWith(t, l.series("up node=a", l.today-1440, upExcept(l.now-30, l.now+10)), reported("node=a", now, 1), reported("node=lost", now.Add(-time.Hour), 1))
+	store := storeWith(t, l.series("up node=a job=j", l.today-1440, upExcept(l.now-30, l.now+10)), reported("node=a", now, 1), reported("node=lost", now.Add(-time.Hour), 1))
 	env := []string{groups("Nodes", nodeQuery), withPage, withAdmin, withReports, "NODE_POLL_SECS=1"}
 	s := startService(t, store.URL, env...)
 	s.status()
@@ -75,6 +75,7 @@ func TestTheContract(t *testing.T) {
 	for _, c := range [][3]string{
 		{"version", "", "always"}, {"--help", "", "always"}, {"other", "", "an unknown command"},
 		{"", "REFRESH_SECS=0", "bad settings"}, {"", "LISTEN=" + s.adminAddress(), "a port in use"},
+		{"init", "METRICS_URL=" + sharedStore().URL, "nothing found"}, {"init", "", "groups found"}, {"init", "METRICS_URL=", "bad settings"},
 		{"check", "", "served"}, {"check", "METRICS_URL=" + unusedStore, "not served"}, {"check --offline", "REFRESH_SECS=0", "bad settings"},
 		{"check --offline", "METRICS_URL=" + unusedStore, "good settings"},
 		{"show URL", "", "a snapshot"}, {"show --json URL", "", "a snapshot"}, {"show " + unusedStore, "", "no snapshot"}, {"show", "", "no URL"},

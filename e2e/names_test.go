@@ -21,10 +21,10 @@ func probedURLs(start time.Time) (all []testbed.Series) {
 func expectSecretsToBeStripped(t *testing.T, storeURL string) {
 	t.Helper()
 	report := check(t, storeURL, groups("Probes", "avg by (node) ( # all of them\n avg_over_time(probe_success[1d]))"))
-	expectReport(t, report, 0, `group "Probes" (#1): 3 rows`, `  warning: row names are public, and "https://`, "/health would be served")
+	expectReport(t, report, 0, `group "Probes" (#1): 3 rows`, `  warning: row names are public, and "https://`, "    try: avg by (name)", "/health would be served")
 	expectNoSecret(t, report.stdout, "pw", "abc", "xyz")
 
-	_, advice, _ := strings.Cut(strings.Split(report.stdout, "\n")[1], "with: ")
+	_, advice, _ := strings.Cut(strings.Split(report.stdout, "\n")[2], "try: ")
 	s := startService(t, storeURL, groups("Probes", advice), withPage)
 	expectEqual(t, slices.Sorted(slices.Values(decode(t, s.awaitHealth().body).Groups[0].Names)), []string{"https://shop.example/ping", "https://shop.example/ping?region=eu"})
 	s.awaitRefreshes(1)

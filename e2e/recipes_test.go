@@ -1,121 +1,104 @@
 package e2e
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
-// minutely makes a series, given as "name label=value ...", with a sample at :30 s of the minutes
-// from first up to end, which count from start.
-func minutely(series string, start time.Time, first, end int, value func(minute int) float64) testbed.Series {
-	made := testbed.Series{Labels: map[string]string{}}
-	for label := range strings.FieldsSeq("__name__=" + series) {
-		name, text, _ := strings.Cut(label, "=")
-		made.Labels[name] = text
-	}
-	for minute := first; minute < end; minute++ {
-		made.Add(start.Add(time.Duration(minute)*time.Minute+30*time.Second), value(minute))
-	}
-	return made
+// sources returns the story in the metrics of every recipe, each beside series that the recipe must leave out.
+func (s story) sources() []testbed.Series {
+	const (
+		ready       = "kube_node_status_condition node=n1 condition=Ready status="
+		deployments = "kube_deployment_status_replicas_available "
+		istio       = "istio_requests_total destination_service_name=cart destination_service_namespace=shop reporter="
+		linkerd     = "response_total namespace=shop deployment=cart direction="
+	)
+	return slices.Concat(
+		s.pods("up job=pods service=api"), s.host("web-1.example.com:9100", "web-1"), s.pods(ready+"true"), s.latencies("http_request_duration_seconds_bucket service=api"),
+		s.requests("apiserver_request_total job=apiserver", "code=404", "code=500"),
+		s.requests("nginx_ingress_controller_requests namespace=shop ingress=cart", "status=200", "status=502"),
+		s.requests(istio+"source", "response_code=200", "response_code=503"), s.requests(istio+"destination", "response_code=200", "response_code=500"),
+		s.requests("traefik_router_requests_total service=cart@docker", "code=200", "code=503"),
+		s.requests("traefik_service_requests_total service=cart@docker", "code=200", "code=503"),
+		s.requests("envoy_cluster_upstream_rq_xx envoy_cluster_name=cart", "envoy_response_code_class=2", "envoy_response_code_class=5"),
+		s.requests(linkerd+"inbound target_port=8080", "classification=success", "classification=failure"),
+		s.requests("http_requests_total service=api", "code=200", "code=503"),
+		[]testbed.Series{
+			s.gauge("probe_success instance=www prober=a", 1, 0), s.gauge("probe_success instance=www prober=b", 1, 1), s.gauge("probe_success instance=www prober=c", 0, 0),
+			s.gauge(ready+"false", 0, 1),
+			s.gauge(deployments+"namespace=shop deployment=cart", 3, 0), s.gauge("kube_deployment_spec_replicas namespace=shop deployment=cart", 4, 4),
+			s.gauge(deployments+"namespace=other deployment=cart", 1, 1),
+			s.gauge(deployments+"namespace=shop deployment=parked", 0, 0), s.gauge("kube_deployment_spec_replicas namespace=shop deployment=parked", 0, 0),
+			s.counter(linkerd+"inbound target_port=4191 classification=success", 60, 60), s.counter(linkerd+"outbound classification=success", 60, 60),
+			s.counter(linkerd+"inbound target_port=8080 route_name=probe classification=success", 60, 60),
+			s.gauge("slo:sli_error:ratio_rate5m sloth_service=cart sloth_slo=requests", 0, 1),
+			s.gauge("pyrra_requests:rate5m slo=cart", 4, 4), s.gauge("pyrra_errors:rate5m slo=cart", 0, 4),
+			s.only(s.gauge("http_requests:burnrate5m slo=cart", 0, 1), func(minute int) bool { return minute >= s.yesterday()+600 }),
+			s.gauge("http_requests:increase4w slo=cart code=200", 1e6, 1e6),
+			s.counter("pyrra_requests_total slo=cart", 60, 60), s.counter("pyrra_errors_total slo=cart", 0, 60),
+			s.only(s.gauge("ALERTS service=api alertstate=firing severity=critical", 1, 1), s.isDown), s.gauge("ALERTS service=api alertstate=pending severity=critical", 1, 1),
+			s.whileUp(s.gauge("heartbeat host=h1", 7, 7)),
+			s.gauge("up job=node-exporter instance=192.0.2.7:9100", 1, 0), s.gauge("up job=node-exporter instance=[2001:db8::1]:9100", 1, 0),
+
+			// Each of these lacks the label that names the rows.
+			s.gauge("up", 1, 1), s.gauge("probe_success", 1, 1), s.gauge("heartbeat", 1, 1), s.gauge("kube_node_status_condition condition=Ready status=true", 1, 1),
+			s.gauge(deployments+"namespace=shop", 1, 1), s.counter("http_requests_total code=200", 1, 1), s.counter("nginx_ingress_controller_requests status=404", 1, 1),
+		})
 }
 
-// upExcept is 1, but 0 for the minutes from first up to end.
-func upExcept(first, end int) func(int) float64 {
-	return func(minute int) float64 {
-		if first <= minute && minute < end {
-			return 0
+// recipeRow is the rows of a recipe that tell the story, and by how many minutes the recipe may blur an edge.
+type recipeRow struct {
+	names string
+	blur  int
+}
+
+func recipeRows() map[string]recipeRow {
+	return map[string]recipeRow{
+		"Scrape targets": {"pods node-exporter", 0}, "Blackbox probes": {"www", 2}, "Kubernetes nodes": {"n1", 0}, "Kubernetes Deployments": {"shop/cart", 2},
+		"The Kubernetes API server": {"apiserver", 1}, "ingress-nginx": {"shop/cart", 1}, "Istio": {"shop/cart", 1}, "Istio, with no callers in the mesh": {"shop/cart", 1},
+		"Traefik": {"cart@docker", 1}, "Traefik, with no metrics for routers": {"cart@docker", 1}, "Envoy": {"cart", 1}, "Linkerd": {"shop/cart", 1},
+		"Sloth": {"cart/requests", 2}, "Pyrra": {"cart", 0}, "Pyrra, with no generic rules": {"cart", 2}, "Pyrra's older generic rules": {"cart", 1},
+		"Hosts": {"web-1.example.com:9100", 0}, "Hosts, without domain and port": {"web-1 192.0.2.7 [2001:db8::1]", 0}, "Hosts, by a name from an info metric": {"web-1", 0},
+		"Requests": {"api", 1}, "Fast requests": {"api", 1}, "Time within a latency limit": {"api", 6},
+		// Without a marker that a series has ended, Prometheus keeps its last sample for five minutes.
+		"Any replica is up": {"api", 6}, "No alert is firing": {"api", 6},
+		"Labels that change during a day": {"api", 0}, "Missing samples as downtime": {"h1", 3},
+	}
+}
+
+// expectEveryRecipeToBeRight runs each recipe exactly as the docs show it.
+func expectEveryRecipeToBeRight(t *testing.T, _ string, load func([]testbed.Series) string) {
+	s := story{newTimeline()}
+	storeURL := load(s.sources())
+	var pairs []string
+	for _, match := range regexp.MustCompile("(?s)### ([^\n]*).*?```promql\n(.*?)```").FindAllStringSubmatch(string(readFile(t, "../docs/recipes.md")), -1) {
+		pairs = append(pairs, match[1], match[2])
+	}
+	expectEqual(t, len(pairs)/2, len(recipeRows()))
+	for header, v := range verdicts(t, storeURL, groups(pairs...)) {
+		if v != (verdict{}) {
+			t.Errorf("%s draws: %s", header, v)
 		}
-		return 1
 	}
-}
-
-func byName(g group) map[string][]any {
-	rows := map[string][]any{}
-	for i, name := range g.Names {
-		rows[name] = g.Values[i]
+	expectInitToFindEverySource(t, storeURL)
+	page := startService(t, storeURL, groups(pairs...), withPage, twoDays)
+	for header, want := range recipeRows() {
+		for name := range strings.FieldsSeq(want.names) {
+			s.expectToBeTold(t, page, header, name, want.blur)
+		}
 	}
-	return rows
+	for _, g := range decode(t, page.awaitHealth().body).Groups {
+		if g.Header == "Kubernetes Deployments" {
+			expectEqual(t, slices.Sorted(slices.Values(g.Names)), []string{"other/cart", "shop/cart"})
+		}
+	}
 }
 
 func TestEveryRecipe(t *testing.T) {
 	t.Parallel()
-	const minutes = 1440
-	yesterday := oldestDay().Add(29 * day)
-	whole := func(series string, value func(int) float64) testbed.Series {
-		return minutely(series, yesterday, 0, minutes, value)
-	}
-	up, down := upExcept(0, 0), upExcept(0, minutes)
-	// A counter rests for an hour at both ends of the day, and has perMinute × 1,320 requests between.
-	counter := func(perMinute int) func(int) float64 {
-		return func(minute int) float64 { return float64(perMinute * min(max(minute-60, 0), 1320)) }
-	}
-	const ready = "kube_node_status_condition node=n1 condition=Ready "
-	store := storeWith(t,
-		whole("up job=node-exporter instance=web-1.example.com:9100", upExcept(100, 137)),
-		whole("up job=node-exporter instance=192.0.2.7:9100", up),
-		whole("up job=node-exporter instance=[2001:db8::1]:9100", down),
-
-		whole("probe_success job=blackbox instance=www prober=east", upExcept(0, 90)),
-		whole("probe_success job=blackbox instance=www prober=west", upExcept(0, 30)),
-
-		minutely(ready+"status=true pod=old", yesterday, 0, 120, upExcept(0, 60)),
-		minutely(ready+"status=true pod=new", yesterday, 120, minutes, up),
-		whole(ready+"status=false pod=new", down),
-		whole("kube_deployment_status_replicas_available namespace=shop deployment=cart", func(m int) float64 { return 3 * upExcept(600, 645)(m) }),
-		whole("kube_deployment_status_replicas_available namespace=other deployment=cart", up),
-
-		whole("http_requests_total service=api code=200", counter(90)),
-		whole("http_requests_total service=api code=404", counter(7)),
-		whole("http_requests_total service=api code=503", counter(3)),
-		whole("http_requests_total service=broken code=500", counter(1)),
-		whole("http_requests_total service=idle code=200", counter(0)),
-
-		minutely("up job=pods service=api pod=old", yesterday, 0, 60, down),
-		minutely("up job=pods service=api pod=new", yesterday, 60, minutes, up),
-
-		minutely("heartbeat host=h1", yesterday, 0, 1080, func(minute int) float64 { return 1.8e9 + float64(minute) }),
-
-		// Each of these lacks the label that names the rows.
-		whole("up job=node-exporter", up), whole("up job=pods", up), whole("probe_success job=blackbox", up), whole("heartbeat", up),
-		whole("kube_node_status_condition condition=Ready status=true", up), whole("kube_deployment_status_replicas_available namespace=shop", up),
-		whole("http_requests_total code=200", counter(1)),
-	)
-	// The recipes in the order of the page. Each row is the day before yesterday, which has no samples, and yesterday.
-	want := []map[string][]any{
-		{"web-1.example.com:9100": {nil, 1403.0 / minutes}, "192.0.2.7:9100": {nil, 1.0}, "[2001:db8::1]:9100": {nil, 0.0}},
-		{"web-1": {nil, 1403.0 / minutes}, "192.0.2.7": {nil, 1.0}, "[2001:db8::1]": {nil, 0.0}},
-		{"www": {nil, 1380.0 / minutes}},
-		{"n1": {nil, 1380.0 / minutes}},
-		{"cart": {nil, 1395.0 / minutes}},
-		{"api": {nil, 0.97}, "broken": {nil, 0.0}},
-		{"api": {nil, 23.0 / 24}},
-		{"h1": {nil, 0.75}},
-		{"h1": {0.0, 0.75}},
-	}
-
-	var pairs []string
-	for _, query := range codeBlocks(t, "recipes.md", "promql") {
-		pairs = append(pairs, "Recipe", query)
-	}
-	s := startService(t, store.URL, groups(pairs...))
-	var got []map[string][]any
-	for _, g := range decode(t, s.awaitHealth().body).Groups {
-		rows := byName(g)
-		for name := range rows {
-			rows[name] = rows[name][28:]
-		}
-		got = append(got, rows)
-	}
-	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(0, 1e-12)); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-	if strings.Contains(s.Stdout(), "warning") {
-		t.Error("a recipe drew a warning")
-	}
+	expectEveryRecipeToBeRight(t, "VictoriaMetrics", func(series []testbed.Series) string { return storeWith(t, series...).URL })
 }

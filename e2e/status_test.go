@@ -240,18 +240,19 @@ func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 		"Odd unknown -0.2 -0.2 0 true",
 		"Odd unknown 99.5 99.5 0 true",
 		"Ratio operational 0.979 1 1 false",
-		"Subquery unknown 0.979 <nil> 30 false",
+		"Subquery operational 0.979 1 30 false",
 		"Twins unknown 0 <nil> 1 false",
 		"Twins unknown 0.979 <nil> 1 false",
 	})
 	expectEqual(t, s.outages().Outages, []apiOutage{
+		{"Subquery", "a", l.at(yesterday + 600), new(l.at(yesterday + 630)), 1800, nil},
 		{"Current", "a", l.at(yesterday + 600), new(l.at(yesterday + 660)), 3600, nil},
 		{"Ratio", "a", l.at(yesterday + 600).Add(-30 * time.Second), new(l.at(yesterday + 630).Add(-30 * time.Second)), 1800, nil},
 	})
 	expectText(t, string(s.get("/").body), "99.5 (out of range)", "-0.2 (out of range)", "History only", "name is not unique", "lasted about 1 h")
 
 	report := run(t, []string{"METRICS_URL=" + store.URL, all, withPage}, serviceProgram, "check")
-	expectText(t, report.stdout, `"Fixed" (#1): the status page shows history alone`, "a fixed denominator", "a subquery",
+	expectText(t, report.stdout, `"Fixed" (#1): the status page shows history alone`, "a fixed denominator", `"default" also fills the time before a row existed`,
 		"  status page: history alone\n", "  status page: today is unknown, 1 value for now\n", "  status page: 2 values for today, 2 values for now\n",
 		`the window of 30s seems shorter than the time between samples: row "a" has a value in only 1440 of 2880 windows`)
 	if count := strings.Count(report.stdout, "seems shorter"); count != 1 || report.code != 0 {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -98,4 +99,36 @@ func storeWith(t testing.TB, series ...testbed.Series) *testbed.Store {
 	store := startStore(t)
 	must(t, store.Load(patiently(t), series...))
 	return store
+}
+
+// minutely makes a series, given as "name label=value ...", with a sample at :30 s of the minutes
+// from first up to end, which count from start.
+func minutely(series string, start time.Time, first, end int, value func(minute int) float64) testbed.Series {
+	made := testbed.Series{Labels: map[string]string{}}
+	for label := range strings.FieldsSeq("__name__=" + series) {
+		name, text, _ := strings.Cut(label, "=")
+		made.Labels[name] = text
+	}
+	for minute := first; minute < end; minute++ {
+		made.Add(start.Add(time.Duration(minute)*time.Minute+30*time.Second), value(minute))
+	}
+	return made
+}
+
+// upExcept is 1, but 0 for the minutes from first up to end.
+func upExcept(first, end int) func(int) float64 {
+	return func(minute int) float64 {
+		if first <= minute && minute < end {
+			return 0
+		}
+		return 1
+	}
+}
+
+func byName(g group) map[string][]any {
+	rows := map[string][]any{}
+	for i, name := range g.Names {
+		rows[name] = g.Values[i]
+	}
+	return rows
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
-// startPrometheus returns the address of Debian's Prometheus, which holds series whose only label is node.
+// startPrometheus returns the address of Debian's Prometheus, which holds some series.
 func startPrometheus(t testing.TB, series []testbed.Series, args ...string) string {
 	t.Helper()
 	return startPrometheusBuild(t, fromDebian(t, "prometheus", "prometheus"), series, args...)
@@ -26,8 +26,14 @@ func startPrometheusBuild(t testing.TB, program string, series []testbed.Series,
 	t.Helper()
 	var text strings.Builder
 	for _, s := range series {
+		var labels []string
+		for name, value := range s.Labels {
+			if name != "__name__" {
+				labels = append(labels, fmt.Sprintf("%s=%q", name, value))
+			}
+		}
 		for i, value := range s.Values {
-			fmt.Fprintf(&text, "%s{node=%q} %v %.3f\n", s.Labels["__name__"], s.Labels["node"], value, float64(s.Timestamps[i])/1000)
+			fmt.Fprintf(&text, "%s{%s} %v %.3f\n", s.Labels["__name__"], strings.Join(labels, ","), value, float64(s.Timestamps[i])/1000)
 		}
 	}
 	dir, address := t.TempDir(), freeAddress(t)
@@ -134,7 +140,8 @@ func TestSystemVmauthWithAClusterPath(t *testing.T) {
 	expectRow(t, withToken, start, "a", row(1.0, nil))
 }
 
-func TestSystemThePageTellsTheTruthOnEveryStore(t *testing.T) {
+// onOtherStores runs a test on each store but the current VictoriaMetrics. load starts that store with some series, and returns its URL.
+func onOtherStores(t *testing.T, test func(t *testing.T, name string, load func([]testbed.Series) string)) {
 	prometheus3, err := testbed.InstallPrometheus(t.Context(), os.Stderr) // before t.Parallel, so that the build starves no other test
 	must(t, err)
 	t.Parallel()
@@ -146,7 +153,19 @@ func TestSystemThePageTellsTheTruthOnEveryStore(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expectTheTruthAboutARandomFleet(t, 1, strings.Contains(name, "Prometheus"), func(series []testbed.Series) string { return start(t, series) })
+			test(t, name, func(series []testbed.Series) string { return start(t, series) })
 		})
 	}
 }
+
+func TestSystemThePageTellsTheTruthOnEveryStore(t *testing.T) {
+	onOtherStores(t, func(t *testing.T, name string, load func([]testbed.Series) string) {
+		expectTheTruthAboutARandomFleet(t, 1, strings.Contains(name, "Prometheus"), load)
+	})
+}
+
+func TestSystemEveryQueryEndsRightOnEveryStore(t *testing.T) {
+	onOtherStores(t, expectEveryQueryToEndRight)
+}
+
+func TestSystemEveryRecipeOnEveryStore(t *testing.T) { onOtherStores(t, expectEveryRecipeToBeRight) }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/buildinfo"
 	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/query/advice"
 	"github.com/cluster-health/cluster-health/internal/show"
 	healthapi "github.com/cluster-health/cluster-health/services/cluster-health-api"
 )
@@ -34,6 +35,7 @@ const usage = `Serves daily availability from a metrics store at GET /health.
 
 Usage:
   cluster-health-api                    serve, with the settings below
+  cluster-health-api init               print a groups file for the known metrics that the store has
   cluster-health-api check              run one refresh, and report on each group
   cluster-health-api check --offline    check the settings and queries, without the store
   cluster-health-api nodes [--json]     poll the node view once, and print it
@@ -44,7 +46,7 @@ Usage:
 Settings, from the environment:
 %s
 bash drops GROUPS=... and export GROUPS=...; type env GROUPS='...' cluster-health-api.
-check needs only METRICS_URL and the groups, and fails if /health would answer 503.
+init needs only METRICS_URL. check needs that and the groups, and fails if /health would answer 503.
 show draws in colour on a terminal, unless NO_COLOR is set.
 Exit codes: 0 success, 1 failure, 2 bad settings or arguments.
 nodes exits as a monitoring plugin does: 0 fine, 1 warning, 2 critical, 3 misconfigured or unreachable.
@@ -65,6 +67,8 @@ func run(args []string) int {
 	case args[0] == "help", slices.ContainsFunc(args, isHelpFlag):
 		fmt.Printf(usage, config.Help())
 		return exitOK
+	case args[0] == "init":
+		return initGroups(args[1:])
 	case args[0] == "check":
 		return check(args[1:])
 	case args[0] == "nodes":
@@ -76,7 +80,7 @@ func run(args []string) int {
 		return exitOK
 	default:
 		// Do not repeat the arguments, since one may be a setting with a password.
-		return fail(exitBadInput, errors.New("unknown arguments; the commands are check, nodes, show and version, and settings come from the environment: see --help"))
+		return fail(exitBadInput, errors.New("unknown arguments; the commands are init, check, nodes, show and version, and settings come from the environment: see --help"))
 	}
 }
 
@@ -95,6 +99,21 @@ func serve() int {
 	defer stop()
 	if healthapi.Run(ctx, cfg, log) != nil {
 		return exitFailure
+	}
+	return exitOK
+}
+
+func initGroups(args []string) int {
+	if len(args) > 0 {
+		return fail(exitBadInput, errors.New("init takes no arguments, and its settings come from the environment, "+
+			"as in: METRICS_URL=http://127.0.0.1:8428 cluster-health-api init > groups.yaml"))
+	}
+	cfg, err := config.LoadForInit(os.Environ())
+	if err != nil {
+		return fail(exitBadInput, err)
+	}
+	if err := healthapi.Init(context.Background(), cfg, os.Stdout, os.Stderr); err != nil {
+		return fail(exitFailure, err)
 	}
 	return exitOK
 }
@@ -182,7 +201,11 @@ func showHealth(args []string) int {
 
 func fail(code int, err error) int {
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		fmt.Fprintln(os.Stderr, "cluster-health-api:", line)
+		if strings.HasPrefix(line, advice.TryPrefix) {
+			fmt.Fprintln(os.Stderr, " ", line)
+		} else {
+			fmt.Fprintln(os.Stderr, "cluster-health-api:", line)
+		}
 	}
 	return code
 }

@@ -93,6 +93,12 @@ func loadToServe(environ []string, notRequired ...string) (Config, error) {
 	return found.result(cfg)
 }
 
+// LoadForInit is Load for the init command. It requires only the store, and reads no groups.
+func LoadForInit(environ []string) (Config, error) {
+	_, cfg, found := parse(environ, servingOnlyVariables()...)
+	return found.result(cfg)
+}
+
 // LoadForNodes is Load for the nodes command. It requires only a source of nodes, and reads no groups.
 func LoadForNodes(environ []string) (Config, error) {
 	notRequired := servingOnlyVariables()

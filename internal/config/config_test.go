@@ -13,6 +13,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/query/advice"
 )
 
 const soundQuery = "avg by (node) (avg_over_time(up[1d]))"
@@ -61,6 +62,7 @@ func TestDefaults(t *testing.T) {
 		Origins: []string{"https://status.example.com"}, Refresh: time.Minute,
 		Days: 30, MaxSeries: 100_000, LogLevel: slog.LevelInfo, Groups: plainGroups("Nodes", soundQuery),
 	}
+	want.Groups[0].Report = &advice.Report{IsShortenable: true}
 	if diff := cmp.Diff(want, mustLoad(t, "HISTORY_DAYS=", "LOG_LEVEL= ", "GROUPS_FILE=")); diff != "" {
 		t.Error(diff)
 	}

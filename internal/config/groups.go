@@ -11,6 +11,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/query/advice"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
@@ -24,6 +25,16 @@ type Group struct {
 	history.GroupID
 	Query string
 	Page  PageGroup
+	// Report is what was found in Query at start. It is nil if QUERY_SYNTAX_CHECK forbids parsing it.
+	Report *advice.Report
+}
+
+// IsShortenable reports whether the group's query is known to hold for a part of a day too.
+func (g Group) IsShortenable() bool { return g.Report != nil && g.Report.IsShortenable }
+
+// Subject returns the group's query, with what advice about it must know.
+func (g Group) Subject(hasPage bool) advice.Query {
+	return advice.Query{Text: g.Query, Header: g.Header, NeedsShortening: hasPage && g.Page.Current == ""}
 }
 
 // loadGroups reads and checks the groups, from GROUPS or from GROUPS_FILE.
@@ -61,9 +72,10 @@ func loadGroups(s settings, found *findings) (groups []Group) {
 		for _, fault := range faults {
 			found.fault(place, fault)
 		}
-		checker.check(place, group.Query, query.Check)
-		checker.check(place+`, key "current"`, group.Page.Current, func(text string) ([]string, error) {
-			return query.CheckCurrent(text, group.Page.Window)
+		subject := group.Subject(bool(s.StatusPage))
+		group.Report = checker.check(place, group.Query, func() (advice.Report, error) { return advice.Check(subject) })
+		checker.check(place+`, key "current"`, group.Page.Current, func() (advice.Report, error) {
+			return advice.CheckCurrent(group.Page.Current, group.Page.Window)
 		})
 		if doc.damaged && strings.ContainsRune(group.Header, utf8.RuneError) {
 			found.warn(place, "the header has a byte that is not UTF-8, which is served as U+FFFD; save the text as UTF-8")
@@ -73,8 +85,8 @@ func loadGroups(s settings, found *findings) (groups []Group) {
 				found.fault(place, errors.New("an earlier group has this header, and the status page finds a group by it; rename one of them"))
 			}
 			headers[group.Header] = true
-			if warning := group.checkShortenable(checker.parse); warning != "" {
-				found.warn(place, warning)
+			if group.Report == nil && subject.NeedsShortening {
+				found.warn(place, advice.HistoryAlone(errors.New("it was not parsed (QUERY_SYNTAX_CHECK)"), false))
 			}
 		}
 		groups = append(groups, group)
@@ -99,25 +111,25 @@ type queryChecker struct {
 	parse   bool // false if QUERY_SYNTAX_CHECK is off, or once a query has been too slow to parse
 }
 
-// check checks a query's size and encoding, and then passes it to inspect. It skips an empty query, which readGroup deals with.
-func (c *queryChecker) check(place, text string, inspect func(string) ([]string, error)) {
-	var warnings []string
-	var err error
+// check checks a query's size and encoding, and then returns what review finds, or nil if it may not be parsed.
+// It skips an empty query, which readGroup deals with.
+func (c *queryChecker) check(place, text string, review func() (advice.Report, error)) *advice.Report {
 	switch {
 	case len(text) > query.MaxBytes:
-		err = fmt.Errorf("the query has %d bytes, over the limit of 16 KiB; shorten it, or use a recording rule", len(text))
+		c.found.fault(place, fmt.Errorf("the query has %d bytes, over the limit of 16 KiB; shorten it, or use a recording rule", len(text)))
 	case c.damaged && strings.ContainsRune(text, utf8.RuneError):
-		err = errors.New("the query has a byte that is not UTF-8; save the text as UTF-8")
+		c.found.fault(place, errors.New("the query has a byte that is not UTF-8; save the text as UTF-8"))
 	case c.parse && text != "":
-		warnings, err = inspect(text)
+		report, err := review()
+		if c.parse = !errors.Is(err, query.ErrSlowParse); err != nil {
+			c.found.fault(place, errors.New(advice.WithTry(err.Error(), report.Try)))
+		}
+		for _, warning := range advice.LastWithTry(report.Warnings, report.Try) {
+			c.found.warn(place, warning)
+		}
+		return &report
 	}
-	if err != nil {
-		c.found.fault(place, err)
-	}
-	for _, warning := range warnings {
-		c.found.warn(place, warning)
-	}
-	c.parse = c.parse && !errors.Is(err, query.ErrSlowParse)
+	return nil
 }
 
 // readGroup reads one group. Even with faults it returns what it could read, so that the query is still checked.

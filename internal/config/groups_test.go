@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
@@ -50,7 +51,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			"unmarked UTF-16BE": inUTF16(binary.BigEndian, crlf),
 		} {
 			cfg, err := loadFile(t, content)
-			if diff := cmp.Diff(want, cfg.Groups); err != nil || diff != "" {
+			if diff := cmp.Diff(want, cfg.Groups, cmpopts.IgnoreFields(Group{}, "Report")); err != nil || diff != "" {
 				t.Errorf("%s, %s: %v\n%s", format, saved, err, diff)
 			}
 		}

@@ -10,8 +10,6 @@ import (
 
 	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
-
-	"github.com/cluster-health/cluster-health/internal/query"
 )
 
 const (
@@ -32,8 +30,6 @@ type PageGroup struct {
 	Target      float64
 	RetireAfter time.Duration
 	Current     string // the operator's own query for states and outages, if any
-	// IsShortenable means that the group's query also holds for a part of a day. It is worked out only when the page is on.
-	IsShortenable bool
 }
 
 // loadPage returns the settings of the status page, or nil if it is off.
@@ -83,18 +79,4 @@ func readLength(text string) time.Duration {
 	length, _ := time.ParseDuration(text)
 	withDays, _ := model.ParseDuration(text)
 	return cmp.Or(length, time.Duration(withDays))
-}
-
-// checkShortenable works out whether the status page can use the group's query for a part of a day.
-// If it cannot, and the operator has written no current query, it returns a warning that says why.
-func (g *Group) checkShortenable(parse bool) (warning string) {
-	err := errors.New("it was not parsed (QUERY_SYNTAX_CHECK)")
-	if parse {
-		_, err = query.WithWindow(g.Query, g.Page.Window)
-	}
-	if g.Page.IsShortenable = err == nil; err != nil && g.Page.Current == "" {
-		return fmt.Sprintf("the status page shows history alone, as the query does not hold for a part of a day: %v; "+
-			`use avg_over_time(metric[1d]) or a ratio of like sums, or give the group a "current" query`, err)
-	}
-	return ""
 }

@@ -18,14 +18,17 @@ func TestPageGroups(t *testing.T) {
 	}
 	got := mustLoad(t, groups, "STATUS_PAGE=true")
 	want := []PageGroup{
-		{5 * time.Minute, 0.999, 24 * time.Hour, "", true},
-		{90 * time.Minute, 1, 168 * time.Hour, "min by (node) (min_over_time(up))", true},
-		{24 * time.Hour, 0.5, 90 * time.Minute, "min by (node) (min_over_time(up))", false},
-		{5 * time.Minute, 0.999, 24 * time.Hour, "", false},
+		{5 * time.Minute, 0.999, 24 * time.Hour, ""},
+		{90 * time.Minute, 1, 168 * time.Hour, "min by (node) (min_over_time(up))"},
+		{24 * time.Hour, 0.5, 90 * time.Minute, "min by (node) (min_over_time(up))"},
+		{5 * time.Minute, 0.999, 24 * time.Hour, ""},
 	}
 	var groupsOnPage []PageGroup
 	for _, group := range got.Groups {
 		groupsOnPage = append(groupsOnPage, group.Page)
+		if group.IsShortenable() != (group.Position <= 2) {
+			t.Errorf("%s: IsShortenable is %v", group.Label(), group.IsShortenable())
+		}
 	}
 	if diff := cmp.Diff(want, groupsOnPage) + cmp.Diff(&Page{Title: "Status", Refresh: time.Minute}, got.Page); diff != "" {
 		t.Error(diff)
@@ -35,7 +38,7 @@ func TestPageGroups(t *testing.T) {
 	}
 
 	unparsed := mustLoad(t, "STATUS_PAGE=true", "QUERY_SYNTAX_CHECK=false")
-	if group := unparsed.Groups[0].Page; group.IsShortenable || !strings.Contains(unparsed.Warnings[0], "not parsed") {
+	if group := unparsed.Groups[0]; group.IsShortenable() || !strings.Contains(unparsed.Warnings[0], "not parsed") {
 		t.Errorf("unparsed: %+v, %q", group, unparsed.Warnings)
 	}
 }

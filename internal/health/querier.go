@@ -11,7 +11,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/promapi"
-	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/query/advice"
 	"github.com/cluster-health/cluster-health/internal/series"
 )
 
@@ -55,7 +55,7 @@ func (q *Querier) rows(ctx context.Context, group Group, cache *cacheCheck) (row
 	})
 	switch {
 	case errors.Is(err, history.ErrNoLabel):
-		err = fmt.Errorf("%w; %s", err, query.NoLabelAdvice(group.Query))
+		err = fmt.Errorf("%w; %s", err, advice.ForNoLabel(group.Query))
 	case errors.Is(err, history.ErrOffGrid):
 		err = q.explainOffGrid(ctx, err)
 	}

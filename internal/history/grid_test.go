@@ -108,8 +108,7 @@ func TestBreaches(t *testing.T) {
 			series.Series{Labels: []series.Label{{Name: "__name__"}, {Name: "job"}, {Name: "service"}}},
 			"a series has 3 labels (__name__, job, service) and needs exactly one; wrap the query, as in: avg by (service) (...)",
 		},
-		{series.Series{Labels: []series.Label{{Name: "env"}, {Name: "instance"}, {Name: "module"}}}, "avg by (instance) (...)"},
-		{series.Series{Labels: []series.Label{{Name: "instance"}, {Name: "node"}, {Name: "zone"}}}, "avg by (node) (...)"},
+		{series.Series{Labels: []series.Label{{Name: "ingress"}, {Name: "namespace"}}}, "join them into one"},
 		{series.Series{Labels: []series.Label{{Name: "job"}, {Name: "queue"}}}, "avg by (queue) (...)"},
 		{series.Series{Labels: []series.Label{{Name: "__name__"}, {Name: "job"}}}, "avg by (job) (...)"},
 	} {

@@ -11,8 +11,11 @@ import (
 	"github.com/cluster-health/cluster-health/internal/series"
 )
 
-// ErrNoLabel is the fault of a series that cannot be named. A caller that knows the query can add a remedy.
-var ErrNoLabel = errors.New("a series has no label and needs exactly one")
+// These are the faults of a series that cannot be named. A caller that knows the query can add a remedy.
+var (
+	ErrNoLabel    = errors.New("a series has no label and needs exactly one")
+	ErrManyLabels = errors.New("needs exactly one")
+)
 
 // RowName returns the value of the one label that a series must have.
 func RowName(s series.Series) (string, error) {
@@ -45,17 +48,10 @@ func labelCountError(labels []series.Label) error {
 	for i, label := range labels {
 		names[i] = label.Name
 	}
-	return fmt.Errorf("a series has %d labels (%s) and needs exactly one; wrap the query, as in: avg by (%s) (...)",
-		len(names), safetext.Excerpt(strings.Join(names, ", ")), safetext.Excerpt(rowLabel(names)))
-}
-
-// rowLabel guesses which label should name the rows, for the advice in an error.
-// It prefers labels that tell series apart, since a shared one such as zone would merge their rows.
-func rowLabel(names []string) string {
-	for _, name := range slices.Concat([]string{"node", "instance", "service"}, names) {
-		if slices.Contains(names, name) && name != "__name__" && name != "job" {
-			return name
-		}
+	// Advise grouping only where one label is left to group by, since dropping another would merge rows.
+	remedy := "join them into one with label_join, as the check command shows"
+	if own := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "__name__" || name == "job" }); len(own) <= 1 {
+		remedy = fmt.Sprintf("wrap the query, as in: avg by (%s) (...)", safetext.Excerpt(append(own, "job")[0]))
 	}
-	return "job"
+	return fmt.Errorf("a series has %d labels (%s) and %w; %s", len(names), safetext.Excerpt(strings.Join(names, ", ")), ErrManyLabels, remedy)
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -117,6 +118,16 @@ func (c *Client) send(ctx context.Context, form url.Values, visit func(series.Se
 		return nil, c.transportError(err)
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	body, err := c.do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return decodeReply(body, c.redactor, visit)
+}
+
+// do sends a request with the store's credentials, and returns the body of a successful reply, which the caller must close.
+func (c *Client) do(req *http.Request) (io.ReadCloser, error) {
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", "cluster-health-api")
 	maps.Copy(req.Header, c.headers)
@@ -129,13 +140,13 @@ func (c *Client) send(ctx context.Context, form url.Values, visit func(series.Se
 	if err != nil {
 		return nil, c.transportError(err)
 	}
-	defer resp.Body.Close()
 	c.clockOffset.Store(int64(clockOffset(resp.Header, sent, time.Now())))
+	if resp.StatusCode == http.StatusOK && resp.ContentLength != 0 {
+		return resp.Body, nil
+	}
+	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
 		return nil, c.statusError(resp)
 	}
-	if resp.ContentLength == 0 {
-		return nil, malformed("it is empty") // The reply is complete, so this is not a lost connection.
-	}
-	return decodeReply(resp.Body, c.redactor, visit)
+	return nil, malformed("it is empty") // The reply is complete, so this is not a lost connection.
 }

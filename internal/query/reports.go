@@ -15,10 +15,10 @@ func CheckSelector(text string) error {
 	if len(text) > MaxBytes {
 		return errors.New("is over the limit of 16 KiB; shorten it")
 	}
-	if _, err := Check(text); err != nil {
+	expr, err := Parse(text)
+	if err != nil {
 		return err
 	}
-	expr, _ := metricsql.Parse(text)
 	if _, ok := expr.(*metricsql.MetricExpr); !ok {
 		return errors.New(`is not a plain selector; write a metric with any label filters, such as kubelet_running_pods{job="kubelet"}`)
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/VictoriaMetrics/metricsql"
+
+	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
 
 // Rows selects some rows of a query by their names. The zero value selects all.
@@ -16,7 +18,7 @@ type Rows struct {
 	Names []string
 }
 
-// namesMark stands for the rows' names while a query is parsed and edited. The parser would compile their pattern each time.
+// namesMark stands for the rows' names while a query is edited. The parser would compile their pattern each time.
 const namesMark = "cluster-health: the rows"
 
 // fillIn puts the rows' names in the place of namesMark.
@@ -28,33 +30,32 @@ func (r Rows) fillIn(text string) string {
 	return strings.ReplaceAll(text, strconv.Quote(namesMark), strconv.Quote(strings.Join(quoted, "|")))
 }
 
-var plainLabel = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-
-// selectorFilter returns a filter that selects rows by a label if it is added to every selector of a query, so that the store
-// reads no other series. It returns nil if that would change the result, as when the query itself writes the names.
-func selectorFilter(text, label string) *metricsql.LabelFilter {
-	expr, err := metricsql.Parse(text)
+// canFilter reports whether a filter on a label, added to every selector of a query, selects rows and changes nothing else.
+// The store then reads no other series. That does not hold where the query itself writes the names, for one.
+func canFilter(expr syntax.Expr, label string) bool {
+	// The library's pushdown panics on what the library cannot parse.
+	expr, err := metricsql.Parse(syntax.Print(withoutHistograms(expr)))
 	if err == nil {
-		expr, err = metricsql.Parse(string(expr.AppendString(nil))) // The pushdown would panic where this fails.
+		expr, err = metricsql.Parse(string(expr.AppendString(nil)))
 	}
-	if err != nil || !plainLabel.MatchString(label) || label == "__name__" {
-		return nil
+	if err != nil || !syntax.IsPlainLabel(label) || label == "__name__" {
+		return false
 	}
-	filter := &metricsql.LabelFilter{Label: label, Value: namesMark, IsRegexp: true}
-	isInAll := true
-	metricsql.VisitAll(metricsql.PushdownBinaryOpFilters(expr, []metricsql.LabelFilter{*filter}), func(node metricsql.Expr) {
-		if selector, ok := node.(*metricsql.MetricExpr); ok {
-			isInAll = isInAll && slices.Contains(slices.Concat(selector.LabelFilterss...), *filter)
-		}
+	filter := namesFilter(label)
+	return !slices.ContainsFunc(syntax.Selectors(metricsql.PushdownBinaryOpFilters(expr, []metricsql.LabelFilter{filter})), func(selector *metricsql.MetricExpr) bool {
+		return !slices.Contains(slices.Concat(selector.LabelFilterss...), filter)
 	})
-	if !isInAll {
-		return nil
-	}
-	return filter
 }
 
-func filterText(filter metricsql.LabelFilter) string {
-	return filter.Label + "=~" + strconv.Quote(filter.Value)
+func namesFilter(label string) metricsql.LabelFilter {
+	return metricsql.LabelFilter{Label: label, Value: namesMark, IsRegexp: true}
+}
+
+// filtered returns a query with the rows' filter in every selector.
+func (r Rows) filtered(expr syntax.Expr) syntax.Expr {
+	return syntax.MapFilters(expr, func(filters []metricsql.LabelFilter) []metricsql.LabelFilter {
+		return append(filters, namesFilter(r.Label))
+	})
 }
 
 // keepOnly wraps any query so that it returns only the rows. The store still works out the others, but does not send them.

@@ -28,3 +28,8 @@ func MaskSecrets(text string) string {
 	}
 	return secretInURL.ReplaceAllString(loginInURL.ReplaceAllString(text, "$1$2***@"), "$1***")
 }
+
+var wholeURL = regexp.MustCompile(`^(?:` + StripPattern + `)$`)
+
+// StripSecrets does to a name what a store does with StripPattern and StripTemplate.
+func StripSecrets(name string) string { return wholeURL.ReplaceAllString(name, StripTemplate) }

@@ -1,12 +1,10 @@
 package safetext
 
 import (
-	"regexp"
 	"testing"
 )
 
 func TestSecretsInURLs(t *testing.T) {
-	strip := regexp.MustCompile("^(?:" + StripPattern + ")$") // as label_replace anchors it
 	for name, want := range map[string]struct{ masked, stripped string }{
 		"https://probe:pw@shop.example/ping?token=abc":  {"https://***@shop.example/ping?token=***", "https://shop.example/ping"},
 		"https://t0ken@shop.example":                    {"https://***@shop.example", "https://shop.example"},
@@ -20,7 +18,7 @@ func TestSecretsInURLs(t *testing.T) {
 		if got := MaskSecrets(name); got != want.masked || Quote(name) != `"`+got+`"` || Excerpt(`{instance="`+name+`"}`) != `{instance="`+got+`"}` {
 			t.Errorf("%s is masked as %s, %s and %s; want %s", name, got, Quote(name), Excerpt(`{instance="`+name+`"}`), want.masked)
 		}
-		if got := strip.ReplaceAllString(name, StripTemplate); got != want.stripped {
+		if got := StripSecrets(name); got != want.stripped {
 			t.Errorf("%s is stripped to %s, want %s", name, got, want.stripped)
 		}
 	}
@@ -28,7 +26,7 @@ func TestSecretsInURLs(t *testing.T) {
 		"", "node-1:9100", "[2001:db8::1]:9100", "getty@tty1.service", "ops@example.com", "https://social.example/@ops", "two\nlines",
 		"https://shop.example:8443/?keyword=a&design=b&author=c&mail=a@b", "https://shop.example?mail=a:b@c", "key=value",
 	} {
-		if masked, stripped := MaskSecrets(name), strip.ReplaceAllString(name, StripTemplate); masked != name || stripped != name {
+		if masked, stripped := MaskSecrets(name), StripSecrets(name); masked != name || stripped != name {
 			t.Errorf("%q holds no secret, but becomes %q and %q", name, masked, stripped)
 		}
 	}

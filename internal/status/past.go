@@ -102,7 +102,7 @@ func (r *Record) PlanDay(day Day, hours func(name string) int) Plan {
 	for name, row := range r.rows {
 		value := r.value(row, day.From)
 		// A value can be missing though there is data: for today in some stores, and on any day if the readings come from another query.
-		hasData := !math.IsNaN(value) || hours(name) > 0 && (!isOver || r.settings.IsRough) || !isOver && row.timeline.LastReading() > day.From
+		hasData := !math.IsNaN(value) || hours(name) > 0 && (!isOver || r.settings.IsRough || r.settings.CanLackValues) || !isOver && row.timeline.LastReading() > day.From
 		if !hasData || row.sharesName() {
 			continue
 		}

@@ -23,6 +23,8 @@ type Settings struct {
 	HistoryOnly bool // the group has no query for states and outages
 	// CanHideOutages means that a row may have an outage on a day whose value is 1.
 	CanHideOutages bool
+	// CanLackValues means that a row may have readings on a day with no value, as when its name comes from a series that an outage takes away.
+	CanLackValues bool
 	// Patience is how long the states count after they were fetched.
 	Patience time.Duration
 }

@@ -142,6 +142,12 @@ func (v *view) availability(row *facts) (mean Availability) {
 		start := v.grid.Start + int64(day)*daySecs
 		mean.Include(value, v.observed(row, timeline.Period{From: start, To: start + daySecs}))
 	}
+	for start := v.grid.Start; v.settings.CanLackValues && start < v.grid.End(); start += daySecs {
+		observed, downtime := row.timeline.Totals(timeline.Period{From: start, To: start + daySecs})
+		if math.IsNaN(v.value(row, start)) && downtime > 0 {
+			mean.Include(max(1-downtime/float64(observed), 0), observed)
+		}
+	}
 	today := v.todaySoFar()
 	observed, downtime := row.timeline.Totals(today)
 	switch value := v.value(row, today.From); {

@@ -53,7 +53,7 @@ func (c *Checker) Check(ctx context.Context, group Group, daily history.Group) (
 
 	summary = "today is unknown"
 	if group.IsShortenable {
-		today, err := q.lastValues(ctx, query.Rows{}, group.todayQuery, group.todayRange(c.Grid.End()))
+		today, err := q.lastValues(ctx, query.Rows{}, group.todayQuery(time.Now()), group.todayRange(c.Grid.End()))
 		summary = describe("today", len(today), err)
 	}
 	now, warningsBefore := time.Now(), len(warnings)

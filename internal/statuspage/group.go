@@ -35,8 +35,12 @@ func (g Group) rules() timeline.Rules {
 
 // source makes the queries for states and outages.
 func (g Group) source() query.Source {
-	return query.Source{Text: cmp.Or(g.Current, g.Query), IsOwn: g.Current != "", LongestInterval: seconds(g.rules().LongestInterval())}
+	rules := g.rules()
+	return query.Source{Text: cmp.Or(g.Current, g.Query), IsOwn: g.Current != "", LongestInterval: seconds(rules.LongestInterval()), Step: seconds(rules.Step())}
 }
+
+// usesSamples reports whether the times of samples can make the downtime more exact.
+func (g Group) usesSamples() bool { return g.rules().UsesSamples() && !g.source().ReadsPoints() }
 
 // todayRange ends at the coming midnight, where a one-day window covers the day so far. For counters it takes in
 // yesterday too. VictoriaMetrics could otherwise miss the sample before midnight, and count a low counter from zero.
@@ -48,8 +52,12 @@ func (g Group) todayRange(midnight int64) series.Range {
 	return r
 }
 
-// todayQuery gives the day so far, over todayRange.
-func (g Group) todayQuery(rows query.Rows) string { return query.Source{Text: g.Query}.Day(rows) }
+// todayQuery gives the day up to now, over todayRange.
+func (g Group) todayQuery(now time.Time) func(query.Rows) string {
+	return func(rows query.Rows) string {
+		return query.Source{Text: g.Query}.Today(rows, g.rules().Recent(now.Unix()).To)
+	}
+}
 
 // readingsQuery gives the share in each step.
 func (g Group) readingsQuery(rows query.Rows) string {

@@ -140,7 +140,7 @@ func (p pastReader) readClosely(ctx context.Context, day status.Day, b batch, wi
 // a query for each day with an outage. A row that is missing from the result, as after a failure, only costs that query.
 func (p pastReader) findSlowRows(ctx context.Context) map[string]bool {
 	rules, slow := p.rules(), map[string]bool{}
-	if !rules.UsesSamples() {
+	if !p.usesSamples() {
 		return slow
 	}
 	end := p.limit - rules.Step() // as in readRecent

@@ -11,6 +11,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/query/advice"
 	"github.com/cluster-health/cluster-health/internal/series"
 )
 
@@ -159,7 +160,7 @@ func (q querier) each(ctx context.Context, text string, r series.Range, visit fu
 // explainUnnamed adds a remedy to the reason why a series of a query cannot be named.
 func explainUnnamed(err error, text string) error {
 	if errors.Is(err, history.ErrNoLabel) {
-		return fmt.Errorf("%w; %s", err, query.NoLabelAdvice(text))
+		return fmt.Errorf("%w; %s", err, advice.ForNoLabel(text))
 	}
 	return err
 }

@@ -102,7 +102,7 @@ func (g Group) readSamples(ctx context.Context, q querier, windows map[string]ti
 	}
 	// Where the store must work out every row, it is asked for four points a minute only in a small fleet.
 	const smallFleet = 100
-	if trouble = trouble.Intersect(p); trouble.Secs() <= 0 || !rules.UsesSamples() || count > smallFleet && !g.source().CanNarrow(q.label.get()) {
+	if trouble = trouble.Intersect(p); trouble.Secs() <= 0 || !g.usesSamples() || count > smallFleet && !g.source().CanNarrow(q.label.get()) {
 		return nil
 	}
 	rows := q.label.selecting(slices.Sorted(maps.Keys(windows)), count)

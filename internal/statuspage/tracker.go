@@ -43,7 +43,8 @@ func newTracker(group Group, opts Options, onChange func()) *tracker {
 	record := status.NewRecord(status.Settings{
 		Rules: group.rules(), Header: group.Header, HistoryOnly: group.isHistoryOnly(),
 		CanHideOutages: !group.isHistoryOnly() && group.source().CanHideOutages(), // With history alone, the query may be unfit to parse.
-		Patience:       2*opts.Interval + time.Minute,                             // room for a slow round, or a long wait for a slot
+		CanLackValues:  !group.isHistoryOnly() && group.source().HasInfoJoin(),
+		Patience:       2*opts.Interval + time.Minute, // room for a slow round, or a long wait for a slot
 	})
 	return &tracker{Group: group, opts: opts, onChange: onChange, maxDaysAtOnce: history.MaxDays, record: record}
 }
@@ -136,7 +137,7 @@ func (t *tracker) readToday(ctx context.Context, q querier) error {
 	if !all && len(names) == 0 {
 		return nil
 	}
-	values, err := q.lastValues(ctx, t.label.selecting(names, count), t.todayQuery, t.todayRange(start))
+	values, err := q.lastValues(ctx, t.label.selecting(names, count), t.todayQuery(now), t.todayRange(start))
 	if err != nil {
 		t.update((*status.Record).FailToday)
 		return t.failed("today", err)

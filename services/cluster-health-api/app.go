@@ -90,7 +90,7 @@ func coreGroup(g config.Group) health.Group {
 
 func pageGroup(g config.Group) statuspage.Group {
 	return statuspage.Group{
-		GroupID: g.GroupID, Query: g.Query, IsShortenable: g.Page.IsShortenable, Current: g.Page.Current,
+		GroupID: g.GroupID, Query: g.Query, IsShortenable: g.IsShortenable(), Current: g.Page.Current,
 		Window: g.Page.Window, Target: g.Page.Target, RetireAfter: g.Page.RetireAfter,
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/query/advice"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/series"
 )
@@ -25,8 +25,8 @@ func (c *nameChecker) check(id history.GroupID, name series.Label) {
 		return
 	}
 	if _, isWarned := c.warned.LoadOrStore(id, true); !isWarned {
-		c.warn(id, fmt.Sprintf("row names are public, and %s seems to hold a password or token; change that secret if it has been served, "+
-			`and strip it from the names, in any "current" query too, with: %s`,
-			safetext.Quote(name.Value), query.WithoutSecrets(c.groups[id.Position-1].Query, name.Name)))
+		c.warn(id, advice.WithTry(fmt.Sprintf("row names are public, and %s seems to hold a password or token; change that secret if it has been served, "+
+			`and strip it from the names, in any "current" query too`,
+			safetext.Quote(name.Value)), advice.WithoutSecrets(c.groups[id.Position-1].Query, name.Name)))
 	}
 }

@@ -1,0 +1,80 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/query/advice"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/series"
+)
+
+// unnamed finds series that do not have exactly one label, given the labels of each.
+func unnamed(draft advice.Draft, all [][]series.Label) finding {
+	switch {
+	case slices.ContainsFunc(all, func(labels []series.Label) bool { return len(labels) > 1 }):
+		return finding{"a series has several labels", []remedy{{draft: draft.NamedBy(tellingApart(all))}}}
+	case slices.ContainsFunc(all, func(labels []series.Label) bool { return len(labels) == 0 }):
+		return finding{"a series has no label", changes(draft, remedy{draft: draft.WithoutStrays()})}
+	}
+	return finding{}
+}
+
+// tellingApart returns few labels that tell all series apart, the most general first.
+func tellingApart(all [][]series.Label) (names []string) {
+	// From the worst name for a row to the best. Any other label ranks between __name__ and these.
+	ranks := []string{"job", "namespace", "pod", "service", "instance", "node"}
+	rank := func(name string) int {
+		if name == "__name__" {
+			return -2
+		}
+		return slices.Index(ranks, name)
+	}
+	for _, labels := range all {
+		for _, label := range labels {
+			if !slices.Contains(names, label.Name) {
+				names = append(names, label.Name)
+			}
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a, b)) })
+	for _, name := range slices.Clone(names) {
+		if rest := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name }); areApart(all, rest) {
+			names = rest
+		}
+	}
+	return names
+}
+
+// areApart reports whether some labels give each series a name of its own.
+func areApart(all [][]series.Label, names []string) bool {
+	seen := make(map[string]bool, len(all))
+	for _, labels := range all {
+		var key strings.Builder
+		for _, label := range labels {
+			if slices.Contains(names, label.Name) {
+				key.WriteString(label.Name + "=" + label.Value + "\xff")
+			}
+		}
+		if key.Len() == 0 || seen[key.String()] {
+			return false
+		}
+		seen[key.String()] = true
+	}
+	return true
+}
+
+func twinWarning(rows []history.Row) []string {
+	seen := make(map[string]bool, len(rows))
+	for _, row := range rows {
+		if seen[row.Name] {
+			return []string{fmt.Sprintf("rows have equal names, such as %s, so a reader cannot tell them apart; "+
+				"group every part of the query by the same label, or split it into groups", safetext.Quote(row.Name))}
+		}
+		seen[row.Name] = true
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package audit
+
+import (
+	"context"
+	"maps"
+	"math"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/timeline"
+)
+
+// These bound the store's work. A large group is audited on its latest days alone.
+const (
+	mostPoints, mostPointsAtOnce = 3_000_000, 1_000_000
+	mostDaysAtOnce               = 7 // since the store works out every series, which may be many for each row
+)
+
+// rowDay is one day of one row.
+type rowDay struct {
+	name string
+	day  int // on the grid
+}
+
+// tally sums up the windows of a rowDay.
+type tally struct {
+	shares int     // how many windows have a value from 0 to 1
+	lost   float64 // the sum of 1 − share over those
+	// These count windows by their value: 1, a whole number above that, or what may be a good percentage.
+	ones, counts, percents int
+	odd                    int     // how many have a value outside 0 to 1
+	oddValue               float64 // one such value
+}
+
+func (t *tally) add(value float64) {
+	switch share := timeline.Share(value); {
+	case math.IsNaN(value), math.IsInf(value, 0):
+		return
+	case math.IsNaN(share):
+		t.odd, t.oddValue = t.odd+1, value
+	default:
+		t.shares, t.lost = t.shares+1, t.lost+1-share
+	}
+	if math.Abs(value-1) <= history.Epsilon {
+		t.ones++
+	}
+	if value > 1 && value == math.Round(value) {
+		t.counts++
+	}
+	if value > 50 && value <= 100 {
+		t.percents++
+	}
+}
+
+// windows is what a query's short windows say about its latest days.
+type windows struct {
+	length   time.Duration
+	firstDay int
+	tallies  map[rowDay]tally
+}
+
+// readWindows reads the windows of a query that has some rows, for as many days as mostPoints allows.
+func (a Auditor) readWindows(ctx context.Context, text string, rows int) (windows, error) {
+	w := windows{length: 5 * time.Minute, firstDay: a.Grid.Days, tallies: map[rowDay]tally{}}
+	if rows*int(history.Day/w.length) > mostPoints {
+		w.length = time.Hour
+	}
+	secs, perDay := int64(w.length/time.Second), max(rows, 1)*int(history.Day/w.length)
+	text = query.Source{Text: text, LongestInterval: w.length + time.Minute, Step: w.length}.Readings(w.length, query.Rows{})
+	oldest, atOnce := max(a.Grid.Days-max(mostPoints/perDay, 1), 0), min(max(mostPointsAtOnce/perDay, 1), mostDaysAtOnce)
+	for w.firstDay > oldest {
+		from, read := max(w.firstDay-atOnce, oldest), map[rowDay]tally{}
+		r := series.Range{Start: a.Grid.Start + int64(from)*daySecs + secs, End: a.Grid.Start + int64(w.firstDay)*daySecs, Step: secs}
+		err := a.run(ctx, text, r, func(s series.Series) error {
+			if len(s.Labels) == 1 && r.Contains(s.Points) {
+				a.count(read, s)
+			}
+			return nil
+		})
+		switch {
+		case err == nil:
+			maps.Copy(w.tallies, read)
+			w.firstDay = from
+		case atOnce > 1 && !promapi.IsUnavailable(err): // It may be over a limit of the store.
+			atOnce = 1
+		default:
+			return w, err
+		}
+	}
+	return w, nil
+}
+
+func (a Auditor) count(tallies map[rowDay]tally, s series.Series) {
+	for _, point := range s.Points {
+		key := rowDay{s.Labels[0].Value, int((int64(point.Time) - 1 - a.Grid.Start) / daySecs)}
+		t := tallies[key]
+		t.add(point.Value)
+		tallies[key] = t
+	}
+}

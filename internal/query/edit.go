@@ -1,0 +1,134 @@
+package query
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/VictoriaMetrics/metricsql"
+
+	"github.com/cluster-health/cluster-health/internal/query/syntax"
+)
+
+// Memory is how long a row is remembered once a series that it depends on has gone: its info series, or the one that
+// "default" stands in for. Each query reads that far back for such a series, so it is no longer than a bad outage.
+const Memory = 7 * syntax.Day
+
+// edit is a change to each one-day window of a shortenable query.
+type edit struct {
+	window          time.Duration
+	counterFunction string        // replaces increase and rate, unless it is empty
+	step            time.Duration // the longest step that a subquery keeps, unless it is 0
+	until           int64         // no point of a subquery after this Unix time counts, unless it is 0
+}
+
+func (e edit) apply(expr syntax.Expr) syntax.Expr {
+	return syntax.Rewrite(expr, func(node syntax.Expr) syntax.Expr {
+		if join, ok := syntax.AsInfoJoin(node); ok {
+			return join.With(e.apply(join.Values), lastSeen(join))
+		}
+		rollup, ok := syntax.AsRollup(node)
+		switch {
+		case !ok:
+			return nil
+		case rollup.IsSubquery():
+			return e.applyToSubquery(rollup)
+		case rollup.ReadsCounter():
+			rollup.Function = cmp.Or(e.counterFunction, rollup.Function)
+		}
+		return rollup.Over(e.window)
+	})
+}
+
+func (e edit) applyToSubquery(r syntax.Rollup) syntax.Expr {
+	if r.Expr = WithoutDefault(r.Expr, Memory); e.until != 0 {
+		r.Expr = syntax.Build("A and on () vector(time()) <= B", r.Expr, &metricsql.NumberExpr{N: float64(e.until)})
+	}
+	if e.step == 0 {
+		return r.Over(e.window)
+	}
+	r.Step = syntax.Duration(min(syntax.Length(r.Step), e.step))
+	return r.Over(e.window - time.Millisecond) // Prometheus 2 takes in both ends, so a point would count in two windows.
+}
+
+// lastSeen returns the series of a join's info side, each with the time at which it was last seen as its value.
+// A host that is down has no info series, and its address may have had another name before.
+func lastSeen(join syntax.InfoJoin) syntax.Expr {
+	seen := syntax.Build("A * 0 + time()", join.InfoOver(coarseStep))
+	return syntax.Build("A or B", seen, overTime("max_over_time", seen, max(Memory, join.InfoWindow())))
+}
+
+// WithoutDefault replaces each "x default 0" by PromQL that fills the gaps of x for some time after its last point.
+// VictoriaMetrics fills those series that have a point anywhere in the range, so the result would depend on the range.
+func WithoutDefault(expr syntax.Expr, remember time.Duration) syntax.Expr {
+	return syntax.Rewrite(expr, func(node syntax.Expr) syntax.Expr {
+		fill := syntax.Operator(node, "default")
+		if fill == nil || !syntax.IsScalar(fill.Right) {
+			return nil
+		}
+		return Filled(fill.Left, fill.Right, remember)
+	})
+}
+
+// Filled returns a query that gives each series of expr a value in its gaps, for some time after its last point.
+func Filled(expr, value syntax.Expr, remember time.Duration) syntax.Expr {
+	gaps := syntax.Build("0 * A", overTime("last_over_time", expr, remember))
+	if !syntax.IsNumber(value, 0) {
+		gaps = syntax.Build("A + B", gaps, value)
+	}
+	if _, isAggregate := expr.(*metricsql.AggrFuncExpr); !isAggregate {
+		expr = syntax.Build("1 * A", expr) // This drops __name__, which would make two series of one.
+	}
+	return syntax.Build("A or B", expr, gaps)
+}
+
+// coarseStep is the longest step at which a subquery sees every series, since Prometheus looks back that far for a sample.
+const coarseStep = 5 * time.Minute
+
+func overTime(function string, expr syntax.Expr, window time.Duration) syntax.Expr {
+	return &metricsql.FuncExpr{Name: function, Args: []syntax.Expr{
+		&metricsql.RollupExpr{Expr: expr, Window: syntax.Duration(window), Step: syntax.Duration(coarseStep)},
+	}}
+}
+
+// flattened replaces each avg_over_time(share[1d:5m]) whose share has a short window by that share over a day.
+// Such a subquery only weighs the day by time. Without it the share can be read for single minutes.
+func flattened(expr syntax.Expr) syntax.Expr {
+	return syntax.Rewrite(expr, func(node syntax.Expr) syntax.Expr {
+		outer, ok := syntax.AsRollup(node)
+		if !ok || !outer.IsSubquery() {
+			return nil
+		}
+		isFlat := outer.Function == "avg_over_time"
+		daily := syntax.Rewrite(outer.Expr, func(node syntax.Expr) syntax.Expr {
+			inner, ok := syntax.AsRollup(node)
+			if !ok {
+				return nil
+			}
+			isFlat = isFlat && !inner.IsSubquery() && inner.Window != nil &&
+				syntax.Length(outer.Step) <= syntax.Length(inner.Window) && syntax.Length(inner.Window) <= LongestLookback
+			return inner.Over(syntax.Day)
+		})
+		if q, err := quantityOf(daily); !isFlat || err != nil || q != share {
+			return node
+		}
+		return daily
+	})
+}
+
+// withoutHistograms replaces each function of a histogram by something with the same labels, which takes plain numbers too.
+func withoutHistograms(expr syntax.Expr) syntax.Expr {
+	return syntax.Rewrite(expr, func(node syntax.Expr) syntax.Expr {
+		if rollup, ok := syntax.AsRollup(node); ok && rollup.IsSubquery() {
+			return node
+		}
+		call, ok := node.(*metricsql.FuncExpr)
+		switch {
+		case !ok || len(call.Args) == 0:
+		case isHistogramTotal(call.Name):
+			return call.Args[0]
+		case syntax.IsOneOf(call.Name, "histogram_fraction"):
+			return syntax.Build("sum without (le) (A)", call.Args[len(call.Args)-1])
+		}
+		return nil
+	})
+}

@@ -1,0 +1,110 @@
+package healthapi
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cluster-health/cluster-health/internal/audit"
+	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/health"
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/panics"
+	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/query/advice"
+	"github.com/cluster-health/cluster-health/internal/statuspage"
+)
+
+// groupCheck is what trying one group's queries has shown.
+type groupCheck struct {
+	group      config.Group
+	rows, days int
+	took       time.Duration
+	onPage     string // what the status page would show; empty if it is off
+	warnings   []string
+	try        string // a query to paste, as the store has borne it out
+	err        error
+}
+
+// checkGroups tries every group, a few at a time.
+func checkGroups(ctx context.Context, cfg config.Config, client *promapi.Client) []*groupCheck {
+	checks := convertAll(cfg.Groups, func(group config.Group) *groupCheck { return &groupCheck{group: group} })
+	names := &nameChecker{groups: cfg.Groups, warn: func(group history.GroupID, warning string) {
+		c := checks[group.Position-1] // This is called on the group's own goroutine.
+		c.warnings = append(c.warnings, warning)
+	}}
+	grid := history.GridAt(time.Now(), cfg.Days)
+	core := &health.Querier{Client: client, Grid: grid, MaxSeries: cfg.MaxSeries, OnName: names.check}
+	auditor := audit.Auditor{Client: client, Grid: grid, MaxSeries: cfg.MaxSeries}
+	var page *statuspage.Checker
+	if cfg.Page != nil {
+		page = &statuspage.Checker{Client: client, Grid: grid, MaxSeries: cfg.MaxSeries, OnName: names.check}
+	}
+
+	var running errgroup.Group
+	running.SetLimit(promapi.ParallelQueries)
+	for _, c := range checks {
+		running.Go(func() error {
+			c.err = panics.Catch(func() error { return c.run(ctx, core, auditor, page) })
+			return nil
+		})
+	}
+	_ = running.Wait() // each error is in its check
+	return checks
+}
+
+// run tries the group's daily query and audits it, and then tries the status page's queries, unless page is nil.
+func (c *groupCheck) run(ctx context.Context, core *health.Querier, auditor audit.Auditor, page *statuspage.Checker) error {
+	var subject *advice.Query // nil if the query may not be parsed
+	if c.group.Report != nil {
+		subject, c.try = new(c.group.Subject(page != nil)), c.group.Report.Try
+	}
+	began := time.Now()
+	rows, storeWarnings, err := core.Rows(ctx, coreGroup(c.group))
+	c.took = time.Since(began)
+	if subject != nil && (errors.Is(err, history.ErrNoLabel) || errors.Is(err, history.ErrManyLabels)) {
+		c.try = auditor.Try(ctx, *subject, 0)
+	}
+	if err != nil {
+		return err
+	}
+	daily := history.Group{Rows: rows}
+	c.rows, c.days, c.warnings = len(rows), daily.DaysWithData(), append(c.warnings, auditor.Warnings(ctx, subject, rows)...)
+	for _, warning := range storeWarnings {
+		c.warnings = append(c.warnings, "the store says: "+warning)
+	}
+	if page != nil {
+		onPage, warnings := page.Check(ctx, pageGroup(c.group), daily)
+		c.onPage, c.warnings = onPage, append(c.warnings, warnings...)
+	}
+	if subject != nil {
+		c.audit(ctx, auditor, *subject, rows)
+	}
+	return nil
+}
+
+// audit holds the group's days against its outages. If its query has drawn a warning already, it audits the one on offer instead.
+func (c *groupCheck) audit(ctx context.Context, auditor audit.Auditor, subject advice.Query, rows []history.Row) {
+	if !c.hadWarnings() {
+		if warning, try := auditor.Audit(ctx, subject, rows); warning != "" {
+			c.warnings, c.try = append(c.warnings, warning), try
+		}
+	} else if try := auditor.Try(ctx, subject, len(rows)); try != "" || len(rows) > 0 { // With no data, the store has no say.
+		c.try = try
+	}
+}
+
+// hadWarnings reports whether the group's query drew a warning before the store was asked.
+func (c *groupCheck) hadWarnings() bool {
+	return c.group.Report != nil && len(c.group.Report.Warnings) > 0
+}
+
+// printTry prints the query to paste below the group's last message, unless it stands below an earlier warning.
+func (c *groupCheck) printTry(out io.Writer) {
+	if c.try != "" && !c.hadWarnings() {
+		printMessage(out, "    ", advice.TryPrefix+c.try)
+	}
+}
