@@ -146,12 +146,16 @@ func startFleetStore(t testing.TB, rows int) *testbed.Store {
 		}
 		must(t, store.Import(t.Context(), series))
 	}
-	// Merges would be counted as the cost of queries.
+	awaitIdle(t, store)
+	return store
+}
+
+// awaitIdle waits for the store's merges, which would be counted as the cost of queries.
+func awaitIdle(t testing.TB, store *testbed.Store) {
 	request(t, http.MethodGet, store.URL+"/internal/force_flush")
 	for before := -100.0; cpuMillis(t, store.Process)-before > 50; time.Sleep(2 * time.Second) {
 		before = cpuMillis(t, store.Process)
 	}
-	return store
 }
 
 // BenchmarkSystemRealStore measures what a refresh and the status page cost a real VictoriaMetrics, and us.

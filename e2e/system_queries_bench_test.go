@@ -32,7 +32,7 @@ func BenchmarkSystemQueriesOnARealStore(b *testing.B) {
 		must(b, store.Import(b.Context(), more...))
 	}
 	must(b, store.Load(b.Context(), l.series("last job=other", l.now, constant(1))))
-	time.Sleep(time.Minute) // for the store to merge its index
+	awaitIdle(b, store)
 
 	figures := map[string]float64{}
 	measure := func(name string, f func()) {

@@ -58,6 +58,31 @@ func (r Rows) filtered(expr syntax.Expr) syntax.Expr {
 	})
 }
 
+// narrowJoins limits the values of each join that lends the rows their names to those that an info series of the rows matches.
+// That changes none of the rows. VictoriaMetrics works out that side first, and then reads no other series.
+func (r Rows) narrowJoins(expr syntax.Expr) syntax.Expr {
+	replaceJoins := func(replace func(*metricsql.BinaryOpExpr, syntax.InfoJoin) syntax.Expr) syntax.Expr {
+		return syntax.Rewrite(expr, func(node syntax.Expr) syntax.Expr {
+			if join, ok := syntax.AsInfoJoin(node); ok && slices.Contains(join.Labels, r.Label) {
+				return replace(node.(*metricsql.BinaryOpExpr), join)
+			}
+			return nil
+		})
+	}
+	if len(r.Names) == 0 || !canFilter(replaceJoins(func(_ *metricsql.BinaryOpExpr, join syntax.InfoJoin) syntax.Expr { return join.Info }), r.Label) {
+		return expr
+	}
+	return replaceJoins(func(node *metricsql.BinaryOpExpr, join syntax.InfoJoin) syntax.Expr {
+		wanted := syntax.Frozen(r.filtered(join.InfoOver(max(Memory, join.InfoWindow()) + coarseStep)))
+		return syntax.MapChildren(node, func(side syntax.Expr) syntax.Expr {
+			if side != join.Values {
+				return side
+			}
+			return &metricsql.BinaryOpExpr{Op: "and", GroupModifier: node.GroupModifier, Left: side, Right: wanted}
+		})
+	})
+}
+
 // keepOnly wraps any query so that it returns only the rows. The store still works out the others, but does not send them.
 // PromQL cannot filter a result by a label, so this marks the rows, keeps those with the mark, and removes it.
 func (r Rows) keepOnly(text string) string {

@@ -92,7 +92,7 @@ func (s Source) build(rows Rows, compose func(syntax.Expr) string) string {
 	}
 	expr := s.parse()
 	if len(rows.Names) == 0 || !canFilter(expr, rows.Label) {
-		return rows.keepOnly(compose(expr))
+		return rows.keepOnly(compose(rows.narrowJoins(expr)))
 	}
 	return rows.fillIn(compose(rows.filtered(expr)))
 }

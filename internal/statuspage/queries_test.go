@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 	"time"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
 func TestTheRestOfTodayDoesNotCountInASubquery(t *testing.T) {
@@ -25,9 +27,15 @@ func TestARowStaysDownWhileTheSeriesThatItNeedsIsGone(t *testing.T) {
 	t.Parallel()
 	const first, died, now = -48*time.Hour + 30*time.Second, -30 * time.Hour, 6 * time.Hour
 	// The address had another host before.
-	store := storeWith(t,
+	var healthy []testbed.Series // With these, the page asks for the row by its name.
+	for _, name := range []string{"y", "z", "zz"} {
+		for _, metric := range []string{"up", "beat", "host_info"} {
+			healthy = append(healthy, sampled(metric+" instance="+name+" node="+name, first, now, time.Minute, alwaysUp))
+		}
+	}
+	store := storeWith(t, append(healthy,
 		sampled("up instance=x", first, now, time.Minute, downBetween(died, now)), sampled("beat node=new", first, died, time.Minute, alwaysUp),
-		sampled("host_info instance=x node=old", first-48*time.Hour, first, time.Minute, alwaysUp), sampled("host_info instance=x node=new", first, died, time.Minute, alwaysUp))
+		sampled("host_info instance=x node=old", first-48*time.Hour, first, time.Minute, alwaysUp), sampled("host_info instance=x node=new", first, died, time.Minute, alwaysUp))...)
 	for _, query := range []string{
 		"avg by (node) (avg_over_time(up[1d]) * on (instance) group_left (node) last_over_time(host_info[1d]))",
 		"avg_over_time((max by (node) (beat) default 0)[1d:1m])",
