@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -79,6 +80,24 @@ func TestInitFitsTheRecipesToTheData(t *testing.T) {
 
 	ran, _ = initWith(t, store.URL, "MAX_SERIES=1")
 	expectText(t, ran.stderr, "Left out Blackbox probes: ", "MAX_SERIES", "Found 1 group")
+}
+
+func TestInitTakesAJobThatScalesAndLabelsThatOnlySomeSeriesHave(t *testing.T) {
+	t.Parallel()
+	s := story{newTimeline()}
+	const nginx = "nginx_ingress_controller_requests ingress=cart namespace="
+	data := append(s.requests(nginx+"ingress-nginx exported_namespace=shop", "status=200", "status=503"),
+		s.counter(nginx+"ingress-nginx exported_namespace=other status=200", 1, 1), s.counter(nginx+"third status=200", 1, 1), s.gauge("up job=api pod=first", 1, 0))
+	for i := range 9 { // These are started for each outage, and fail too.
+		data = append(data, s.only(s.gauge(fmt.Sprint("up job=api pod=", i), 0, 0), s.isDown))
+	}
+	store := storeWith(t, data...)
+	ran, file := initWith(t, store.URL)
+	expectText(t, ran.stderr, `"other/cart", "shop/cart", "third/cart"`)
+	expectNoWarning(t, store.URL, file)
+	page := startService(t, store.URL, file, withPage, twoDays)
+	s.expectToBeTold(t, page, "Jobs", "api", 1)
+	s.expectToBeTold(t, page, "Ingresses", "shop/cart", 1)
 }
 
 func TestInitPrintsNoFileWithoutData(t *testing.T) {

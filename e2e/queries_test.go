@@ -45,7 +45,14 @@ func queryCases() []queryCase {
 		{query: with(ratio, " by (s) ", ""), warning: "no label", try: "label_replace", name: "HEADER"},
 		{query: `avg by (s) (increase(req{code!~"5.."}[1d]) / increase(req[1d]))`, warning: "single series", try: ratio},
 		{query: `avg_over_time((sum by (s) (rate(req{code!~"5.."}[5m])) / sum by (s) (rate(req[5m])))[1d:5m])`, blur: 2},
+		{query: bad + " / " + ok, warning: "by the good ones", try: "1 - ("},
+		{query: `sum by (s) (increase(rpc_total{grpc_code!="OK"}[1d])) / sum by (s) (increase(rpc_total[1d]))`, warning: "share that failed", try: "1 - ("},
+		{query: `sum by (s) (rpc_total{grpc_code="OK"}) / sum by (s) (rpc_total)`, warning: "counters as they stand", try: "increase(rpc_total[1d])"},
 
+		{query: `count by (s) (db_up == 0) / count by (s) (db_up)`, warning: "isolated moments", try: "1 - ", blur: 5},
+		{query: `avg by (s) (avg_over_time(ping[1d]) < 0.5)`, warning: "drops the values", try: "< bool 0.5", blur: 5},
+		{query: `avg by (s) (avg_over_time((reached and on (s) ping < 0.5)[1d:1m]))`, warning: "drops the values", try: "or 0 * reached", blur: 5},
+		{query: `avg by (db) (avg_over_time(reached[1d]) * on (s) group_left (db) db_up)`, warning: "isolated moments", try: "db_up", blur: 5},
 		{query: `avg_over_time((alive == 1)[1d:5m])`, warning: "drops the values", try: "== bool 1", blur: 5},
 		{query: `count by (s) (alive == 1) / count by (s) (alive)`, warning: "drops the values", try: "== bool 1", blur: 5},
 		{query: `avg_over_time(probe{s="api", prober="a"}[1h])`, warning: "only 1h", try: "[1d]"},
@@ -74,6 +81,14 @@ func queryCases() []queryCase {
 		{query: `avg by (s) (avg_over_time(slower[1d]))`, warning: "scrape interval", try: "[1d:5m]", blur: 5},
 		{query: `avg by (s) (avg_over_time(state[1d]))`, warning: "not only 0 or 1", try: "== bool 1", blur: 5},
 		{query: `avg by (s) (avg_over_time(replicas[1d]))`, warning: "not only 0 or 1", try: "> bool 0", blur: 5},
+		{query: `avg by (s) (avg_over_time(answer[1d]))`, warning: "HTTP status", try: "< bool 400", blur: 5},
+		{query: `avg by (s) (avg_over_time(broken[1d]))`, warning: "below 50%", try: "1 - avg"},
+		{query: `avg by (db) (avg_over_time(reached[1d]) * on (s) group_left (db) db_serving)`, warning: "info metric", try: "> bool 0", blur: 5},
+		{query: `avg by (db) (avg_over_time(reached[1d]) * on (s) group_left (db) last_over_time(db_serving[1d]))`, warning: "0 at times", try: "> bool 0", blur: 5},
+		{
+			query:   `sum by (s) (avg_over_time(s:req:rate5m{code="200"}[1d])) / sum by (s) (avg_over_time(s:req:rate5m[1d]))`,
+			warning: "added up over the day", try: "sum_over_time", blur: 5,
+		},
 		{query: `avg by (s) (avg_over_time(percent[1d]))`, warning: "a percentage", try: "/ 100"},
 		{query: `sum by (s) (avg_over_time(twin[1d]))`, warning: "adds up", try: "avg by (s)"},
 		{query: `avg by (s) (avg_over_time(stray[1d]))`, warning: "no label", try: `s!=""`},
@@ -90,7 +105,10 @@ func (s story) queryData() []testbed.Series {
 	}
 	return slices.Concat(
 		s.requests("req s=api namespace=shop", "code=200", "code=503"), s.latencies("seconds_bucket s=api"), s.host("10.0.0.1:9100", "api"), s.pods("churn s=api"),
+		s.requests("rpc_total s=api", "grpc_code=OK", "grpc_code=Internal"),
 		[]testbed.Series{
+			s.gauge("reached s=api", 1, 1), s.gauge("db_up s=api db=api", 1, 0), s.gauge("db_serving s=api db=api", 1, 0), s.gauge("answer s=api", 200, 503),
+			s.gauge("broken s=api", 0, 1), s.gauge("s:req:rate5m s=api code=200", 4, 0), s.only(s.gauge("s:req:rate5m s=api code=503", 4, 4), s.isDown),
 			s.gauge("alive s=api", 1, 0), s.whileUp(s.gauge("beat s=api", 7, 7)), s.gauge("ping s=api", 0.1, 2), state,
 			s.gauge("probe s=api prober=a", 1, 0), s.gauge("probe s=api prober=b", 1, 1), s.gauge("probe s=api prober=c", 0, 0),
 			s.only(s.gauge("ALERTS s=api alertstate=firing", 1, 1), s.isDown),

@@ -21,7 +21,7 @@ func (s story) sources() []testbed.Series {
 		s.pods("up job=pods service=api"), s.host("web-1.example.com:9100", "web-1"), s.pods(ready+"true"), s.latencies("http_request_duration_seconds_bucket service=api"),
 		s.requests("apiserver_request_total job=apiserver", "code=404", "code=500"),
 		s.requests("nginx_ingress_controller_requests namespace=shop ingress=cart", "status=200", "status=502"),
-		s.requests(istio+"source", "response_code=200", "response_code=503"), s.requests(istio+"destination", "response_code=200", "response_code=500"),
+		s.requests(istio+"source", "response_code=200", "response_code=503"), s.requests(istio+"destination", "response_code=200", "response_code=0"),
 		s.requests("traefik_router_requests_total service=cart@docker", "code=200", "code=503"),
 		s.requests("traefik_service_requests_total service=cart@docker", "code=200", "code=503"),
 		s.requests("envoy_cluster_upstream_rq_xx envoy_cluster_name=cart", "envoy_response_code_class=2", "envoy_response_code_class=5"),
@@ -58,7 +58,7 @@ type recipeRow struct {
 
 func recipeRows() map[string]recipeRow {
 	return map[string]recipeRow{
-		"Scrape targets": {"pods node-exporter", 0}, "Blackbox probes": {"www", 2}, "Kubernetes nodes": {"n1", 0}, "Kubernetes Deployments": {"shop/cart", 2},
+		"Scrape targets": {"pods node-exporter", 1}, "Blackbox probes": {"www", 2}, "Kubernetes nodes": {"n1", 0}, "Kubernetes Deployments": {"shop/cart", 2},
 		"The Kubernetes API server": {"apiserver", 1}, "ingress-nginx": {"shop/cart", 1}, "Istio": {"shop/cart", 1}, "Istio, with no callers in the mesh": {"shop/cart", 1},
 		"Traefik": {"cart@docker", 1}, "Traefik, with no metrics for routers": {"cart@docker", 1}, "Envoy": {"cart", 1}, "Linkerd": {"shop/cart", 1},
 		"Sloth": {"cart/requests", 2}, "Pyrra": {"cart", 0}, "Pyrra, with no generic rules": {"cart", 2}, "Pyrra's older generic rules": {"cart", 1},

@@ -33,7 +33,7 @@ type remedy struct {
 	draft advice.Draft
 }
 
-// Audit compares the days that a query has given with its own shorter windows, which are what outages are made of.
+// Audit holds the days that a query has given against its own shorter windows, which are what outages are made of, and against its variants.
 // If they disagree it returns a warning, and a query to paste if it has found one.
 func (a Auditor) Audit(ctx context.Context, q advice.Query, rows []history.Row) (warning, try string) {
 	draft := advice.NewDraft(q)
@@ -51,8 +51,28 @@ func (a Auditor) Audit(ctx context.Context, q advice.Query, rows []history.Row) 
 // Try returns a query to paste in place of one that has drawn a warning or a fault, or "" if the store bears none out.
 // It has at least the given number of rows.
 func (a Auditor) Try(ctx context.Context, q advice.Query, rows int) string {
-	try, _ := a.firstThatHolds(ctx, []remedy{{draft: advice.NewDraft(q)}}, rows, mostChanges)
+	draft := advice.NewDraft(q)
+	remedies := []remedy{{draft: draft}}
+	if found, _ := a.checkInfo(ctx, draft, nil); found.problem != "" { // This comes before the rules, which would drop the metric's value.
+		remedies = found.remedies
+	}
+	try, _ := a.firstThatHolds(ctx, remedies, rows, mostChanges)
 	return try
+}
+
+// compare returns the first finding against the days that a query has given.
+func (a Auditor) compare(ctx context.Context, draft advice.Draft, rows []history.Row) (found finding, err error) {
+	if !draft.IsShortenable() || twinWarning(rows) != nil {
+		return finding{}, nil
+	}
+	for _, check := range []func(context.Context, advice.Draft, []history.Row) (finding, error){
+		a.checkInfo, a.compareWithWindows, a.compareWithVariants, checkDirection,
+	} {
+		if found, err = check(ctx, draft, rows); found.problem != "" || err != nil {
+			break
+		}
+	}
+	return found, err
 }
 
 // mostChanges is how many remedies may be applied one after another, as for names, then a range, then weights.

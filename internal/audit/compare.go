@@ -18,12 +18,9 @@ import (
 // slack is how many windows' worth of downtime two right results may differ by, since the windows at the edges of a gap are not full.
 const slack = 2
 
-// compare finds the latest day whose value its own windows contradict.
-func (a Auditor) compare(ctx context.Context, draft advice.Draft, rows []history.Row) (finding, error) {
-	if !draft.IsShortenable() || twinWarning(rows) != nil {
-		return finding{}, nil
-	}
-	w, err := a.readWindows(ctx, draft.Complete().Text(), len(rows))
+// compareWithWindows finds the latest day whose value its own windows contradict.
+func (a Auditor) compareWithWindows(ctx context.Context, draft advice.Draft, rows []history.Row) (finding, error) {
+	w, err := a.readWindows(ctx, draft.WithZeroDividend().WithoutIdleTime().Text(), len(rows))
 	if err != nil {
 		return finding{}, err
 	}
@@ -68,39 +65,44 @@ func (c comparison) judge(key rowDay, value float64) finding {
 	case t.odd > slack && (c.weighting != advice.OfRequests || t.odd > t.shares/20): // Two metrics that are scraped apart can cross for a moment.
 		return finding{c.describe(key, value, fmt.Sprintf("it was %.12g for a time, which is no share", t.oddValue)), c.forOddValues()}
 	case math.IsNaN(value) && t.shares > slack:
-		return finding{c.describe(key, value, c.outages(t)), c.forNoValue()}
+		return finding{c.describe(key, value, fmt.Sprintf("its samples make it %.2f%%", 100*t.share())), c.forNoValue()}
 	case c.hasDefault && t.shares == 0 && (value < 1 || key.day == c.Grid.Days-1):
 		problem := c.describe(key, value, "it has no state then, as it had no sample that day or in the week before")
 		if c.draft.ReadsAlerts() {
 			problem += "; " + advice.SeeAlertRecipe
 		}
 		return finding{problem, c.forDefault()}
-	case c.weighting == advice.OfRequests:
-	case math.Abs(lostByDay-t.lost) > slack && max(lostByDay, t.lost) > tolerance*min(lostByDay, t.lost):
+	case c.weighting == advice.OfRequests: // An outage at night costs few requests, so the share of time says nothing about it.
+	case differ(lostByDay, t.lost, slack, tolerance):
 		return finding{c.describe(key, value, c.outages(t)), c.forOtherWeights()}
 	}
 	return finding{}
 }
 
-func (c comparison) describe(key rowDay, value float64, but string) string {
+// differ reports whether two amounts of downtime are apart by more than a margin, and by more than a factor.
+func differ(a, b, margin, factor float64) bool {
+	return math.Abs(a-b) > margin && max(a, b) > factor*min(a, b)
+}
+
+func (a Auditor) describe(key rowDay, value float64, but string) string {
 	reads := fmt.Sprintf("reads %.2f%%", 100*value)
 	if math.IsNaN(value) {
 		reads = "has no value"
 	}
-	date := time.Unix(c.Grid.Start+int64(key.day)*daySecs, 0).UTC().Format(time.DateOnly)
+	date := time.Unix(a.Grid.Start+int64(key.day)*daySecs, 0).UTC().Format(time.DateOnly)
 	return fmt.Sprintf("row %s %s on %s, but %s", safetext.Quote(key.name), reads, date, but)
 }
 
 func (c comparison) outages(t tally) string {
 	if downtime := int64(math.Round(t.lost * c.length.Seconds())); downtime > 0 {
-		return fmt.Sprintf("its outages that day have %s of downtime, which makes %.2f%%", format.Duration(downtime), 100*(1-t.lost/float64(t.shares)))
+		return fmt.Sprintf("its outages that day have %s of downtime, which makes %.2f%%", format.Duration(downtime), 100*t.share())
 	}
 	return "it was up whenever it had data that day"
 }
 
 func (c comparison) forNoValue() []remedy {
 	return changes(c.draft,
-		remedy{"a day on which every request failed has no series to divide", c.draft.Complete()},
+		remedy{"a day on which every request failed has no series to divide", c.draft.WithZeroDividend()},
 		remedy{"a host that is down all day has no info series to name it", c.draft.WithLongerInfo()},
 		remedy{"on Prometheus one NaN, as from a time with no requests, spoils a day's average", c.draft.WithoutNaN()})
 }
@@ -114,17 +116,18 @@ func (c comparison) forOtherWeights() []remedy {
 		return c.forDefault()
 	}
 	return changes(c.draft,
-		remedy{"a time with no requests fails the query's comparison on Prometheus", c.draft.Complete()},
+		remedy{"a time with no requests fails the query's comparison on Prometheus", c.draft.WithoutIdleTime()},
 		remedy{"an average of averages weighs a series that lived for an hour like one that lived all day", c.draft.BySamples()},
 		remedy{"the query does not weigh each minute alike, as when the scrape interval or a row's series change", c.draft.ByTime()})
 }
 
 // forOddValues goes by what the values are most of the time. A remedy that does not fit them could pass, and be wrong.
 func (c comparison) forOddValues() []remedy {
-	var all, ones, counts, percents int
+	var all, ones, counts, percents, httpOK int
 	isCount := false // some row rests above 1
 	for _, t := range c.tallies {
-		all, ones, counts, percents = all+t.shares+t.odd, ones+t.ones, counts+t.counts, percents+t.percents
+		all += t.shares + t.odd
+		ones, counts, percents, httpOK = ones+t.ones, counts+t.counts, percents+t.percents, httpOK+t.httpOK
 		isCount = isCount || t.counts > t.ones+slack
 	}
 	const notBinary = "its gauge is not only 0 or 1"
@@ -132,12 +135,14 @@ func (c comparison) forOddValues() []remedy {
 	switch {
 	case c.weighting == advice.OfRequests:
 		remedies = []remedy{{"its dividend can exceed its divisor, and that hides downtime", c.draft.CappedByTime()}}
+	case 2*httpOK > all:
+		remedies = append(remedies, remedy{"its gauge is an HTTP status", c.draft.Averaged().UpWhen("(A >= bool 200) * (A < bool 400)")})
 	case 2*percents > all:
 		remedies = append(remedies, remedy{"its gauge is a percentage", c.draft.Averaged().Hundredth()})
 	case 2*(ones+counts) > all && isCount:
-		remedies = append(remedies, remedy{notBinary, c.draft.Averaged().UpWhen("> bool 0")})
+		remedies = append(remedies, remedy{notBinary, c.draft.Averaged().UpWhen("A > bool 0")})
 	case 2*ones > all:
-		remedies = append(remedies, remedy{notBinary, c.draft.Averaged().UpWhen("== bool 1")})
+		remedies = append(remedies, remedy{notBinary, c.draft.Averaged().UpWhen("A == bool 1")})
 	}
 	return changes(c.draft, remedies...)
 }

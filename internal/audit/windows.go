@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"math"
+	"net/http"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
@@ -29,10 +30,10 @@ type rowDay struct {
 type tally struct {
 	shares int     // how many windows have a value from 0 to 1
 	lost   float64 // the sum of 1 − share over those
-	// These count windows by their value: 1, a whole number above that, or what may be a good percentage.
-	ones, counts, percents int
-	odd                    int     // how many have a value outside 0 to 1
-	oddValue               float64 // one such value
+	// These count windows by their value: 1, a whole number above that, what may be a good percentage, or 200.
+	ones, counts, percents, httpOK int
+	odd                            int     // how many have a value outside 0 to 1
+	oddValue                       float64 // one such value
 }
 
 func (t *tally) add(value float64) {
@@ -53,13 +54,24 @@ func (t *tally) add(value float64) {
 	if value > 50 && value <= 100 {
 		t.percents++
 	}
+	if value == http.StatusOK {
+		t.httpOK++
+	}
 }
+
+// share returns the average of the windows that have one.
+func (t *tally) share() float64 { return 1 - t.lost/float64(t.shares) }
 
 // windows is what a query's short windows say about its latest days.
 type windows struct {
 	length   time.Duration
 	firstDay int
 	tallies  map[rowDay]tally
+}
+
+// daysWithin returns for how many days mostPoints allows some rows to be read at a step.
+func (a Auditor) daysWithin(rows int, step time.Duration) int {
+	return min(max(mostPoints/(max(rows, 1)*int(history.Day/step)), 1), a.Grid.Days)
 }
 
 // readWindows reads the windows of a query that has some rows, for as many days as mostPoints allows.
@@ -70,7 +82,7 @@ func (a Auditor) readWindows(ctx context.Context, text string, rows int) (window
 	}
 	secs, perDay := int64(w.length/time.Second), max(rows, 1)*int(history.Day/w.length)
 	text = query.Source{Text: text, LongestInterval: w.length + time.Minute, Step: w.length}.Readings(w.length, query.Rows{})
-	oldest, atOnce := max(a.Grid.Days-max(mostPoints/perDay, 1), 0), min(max(mostPointsAtOnce/perDay, 1), mostDaysAtOnce)
+	oldest, atOnce := a.Grid.Days-a.daysWithin(rows, w.length), min(max(mostPointsAtOnce/perDay, 1), mostDaysAtOnce)
 	for w.firstDay > oldest {
 		from, read := max(w.firstDay-atOnce, oldest), map[rowDay]tally{}
 		r := series.Range{Start: a.Grid.Start + int64(from)*daySecs + secs, End: a.Grid.Start + int64(w.firstDay)*daySecs, Step: secs}

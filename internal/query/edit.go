@@ -75,8 +75,17 @@ func Filled(expr, value syntax.Expr, remember time.Duration) syntax.Expr {
 	if !syntax.IsNumber(value, 0) {
 		gaps = syntax.Build("A + B", gaps, value)
 	}
-	if _, isAggregate := expr.(*metricsql.AggrFuncExpr); !isAggregate {
-		expr = syntax.Build("1 * A", expr) // This drops __name__, which would make two series of one.
+	return OrElse(expr, gaps)
+}
+
+// OrElse returns "expr or gaps", for gaps that have no __name__. It drops that of expr, which would make two series of one.
+func OrElse(expr, gaps syntax.Expr) syntax.Expr {
+	source := expr
+	if filter := syntax.Operator(expr, "and", "unless"); filter != nil {
+		source = filter.Left
+	}
+	if _, isAggregate := source.(*metricsql.AggrFuncExpr); !isAggregate {
+		expr = syntax.Build("1 * A", expr)
 	}
 	return syntax.Build("A or B", expr, gaps)
 }

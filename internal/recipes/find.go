@@ -1,6 +1,7 @@
 package recipes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,12 @@ func (f Finder) labelsOf(ctx context.Context, r Recipe, window string) (rows []m
 // fit names a recipe's rows by the labels that the data has.
 func fit(r Recipe, rows []map[string]string) *Group {
 	for _, label := range r.Labels {
-		if !slices.ContainsFunc(rows, func(row map[string]string) bool { return row[exported+label] == "" }) {
+		isExported := func(row map[string]string) bool { return row[exported+label] != "" }
+		switch {
+		case !slices.ContainsFunc(rows, isExported):
+		case slices.ContainsFunc(rows, func(row map[string]string) bool { return !isExported(row) }):
+			r = r.preferring(exported+label, label)
+		default:
 			r = r.renamed(label, exported+label)
 		}
 	}
@@ -86,7 +92,7 @@ func fit(r Recipe, rows []map[string]string) *Group {
 	for _, row := range rows {
 		parts := make([]string, len(r.Labels))
 		for i, label := range r.Labels {
-			parts[i] = row[label]
+			parts[i] = cmp.Or(row[exported+label], row[label])
 		}
 		name := strings.Join(parts, "/")
 		group.Names, hasSecret = append(group.Names, safetext.StripSecrets(name)), hasSecret || safetext.MaskSecrets(name) != name

@@ -49,7 +49,7 @@ func (r Recipe) Query() string {
 	for i, label := range r.Labels {
 		quoted[i] = strconv.Quote(label)
 	}
-	return fmt.Sprintf("avg by (name) (label_join(\n  %s,\n  \"name\", \"/\", %s\n))", strings.ReplaceAll(body, "\n", "\n  "), strings.Join(quoted, ", "))
+	return fmt.Sprintf("avg by (name) (label_join(\n  %s,\n  \"name\", \"/\", %s\n))", indented(body), strings.Join(quoted, ", "))
 }
 
 // nameLabel returns the one label of the query's series.
@@ -73,6 +73,15 @@ func (r Recipe) renamed(from, to string) Recipe {
 	return r
 }
 
+// preferring returns the recipe for data in which only some series have a better label for one of its own.
+func (r Recipe) preferring(better, label string) Recipe {
+	r.Body = fmt.Sprintf("avg by (%s) (label_replace(\n  %s,\n  %q, \"$1\", %q, \"(.+)\"\n))",
+		strings.Join(r.Labels, ", "), indented(r.withLabel(better).Body), label, better)
+	return r
+}
+
+func indented(body string) string { return strings.ReplaceAll(strings.TrimSpace(body), "\n", "\n  ") }
+
 // within returns the recipe with a step at which its subquery stays within the stores' default limits.
 func (r Recipe) within(days, series int) Recipe {
 	// VictoriaMetrics 1.79 takes 30,000 points for each series. Prometheus holds 50 million in all, and a query needs room for its results.
@@ -83,6 +92,7 @@ func (r Recipe) within(days, series int) Recipe {
 			break
 		}
 	}
-	r.Body = strings.ReplaceAll(r.Body, "[1d:2m]", fmt.Sprintf("[1d:%dm]", minutes))
+	// A window inside the subquery grows with its step, so that it skips no sample.
+	r.Body = strings.NewReplacer("2m]", fmt.Sprintf("%dm]", minutes), "5m]", fmt.Sprintf("%dm]", max(minutes, 5))).Replace(r.Body)
 	return r
 }

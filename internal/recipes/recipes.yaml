@@ -10,13 +10,12 @@
 
 - title: Scrape targets
   header: Jobs
-  about: The share of each job's scrapes that were answered. It is weighed by samples, since pods come and go.
+  about: The share of each job's targets that answered. Each five minutes count alike, however many pods a job has then.
   labels: [job]
   apart: cluster
   selector: up{job!=""}
   query: |
-    sum by (job) (sum_over_time(up{job!=""}[1d]))
-    / sum by (job) (count_over_time(up{job!=""}[1d]))
+    avg_over_time((avg by (job) (avg_over_time(up{job!=""}[5m])))[1d:5m])
 
 - title: Blackbox probes
   header: Probes
@@ -74,20 +73,20 @@
 - title: Istio
   header: Istio services
   about: >-
-    The share of requests to each service that were not a 5xx, as its callers saw them. They also see a service that has no pod.
-    A gRPC error with HTTP status 200 counts as good.
+    The share of requests to each service that got a response other than a 5xx, as its callers saw them. They also see a service that has no pod.
+    The code 0 means that a caller gave up. A gRPC error with HTTP status 200 counts as good.
   labels: [destination_service_namespace, destination_service_name]
   apart: cluster
   selector: istio_requests_total{reporter=~"source|waypoint", destination_service_name!="", destination_service_namespace!="unknown"}
-  good: response_code!~"5.."
+  good: response_code!~"5..|0"
 
 - title: Istio, with no callers in the mesh
   header: Istio services
-  about: The share of requests to each service that were not a 5xx, as its own pods saw them. While it has no pod, there is no data.
+  about: The share of requests to each service that got a response other than a 5xx, as its own pods saw them. While it has no pod, there is no data.
   labels: [destination_service_namespace, destination_service_name]
   apart: cluster
   selector: istio_requests_total{reporter="destination", destination_service_name!="", destination_service_namespace!="unknown"}
-  good: response_code!~"5.."
+  good: response_code!~"5..|0"
 
 - title: Traefik
   header: Traefik services

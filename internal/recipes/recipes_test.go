@@ -42,7 +42,7 @@ func TestNoRecipeDrawsAWarningInAnyForm(t *testing.T) {
 	for _, r := range All() {
 		forms := []Recipe{r}
 		if r.Header != "" {
-			forms = append(forms, r.withLabel(r.Apart), r.renamed(r.Labels[0], exported+r.Labels[0]), r.within(366, 100_000))
+			forms = append(forms, r.withLabel(r.Apart), r.renamed(r.Labels[0], exported+r.Labels[0]), r.preferring(exported+r.Labels[0], r.Labels[0]), r.within(366, 100_000))
 		}
 		for _, form := range forms {
 			if report, err := advice.Check(advice.Query{Text: form.Query(), NeedsShortening: true}); err != nil || len(report.Warnings) > 0 {

@@ -31,6 +31,15 @@ func soundQueries() []string {
 		`avg by (s) (avg_over_time((rate(ok[5m]) > bool 0)[1d:5m]))`,
 		`avg by (n) (avg_over_time(((up == 1) or 0 * up)[1d:5m]))`,
 		`avg by (n) (avg_over_time((up unless on (n) maintenance == 1)[1d:5m]))`,
+		`avg by (n) (avg_over_time((up and on (n) maintenance == 0)[1d:5m]))`,
+		`avg by (n) (avg_over_time((up unless on (n) maintenance > 0)[1d:5m]))`,
+		`avg_over_time((max by (n) (up) != bool 0)[1d:5m])`,
+		`avg_over_time((max by (n) (seconds_since_success) < bool 3600)[1d:5m])`,
+		`sum by (s) (increase(req{code=~"2..|5.."}[1d])) / ALL`,
+		`sum by (c) (avg_over_time(envoy_cluster_membership_healthy[1d])) / sum by (c) (avg_over_time(envoy_cluster_membership_total[1d]))`,
+		`(sum by (s) (increase(t_bucket{le="0.3"}[1d])) + sum by (s) (increase(t_bucket{le="1.2"}[1d]))) / 2 / sum by (s) (increase(t_count[1d]))`,
+		`avg by (db) (avg_over_time((up * on (instance) group_left (db) db_up)[1d:5m]))`,
+		`avg by (db) (avg_over_time(up[1d]) * on (instance) group_left (db) group by (instance, db) (last_over_time(db_up[1d])))`,
 		`avg_over_time((sum by (n) (used) / sum by (n) (total) < bool 0.9)[1d:5m])`,
 		`avg_over_time((max by (n) (errors) == bool 0)[1d:5m])`,
 		`avg_over_time(max by (node) (up)[1d:1h])`,
@@ -71,6 +80,18 @@ func mistakes() []mistake {
 		{`P99`, "write the share of a day that was good", ""},
 		{`P99 > 0.5`, "5m0s", "1 - avg_over_time(((P99 >= 0) > bool 0.5)[1d:5m])"},
 		{`max by (n) (up) == 0`, "isolated moments", "1 - avg_over_time((max by (n) (up) == bool 0)[1d:5m])"},
+		{`max by (n) (up) < 1`, "isolated moments", "1 - avg_over_time((max by (n) (up) < bool 1)[1d:5m])"},
+		{`max by (n) (replicas_available) != 1`, "isolated moments", "1 - avg_over_time((max by (n) (replicas_available) != bool 1)[1d:5m])"},
+		{`count by (n) (up == 0) / count by (n) (up)`, "isolated moments", "1 - avg_over_time((sum by (n) (up == bool 0) / count by (n) (up))[1d:5m])"},
+		{
+			`avg by (db) (avg_over_time(up[1d]) * on (instance) group_left (db) db_up)`, "isolated moments",
+			"avg_over_time((avg by (db) (avg_over_time(up[5m]) * on (instance) group_left (db) db_up))[1d:5m])",
+		},
+		{`sum by (s) (ok_total) / sum by (s) (all_total)`, "counters as they stand", "sum by (s) (increase(ok_total[1d])) / sum by (s) (increase(all_total[1d]))"},
+		{
+			`sum by (s) (avg_over_time(t_bucket{le="1"}[1d])) / sum by (s) (avg_over_time(t_seconds_count[1d]))`, "counters as they stand",
+			`sum by (s) (increase(t_bucket{le="1"}[1d])) / sum by (s) (increase(t_seconds_count[1d]))`,
+		},
 
 		{`100 - 100 * BAD / ALL`, "percentage", "1 - (BAD or 0 * ALL) / ALL"},
 		{`clamp_max(round(100 * MEAN, 0.01), 100)`, "percentage", "clamp_max(MEAN, 1)"},
@@ -80,7 +101,15 @@ func mistakes() []mistake {
 		{`1 - BAD / (BAD + OK)`, "first error", "1 - (BAD or 0 * ((BAD or 0 * OK) + OK)) / ((BAD or 0 * OK) + OK)"},
 		{`1 - BAD / (ALL > 0)`, "first error", "1 - (BAD or 0 * ALL) / (ALL > 0)"},
 		{`avg by (s) (avg_over_time(slo:sli_error:ratio_rate5m[1d]))`, "share that failed", "1 - avg by (s) (avg_over_time(slo:sli_error:ratio_rate5m[1d]))"},
+		{`BAD / OK`, "by the good ones", "1 - (BAD or 0 * ((BAD or 0 * OK) + OK)) / ((BAD or 0 * OK) + OK)"},
+		{`1 - (BAD or 0 * OK) / OK`, "by the good ones", "1 - (BAD or 0 * OK) / ((BAD or 0 * OK) + OK)"},
+		{`sum by (s) (increase(req{status!="success"}[1d])) / ALL`, "share that failed", `1 - (sum by (s) (increase(req{status!="success"}[1d])) or 0 * ALL) / ALL`},
+		{`sum by (s) (increase(req{code=~"4..|5.."}[1d])) / ALL`, "share that failed", `1 - (sum by (s) (increase(req{code=~"4..|5.."}[1d])) or 0 * ALL) / ALL`},
 
+		{`MEAN < 0.99`, "drops the values", "MEAN"},
+		{`avg by (n) (avg_over_time(latency[1d]) < 0.5)`, "drops the values", "avg by (n) (avg_over_time((avg_over_time(latency[5m]) < bool 0.5)[1d:5m]))"},
+		{`avg by (n) (avg_over_time((up and on (n) latency < 0.5)[1d:5m]))`, "drops the values", "avg by (n) (avg_over_time((1 * (up and on (n) latency < 0.5) or 0 * up)[1d:5m]))"},
+		{`avg by (n) (avg_over_time((up unless up == 0)[1d:5m]))`, "drops the values", "avg by (n) (avg_over_time((1 * (up unless up == 0) or 0 * up)[1d:5m]))"},
 		{`MEAN > 0`, "drops the values", "MEAN"},
 		{`(OK > 0) / ALL`, "drops the values", "OK / ALL"},
 		{`avg_over_time((count by (n) (up == 1) >= bool 2)[1d:1m])`, "drops the values", "avg_over_time((sum by (n) (up == bool 1) >= bool 2)[1d:1m])"},
@@ -95,6 +124,7 @@ func mistakes() []mistake {
 		{`avg by (verb) (apiserver_request:availability30d)`, "use apiserver_request_total", ""},
 
 		{`avg by (n) (avg_over_time(up{job=~"${job}"}[1d]))`, "a label filter holds ${job},", "MEAN"},
+		{`avg by (n) (avg_over_time({job=~"$job"}[1d]))`, "a label filter holds $job,", ""},
 		{`avg by (n) (avg_over_time(up{job="$job"}[1d]))`, "a label filter holds $job,", ""},
 		{`avg by (name, job) (avg_over_time(up[1d]))`, "keeps 2 labels (name, job)", `avg by (row_name) (label_join(avg by (name, job) (avg_over_time(up[1d])), "row_name", "/", "name", "job"))`},
 		{`MEAN or avg(avg_over_time(other[1d]))`, "two sides of an or", ""},
@@ -174,7 +204,10 @@ func FuzzCheck(f *testing.F) {
 		report, err := Check(q)
 		if err == nil {
 			d := NewDraft(q)
-			drafts := []Draft{d.Complete(), d.WithoutStrays(), d.WithoutDefault(), d.WithoutNaN(), d.UpWhen("> bool 0"), d.Averaged(), d.BySamples(), d.CappedByTime(), d.WithLongerInfo()}
+			drafts := []Draft{
+				d.WithZeroDividend(), d.WithoutIdleTime(), d.ByTotals(), d.EveryMinute(), d.WithInfoAsGauge(), d.WithoutStrays(), d.WithoutDefault(),
+				d.WithoutNaN(), d.UpWhen("A > bool 0"), d.Averaged(), d.BySamples(), d.CappedByTime(), d.WithLongerInfo(),
+			}
 			if slices.ContainsFunc(drafts, func(d Draft) bool { return d.Text() == "" || d.Weighting() > OfRequests }) {
 				t.Errorf("%q has a broken remedy", text)
 			}

@@ -53,7 +53,8 @@ func daily(expr syntax.Expr) syntax.Expr {
 	needsSubquery := false
 	rewrite(wide, func(node syntax.Expr, at place) syntax.Expr {
 		aggregate, isAggregate := node.(*metricsql.AggrFuncExpr)
-		needsSubquery = needsSubquery || !at.inSubquery && (isThreshold(node) || readsMoments && isAggregate && !syntax.IsOneOf(aggregate.Name, "sum", "avg"))
+		isUneven := isAggregate && !syntax.IsOneOf(aggregate.Name, "sum", "avg") || isProduct(node)
+		needsSubquery = needsSubquery || !at.inSubquery && (isThreshold(node) || readsMoments && isUneven)
 		return nil
 	})
 	switch {
@@ -63,6 +64,12 @@ func daily(expr syntax.Expr) syntax.Expr {
 		return sampled(expr)
 	}
 	return wide
+}
+
+// isProduct reports whether node multiplies the values of two sets of series.
+func isProduct(node syntax.Expr) bool {
+	parts := syntax.ValueParts(node)
+	return syntax.Operator(node, "*") != nil && len(parts) == 2 && !slices.ContainsFunc(parts, syntax.IsScalar)
 }
 
 // overADay returns the call that does for a day what r does for its window.
@@ -128,7 +135,7 @@ func spanRead(expr syntax.Expr) time.Duration {
 }
 
 func shortestSpan(expr syntax.Expr) time.Duration {
-	if _, isSelector := expr.(*metricsql.MetricExpr); isSelector {
+	if isSelector(expr) {
 		return query.RecordedOver(expr)
 	}
 	if rollup, ok := syntax.AsRollup(expr); ok && !rollup.PicksOneSample() {

@@ -9,40 +9,68 @@ import (
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
 
+const dropsValues = "a condition drops the values that fail it and does not make them 0, so the time in which a row was down is left out"
+
 // noValueFilter finds a comparison with no "bool". It drops the values that fail it, where it was meant to make them 0.
 func noValueFilter(expr syntax.Expr) finding {
-	return mendedBy(expr, "a condition drops the values that fail it and does not make them 0, "+
-		"so the time in which a row was down is left out", func(node syntax.Expr, at place) syntax.Expr {
+	return mendedBy(expr, dropsValues, func(node syntax.Expr, at place) syntax.Expr {
 		if at.isDivisor || at.hasFallback {
 			return nil
 		}
 		if summed := countAsSum(node); summed != nil {
 			return summed
 		}
-		filter, and, unless := valueFilter(node), syntax.Operator(node, "and"), syntax.Operator(node, "unless")
-		switch {
-		case at.inSubquery && unless != nil && syntax.Has(unless.Right, isAlerts):
-			return syntax.Build("A or 0 * B", node, unless.Left)
-		case at.inSubquery && and != nil && valueFilter(and.Left) != nil && valueFilter(and.Right) != nil && len(syntax.Selectors(and.Right)) > 0:
-			return &metricsql.BinaryOpExpr{Op: "*", GroupModifier: and.GroupModifier, Left: asBool(valueFilter(and.Left)), Right: asBool(valueFilter(and.Right))}
-		case isAbsent(node) && at.inSubquery && !at.isCompared:
-			return syntax.Build("sum(A) or vector(0)", node)
-		case filter == nil || at.isCompared:
+		filter := valueFilter(node)
+		if filter == nil || at.isCompared {
 			return nil
-		case syntax.ZeroGuard(filter) != nil && !isShare(filter.Left): // It drops idle counters.
-			if at.isDividend {
-				return filter.Left
-			}
-			return nil
-		case syntax.ZeroGuard(filter) != nil && at.inSubquery && canBeNaN(filter.Left):
-			return syntax.Build("A >= 0", filter.Left)
-		case at.inSubquery:
-			return asBool(filter)
-		case query.CheckShortenable(filter.Left) == nil:
-			return filter.Left
 		}
-		return sampled(filter)
+		isGuard := syntax.ZeroGuard(filter) != nil
+		switch {
+		case isGuard && !isShare(filter.Left) && at.isDividend: // (ok > 0) / all
+			return filter.Left
+		case isGuard && !isShare(filter.Left): // It drops idle counters.
+			return nil
+		case isGuard && at.inSubquery && canBeNaN(filter.Left): // (ok / all > 0)[1d:5m] was meant to drop NaN.
+			return syntax.Build("A >= 0", filter.Left)
+		case at.inSubquery: // (up == 1)[1d:5m]
+			return asBool(filter)
+		case query.CheckShortenable(filter.Left) == nil && (isGuard || isHealth(filter.Left) || syntax.ValueHas(filter.Left, isPartOfOneCounter)):
+			return filter.Left // avg_over_time(up[1d]) < 0.99 picks the bad days of what is an availability already.
+		}
+		return sampled(filter) // avg_over_time(latency[1d]) < 0.5
 	})
+}
+
+// noSeriesFilter finds an "and", "unless" or absent in a subquery that leaves no point for a time that was down.
+func noSeriesFilter(expr syntax.Expr) finding {
+	return mendedBy(expr, dropsValues, func(node syntax.Expr, at place) syntax.Expr {
+		e := syntax.Operator(node, "and", "unless")
+		switch {
+		case !at.inSubquery || at.isDivisor || at.hasFallback:
+		case isAbsent(node) && !at.isCompared:
+			return syntax.Build("sum(A) or vector(0)", node)
+		case e == nil || len(syntax.Selectors(e.Right)) == 0:
+		case e.Op == "and" && valueFilter(e.Left) != nil && valueFilter(e.Right) != nil: // up == 1 and latency < 0.5
+			return &metricsql.BinaryOpExpr{Op: "*", GroupModifier: e.GroupModifier, Left: asBool(valueFilter(e.Left)), Right: asBool(valueFilter(e.Right))}
+		case dropsOutages(e):
+			return query.OrElse(e, syntax.Build("0 * A", e.Left))
+		}
+		return nil
+	})
+}
+
+// dropsOutages reports whether the right side of an "and" or "unless" judges health. One may also leave out maintenance, or idle time.
+func dropsOutages(e *metricsql.BinaryOpExpr) bool {
+	filter := valueFilter(e.Right)
+	switch {
+	case filter == nil:
+		return e.Op == "unless" && syntax.Has(e.Right, isAlerts)
+	case isSame(filter.Left, e.Left) && isHealth(e.Left): // up unless up == 0
+		return true
+	case e.Op == "and": // up and latency < 0.5
+		return filter.Op == "<" || filter.Op == "<="
+	}
+	return filter.Op == ">" && syntax.ZeroGuard(filter) == nil || syntax.Has(filter, isAlerts) // up unless latency > 0.5
 }
 
 // countAsSum turns count(x == 1), which has no series when nothing passes, into sum(x == bool 1). For other nodes it returns nil.
@@ -90,47 +118,11 @@ func withoutNaN(expr syntax.Expr) syntax.Expr {
 func canBeNaN(expr syntax.Expr) bool {
 	return syntax.ValueHas(expr, func(node syntax.Expr) bool {
 		ratio := syntax.Operator(node, "/")
-		return ratio != nil && !syntax.IsScalar(ratio.Right) || isQuantile(node) || errorRatio.MatchString(syntax.MetricName(node))
+		return ratio != nil && !syntax.IsScalar(ratio.Right) || isQuantile(node) || isErrorRatio(node)
 	})
 }
 
 func isAbsent(node syntax.Expr) bool {
 	call, ok := node.(*metricsql.FuncExpr)
 	return ok && syntax.HasPrefix(call.Name, "absent")
-}
-
-// noConstantFallback finds "or vector(1)" and its like. It passes one that fills a gap in a series that has no label either.
-func noConstantFallback(expr syntax.Expr) finding {
-	return mendedBy(expr, `"or vector(...)" fills no gap in a row: it gives a series with no label, `+
-		"or a value for a time about which nothing is known", func(node syntax.Expr, at place) syntax.Expr {
-		if ratio := syntax.Operator(node, "/"); ratio != nil {
-			if part, value := constantFallback(ratio.Left); value != nil && syntax.IsNumber(value, 0) && !labelsOf(part).isNone() {
-				if filled := orZero(part, ratio.Right, ratio); filled != nil {
-					return withSides(ratio, filled, ratio.Right)
-				}
-			}
-		}
-		series, value := constantFallback(node)
-		switch isRatio := value != nil && canBeNaN(series); {
-		case value == nil:
-			return nil
-		case (at.isMerged || labelsOf(series).isNone()) && (at.inSubquery || syntax.IsNumber(value, 0) && !isRatio && (at.isDividend || at.isDivisor)):
-			return nil
-		case isAbsent(series):
-			return syntax.Build("sum(A) or vector(B)", series, value)
-		case at.inSubquery && !isRatio && valueFilter(series) == nil && !syntax.Has(series, isCounterCall):
-			return query.Filled(series, value, day)
-		}
-		return series
-	})
-}
-
-// constantFallback returns x and c if node is "x or vector(c)", or else nils.
-func constantFallback(node syntax.Expr) (series, value syntax.Expr) {
-	if or := syntax.Operator(node, "or"); or != nil {
-		if call, ok := or.Right.(*metricsql.FuncExpr); ok && syntax.IsOneOf(call.Name, "vector") && len(call.Args) == 1 {
-			return or.Left, call.Args[0]
-		}
-	}
-	return nil, nil
 }

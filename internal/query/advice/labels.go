@@ -138,8 +138,8 @@ func labelsOfOperator(e *metricsql.BinaryOpExpr) labels {
 	switch {
 	case e.Op == "or":
 		right := labelsOf(e.Right)
-		// Each side may name its rows by one label of its own.
-		if left.isKnown && right.isKnown && len(left.names)*len(right.names) != 1 && !slices.Equal(slices.Sorted(slices.Values(left.names)), slices.Sorted(slices.Values(right.names))) {
+		haveOneEach := len(left.names) == 1 && len(right.names) == 1 // Each side may name its rows by a label of its own.
+		if left.isKnown && right.isKnown && !haveOneEach && !slices.Equal(slices.Sorted(slices.Values(left.names)), slices.Sorted(slices.Values(right.names))) {
 			return labels{isMixed: true}
 		}
 		left.hasMetricName, left.isMixed = left.hasMetricName || right.hasMetricName, left.isMixed || right.isMixed

@@ -26,7 +26,7 @@ func noVariables(expr syntax.Expr) (found finding) {
 			return variable != ""
 		})
 	})
-	if !canDrop {
+	if !canDrop || slices.ContainsFunc(syntax.Selectors(found.mended), func(selector *metricsql.MetricExpr) bool { return syntax.Print(selector) == "{}" }) {
 		found.mended = nil
 	}
 	return found

@@ -56,7 +56,9 @@ func (p place) below(node syntax.Expr, isFirst bool) place {
 		case "/":
 			p.isDividend, p.isDivisor = p.isDividend || isFirst, p.isDivisor || !isFirst
 		case "-":
-			p.isSubtracted = p.isSubtracted == isFirst
+			if !isFirst {
+				p.isSubtracted = !p.isSubtracted
+			}
 		case "or", "default":
 			p.hasFallback = p.hasFallback || isFirst
 		}
@@ -84,7 +86,7 @@ func mapReads(expr syntax.Expr, f func(syntax.Rollup) syntax.Expr, bare func(syn
 		if rollup, ok := syntax.AsRollup(node); ok {
 			return f(rollup)
 		}
-		if _, ok := node.(*metricsql.MetricExpr); ok {
+		if isSelector(node) {
 			return bare(node)
 		}
 		if parts := syntax.ValueParts(node); len(parts) == 1 {

@@ -2,6 +2,7 @@ package advice
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/VictoriaMetrics/metricsql"
@@ -28,6 +29,44 @@ func increaseNotRate(expr syntax.Expr) finding {
 func hasConstantDivisor(node syntax.Expr) bool {
 	ratio := syntax.Operator(node, "/")
 	return ratio != nil && syntax.IsScalar(ratio.Right)
+}
+
+// readsGrowthOfCounters finds a ratio of counters with no increase or rate around them.
+func readsGrowthOfCounters(expr syntax.Expr) finding {
+	return mendedBy(expr, "the query divides counters as they stand, so it gives the share since each process started, and not that of a day",
+		func(node syntax.Expr, at place) syntax.Expr {
+			ratio := syntax.Operator(node, "/")
+			if ratio == nil || !readsCountersAsTheyStand(ratio.Left) || !readsCountersAsTheyStand(ratio.Right) {
+				return nil
+			}
+			increase := func(selector syntax.Expr) syntax.Expr {
+				if at.inSubquery {
+					return syntax.Build("increase(A[5m])", selector)
+				}
+				return syntax.Build("increase(A[1d])", selector)
+			}
+			return mapReads(ratio, func(r syntax.Rollup) syntax.Expr { return increase(r.Expr) }, increase)
+		})
+}
+
+func readsCountersAsTheyStand(expr syntax.Expr) bool {
+	return syntax.ValueHas(expr, isSelector) && !syntax.ValueHas(expr, func(node syntax.Expr) bool {
+		r, isRollup := syntax.AsRollup(node)
+		window, hasWindow := node.(*metricsql.RollupExpr)
+		return isSelector(node) && !counterMetric.MatchString(syntax.MetricName(node)) ||
+			isRollup && (r.IsSubquery() || !syntax.IsOneOf(r.Function, "avg_over_time", "sum_over_time", "max_over_time", "last_over_time")) ||
+			hasWindow && window.Offset != nil // x - x offset 1d is its growth
+	})
+}
+
+// dividesByAll finds errors that are divided by the good requests alone.
+func dividesByAll(expr syntax.Expr) finding {
+	return mendedBy(expr, "the query divides the requests that failed by the good ones, and a share must be of all of them", func(node syntax.Expr, _ place) syntax.Expr {
+		if ratio := syntax.Operator(node, "/"); ratio != nil && countsErrors(ratio.Left) && countsSuccesses(ratio.Right) {
+			return withSides(ratio, ratio.Left, syntax.Build("A + B", ratio.Left, ratio.Right))
+		}
+		return nil
+	})
 }
 
 // sumsBeforeDividing finds an average of the ratios of single counters.
@@ -111,7 +150,9 @@ func orZero(part, whole syntax.Expr, e *metricsql.BinaryOpExpr) syntax.Expr {
 	}
 	partSelectors, wholeSelectors := syntax.Selectors(part), syntax.Selectors(whole)
 	if e.JoinModifier.Op != "" || !isTotal(part) || !isTotal(whole) || len(partSelectors) != 1 || len(wholeSelectors) == 0 ||
-		syntax.Operator(part, "or") != nil || isSame(partSelectors[0], wholeSelectors[0]) && len(wholeSelectors) == 1 {
+		syntax.Operator(part, "or") != nil || !slices.ContainsFunc(wholeSelectors, func(other *metricsql.MetricExpr) bool {
+		return wholeHistogram(other) != wholeHistogram(partSelectors[0])
+	}) {
 		return nil
 	}
 	// An exporter's gauges are always there. A counter, a part of a metric, or a rule made from either, begins with its first event.

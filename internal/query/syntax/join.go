@@ -17,7 +17,10 @@ type InfoJoin struct {
 	join *metricsql.BinaryOpExpr
 }
 
-var infoName = regexp.MustCompile(`_(?:info|labels|annotations|metadata|owner|role|ownership)\b`)
+var (
+	infoName  = regexp.MustCompile(`_(?:info|labels|annotations|metadata|owner|role|ownership)\b`)
+	stateName = regexp.MustCompile(`(?:^|_)(?:up|success|ready|healthy|available|status|condition)(?:_|$)`)
+)
 
 // AsInfoJoin returns expr as an InfoJoin, if it is one, such as: values * on (instance) group_left (nodename) node_uname_info.
 func AsInfoJoin(expr Expr) (_ InfoJoin, ok bool) {
@@ -34,7 +37,26 @@ func AsInfoJoin(expr Expr) (_ InfoJoin, ok bool) {
 		join.Info = TimesZero(join.Info)
 	}
 	selector := infoSelector(join.Info)
-	return join, selector != nil && (len(join.Labels) > 0 || infoName.MatchString(MetricName(selector)))
+	if selector == nil || infoName.MatchString(MetricName(selector)) {
+		return join, selector != nil
+	}
+	// A metric of any other name is taken for one if it lends a label, unless it is a gauge whose 0 is meant to count.
+	return join, len(join.Labels) > 0 && !stateName.MatchString(MetricName(join.Presumed()))
+}
+
+// Presumed returns the selector of the info side if the query multiplies by its value, and only the data can show that to be 1.
+// Otherwise it returns nil.
+func (j InfoJoin) Presumed() Expr {
+	selector := infoSelector(j.Info)
+	dropsValue := Has(j.Info, func(node Expr) bool {
+		aggregate, isAggregate := node.(*metricsql.AggrFuncExpr)
+		rollup, _ := AsRollup(node)
+		return isAggregate && IsOneOf(aggregate.Name, "group", "count") || rollup.Function == "present_over_time"
+	})
+	if j.join.Op != "*" || dropsValue || infoName.MatchString(MetricName(selector)) {
+		return nil
+	}
+	return selector
 }
 
 // infoSelector returns the one selector of expr, if all that is around it leaves a value of 1 as it is. Otherwise it returns nil.
@@ -74,6 +96,16 @@ func (j InfoJoin) With(values, info Expr) Expr {
 		join.JoinModifier = metricsql.ModifierExpr{Op: "group_left", Args: j.Labels}
 	}
 	return &join
+}
+
+// WithInfo returns the join as it was written, but with another info side.
+func (j InfoJoin) WithInfo(info Expr) Expr {
+	return Rewrite(j.join, func(node Expr) Expr {
+		if node == j.Info {
+			return info
+		}
+		return nil
+	})
 }
 
 // InfoOver returns the info side as it was last seen within a window.
