@@ -100,9 +100,9 @@ type finding struct {
 // rules returns the rules in the order in which they apply. Each may rely on those before it.
 func (q Query) rules() []func(syntax.Expr) finding {
 	return []func(syntax.Expr) finding{
-		noLongAverages, alertsHaveRows, noPercent, noConstantFallback, readsGrowthOfCounters, sumsBeforeDividing, readsOneDay,
-		increaseNotRate, noPaddedDivisor, noSeriesFilter, noValueFilter, dividesByAll, measuresSuccess, errorsMayBeMissing,
-		infoOutlastsOutages, noVariables, q.oneLabel,
+		noLongAverages, alertsHaveRows, noPercent, noConstantFallback, increaseNotOffset, readsGrowthOfCounters,
+		sumsBeforeDividing, readsOneDay, increaseNotRate, noPaddedDivisor, noSeriesFilter, noValueFilter, dividesByAll, measuresSuccess,
+		errorsMayBeMissing, infoOutlastsOutages, noVariables, q.oneLabel,
 	}
 }
 

@@ -87,6 +87,7 @@ func mistakes() []mistake {
 			`avg by (db) (avg_over_time(up[1d]) * on (instance) group_left (db) db_up)`, "isolated moments",
 			"avg_over_time((avg by (db) (avg_over_time(up[5m]) * on (instance) group_left (db) db_up))[1d:5m])",
 		},
+		{`sum by (s) (req{code!~"5.."} - req{code!~"5.."} offset 1d) / (sum by (s) (req) - sum by (s) (req offset 1d))`, "earlier value", "OK / ALL"},
 		{`sum by (s) (ok_total) / sum by (s) (all_total)`, "counters as they stand", "sum by (s) (increase(ok_total[1d])) / sum by (s) (increase(all_total[1d]))"},
 		{
 			`sum by (s) (avg_over_time(t_bucket{le="1"}[1d])) / sum by (s) (avg_over_time(t_seconds_count[1d]))`, "counters as they stand",
@@ -106,6 +107,8 @@ func mistakes() []mistake {
 		{`sum by (s) (increase(req{status!="success"}[1d])) / ALL`, "share that failed", `1 - (sum by (s) (increase(req{status!="success"}[1d])) or 0 * ALL) / ALL`},
 		{`sum by (s) (increase(req{code=~"4..|5.."}[1d])) / ALL`, "share that failed", `1 - (sum by (s) (increase(req{code=~"4..|5.."}[1d])) or 0 * ALL) / ALL`},
 
+		{`avg by (n) (avg_over_time(alive[1d])) < 1`, "drops the values", "avg by (n) (avg_over_time(alive[1d]))"},
+		{`avg by (n) (avg_over_time(latency[1d])) < 1`, "drops the values", "avg_over_time((avg by (n) (avg_over_time(latency[5m])) < bool 1)[1d:5m])"},
 		{`MEAN < 0.99`, "drops the values", "MEAN"},
 		{`avg by (n) (avg_over_time(latency[1d]) < 0.5)`, "drops the values", "avg by (n) (avg_over_time((avg_over_time(latency[5m]) < bool 0.5)[1d:5m]))"},
 		{`avg by (n) (avg_over_time((up and on (n) latency < 0.5)[1d:5m]))`, "drops the values", "avg by (n) (avg_over_time((1 * (up and on (n) latency < 0.5) or 0 * up)[1d:5m]))"},
@@ -148,6 +151,7 @@ func TestAQueryThatIsRightForWholeDaysIsMendedOnlyForThePage(t *testing.T) {
 	for text, want := range map[string]string{
 		`avg by (n) (min_over_time(up[1d]))`:           "MEAN",
 		`avg by (n) (avg_over_time(up[1d] offset 2h))`: "MEAN",
+		`OK / ALL <= 1`: "OK / ALL",
 		`topk(5, MEAN)`: "MEAN",
 		`avg by (n) (avg_over_time(min_over_time(up[6h])[1d:6h]))`: "avg by (n) (avg_over_time(min_over_time(up[5m])[1d:5m]))",
 		`1 - max by (s) (slo:sli_error:ratio_rate1d)`:              "1 - max by (s) (avg_over_time(slo:sli_error:ratio_rate5m[1d]))",

@@ -34,11 +34,18 @@ func noValueFilter(expr syntax.Expr) finding {
 			return syntax.Build("A >= 0", filter.Left)
 		case at.inSubquery: // (up == 1)[1d:5m]
 			return asBool(filter)
-		case query.CheckShortenable(filter.Left) == nil && (isGuard || isHealth(filter.Left) || syntax.ValueHas(filter.Left, isPartOfOneCounter)):
-			return filter.Left // avg_over_time(up[1d]) < 0.99 picks the bad days of what is an availability already.
+		case query.CheckShortenable(filter.Left) == nil && (isGuard || picksDays(filter)): // avg_over_time(up[1d]) < 0.99
+			return filter.Left
 		}
 		return sampled(filter) // avg_over_time(latency[1d]) < 0.5
 	})
+}
+
+// picksDays reports whether a comparison picks some days of what is an availability already, and is no limit on a measurement.
+func picksDays(filter *metricsql.BinaryOpExpr) bool {
+	limit, isNumber := filter.Right.(*metricsql.NumberExpr)
+	return isHealth(filter.Left) || syntax.ValueHas(filter.Left, isPartOfOneCounter) ||
+		isNumber && 0.9 < limit.N && limit.N <= 1 && !syntax.ValueHas(filter.Left, isDuration)
 }
 
 // noSeriesFilter finds an "and", "unless" or absent in a subquery that leaves no point for a time that was down.

@@ -17,10 +17,13 @@ var (
 	healthMetric  = regexp.MustCompile(`(?:^|_)(?:up|success|available|healthy)$`)
 	reversed      = regexp.MustCompile(`since|(?:^|_)not?_`) // as in seconds_since_success
 	counterMetric = regexp.MustCompile(`^\w+_(?:total|bucket|requests|rq_xx|(?:seconds|duration|latency|requests)_count)$`)
+	timeMetric    = regexp.MustCompile(`latency|duration|seconds|_time`)
 	outcomeLabel  = regexp.MustCompile(`code|status|class|result|outcome`)
 )
 
 func isErrorRatio(node syntax.Expr) bool { return errorRatio.MatchString(syntax.MetricName(node)) }
+
+func isDuration(node syntax.Expr) bool { return timeMetric.MatchString(syntax.MetricName(node)) }
 
 // isHealth reports whether expr is made of gauges that are 0 when something is down, and more when it is up.
 func isHealth(expr syntax.Expr) bool {

@@ -71,7 +71,7 @@ func withoutDailyJudgement(node syntax.Expr) syntax.Expr {
 		if e.Bool {
 			return sampled(e)
 		}
-		if e.Op == "default" && syntax.IsScalar(e.Right) {
+		if e.Op == "default" && syntax.IsScalar(e.Right) || e.Op == "<=" && syntax.IsNumber(e.Right, 1) {
 			return e.Left
 		}
 	}

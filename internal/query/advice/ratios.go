@@ -7,57 +7,8 @@ import (
 
 	"github.com/VictoriaMetrics/metricsql"
 
-	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
-
-// increaseNotRate finds a ratio of daily rates.
-func increaseNotRate(expr syntax.Expr) finding {
-	mended := mapRollups(expr, func(r syntax.Rollup) syntax.Expr {
-		if r.Function == "rate" {
-			r.Function = "increase"
-		}
-		return r.Call()
-	})
-	if isSame(expr, mended) || !isShare(expr) || query.CheckShortenable(mended) != nil && syntax.ValueHas(expr, hasConstantDivisor) {
-		return finding{}
-	}
-	return finding{"VictoriaMetrics divides a rate by the time for which each series has existed, " +
-		"so a ratio of daily rates overstates a series that began during the day, as one for errors does", mended}
-}
-
-func hasConstantDivisor(node syntax.Expr) bool {
-	ratio := syntax.Operator(node, "/")
-	return ratio != nil && syntax.IsScalar(ratio.Right)
-}
-
-// readsGrowthOfCounters finds a ratio of counters with no increase or rate around them.
-func readsGrowthOfCounters(expr syntax.Expr) finding {
-	return mendedBy(expr, "the query divides counters as they stand, so it gives the share since each process started, and not that of a day",
-		func(node syntax.Expr, at place) syntax.Expr {
-			ratio := syntax.Operator(node, "/")
-			if ratio == nil || !readsCountersAsTheyStand(ratio.Left) || !readsCountersAsTheyStand(ratio.Right) {
-				return nil
-			}
-			increase := func(selector syntax.Expr) syntax.Expr {
-				if at.inSubquery {
-					return syntax.Build("increase(A[5m])", selector)
-				}
-				return syntax.Build("increase(A[1d])", selector)
-			}
-			return mapReads(ratio, func(r syntax.Rollup) syntax.Expr { return increase(r.Expr) }, increase)
-		})
-}
-
-func readsCountersAsTheyStand(expr syntax.Expr) bool {
-	return syntax.ValueHas(expr, isSelector) && !syntax.ValueHas(expr, func(node syntax.Expr) bool {
-		r, isRollup := syntax.AsRollup(node)
-		window, hasWindow := node.(*metricsql.RollupExpr)
-		return isSelector(node) && !counterMetric.MatchString(syntax.MetricName(node)) ||
-			isRollup && (r.IsSubquery() || !syntax.IsOneOf(r.Function, "avg_over_time", "sum_over_time", "max_over_time", "last_over_time")) ||
-			hasWindow && window.Offset != nil // x - x offset 1d is its growth
-	})
-}
 
 // dividesByAll finds errors that are divided by the good requests alone.
 func dividesByAll(expr syntax.Expr) finding {
