@@ -46,6 +46,7 @@ func BenchmarkSystemQueriesOnARealStore(b *testing.B) {
 	measure("check", func() { expectText(b, check(b, store.URL, groups("Nodes", nodeQuery)).stdout, "1000 rows, 0 warnings") })
 	for name, query := range map[string]string{
 		"plain":    nodeQuery,
+		"by-time":  "avg_over_time((avg by (node) (avg_over_time(up[5m])))[1d:5m])",
 		"subquery": "avg_over_time((max by (node) (up))[1d:2m])",
 		"join":     "avg by (host) (avg_over_time(up[1d]) * on (node) group_left (host) last_over_time(node_info[1d]))",
 	} {
@@ -56,6 +57,7 @@ func BenchmarkSystemQueriesOnARealStore(b *testing.B) {
 				return strings.Contains(s.Stdout(), `"msg":"status"`) && !bytes.Contains(s.get("/").body, []byte("could not all be fetched"))
 			})
 		})
+		figures[name+"-refresh-ms"] = s.durations("refresh", 1)[0]
 		rounds := len(s.durations("status", len(s.durations("status", 1))+1))
 		measure(name+"-3-rounds", func() { s.durations("status", rounds+3) })
 		must(b, s.Stop(os.Interrupt))
