@@ -71,7 +71,7 @@ func TestCheck(t *testing.T) {
 		"Nodes", nodeQuery, "More", nodeQuery, "Last", "avg by (pod) (avg_over_time(up[1d]))",
 	)), 1,
 		`group "No label" (#1): failed, 0 ms`, "  fault: a series has no label",
-		`group "Costly" (#2): failed`, "  fault: the store answered HTTP 422",
+		`group "Costly" (#2): failed`, "  fault: the store answered HTTP 422", "    try: avg by (node) (avg_over_time(up[1d:2m]))",
 		`group "Nodes" (#3): 2 rows`, `group "More" (#4): 2 rows`,
 		`group "Last" (#5): failed`, "  fault: a series has no label",
 		"/health would answer 503: 3 of 5 groups failed.")

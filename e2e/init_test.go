@@ -33,7 +33,7 @@ func expectNoWarning(t *testing.T, storeURL, groupsFile string) {
 func expectInitToFindEverySource(t *testing.T, storeURL string) {
 	t.Helper()
 	ran, file := initWith(t, storeURL)
-	expectText(t, ran.stderr, "Found 12 groups", `Deployments, 3 rows: "other/cart", "shop/cart", "shop/parked"`, `Probes, 1 row: "www"`, "cluster-health-api check")
+	expectText(t, ran.stderr, "Found 12 groups", `Deployments, 3 rows: "other/cart", "shop/cart", "shop/parked"`, `Probes, 2 rows: "both", "www"`, "cluster-health-api check")
 	var printed []struct{ Header, Query string }
 	must(t, yaml.Unmarshal([]byte(ran.stdout), &printed))
 	for _, group := range printed {

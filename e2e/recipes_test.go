@@ -29,6 +29,7 @@ func (s story) sources() []testbed.Series {
 		s.requests("http_requests_total service=api", "code=200", "code=503"),
 		[]testbed.Series{
 			s.gauge("probe_success instance=www prober=a", 1, 0), s.gauge("probe_success instance=www prober=b", 1, 1), s.gauge("probe_success instance=www prober=c", 0, 0),
+			s.gauge("probe_success instance=both job=blackbox-http", 1, 0), s.gauge("probe_success instance=both job=blackbox-icmp", 1, 1),
 			s.gauge(ready+"false", 0, 1),
 			s.gauge(deployments+"namespace=shop deployment=cart", 3, 0), s.gauge("kube_deployment_spec_replicas namespace=shop deployment=cart", 4, 4),
 			s.gauge(deployments+"namespace=other deployment=cart", 1, 1),
@@ -58,7 +59,7 @@ type recipeRow struct {
 
 func recipeRows() map[string]recipeRow {
 	return map[string]recipeRow{
-		"Scrape targets": {"pods node-exporter", 1}, "Blackbox probes": {"www", 2}, "Kubernetes nodes": {"n1", 0}, "Kubernetes Deployments": {"shop/cart", 2},
+		"Scrape targets": {"pods node-exporter", 1}, "Blackbox probes": {"www both", 2}, "Kubernetes nodes": {"n1", 0}, "Kubernetes Deployments": {"shop/cart", 2},
 		"The Kubernetes API server": {"apiserver", 1}, "ingress-nginx": {"shop/cart", 1}, "Istio": {"shop/cart", 1}, "Istio, with no callers in the mesh": {"shop/cart", 1},
 		"Traefik": {"cart@docker", 1}, "Traefik, with no metrics for routers": {"cart@docker", 1}, "Envoy": {"cart", 1}, "Linkerd": {"shop/cart", 1},
 		"Sloth": {"cart/requests", 2}, "Pyrra": {"cart", 0}, "Pyrra, with no generic rules": {"cart", 2}, "Pyrra's older generic rules": {"cart", 1},

@@ -168,4 +168,13 @@ func TestSystemEveryQueryEndsRightOnEveryStore(t *testing.T) {
 	onOtherStores(t, expectEveryQueryToEndRight)
 }
 
+func TestSystemAServiceWithNoRequestsIsNotDownOnPrometheus(t *testing.T) {
+	t.Parallel()
+	s := story{newTimeline()}
+	storeURL := "http://" + startPrometheus(t, []testbed.Series{s.gauge("req s=idle", 5, 5), s.counter("req s=busy", 60, 60)})
+	said := verdicts(t, storeURL, groups("Idle", "avg_over_time((sum by (s) (rate(req[5m])) / sum by (s) (rate(req[5m])) > bool 0.99)[1d:5m])"))["Idle"]
+	expectText(t, said.messages, `row "idle" reads 0.00%`, "a time with no requests fails")
+	expectText(t, said.try, ">= 0) > bool 0.99")
+}
+
 func TestSystemEveryRecipeOnEveryStore(t *testing.T) { onOtherStores(t, expectEveryRecipeToBeRight) }

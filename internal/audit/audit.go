@@ -27,12 +27,6 @@ type finding struct {
 	remedies []remedy // in the order in which to try them
 }
 
-// remedy is a query that has no such problem if the cause is the one named.
-type remedy struct {
-	cause string // a sentence for the warning, or ""
-	draft advice.Draft
-}
-
 // Audit holds the days that a query has given against its own shorter windows, which are what outages are made of, and against its variants.
 // If they disagree it returns a warning, and a query to paste if it has found one.
 func (a Auditor) Audit(ctx context.Context, q advice.Query, rows []history.Row) (warning, try string) {
@@ -49,77 +43,43 @@ func (a Auditor) Audit(ctx context.Context, q advice.Query, rows []history.Row) 
 }
 
 // Try returns a query to paste in place of one that has drawn a warning or a fault, or "" if the store bears none out.
-// It has at least the given number of rows.
-func (a Auditor) Try(ctx context.Context, q advice.Query, rows int) string {
+// It has at least as many rows as the query has given. The warning is for a metric that does not mean what the rules took it for.
+func (a Auditor) Try(ctx context.Context, q advice.Query, rows []history.Row) (warning, try string) {
 	draft := advice.NewDraft(q)
-	remedies := []remedy{{draft: draft}}
-	if found, _ := a.checkInfo(ctx, draft, nil); found.problem != "" { // This comes before the rules, which would drop the metric's value.
-		remedies = found.remedies
+	found, _ := a.checkMeaning(ctx, draft, rows)
+	if found.problem == "" {
+		found.remedies = []remedy{{draft: draft}}
 	}
-	try, _ := a.firstThatHolds(ctx, remedies, rows, mostChanges)
-	return try
+	try, _ = a.firstThatHolds(ctx, found.remedies, len(rows), mostChanges)
+	return found.problem, try
+}
+
+// HasData reports whether the store has any sample of a query's metrics on the last completed day.
+func (a Auditor) HasData(ctx context.Context, q advice.Query) bool {
+	return a.hasSamples(ctx, advice.NewDraft(q).Selectors(), "1d", a.Grid.End())
+}
+
+// check looks for one kind of mistake in a query that has given some rows.
+type check func(context.Context, advice.Draft, []history.Row) (finding, error)
+
+// inTurn returns a check that runs some until one has a finding.
+func inTurn(checks ...check) check {
+	return func(ctx context.Context, draft advice.Draft, rows []history.Row) (found finding, err error) {
+		for _, c := range checks {
+			if found, err = c(ctx, draft, rows); found.problem != "" || err != nil {
+				break
+			}
+		}
+		return found, err
+	}
 }
 
 // compare returns the first finding against the days that a query has given.
-func (a Auditor) compare(ctx context.Context, draft advice.Draft, rows []history.Row) (found finding, err error) {
+func (a Auditor) compare(ctx context.Context, draft advice.Draft, rows []history.Row) (finding, error) {
 	if !draft.IsShortenable() || twinWarning(rows) != nil {
-		return finding{}, nil
+		return inTurn(a.checkMeaning, checkDirection)(ctx, draft, rows)
 	}
-	for _, check := range []func(context.Context, advice.Draft, []history.Row) (finding, error){
-		a.checkInfo, a.compareWithWindows, a.compareWithVariants, checkDirection,
-	} {
-		if found, err = check(ctx, draft, rows); found.problem != "" || err != nil {
-			break
-		}
-	}
-	return found, err
-}
-
-// mostChanges is how many remedies may be applied one after another, as for names, then a range, then weights.
-const mostChanges = 3
-
-// firstThatHolds returns the first remedy against which neither the rules nor the data say anything, after any further changes.
-func (a Auditor) firstThatHolds(ctx context.Context, remedies []remedy, leastRows, changes int) (try, cause string) {
-	for _, r := range remedies {
-		draft, try := r.draft.Mended()
-		rows, found, err := a.examine(ctx, draft)
-		switch {
-		case err != nil:
-		case found.problem == "" && try != "" && rows >= max(leastRows, 1):
-			return try, r.cause
-		case changes > 0 && found.problem != "" && (r.cause == "" || len(remedies) == 1):
-			// With a choice of causes, one that leaves a problem was the wrong one.
-			if try, cause := a.firstThatHolds(ctx, found.remedies, leastRows, changes-1); try != "" {
-				return try, cause
-			}
-		}
-	}
-	return "", ""
-}
-
-// examine runs a query for the days, and returns how many rows it has, and what is wrong with them.
-func (a Auditor) examine(ctx context.Context, draft advice.Draft) (count int, _ finding, err error) {
-	var (
-		rows   []history.Row
-		labels [][]series.Label
-	)
-	err = a.run(ctx, draft.Text(), a.Grid.Range(), func(s series.Series) (err error) {
-		if labels = append(labels, slices.Clone(s.Labels)); len(s.Labels) == 1 {
-			rows, err = a.Grid.AppendRow(rows, s)
-		}
-		return err
-	})
-	if err != nil {
-		return 0, finding{}, err
-	}
-	if found := unnamed(draft, labels); found.problem != "" {
-		return 0, found, nil
-	}
-	found, err := a.compare(ctx, draft, rows)
-	if warnings := slices.Concat(rangeWarning(rows), twinWarning(rows)); found.problem == "" && warnings != nil {
-		found.problem = warnings[0]
-	}
-	return len(rows), found, err
+	return inTurn(a.checkMeaning, a.compareWithWindows, a.compareWithVariants, checkDirection)(ctx, draft, rows)
 }
 
 // run sends a query past the store's cache.
@@ -135,9 +95,4 @@ func (a Auditor) run(ctx context.Context, text string, r series.Range, visit fun
 		return visit(s)
 	}})
 	return err
-}
-
-// changes returns the remedies that change a draft.
-func changes(draft advice.Draft, remedies ...remedy) []remedy {
-	return slices.DeleteFunc(remedies, func(r remedy) bool { return r.draft.Text() == draft.Text() })
 }

@@ -36,6 +36,7 @@ func (a Auditor) compareWithWindows(ctx context.Context, draft advice.Draft, row
 		}
 	}
 	c := comparison{Auditor: a, draft: draft, windows: w, weighting: draft.Weighting(), hasDefault: draft.HasDefault()}
+	c.failsWhenIdle = draft.WithoutIdleTime().Text() != draft.Text()
 	for _, key := range slices.SortedFunc(maps.Keys(values), func(a, b rowDay) int { return cmp.Or(b.day-a.day, cmp.Compare(a.name, b.name)) }) {
 		if found := c.judge(key, values[key]); found.problem != "" {
 			return found, nil
@@ -48,9 +49,10 @@ func (a Auditor) compareWithWindows(ctx context.Context, draft advice.Draft, row
 type comparison struct {
 	Auditor
 	windows
-	draft      advice.Draft
-	weighting  advice.Weighting
-	hasDefault bool
+	draft         advice.Draft
+	weighting     advice.Weighting
+	hasDefault    bool
+	failsWhenIdle bool // on Prometheus
 }
 
 func (c comparison) judge(key rowDay, value float64) finding {
@@ -72,6 +74,8 @@ func (c comparison) judge(key rowDay, value float64) finding {
 			problem += "; " + advice.SeeAlertRecipe
 		}
 		return finding{problem, c.forDefault()}
+	case c.failsWhenIdle && t.shares <= slack && t.lost == 0 && value < 0.5:
+		return finding{c.describe(key, value, "it had next to no requests, and none failed"), c.forOtherWeights()}
 	case c.weighting == advice.OfRequests: // An outage at night costs few requests, so the share of time says nothing about it.
 	case differ(lostByDay, t.lost, slack, tolerance):
 		return finding{c.describe(key, value, c.outages(t)), c.forOtherWeights()}
@@ -111,12 +115,14 @@ func (c comparison) forDefault() []remedy {
 	return changes(c.draft, remedy{`"default" also fills the time before a row existed`, c.draft.WithoutDefault()})
 }
 
+const idleTimeFails = "a time with no requests fails the query's comparison on Prometheus"
+
 func (c comparison) forOtherWeights() []remedy {
 	if c.hasDefault {
 		return c.forDefault()
 	}
 	return changes(c.draft,
-		remedy{"a time with no requests fails the query's comparison on Prometheus", c.draft.WithoutIdleTime()},
+		remedy{idleTimeFails, c.draft.WithoutIdleTime()},
 		remedy{"an average of averages weighs a series that lived for an hour like one that lived all day", c.draft.BySamples()},
 		remedy{"the query does not weigh each minute alike, as when the scrape interval or a row's series change", c.draft.ByTime()})
 }

@@ -3,6 +3,8 @@ package audit
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/promapi"
@@ -11,7 +13,55 @@ import (
 	"github.com/cluster-health/cluster-health/internal/series"
 )
 
-// The rules know what a metric means only by its name. These checks hold that against its values.
+// checkMeaning holds a query's metrics against their values, since the rules know them only by their names.
+func (a Auditor) checkMeaning(ctx context.Context, draft advice.Draft, rows []history.Row) (finding, error) {
+	return inTurn(a.checkInfo, a.checkStates, checkFixedDivisor)(ctx, draft, rows)
+}
+
+// checkStates finds a selector that takes in a series for each state of a thing, of which one is 1 whatever the state is.
+func (a Auditor) checkStates(ctx context.Context, draft advice.Draft, _ []history.Row) (found finding, _ error) {
+	goodStates := []string{"true", "Ready", "Available", "Running", "active", "running", "ready", "healthy", "up", "UP", "ok"}
+	midnight := series.Range{Start: a.Grid.End(), End: a.Grid.End(), Step: daySecs}
+	for _, label := range []string{"status", "condition", "state", "phase"} {
+		for selector, labelled := range draft.Ignoring(label) {
+			states := "last_over_time(" + labelled + "[1h])"
+			text := fmt.Sprintf("count by (%s) (%s and ignoring (%[1]s) (count without (%[1]s) (%[2]s) > 1 and sum without (%[1]s) (%[2]s) == 1))", label, states)
+			err := a.run(ctx, text, midnight, func(s series.Series) error {
+				if len(s.Labels) == 1 && slices.Contains(goodStates, s.Labels[0].Value) {
+					found = finding{
+						fmt.Sprintf("%s has a series for each %s, and the query reads them all alike", safetext.Excerpt(selector), label),
+						[]remedy{{draft: draft.Where(selector, label, s.Labels[0].Value)}},
+					}
+				}
+				return nil
+			})
+			if found.problem != "" || promapi.IsUnavailable(err) {
+				return found, err
+			}
+		}
+	}
+	return finding{}, nil
+}
+
+// checkFixedDivisor finds a query that expects more or fewer samples a day than a row has. Its good days then agree on a value other than 1.
+func checkFixedDivisor(_ context.Context, draft advice.Draft, rows []history.Row) (finding, error) {
+	if !draft.HasFixedDivisor() {
+		return finding{}, nil
+	}
+	for _, row := range rows {
+		days := slices.Sorted(maps.Values(maps.Collect(row.Values.WithData())))
+		if len(days) < 2 {
+			continue
+		}
+		if second, best := days[len(days)-2], days[len(days)-1]; second > 0.9*best && (best < 0.8 || best > 1.1) {
+			return finding{
+				fmt.Sprintf("the best days of row %s read %.2f%%, so the number that the query divides by is likely not what a whole day has", safetext.Quote(row.Name), 100*best),
+				changes(draft, remedy{draft: draft.OfItsSamples()}),
+			}, nil
+		}
+	}
+	return finding{}, nil
+}
 
 // checkInfo finds a metric that is joined as if only for its labels, but is 0 at times.
 func (a Auditor) checkInfo(ctx context.Context, draft advice.Draft, _ []history.Row) (found finding, _ error) {

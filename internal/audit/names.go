@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,9 +14,15 @@ import (
 )
 
 // unnamed finds series that do not have exactly one label, given the labels of each.
-func unnamed(draft advice.Draft, all [][]series.Label) finding {
+func (a Auditor) unnamed(ctx context.Context, draft advice.Draft, all [][]series.Label) finding {
 	switch {
 	case slices.ContainsFunc(all, func(labels []series.Label) bool { return len(labels) > 1 }):
+		// A series that began today needs a name of its own too.
+		tonight := a.Grid.End() + daySecs
+		_ = a.run(ctx, draft.Text(), series.Range{Start: tonight, End: tonight, Step: daySecs}, func(s series.Series) error {
+			all = append(all, slices.Clone(s.Labels))
+			return nil
+		})
 		return finding{"a series has several labels", []remedy{{draft: draft.NamedBy(tellingApart(all))}}}
 	case slices.ContainsFunc(all, func(labels []series.Label) bool { return len(labels) == 0 }):
 		return finding{"a series has no label", changes(draft, remedy{draft: draft.WithoutStrays()})}
@@ -23,7 +30,7 @@ func unnamed(draft advice.Draft, all [][]series.Label) finding {
 	return finding{}
 }
 
-// tellingApart returns few labels that tell all series apart, the most general first.
+// tellingApart returns few labels that tell all series apart.
 func tellingApart(all [][]series.Label) (names []string) {
 	// From the worst name for a row to the best. Any other label ranks between __name__ and these.
 	ranks := []string{"job", "namespace", "pod", "service", "instance", "node"}
@@ -40,17 +47,21 @@ func tellingApart(all [][]series.Label) (names []string) {
 			}
 		}
 	}
+	count := countNames(all, names)
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a, b)) })
 	for _, name := range slices.Clone(names) {
-		if rest := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name }); areApart(all, rest) {
+		if rest := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name }); countNames(all, rest) == count {
 			names = rest
 		}
 	}
+	// As in a path, the widest come first.
+	widest := []string{"job", "namespace", "cluster"}
+	slices.SortStableFunc(names, func(a, b string) int { return slices.Index(widest, b) - slices.Index(widest, a) })
 	return names
 }
 
-// areApart reports whether some labels give each series a name of its own.
-func areApart(all [][]series.Label, names []string) bool {
+// countNames returns how many different names some labels give to the series. One that has none of them gets no name.
+func countNames(all [][]series.Label, names []string) int {
 	seen := make(map[string]bool, len(all))
 	for _, labels := range all {
 		var key strings.Builder
@@ -59,12 +70,10 @@ func areApart(all [][]series.Label, names []string) bool {
 				key.WriteString(label.Name + "=" + label.Value + "\xff")
 			}
 		}
-		if key.Len() == 0 || seen[key.String()] {
-			return false
-		}
 		seen[key.String()] = true
 	}
-	return true
+	delete(seen, "")
+	return len(seen)
 }
 
 func twinWarning(rows []history.Row) []string {

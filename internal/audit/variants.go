@@ -20,11 +20,17 @@ type variant struct {
 	days   int    // how many of the latest to compare
 	margin time.Duration
 	factor float64
+	// findsDays means that a day which only the variant has is a mistake. Otherwise it may be one with a few samples at its edge.
+	findsDays bool
 }
 
 // compareWithVariants finds a day on which a variant of the query gives another downtime.
 func (a Auditor) compareWithVariants(ctx context.Context, draft advice.Draft, rows []history.Row) (finding, error) {
 	for _, v := range []variant{
+		{
+			remedy: remedy{"on Prometheus one 0/0 spoils an aggregate", draft.WithoutZeroDivisor()},
+			does:   "a divisor of 0 is left out", days: a.Grid.Days, margin: 10 * time.Minute, factor: 1.2, findsDays: true,
+		},
 		{
 			remedy: remedy{"an average weighs a series that lived for an hour, as one for errors may, like one that lived all day", draft.ByTotals()},
 			does:   "both sides are added up over the day", days: a.daysWithin(len(rows), 5*time.Minute), margin: 10 * time.Minute, factor: 1.2,
@@ -47,22 +53,23 @@ func (a Auditor) compareWithVariants(ctx context.Context, draft advice.Draft, ro
 }
 
 func (a Auditor) compareWithVariant(ctx context.Context, v variant, rows []history.Row) (finding, error) {
+	days := map[string]history.Values{}
+	for _, row := range rows {
+		days[row.Name] = row.Values
+	}
+	var others []history.Row
 	latest := history.GridAt(time.Unix(a.Grid.End(), 0), v.days)
-	others := map[string]history.Values{}
-	err := a.run(ctx, v.draft.Text(), latest.Range(), func(s series.Series) error {
-		placed, err := latest.AppendRow(nil, s)
-		for _, row := range placed {
-			others[row.Name] = row.Values
-		}
+	if err := a.run(ctx, v.draft.Text(), latest.Range(), func(s series.Series) (err error) {
+		others, err = latest.AppendRow(others, s)
 		return err
-	})
-	if err != nil {
+	}); err != nil {
 		return finding{}, err
 	}
-	for _, row := range rows {
-		for day, other := range others[row.Name].WithData() {
+	for _, row := range others {
+		for day, other := range row.Values.WithData() {
 			key := rowDay{row.Name, a.Grid.Days - v.days + day}
-			if value := row.Values.At(key.day); !math.IsNaN(value) && differ(1-value, 1-other, float64(v.margin)/float64(history.Day), v.factor) {
+			value := days[row.Name].At(key.day)
+			if math.IsNaN(value) && v.findsDays || differ(1-value, 1-other, float64(v.margin)/float64(history.Day), v.factor) {
 				return finding{a.describe(key, value, fmt.Sprintf("%.2f%% when %s", 100*other, v.does)), []remedy{v.remedy}}, nil
 			}
 		}

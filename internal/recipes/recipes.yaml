@@ -21,12 +21,14 @@
   header: Probes
   about: >-
     The share of the day on which at least half of a target's probers reached it, so one bad prober of three is no outage.
-    Do not use up here, which only says that the exporter answered.
+    Where the names of the jobs show several protocols for one target, each must work. Do not use up here, which only says that the exporter answered.
   labels: [instance]
   apart: module
   selector: probe_success{instance!=""}
   query: |
-    avg_over_time((avg by (instance) (probe_success{instance!=""}) >= bool 0.5)[1d:2m])
+    avg_over_time((min by (instance) (
+      avg by (instance, protocol) (label_replace(probe_success{instance!=""}, "protocol", "$1", "job", ".*(icmp|tcp|dns|http).*")) >= bool 0.5
+    ))[1d:2m])
 
 - title: Kubernetes nodes
   header: Nodes
@@ -75,6 +77,7 @@
   about: >-
     The share of requests to each service that got a response other than a 5xx, as its callers saw them. They also see a service that has no pod.
     The code 0 means that a caller gave up. A gRPC error with HTTP status 200 counts as good.
+    A service with no caller in the mesh has no row; for those, use reporter="destination".
   labels: [destination_service_namespace, destination_service_name]
   apart: cluster
   selector: istio_requests_total{reporter=~"source|waypoint", destination_service_name!="", destination_service_namespace!="unknown"}

@@ -65,8 +65,8 @@ func (c *groupCheck) run(ctx context.Context, core *health.Querier, auditor audi
 	began := time.Now()
 	rows, storeWarnings, err := core.Rows(ctx, coreGroup(c.group))
 	c.took = time.Since(began)
-	if subject != nil && (errors.Is(err, history.ErrNoLabel) || errors.Is(err, history.ErrManyLabels)) {
-		c.try = auditor.Try(ctx, *subject, 0)
+	if subject != nil && (errors.Is(err, history.ErrNoLabel) || errors.Is(err, history.ErrManyLabels) || audit.IsOverLimit(err)) {
+		_, c.try = auditor.Try(ctx, *subject, nil)
 	}
 	if err != nil {
 		return err
@@ -88,11 +88,15 @@ func (c *groupCheck) run(ctx context.Context, core *health.Querier, auditor audi
 
 // audit holds the group's days against its outages. If its query has drawn a warning already, it audits the one on offer instead.
 func (c *groupCheck) audit(ctx context.Context, auditor audit.Auditor, subject advice.Query, rows []history.Row) {
-	if !c.hadWarnings() {
-		if warning, try := auditor.Audit(ctx, subject, rows); warning != "" {
-			c.warnings, c.try = append(c.warnings, warning), try
-		}
-	} else if try := auditor.Try(ctx, subject, len(rows)); try != "" || len(rows) > 0 { // With no data, the store has no say.
+	review := auditor.Audit
+	if c.hadWarnings() {
+		review = auditor.Try
+	}
+	warning, try := review(ctx, subject, rows)
+	if warning != "" {
+		c.warnings = append(c.warnings, warning)
+	}
+	if try != "" || len(rows) > 0 || c.try != "" && auditor.HasData(ctx, subject) { // Only a store with no data has no say.
 		c.try = try
 	}
 }

@@ -100,9 +100,14 @@ type finding struct {
 // rules returns the rules in the order in which they apply. Each may rely on those before it.
 func (q Query) rules() []func(syntax.Expr) finding {
 	return []func(syntax.Expr) finding{
-		noLongAverages, alertsHaveRows, noPercent, noConstantFallback, increaseNotOffset, readsGrowthOfCounters,
-		sumsBeforeDividing, readsOneDay, increaseNotRate, noPaddedDivisor, noSeriesFilter, noValueFilter, dividesByAll, measuresSuccess,
-		errorsMayBeMissing, infoOutlastsOutages, noVariables, q.oneLabel,
+		// What the query reads
+		noLongAverages, alertsHaveRows, noPercent, noConstantFallback, increaseNotOffset, readsGrowthOfCounters, readsValues, sumsBeforeDividing,
+		// For which time
+		readsOneDay, readsItsOwnDay, noBestOfDay, increaseNotRate,
+		// What it makes of that
+		noPaddedDivisor, noSeriesFilter, noValueFilter, dividesByAll, measuresSuccess, errorsMayBeMissing,
+		// How it names its rows
+		infoOutlastsOutages, noVariables, q.oneLabel,
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 func expand(text string) string {
 	return strings.NewReplacer(
 		"OK", `sum by (s) (increase(req{code!~"5.."}[1d]))`, "BAD", `sum by (s) (increase(req{code=~"5.."}[1d]))`, "ALL", "sum by (s) (increase(req[1d]))",
+		"BUSY", `sum by (s) (increase(req{code="429"}[1d]))`,
 		"MEAN", "avg by (n) (avg_over_time(up[1d]))", "P99", "histogram_quantile(0.99, sum by (le, s) (rate(b[5m])))",
 	).Replace(text)
 }
@@ -34,6 +35,8 @@ func soundQueries() []string {
 		`avg by (n) (avg_over_time((up and on (n) maintenance == 0)[1d:5m]))`,
 		`avg by (n) (avg_over_time((up unless on (n) maintenance > 0)[1d:5m]))`,
 		`avg_over_time((max by (n) (up) != bool 0)[1d:5m])`,
+		`avg_over_time((sum by (n) (up) == bool count by (n) (up))[1d:5m])`,
+		`avg by (n) (avg_over_time((up{job="app"} unless on (n) up{job="host"} == 0)[1d:5m]))`,
 		`avg_over_time((max by (n) (seconds_since_success) < bool 3600)[1d:5m])`,
 		`sum by (s) (increase(req{code=~"2..|5.."}[1d])) / ALL`,
 		`sum by (c) (avg_over_time(envoy_cluster_membership_healthy[1d])) / sum by (c) (avg_over_time(envoy_cluster_membership_total[1d]))`,
@@ -100,6 +103,10 @@ func mistakes() []mistake {
 		{`(OK or vector(0)) / ALL`, "or vector", "(OK or 0 * ALL) / ALL"},
 		{`OK / (ALL + 1)`, "total of 0", "OK / (ALL > 0)"},
 		{`1 - BAD / (BAD + OK)`, "first error", "1 - (BAD or 0 * ((BAD or 0 * OK) + OK)) / ((BAD or 0 * OK) + OK)"},
+		{`1 - (BAD + BUSY) / ALL`, "first error", "1 - ((BAD or 0 * ALL) + (BUSY or 0 * ALL)) / ALL"},
+		{`1 - ((BAD or vector(0)) + (BUSY or vector(0))) / ALL`, "or vector", "1 - ((BAD or 0 * ALL) + (BUSY or 0 * ALL)) / ALL"},
+		{`(ALL - BAD - BUSY) / ALL`, "first error", "(ALL - (BAD or 0 * ALL) - (BUSY or 0 * ALL)) / ALL"},
+		{`OK / (BUSY + OK + BAD)`, "first error", "OK / ((BUSY or 0 * OK) + OK + (BAD or 0 * OK))"},
 		{`1 - BAD / (ALL > 0)`, "first error", "1 - (BAD or 0 * ALL) / (ALL > 0)"},
 		{`avg by (s) (avg_over_time(slo:sli_error:ratio_rate5m[1d]))`, "share that failed", "1 - avg by (s) (avg_over_time(slo:sli_error:ratio_rate5m[1d]))"},
 		{`BAD / OK`, "by the good ones", "1 - (BAD or 0 * ((BAD or 0 * OK) + OK)) / ((BAD or 0 * OK) + OK)"},
@@ -120,6 +127,21 @@ func mistakes() []mistake {
 		{`avg_over_time((sum by (n) (a) / sum by (n) (b) > 0)[1d:1m])`, "drops the values", "avg_over_time((sum by (n) (a) / sum by (n) (b) >= 0)[1d:1m])"},
 		{`avg_over_time((group by (s) (up) unless on (s) ALERTS)[1d:1m])`, "drops the values", "avg_over_time((group by (s) (up) unless on (s) ALERTS or 0 * group by (s) (up))[1d:1m])"},
 		{`avg_over_time(absent(ALERTS{alertname="X"})[1d:1m])`, "drops the values", `label_replace(avg_over_time((sum(absent(ALERTS{alertname="X"})) or vector(0))[1d:1m]), "name", "Pay \"$$1\"", "", "")`},
+		{`1 - avg_over_time((max by (s) (ALERTS) or vector(0))[1d:1m])`, "or vector", ""},
+		{`avg_over_time((count by (n) (up) >= bool 2)[1d:1m])`, "ignores their values", "avg_over_time((sum by (n) (up) >= bool 2)[1d:1m])"},
+		{`avg_over_time((group by (n) (probe_success))[1d:1m])`, "ignores their values", "avg_over_time((max by (n) (probe_success))[1d:1m])"},
+		{
+			`avg_over_time((max by (n) (up{job="a"}) unless on (n) up == 0)[1d:1m])`, "drops the values",
+			`avg_over_time((max by (n) (up{job="a"}) unless on (n) up == 0 or 0 * max by (n) (up{job="a"}))[1d:1m])`,
+		},
+		{
+			`avg_over_time((max by (n) (up) unless max by (n) (up == 0))[1d:1m])`, "drops the values",
+			"avg_over_time((max by (n) (up) unless max by (n) (up == 0) or 0 * max by (n) (up))[1d:1m])",
+		},
+		{`avg by (n) (up unless up == 0)`, "isolated moments", "avg_over_time((avg by (n) (1 * (up unless up == 0) or 0 * up))[1d:5m])"},
+		{`avg by (n) (max_over_time(up[1d]))`, "one sample for the whole day", "MEAN"},
+		{`avg by (n) (quantile_over_time(0.5, up[1d]))`, "one sample for the whole day", "MEAN"},
+		{`avg by (n) (avg_over_time(up[1d] offset 1d))`, "value of another", "MEAN"},
 		{`1 - sum by (s) (count_over_time(ALERTS[1d])) / 1440`, `the recipe "No alert is firing"`, ""},
 
 		{`1 - max by (s) (avg_over_time(slo:sli_error:ratio_rate1d{sloth_window="1d"}[1d]))`, "rule over 5m", "1 - max by (s) (avg_over_time(slo:sli_error:ratio_rate5m[1d]))"},
@@ -211,6 +233,7 @@ func FuzzCheck(f *testing.F) {
 			drafts := []Draft{
 				d.WithZeroDividend(), d.WithoutIdleTime(), d.ByTotals(), d.EveryMinute(), d.WithInfoAsGauge(), d.WithoutStrays(), d.WithoutDefault(),
 				d.WithoutNaN(), d.UpWhen("A > bool 0"), d.Averaged(), d.BySamples(), d.CappedByTime(), d.WithLongerInfo(),
+				d.WithoutZeroDivisor(), d.OfItsSamples(), d.WithStepOfAtLeast(time.Hour), d.Where("up", "a", "b"),
 			}
 			if slices.ContainsFunc(drafts, func(d Draft) bool { return d.Text() == "" || d.Weighting() > OfRequests }) {
 				t.Errorf("%q has a broken remedy", text)

@@ -21,7 +21,7 @@ func increaseNotRate(expr syntax.Expr) finding {
 		return finding{}
 	}
 	return finding{"VictoriaMetrics divides a rate by the time for which each series has existed, " +
-		"so a ratio of daily rates overstates a series that began during the day, as one for errors does", mended}
+		"so a daily rate overstates a series that began during the day, as one for errors does", mended}
 }
 
 func hasConstantDivisor(node syntax.Expr) bool {

@@ -39,6 +39,18 @@ func readsOneDay(expr syntax.Expr) finding {
 	return found
 }
 
+// readsItsOwnDay finds a query that is shifted by days. One that is shifted by hours may be meant for a time zone.
+func readsItsOwnDay(expr syntax.Expr) finding {
+	return mendedBy(expr, "the query has an offset of a day or more, so each day gets the value of another", func(node syntax.Expr, _ place) syntax.Expr {
+		r, ok := syntax.AsRollup(node)
+		if offset := time.Duration(r.Offset.Duration(day.Milliseconds())) * time.Millisecond; !ok || offset.Abs() < day {
+			return nil
+		}
+		r.Offset = nil
+		return r.Call()
+	})
+}
+
 // daily returns a query for a whole day that means what expr means for its own window or moment, or else nil.
 func daily(expr syntax.Expr) syntax.Expr {
 	readsMoments := false
@@ -49,11 +61,11 @@ func daily(expr syntax.Expr) syntax.Expr {
 		readsMoments = true
 		return syntax.Build("avg_over_time(A[1d])", selector)
 	})
-	// Only sums and averages give the same before and after a day's average. A comparison, max or product needs a subquery.
+	// Only sums and averages give the same before and after a day's average. A comparison, max, product or filter needs a subquery.
 	needsSubquery := false
 	rewrite(wide, func(node syntax.Expr, at place) syntax.Expr {
 		aggregate, isAggregate := node.(*metricsql.AggrFuncExpr)
-		isUneven := isAggregate && !syntax.IsOneOf(aggregate.Name, "sum", "avg") || isProduct(node)
+		isUneven := isAggregate && !syntax.IsOneOf(aggregate.Name, "sum", "avg") || isProduct(node) || isSeriesFilter(node)
 		needsSubquery = needsSubquery || !at.inSubquery && (isThreshold(node) || readsMoments && isUneven)
 		return nil
 	})
@@ -70,6 +82,11 @@ func daily(expr syntax.Expr) syntax.Expr {
 func isProduct(node syntax.Expr) bool {
 	parts := syntax.ValueParts(node)
 	return syntax.Operator(node, "*") != nil && len(parts) == 2 && !slices.ContainsFunc(parts, syntax.IsScalar)
+}
+
+func isSeriesFilter(node syntax.Expr) bool {
+	_, isJoin := syntax.AsInfoJoin(node)
+	return syntax.Operator(node, "and", "unless") != nil && !isJoin
 }
 
 // overADay returns the call that does for a day what r does for its window.

@@ -1,7 +1,10 @@
 package advice
 
 import (
+	"iter"
 	"slices"
+
+	"github.com/VictoriaMetrics/metricsql"
 
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
@@ -56,6 +59,11 @@ func (d Draft) HasDefault() bool {
 	return syntax.ValueHas(d.expr, func(node syntax.Expr) bool { return syntax.Operator(node, "default") != nil })
 }
 
+// HasFixedDivisor reports whether the query divides by what a whole day should have, such as 1,440 samples.
+func (d Draft) HasFixedDivisor() bool {
+	return syntax.ValueHas(d.expr, func(node syntax.Expr) bool { return withoutFixedDivisor(node) != nil })
+}
+
 // Weighting is what a day's value is a share of.
 type Weighting int
 
@@ -96,4 +104,20 @@ func (d Draft) PresumedInfo() (texts []string) {
 		return false
 	})
 	return texts
+}
+
+// Ignoring yields each of the query's Selectors, and its form for the series that have a label.
+// It yields none if any of them filters by that label, as a part of a whole does.
+func (d Draft) Ignoring(label string) iter.Seq2[string, string] {
+	isFiltered := slices.ContainsFunc(syntax.Selectors(d.expr), func(selector *metricsql.MetricExpr) bool {
+		return slices.ContainsFunc(slices.Concat(selector.LabelFilterss...), func(filter metricsql.LabelFilter) bool { return filter.Label == label })
+	})
+	labelled := d.with(withFilter(d.expr, metricsql.LabelFilter{Label: label, IsNegative: true})).Selectors()
+	return func(yield func(string, string) bool) {
+		for i, selector := range d.Selectors() {
+			if isFiltered || !yield(selector, labelled[i]) {
+				return
+			}
+		}
+	}
 }

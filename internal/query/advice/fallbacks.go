@@ -29,6 +29,8 @@ func noConstantFallback(expr syntax.Expr) finding {
 			return nil
 		case isAbsent(series): // absent(x{a="b"}) has a label, which the fallback has not.
 			return syntax.Build("sum(A) or vector(B)", series, value)
+		case syntax.ValueHas(series, isAlerts): // No fallback can know the rows that are quiet.
+			return series
 		case at.inSubquery && !isRatio && valueFilter(series) == nil && !syntax.Has(series, isCounterCall): // (max by (n) (up) or vector(0))[1d:5m]
 			return query.Filled(series, value, day)
 		}

@@ -2,6 +2,7 @@ package advice
 
 import (
 	"math"
+	"slices"
 
 	"github.com/VictoriaMetrics/metricsql"
 
@@ -69,15 +70,26 @@ func noSeriesFilter(expr syntax.Expr) finding {
 // dropsOutages reports whether the right side of an "and" or "unless" judges health. One may also leave out maintenance, or idle time.
 func dropsOutages(e *metricsql.BinaryOpExpr) bool {
 	filter := valueFilter(e.Right)
+	if aggregate, ok := e.Right.(*metricsql.AggrFuncExpr); ok && len(aggregate.Args) == 1 {
+		filter = valueFilter(aggregate.Args[0])
+	}
 	switch {
 	case filter == nil:
 		return e.Op == "unless" && syntax.Has(e.Right, isAlerts)
-	case isSame(filter.Left, e.Left) && isHealth(e.Left): // up unless up == 0
+	case isHealth(filter.Left) && includes(filter.Left, e.Left): // up{job="a"} unless up == 0
 		return true
 	case e.Op == "and": // up and latency < 0.5
 		return filter.Op == "<" || filter.Op == "<="
 	}
 	return filter.Op == ">" && syntax.ZeroGuard(filter) == nil || syntax.Has(filter, isAlerts) // up unless latency > 0.5
+}
+
+// includes reports whether two expressions have one selector each, and the first has no filter that the second lacks.
+func includes(wide, narrow syntax.Expr) bool {
+	a, b := syntax.Selectors(wide), syntax.Selectors(narrow)
+	return len(a) == 1 && len(b) == 1 && !slices.ContainsFunc(slices.Concat(a[0].LabelFilterss...), func(filter metricsql.LabelFilter) bool {
+		return !slices.Contains(slices.Concat(b[0].LabelFilterss...), filter)
+	})
 }
 
 // countAsSum turns count(x == 1), which has no series when nothing passes, into sum(x == bool 1). For other nodes it returns nil.

@@ -94,6 +94,38 @@ func isAlerts(node syntax.Expr) bool { return syntax.MetricName(node) == "ALERTS
 // SeeAlertRecipe is the remedy for a query on ALERTS alone, which cannot know the rows that are quiet.
 const SeeAlertRecipe = `use the recipe "No alert is firing" in docs/recipes.md`
 
+// readsValues finds a query that only counts the series of a gauge such as up.
+func readsValues(expr syntax.Expr) finding {
+	counted := 0
+	found := mendedBy(expr, "the query counts series and ignores their values, so one that is 0 counts as up", func(node syntax.Expr, at place) syntax.Expr {
+		aggregate, ok := node.(*metricsql.AggrFuncExpr)
+		if !ok || at.hasFallback || !syntax.IsOneOf(aggregate.Name, "count", "group") || len(aggregate.Args) != 1 || !isHealth(aggregate.Args[0]) {
+			return nil
+		}
+		counted++
+		name := map[string]string{"count": "sum", "group": "max"}[strings.ToLower(aggregate.Name)]
+		return &metricsql.AggrFuncExpr{Name: name, Args: aggregate.Args, Modifier: aggregate.Modifier}
+	})
+	if counted < len(syntax.Selectors(expr)) { // The count is then a total, or lists the rows.
+		return finding{}
+	}
+	return found
+}
+
+// noBestOfDay finds a query that takes the best or the typical sample of a day. The worst is a strict measure, but a true one.
+func noBestOfDay(expr syntax.Expr) finding {
+	return mendedBy(expr, "the query takes one sample for the whole day, so a day with an outage reads 100%", func(node syntax.Expr, at place) syntax.Expr {
+		r, ok := syntax.AsRollup(node)
+		if !ok || at.inSubquery || at.isSubtracted || at.isDivisor || syntax.ValueHas(expr, isThreshold) && !r.IsSubquery() ||
+			!syntax.IsOneOf(r.Function, "max_over_time", "median_over_time", "quantile_over_time", "mode_over_time", "present_over_time") ||
+			r.Function == "present_over_time" && !isHealth(r.Expr) {
+			return nil
+		}
+		r.Function = "avg_over_time"
+		return r.Call()
+	})
+}
+
 // infoOutlastsOutages finds a join with an info series that is read at one moment. A host that is down has none.
 func infoOutlastsOutages(expr syntax.Expr) finding {
 	return mendedBy(expr, "the query joins an info metric as of one moment, and a host that is down has none, "+

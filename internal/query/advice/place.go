@@ -15,6 +15,7 @@ type place struct {
 	// These tell what is around the node within its subquery.
 	isDividend, isDivisor bool
 	hasFallback           bool // "or" or "default" fills its gaps
+	isAggregated          bool // an aggregate is around it
 	isMerged              bool // an aggregate with no labels is around it
 	isCompared            bool // it is itself a side of a comparison
 }
@@ -50,7 +51,7 @@ func (p place) below(node syntax.Expr, isFirst bool) place {
 	p.isCompared = false
 	switch e := node.(type) {
 	case *metricsql.AggrFuncExpr:
-		p.isMerged = p.isMerged || len(e.Modifier.Args) == 0
+		p.isAggregated, p.isMerged = true, p.isMerged || len(e.Modifier.Args) == 0
 	case *metricsql.BinaryOpExpr:
 		switch e.Op {
 		case "/":

@@ -2,7 +2,6 @@ package advice
 
 import (
 	"slices"
-	"time"
 
 	"github.com/VictoriaMetrics/metricsql"
 
@@ -17,13 +16,41 @@ func (d Draft) NamedBy(labels []string) Draft { return d.with(namedBy(d.expr, la
 
 // WithoutStrays leaves out the samples that lack the label that names the rows.
 func (d Draft) WithoutStrays() Draft {
-	guard := metricsql.LabelFilter{Label: namingLabel(d.Text()), IsNegative: true}
-	return d.with(syntax.MapFilters(d.expr, func(filters []metricsql.LabelFilter) []metricsql.LabelFilter {
-		if guard.Label == "" || slices.Contains(filters, guard) {
+	if label := namingLabel(d.Text()); label != "" {
+		return d.with(withFilter(d.expr, metricsql.LabelFilter{Label: label, IsNegative: true}))
+	}
+	return d
+}
+
+// withFilter adds a filter to each selector that lacks it.
+func withFilter(expr syntax.Expr, filter metricsql.LabelFilter) syntax.Expr {
+	return syntax.MapFilters(expr, func(filters []metricsql.LabelFilter) []metricsql.LabelFilter {
+		if slices.Contains(filters, filter) {
 			return filters
 		}
-		return append(filters, guard)
-	}))
+		return append(filters, filter)
+	})
+}
+
+// Where adds a filter to one of the query's Selectors.
+func (d Draft) Where(selector, label, value string) Draft {
+	return d.rewrite(func(node syntax.Expr, _ place) syntax.Expr {
+		if !isSelector(node) || syntax.Print(node) != selector {
+			return nil
+		}
+		return withFilter(node, metricsql.LabelFilter{Label: label, Value: value})
+	})
+}
+
+// WithoutZeroDivisor keeps one 0/0 from spoiling an aggregate of ratios.
+func (d Draft) WithoutZeroDivisor() Draft {
+	return d.rewrite(func(node syntax.Expr, at place) syntax.Expr {
+		ratio := syntax.Operator(node, "/")
+		if ratio == nil || !at.isAggregated || syntax.IsScalar(ratio.Right) || syntax.ZeroGuard(ratio.Right) != nil {
+			return nil
+		}
+		return withSides(ratio, ratio.Left, syntax.Build("A > 0", ratio.Right))
+	})
 }
 
 // WithZeroDividend gives a value to a time in which every request failed.
@@ -103,71 +130,6 @@ func (d Draft) Averaged() Draft {
 			return &metricsql.AggrFuncExpr{Name: "avg", Args: sum.Args, Modifier: sum.Modifier}
 		}
 		return nil
-	})
-}
-
-// BySamples replaces an average of averages by the average of all their samples.
-func (d Draft) BySamples() Draft {
-	return d.rewrite(func(node syntax.Expr, at place) syntax.Expr {
-		average, ok := node.(*metricsql.AggrFuncExpr)
-		if !ok || average.Name != "avg" || len(average.Args) != 1 || at.inSubquery {
-			return nil
-		}
-		sum, ok := syntax.AsRollup(average.Args[0])
-		if !ok || sum.Function != "avg_over_time" {
-			return nil
-		}
-		count := sum
-		sum.Function, count.Function = "sum_over_time", "count_over_time"
-		return syntax.Build("A / B", sumLike(average, sum.Call()), sumLike(average, count.Call()))
-	})
-}
-
-// ByTime works out the whole query for every few minutes, and averages those, so that each counts the same.
-func (d Draft) ByTime() Draft { return d.with(syntax.Build("avg_over_time(A[1d:5m])", d.everyStep())) }
-
-// CappedByTime is ByTime with no step above 1.
-func (d Draft) CappedByTime() Draft {
-	return d.with(syntax.Build("avg_over_time(clamp_max(A, 1)[1d:5m])", withoutNaN(d.everyStep())))
-}
-
-func (d Draft) everyStep() syntax.Expr {
-	return mapRollups(d.expr, func(r syntax.Rollup) syntax.Expr {
-		if r.IsSubquery() && r.Function == "avg_over_time" {
-			return r.Expr
-		}
-		return r.Over(step)
-	})
-}
-
-// ByTotals replaces a ratio of daily averages by that of the same amounts, added up every few minutes.
-func (d Draft) ByTotals() Draft {
-	isAverages := func(side syntax.Expr) bool {
-		return isTotal(side) && syntax.ValueHas(side, func(node syntax.Expr) bool {
-			r, ok := syntax.AsRollup(node)
-			return ok && r.Function == "avg_over_time"
-		})
-	}
-	total := func(side syntax.Expr) syntax.Expr {
-		return syntax.Build("sum_over_time(A[1d:5m])", d.with(side).everyStep())
-	}
-	return d.rewrite(func(node syntax.Expr, at place) syntax.Expr {
-		if ratio := syntax.Operator(node, "/"); ratio != nil && !at.inSubquery && isAverages(ratio.Left) && isAverages(ratio.Right) {
-			return withSides(ratio, total(ratio.Left), total(ratio.Right))
-		}
-		return nil
-	})
-}
-
-// EveryMinute gives a step of a minute to each subquery that skips samples.
-func (d Draft) EveryMinute() Draft {
-	return d.rewrite(func(node syntax.Expr, _ place) syntax.Expr {
-		r, ok := syntax.AsRollup(node)
-		if !ok || !r.IsSubquery() || syntax.Length(r.Step) <= max(time.Minute, spanRead(r.Expr)) {
-			return nil
-		}
-		r.Step = syntax.Duration(time.Minute)
-		return r.Call()
 	})
 }
 
