@@ -15,7 +15,7 @@ func errorsMayBeMissing(expr syntax.Expr) finding {
 		"a service with no errors has no row, and good days are nil", func(node syntax.Expr, at place) syntax.Expr {
 		e := syntax.Operator(node, "/", "-", "+")
 		switch {
-		case e == nil:
+		case e == nil, e.Op != "/" && at.isTerm: // A sum is mended as a whole.
 		case e.Op == "-": // all - bad
 			return fillTerms(e, e, terms(e)[0])
 		case e.Op == "+" && !syntax.Has(e, isFallback): // ok + bad
@@ -46,9 +46,10 @@ func surestTerms(all []syntax.Expr) []syntax.Expr {
 		return all[i : i+1]
 	}
 	if others := slices.DeleteFunc(slices.Clone(all), countsErrors); len(others) > 0 {
-		return others
+		all = others
 	}
-	return all
+	const most = 50 // With that many, the mended query is too long to offer, and more would only take time.
+	return all[:min(len(all), most)]
 }
 
 // fillTerms makes each term of a sum 0 where it has no series and one of the wholes has. It returns nil if no term needs that.
@@ -62,7 +63,7 @@ func fillTerms(sum syntax.Expr, matching *metricsql.BinaryOpExpr, wholes ...synt
 			case whole == nil:
 				whole = other
 			default:
-				whole = syntax.Build("A or B", whole, other)
+				whole = &metricsql.BinaryOpExpr{Op: "or", Left: whole, Right: other}
 			}
 		}
 		if whole == nil || !slices.Contains(all, term) {

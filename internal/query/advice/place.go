@@ -17,6 +17,7 @@ type place struct {
 	hasFallback           bool // "or" or "default" fills its gaps
 	isAggregated          bool // an aggregate is around it
 	isMerged              bool // an aggregate with no labels is around it
+	isTerm                bool // it is itself a side of a + or -
 	isCompared            bool // it is itself a side of a comparison
 }
 
@@ -48,7 +49,7 @@ func (p place) below(node syntax.Expr, isFirst bool) place {
 	if rollup, ok := syntax.AsRollup(node); ok && rollup.IsSubquery() {
 		return place{inSubquery: true, isSubtracted: p.isSubtracted}
 	}
-	p.isCompared = false
+	p.isTerm, p.isCompared = syntax.Operator(node, "+", "-") != nil, false
 	switch e := node.(type) {
 	case *metricsql.AggrFuncExpr:
 		p.isAggregated, p.isMerged = true, p.isMerged || len(e.Modifier.Args) == 0
