@@ -149,8 +149,7 @@ func bareLabel(label string) string {
 
 func printSelector(e *metricsql.MetricExpr) string {
 	name := MetricName(e)
-	if !plainName.MatchString(name) || keyword.MatchString(name) || metricsql.IsAggrFunc(name) ||
-		len(e.LabelFilterss) > 1 && slices.ContainsFunc(e.LabelFilterss, func(filters []metricsql.LabelFilter) bool { return len(filters) == 1 }) {
+	if !plainName.MatchString(name) || keyword.MatchString(name) || metricsql.IsAggrFunc(name) || needsNameAsFilter(e) {
 		name = "" // It is written as a filter.
 	}
 	var alternatives []string
@@ -168,4 +167,13 @@ func printSelector(e *metricsql.MetricExpr) string {
 		return name + "{" + filters + "}"
 	}
 	return name
+}
+
+// needsNameAsFilter reports whether the filters of a selector cannot follow its name.
+// An alternative of an "or" cannot be empty, and Prometheus refuses a second filter on a name that stands in front.
+func needsNameAsFilter(e *metricsql.MetricExpr) bool {
+	return slices.ContainsFunc(e.LabelFilterss, func(filters []metricsql.LabelFilter) bool {
+		return len(filters) == 1 && len(e.LabelFilterss) > 1 ||
+			slices.ContainsFunc(filters[1:], func(filter metricsql.LabelFilter) bool { return filter.Label == "__name__" })
+	})
 }

@@ -18,6 +18,7 @@ func wellWritten() []string {
 		`sum by ("host.name") ({__name__="a.b", "odd label"=~"x\\.y\n"})`,
 		`sum by (host.name) (a{odd\-label="x"})`,
 		`a + {__name__="on"} + {__name__="sum"}`,
+		`{__name__="up", __name__!="a.b"}`,
 		`a{x="1" or y="2"} default 0`,
 		`histogram_count(sum by (s) (increase(h[1d]))) / histogram_sum(h)`,
 		`info(rate(a[5m] offset 1h), {version=~".+"})`,
