@@ -21,7 +21,11 @@ func (s story) sources() []testbed.Series {
 		s.pods("up job=pods service=api"), s.host("web-1.example.com:9100", "web-1"), s.pods(ready+"true"), s.latencies("http_request_duration_seconds_bucket service=api"),
 		s.requests("apiserver_request_total job=apiserver", "code=404", "code=500"),
 		s.requests("nginx_ingress_controller_requests namespace=shop ingress=cart", "status=200", "status=502"),
-		s.requests(istio+"source", "response_code=200", "response_code=503"), s.requests(istio+"destination", "response_code=200", "response_code=0"),
+		s.requests(istio+"source", "response_code=200", "response_code=503"),
+		[]testbed.Series{
+			s.counter(istio+"destination response_code=200", 60, 0),
+			s.counter(istio+"destination response_code=500", 0, 30), s.counter(istio+"destination response_code=0", 0, 30),
+		},
 		s.requests("traefik_router_requests_total service=cart@docker", "code=200", "code=503"),
 		s.requests("traefik_service_requests_total service=cart@docker", "code=200", "code=503"),
 		s.requests("envoy_cluster_upstream_rq_xx envoy_cluster_name=cart", "envoy_response_code_class=2", "envoy_response_code_class=5"),

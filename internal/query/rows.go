@@ -53,9 +53,7 @@ func namesFilter(label string) metricsql.LabelFilter {
 
 // filtered returns a query with the rows' filter in every selector.
 func (r Rows) filtered(expr syntax.Expr) syntax.Expr {
-	return syntax.MapFilters(expr, func(filters []metricsql.LabelFilter) []metricsql.LabelFilter {
-		return append(filters, namesFilter(r.Label))
-	})
+	return syntax.WithFilter(expr, namesFilter(r.Label))
 }
 
 // narrowJoins limits the values of each join that lends the rows their names to those that an info series of the rows matches.

@@ -10,7 +10,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
 
-// Draft is a query on its way to being right. It tells the audit what that needs to know about the query.
+// Draft is a query on its way to being right. The audit asks it about the query, and has it try remedies.
 type Draft struct {
 	q    Query
 	expr syntax.Expr
@@ -112,10 +112,13 @@ func (d Draft) Ignoring(label string) iter.Seq2[string, string] {
 	isFiltered := slices.ContainsFunc(syntax.Selectors(d.expr), func(selector *metricsql.MetricExpr) bool {
 		return slices.ContainsFunc(slices.Concat(selector.LabelFilterss...), func(filter metricsql.LabelFilter) bool { return filter.Label == label })
 	})
-	labelled := d.with(withFilter(d.expr, metricsql.LabelFilter{Label: label, IsNegative: true})).Selectors()
 	return func(yield func(string, string) bool) {
-		for i, selector := range d.Selectors() {
-			if isFiltered || !yield(selector, labelled[i]) {
+		if isFiltered {
+			return
+		}
+		for _, selector := range d.Selectors() {
+			expr, _ := syntax.Parse(selector)
+			if !yield(selector, syntax.Print(syntax.WithFilter(expr, metricsql.LabelFilter{Label: label, IsNegative: true}))) {
 				return
 			}
 		}

@@ -114,9 +114,10 @@ func readsValues(expr syntax.Expr) finding {
 
 // noBestOfDay finds a query that takes the best or the typical sample of a day. The worst is a strict measure, but a true one.
 func noBestOfDay(expr syntax.Expr) finding {
+	hasThreshold := syntax.ValueHas(expr, isThreshold)
 	return mendedBy(expr, "the query takes one sample for the whole day, so a day with an outage reads 100%", func(node syntax.Expr, at place) syntax.Expr {
 		r, ok := syntax.AsRollup(node)
-		if !ok || at.inSubquery || at.isSubtracted || at.isDivisor || syntax.ValueHas(expr, isThreshold) && !r.IsSubquery() ||
+		if !ok || at.inSubquery || at.isSubtracted || at.isDivisor || hasThreshold && !r.IsSubquery() ||
 			!syntax.IsOneOf(r.Function, "max_over_time", "median_over_time", "quantile_over_time", "mode_over_time", "present_over_time") ||
 			r.Function == "present_over_time" && !isHealth(r.Expr) {
 			return nil

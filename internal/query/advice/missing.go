@@ -56,6 +56,9 @@ func surestTerms(all []syntax.Expr) []syntax.Expr {
 func fillTerms(sum syntax.Expr, matching *metricsql.BinaryOpExpr, wholes ...syntax.Expr) syntax.Expr {
 	all := terms(sum)
 	return rewrite(sum, func(term syntax.Expr, _ place) syntax.Expr {
+		if !slices.Contains(all, term) {
+			return nil
+		}
 		var whole syntax.Expr
 		for _, other := range wholes {
 			switch {
@@ -66,7 +69,7 @@ func fillTerms(sum syntax.Expr, matching *metricsql.BinaryOpExpr, wholes ...synt
 				whole = &metricsql.BinaryOpExpr{Op: "or", Left: whole, Right: other}
 			}
 		}
-		if whole == nil || !slices.Contains(all, term) {
+		if whole == nil {
 			return nil
 		}
 		return orZero(term, whole, matching)
@@ -79,11 +82,12 @@ func orZero(part, whole syntax.Expr, e *metricsql.BinaryOpExpr) syntax.Expr {
 		whole = guard.Left
 	}
 	partSelectors, wholeSelectors := syntax.Selectors(part), syntax.Selectors(whole)
-	if e.JoinModifier.Op != "" || !isTotal(part) || !isTotal(whole) || len(partSelectors) != 1 || len(wholeSelectors) == 0 ||
-		syntax.Operator(part, "or") != nil || !slices.ContainsFunc(wholeSelectors, func(other *metricsql.MetricExpr) bool {
-		return wholeHistogram(other) != wholeHistogram(partSelectors[0])
-	}) {
+	if e.JoinModifier.Op != "" || !isTotal(part) || !isTotal(whole) || len(partSelectors) != 1 {
 		return nil
+	}
+	own := wholeHistogram(partSelectors[0])
+	if !slices.ContainsFunc(wholeSelectors, func(other *metricsql.MetricExpr) bool { return wholeHistogram(other) != own }) {
+		return nil // The whole has no series that begin before those of the part.
 	}
 	// An exporter's gauges are always there. A counter, a part of a metric, or a rule made from either, begins with its first event.
 	// Pyrra's rule has its own fallback.

@@ -1,8 +1,6 @@
 package advice
 
 import (
-	"slices"
-
 	"github.com/VictoriaMetrics/metricsql"
 
 	"github.com/cluster-health/cluster-health/internal/query"
@@ -17,19 +15,9 @@ func (d Draft) NamedBy(labels []string) Draft { return d.with(namedBy(d.expr, la
 // WithoutStrays leaves out the samples that lack the label that names the rows.
 func (d Draft) WithoutStrays() Draft {
 	if label := namingLabel(d.Text()); label != "" {
-		return d.with(withFilter(d.expr, metricsql.LabelFilter{Label: label, IsNegative: true}))
+		return d.with(syntax.WithFilter(d.expr, metricsql.LabelFilter{Label: label, IsNegative: true}))
 	}
 	return d
-}
-
-// withFilter adds a filter to each selector that lacks it.
-func withFilter(expr syntax.Expr, filter metricsql.LabelFilter) syntax.Expr {
-	return syntax.MapFilters(expr, func(filters []metricsql.LabelFilter) []metricsql.LabelFilter {
-		if slices.Contains(filters, filter) {
-			return filters
-		}
-		return append(filters, filter)
-	})
 }
 
 // Where adds a filter to one of the query's Selectors.
@@ -38,7 +26,7 @@ func (d Draft) Where(selector, label, value string) Draft {
 		if !isSelector(node) || syntax.Print(node) != selector {
 			return nil
 		}
-		return withFilter(node, metricsql.LabelFilter{Label: label, Value: value})
+		return syntax.WithFilter(node, metricsql.LabelFilter{Label: label, Value: value})
 	})
 }
 

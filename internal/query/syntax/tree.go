@@ -85,6 +85,16 @@ func MapFilters(expr Expr, f func([]metricsql.LabelFilter) []metricsql.LabelFilt
 	})
 }
 
+// WithFilter returns a copy of a tree with a filter added to each selector that lacks it.
+func WithFilter(expr Expr, filter metricsql.LabelFilter) Expr {
+	return MapFilters(expr, func(filters []metricsql.LabelFilter) []metricsql.LabelFilter {
+		if slices.Contains(filters, filter) {
+			return filters
+		}
+		return append(filters, filter)
+	})
+}
+
 // Build returns the tree of a template in which A, B and so on stand for the given parts. It panics if the template does not parse.
 func Build(template string, parts ...Expr) Expr {
 	expr, err := metricsql.Parse(template)
