@@ -104,9 +104,10 @@ func (s story) host(instance, name string) []testbed.Series {
 // expectToBeTold wants the row to have the story's days, today, state and outages. A window of the query may blur an edge by some minutes.
 func (s story) expectToBeTold(t *testing.T, page service, header, name string, blur int) {
 	t.Helper()
+	const rounding = 0.01 // in minutes. A right value can lie exactly on a bound, and the store rounds in its own way.
 	isNear := func(got any, want float64) bool {
 		value, ok := got.(float64)
-		return ok && math.Abs(value-want)*1440 <= 2*float64(blur)+0.01 // Just after midnight, yesterday has a part of both outages.
+		return ok && math.Abs(value-want)*1440 <= 2*float64(blur)+rounding // Just after midnight, yesterday has a part of both outages.
 	}
 	var row apiRow
 	for _, group := range page.status().Groups {
@@ -122,7 +123,8 @@ func (s story) expectToBeTold(t *testing.T, page service, header, name string, b
 	// The samples end ten minutes after the story's now, and the page may have been read at any time between.
 	if sofar := s.now - s.today; sofar > 45 {
 		today, _ := row.Today.(float64)
-		if high, low := s.share(s.today, s.now), s.share(s.today, s.now+10); today > high+float64(blur+5)/float64(sofar) || today < low-float64(blur)/float64(sofar) {
+		high, low := s.share(s.today, s.now), s.share(s.today, s.now+10)
+		if over, under := (today-high)*float64(sofar), (low-today)*float64(sofar); over > float64(blur+5)+rounding || under > float64(blur)+rounding {
 			t.Errorf("%s: today is %v, want %v to %v", header, row.Today, low, high)
 		}
 	}
