@@ -26,13 +26,16 @@ linters:
           # Of our own packages these may import only each other, so that no I/O can come in through a helper.
           list-mode: lax
           files:
-            - "**/internal/{format,history,nodefmt,nodes,query,safetext,series,status,timeline}/**"
+            - "**/internal/{format,history,ids,nodefmt,nodes,notices,query,safetext,series,status,timeline}/**"
+            - "**/internal/statuspage/atlassian/**"
             - "!$test"
           allow:
             - github.com/cluster-health/cluster-health/internal/format$
             - github.com/cluster-health/cluster-health/internal/history$
+            - github.com/cluster-health/cluster-health/internal/ids$
             - github.com/cluster-health/cluster-health/internal/nodefmt$
             - github.com/cluster-health/cluster-health/internal/nodes$
+            - github.com/cluster-health/cluster-health/internal/notices$
             - github.com/cluster-health/cluster-health/internal/query$
             - github.com/cluster-health/cluster-health/internal/query/advice$
             - github.com/cluster-health/cluster-health/internal/query/syntax$

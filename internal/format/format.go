@@ -3,6 +3,7 @@ package format
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 )
@@ -43,6 +44,9 @@ func ExactDuration(secs int64) string {
 	}
 	return Duration(secs-secs%day) + " " + Duration(secs%day-secs%60)
 }
+
+// Round returns seconds as a whole number.
+func Round(secs float64) int64 { return int64(math.Round(secs)) }
 
 // Window writes a whole number of seconds as a query does, in the largest unit that holds it, such as "90m".
 func Window(window time.Duration) string {

@@ -38,14 +38,14 @@ func (r Rules) Outages(t Timeline) (all []Outage) {
 }
 
 // Compact joins the readings of each outage within each day. The result can be cut exactly only at a midnight,
-// so use it for periods that are read again a whole day at a time.
-func (r Rules) Compact(t Timeline) Timeline {
-	return r.join(t.spans, func(a, b span) bool { return a.kind == bad && b.kind == bad && a.To == b.From })
+// and at the given edges, which must be in order. So use it for periods that are read again a whole day at a time.
+func (r Rules) Compact(t Timeline, edges ...int64) Timeline {
+	return r.join(t.spans, edges, func(a, b span) bool { return a.kind == bad && b.kind == bad && a.To == b.From })
 }
 
-// Trim keeps the newest spans, and reduces the older ones to one or two for each day. Each day keeps its totals,
-// and an outage that is kept keeps its start. The older outages are forgotten.
-func (r Rules) Trim(t Timeline, keep int) Timeline {
+// Trim keeps the newest spans, and reduces the older ones to one or two for each day, or for each part of it between edges.
+// Each part keeps its totals, and an outage that is kept keeps its start. The older outages are forgotten.
+func (r Rules) Trim(t Timeline, keep int, edges ...int64) Timeline {
 	if len(t.spans) <= keep {
 		return t
 	}
@@ -65,7 +65,7 @@ func (r Rules) Trim(t Timeline, keep int) Timeline {
 			old[i].kind = bad
 		}
 	}
-	return Timeline{slices.Concat(r.join(old, func(a, b span) bool { return a.kind == b.kind }).spans, kept)}
+	return Timeline{slices.Concat(r.join(old, edges, func(a, b span) bool { return a.kind == b.kind }).spans, kept)}
 }
 
 // IsTrimmed reports whether Trim has forgotten any outages.
@@ -73,12 +73,16 @@ func (t Timeline) IsTrimmed() bool {
 	return slices.ContainsFunc(t.spans, func(s span) bool { return s.kind == good && s.downtime > 0 })
 }
 
-// join makes one span of each run of spans that match and lie within one day.
-func (r Rules) join(spans []span, match func(a, b span) bool) Timeline {
+// join makes one span of each run of spans that match and lie within one day, with no edge among them.
+func (r Rules) join(spans []span, edges []int64, match func(a, b span) bool) Timeline {
+	isDivided := func(p Period) bool {
+		next, _ := slices.BinarySearch(edges, p.From+1)
+		return p.From/daySecs != (p.To-1)/daySecs || next < len(edges) && edges[next] < p.To
+	}
 	var joined []span
 	for _, next := range spans {
 		last := len(joined) - 1
-		if last < 0 || !match(joined[last], next) || joined[last].From/daySecs != (next.To-1)/daySecs {
+		if last < 0 || !match(joined[last], next) || isDivided(Period{joined[last].From, next.To}) {
 			joined = append(joined, next)
 			continue
 		}

@@ -1,0 +1,109 @@
+// Package notices holds what the operator tells the readers of the status page: incidents and planned maintenance.
+// It does no I/O and reads no clock. All times are Unix seconds.
+//
+// A Notice is what the file says. BoardAt works out how each stands at one time, and the page shows that Board.
+package notices
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Notice is an incident, or planned maintenance if it has a Schedule.
+type Notice struct {
+	ID, Title string
+	Text      Text
+	Impact    Impact   // of an incident
+	Affects   []Target // none means the whole page
+	Updates   []Update // in any order. An incident has at least one.
+	Schedule  *Schedule
+	Line      int // where it starts in its file
+}
+
+// IsMaintenance reports whether the notice is about planned work.
+func (n Notice) IsMaintenance() bool { return n.Schedule != nil }
+
+// ImpactName returns the impact as the APIs write it.
+func (n Notice) ImpactName() string {
+	if n.IsMaintenance() {
+		return "maintenance"
+	}
+	return n.Impact.String()
+}
+
+// Concerns reports whether the notice affects a row.
+func (n Notice) Concerns(group, name string) bool {
+	return len(n.Affects) == 0 || slices.Contains(n.Affects, Target{Group: group}) || slices.Contains(n.Affects, Target{group, name})
+}
+
+// Target is a row, or a whole group if it has no name.
+type Target struct{ Group, Name string }
+
+// Update is one message about a notice.
+type Update struct {
+	At     int64
+	Status Status
+	Text   Text
+}
+
+// updatesUntil returns the updates whose time has come, oldest first. Of two with one time, the later stage is the newer.
+func (n Notice) updatesUntil(now int64) []Update {
+	due := slices.DeleteFunc(slices.Clone(n.Updates), func(u Update) bool { return u.At > now })
+	slices.SortStableFunc(due, func(a, b Update) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Status, b.Status)) })
+	return due
+}
+
+// closedAt returns the time of the update that has closed a notice, unless a later one has opened it again.
+func closedAt(updates []Update) (at int64, isClosed bool) {
+	for _, update := range slices.Backward(updates) {
+		if !update.Status.IsOver() {
+			break
+		}
+		at, isClosed = update.At, true
+	}
+	return at, isClosed
+}
+
+// Status is the stage that an incident or a window of maintenance has reached.
+type Status int
+
+// The operator gives the stages up to Postmortem, in updates. Those of maintenance follow from the clock.
+const (
+	Investigating Status = iota
+	Identified
+	Monitoring
+	Resolved
+	Postmortem
+
+	Scheduled
+	InProgress
+	Completed
+)
+
+func (s Status) String() string {
+	return [...]string{"investigating", "identified", "monitoring", "resolved", "postmortem", "scheduled", "in_progress", "completed"}[s]
+}
+
+// Label returns the status as a heading.
+func (s Status) Label() string {
+	return [...]string{"Investigating", "Identified", "Monitoring", "Resolved", "Postmortem", "Scheduled", "In progress", "Completed"}[s]
+}
+
+// IsOver reports whether the incident or the work has ended.
+func (s Status) IsOver() bool { return s == Resolved || s == Postmortem || s == Completed }
+
+// IsOpen reports whether the incident or the work has begun, and has not ended.
+func (s Status) IsOpen() bool { return s != Scheduled && !s.IsOver() }
+
+// Impact is how bad an incident is. The greater is the worse.
+type Impact int
+
+// The impacts, as Atlassian Statuspage has them.
+const (
+	None Impact = iota
+	Minor
+	Major
+	Critical
+)
+
+func (i Impact) String() string { return [...]string{"none", "minor", "major", "critical"}[i] }

@@ -1,0 +1,127 @@
+package notices
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/teambition/rrule-go"
+
+	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/timeline"
+)
+
+// Schedule says when maintenance takes place. It never changes.
+type Schedule struct {
+	start, end LocalTime
+	// rule gives the starts, and is nil if there is only one. It runs in UTC on what the clocks show,
+	// since the library would move a skipped hour backwards in some zones.
+	rule *rrule.RRule
+}
+
+// NewSchedule returns the schedule of one window.
+func NewSchedule(start, end LocalTime) (*Schedule, error) {
+	s := &Schedule{start: start, end: end}
+	if s.window(start).Secs() <= 0 {
+		return nil, errors.New("is not after the start; correct one of them, and for work across midnight give the next day's date")
+	}
+	return s, nil
+}
+
+// Repeating returns the schedule with its window repeated: daily, weekly, monthly, or by a rule of RFC 5545.
+func (s Schedule) Repeating(repeat string) (*Schedule, error) {
+	option, err := s.parseRule(repeat)
+	if err == nil {
+		s.rule, err = rrule.NewRRule(*option)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("is no rule that can be used (%s); write daily, weekly, monthly, or one such as FREQ=MONTHLY;BYDAY=2TU", safetext.Excerpt(err.Error()))
+	}
+	switch first := s.next(0, 2); {
+	case len(first) == 0:
+		return nil, errors.New("never occurs; check its days, and that UNTIL is after the start")
+	case len(first) == 2 && first[0].To > first[1].From:
+		return nil, errors.New("begins again before the first window has ended; make the end that of the first window, " +
+			"and stop the repeats with a rule such as FREQ=WEEKLY;UNTIL=20270331")
+	}
+	return &s, nil
+}
+
+var untilDate = regexp.MustCompile(`UNTIL=\d{8}\b`)
+
+func (s Schedule) parseRule(text string) (*rrule.ROption, error) {
+	start := time.Unix(s.start.clock, 0).UTC()
+	switch text = strings.Trim(strings.ToUpper(strings.Join(strings.Fields(text), "")), ";"); {
+	case text == "MONTHLY" && start.Day() > 28: // FREQ=MONTHLY would skip the months that lack this day.
+		text = fmt.Sprintf("FREQ=MONTHLY;BYMONTHDAY=%d,-1;BYSETPOS=1", start.Day())
+	case text == "DAILY", text == "WEEKLY", text == "MONTHLY":
+		text = "FREQ=" + text
+	case strings.Contains(text, "DTSTART"):
+		return nil, errors.New("it has a DTSTART, which the start gives")
+	}
+	option, err := rrule.StrToROptionInLocation(untilDate.ReplaceAllString(text, "${0}T235959"), s.start.zone) // The last day counts.
+	if err != nil {
+		return nil, err
+	}
+	isInMonth := option.Freq == rrule.MONTHLY || len(option.Bymonth) > 0
+	switch {
+	case option.Freq > rrule.DAILY || max(len(option.Byhour), len(option.Byminute), len(option.Bysecond)) > 1:
+		return nil, errors.New("it can occur more than once a day")
+	// The library panics on each of these.
+	case len(option.Byeaster) > 0:
+		return nil, errors.New("RFC 5545 has no BYEASTER")
+	case option.Interval > 1000:
+		return nil, errors.New("its INTERVAL is over 1000")
+	case isInMonth && slices.ContainsFunc(option.Byweekday, func(day rrule.Weekday) bool { return max(day.N(), -day.N()) > 5 }):
+		return nil, errors.New("no month has more than five of a weekday")
+	}
+	if option.Dtstart = start; !option.Until.IsZero() {
+		option.Until = time.Unix(localTime(option.Until.In(s.start.zone)).clock, 0)
+	}
+	return option, nil
+}
+
+// Repeats reports whether the schedule has a rule.
+func (s *Schedule) Repeats() bool { return s.rule != nil }
+
+// Zone returns the zone in which the schedule keeps its time of day.
+func (s *Schedule) Zone() *time.Location { return s.start.zone }
+
+// next returns the first windows that end after a time, up to a count.
+func (s *Schedule) next(after int64, count int) (windows []timeline.Period) {
+	for window := range s.windows() {
+		if window.To > after {
+			if windows = append(windows, window); len(windows) == count {
+				break
+			}
+		}
+	}
+	return windows
+}
+
+// windows yields every window, oldest first.
+func (s *Schedule) windows() iter.Seq[timeline.Period] {
+	return func(yield func(timeline.Period) bool) {
+		if s.rule == nil {
+			yield(s.window(s.start))
+			return
+		}
+		next := s.rule.Iterator()
+		for start, ok := next(); ok; start, ok = next() {
+			if !yield(s.window(LocalTime{start.Unix(), s.start.zone})) {
+				return
+			}
+		}
+	}
+}
+
+// window returns the window with a given start. If the clocks skip that, the end moves on with it, so that the window keeps its length.
+func (s *Schedule) window(start LocalTime) timeline.Period {
+	from := start.Unix()
+	shown := from + start.offsetAt(from)
+	return timeline.Period{From: from, To: s.end.add(shown - s.start.clock).Unix()}
+}

@@ -1,0 +1,52 @@
+package timeline
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"sort"
+)
+
+// Periods is some periods in order of time, of which no two touch.
+type Periods []Period
+
+// Union returns the time that any of some periods covers. It sorts them in place.
+func Union(all []Period) (union Periods) {
+	slices.SortFunc(all, func(a, b Period) int { return cmp.Compare(a.From, b.From) })
+	for _, p := range all {
+		if last := len(union) - 1; last >= 0 && p.From <= union[last].To {
+			union[last].To = max(union[last].To, p.To)
+		} else if p.Secs() > 0 {
+			union = append(union, p)
+		}
+	}
+	return union
+}
+
+// Within yields the parts of the periods that lie in another.
+func (all Periods) Within(p Period) iter.Seq[Period] {
+	return func(yield func(Period) bool) {
+		for _, one := range all[sort.Search(len(all), func(i int) bool { return all[i].To > p.From }):] {
+			if one.From >= p.To || !yield(one.Intersect(p)) {
+				return
+			}
+		}
+	}
+}
+
+// SecsWithin returns how much of another period they cover.
+func (all Periods) SecsWithin(p Period) (secs int64) {
+	for part := range all.Within(p) {
+		secs += part.Secs()
+	}
+	return secs
+}
+
+// TotalsWithin is Totals for the part of a period that some others cover.
+func (t Timeline) TotalsWithin(p Period, others Periods) (observed int64, downtime float64) {
+	for part := range others.Within(p) {
+		secs, lost := t.Totals(part)
+		observed, downtime = observed+secs, downtime+lost
+	}
+	return observed, downtime
+}
