@@ -33,7 +33,10 @@ func TestTheContract(t *testing.T) {
 	t.Parallel()
 	l, now := newTimeline(), time.Now()
 	store := storeWith(t, l.series("up node=a job=j", l.today-1440, upExcept(l.now-30, l.now+10)), reported("node=a", now, 1), reported("node=lost", now.Add(-time.Hour), 1))
-	env := []string{groups("Nodes", nodeQuery), withPage, withAdmin, withReports, "NODE_POLL_SECS=1"}
+	env := []string{
+		groups("Nodes", nodeQuery), withPage, withAdmin, withReports, "NODE_POLL_SECS=1",
+		"NOTICES_FILE=" + tempFile(t, everyKindOfNotice(now)), "PAGE_LOGO_FILE=" + tempFile(t, logo),
+	}
 	s := startService(t, store.URL, env...)
 	s.status()
 	s.awaitNodes("a=ready")
@@ -53,7 +56,7 @@ func TestTheContract(t *testing.T) {
 		service
 		paths []string
 	}{
-		"LISTEN":       {s, append(publicPaths(), "/health")},
+		"LISTEN":       {s, append(publicPaths(), "/health", "/logo")},
 		"ADMIN_LISTEN": {s.onAdmin(), []string{"/livez", "/readyz", "/metrics", "/nodes", "/node/status", "/node/events"}},
 	} {
 		for _, path := range side.paths {
@@ -78,6 +81,7 @@ func TestTheContract(t *testing.T) {
 		{"init", "METRICS_URL=" + sharedStore().URL, "nothing found"}, {"init", "", "groups found"}, {"init", "METRICS_URL=", "bad settings"},
 		{"check", "", "served"}, {"check", "METRICS_URL=" + unusedStore, "not served"}, {"check --offline", "REFRESH_SECS=0", "bad settings"},
 		{"check --offline", "METRICS_URL=" + unusedStore, "good settings"},
+		{"check", "NOTICES_FILE=absent", "bad notices"}, {"check --offline", "NOTICES_FILE=absent", "bad notices"},
 		{"show URL", "", "a snapshot"}, {"show --json URL", "", "a snapshot"}, {"show " + unusedStore, "", "no snapshot"}, {"show", "", "no URL"},
 		{"nodes", "NODE_WATCHES=none", "fine"}, {"nodes", "NODE_LOST_AFTER_SECS=86400", "a warning"}, {"nodes --json", "", "critical"},
 		{"nodes", "METRICS_URL=" + unusedStore, "unreachable"}, {"nodes", "NODE_POLL_SECS=0", "bad settings"},

@@ -28,8 +28,8 @@ func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
 
 	expectText(t, demo.Stdout(), "Nodes (synthetic sample)", "Public services (synthetic sample)", "100.00%  sample-node-01")
 	fleet := decode(t, request(t, "GET", "http://"+serviceAddress+"/health").body).Groups
-	if len(fleet[0].Names) != 20 || len(fleet[1].Names) != 8 {
-		t.Fatalf("want 20 nodes and 8 services; got %v and %v", fleet[0].Names, fleet[1].Names)
+	if len(fleet[0].Names) != 8 || len(fleet[1].Names) != 20 {
+		t.Fatalf("want 8 services and 20 nodes; got %v and %v", fleet[0].Names, fleet[1].Names)
 	}
 	for story, fits := range map[string]func([]any) bool{
 		"was down for a day": func(days []any) bool { return slices.Contains(days, 0.0) },
@@ -37,15 +37,20 @@ func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
 		"joined late":        func(days []any) bool { return days[0] == nil && days[29] != nil },
 		"left":               func(days []any) bool { return days[0] != nil && days[29] == nil },
 	} {
-		if !slices.ContainsFunc(fleet[0].Values, fits) {
+		if !slices.ContainsFunc(fleet[1].Values, fits) {
 			t.Errorf("no node %s", story)
 		}
 	}
 
 	live := service{&testbed.Service{URL: "http://" + serviceAddress}, t}
-	if got := live.status().Status; got != "down" {
-		t.Errorf("the page's state is %s, though a node is down", got)
-	}
+	got := live.status()
+	expectEqual(t, []any{got.Status, got.Groups[0].Rows[0].Title, got.Groups[1].Rows[11].Status}, []any{"operational", "Website", "down"})
+	expectText(t, string(live.get("/").body), "Maintenance · Scheduled", "Resolved", "planned downtime", `">Errors on the API</a>`)
+	noticesFile, err := demo.Await(patiently(t), `Notices to edit: (.+)\n`)
+	must(t, err)
+	_, example, _ := strings.Cut(string(readFile(t, noticesFile)), "#\n")
+	replaceFile(t, noticesFile, strings.ReplaceAll(example, "# ", ""))
+	live.awaitPage("Degraded service", "Search is slow")
 
 	admin, err := demo.Await(patiently(t), `The node view: +(\S+)/nodes\n`)
 	must(t, err)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
@@ -41,12 +42,12 @@ func TestThePagesRoutesSpeakHTTPAsHealthDoes(t *testing.T) {
 	t.Parallel()
 	s := startService(t, oddFleet(t, newTimeline()).URL, withPage, groups("Nodes", nodeQuery), "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
 	s.status()
-	types := []string{"text/html; charset=utf-8", "application/json", "application/json", "application/json", "application/atom+xml; charset=utf-8", "image/svg+xml"}
-	for i, path := range publicPaths() {
+	types := map[string]string{"/": "text/html; charset=utf-8", "/feed.atom": "application/atom+xml; charset=utf-8", "/badge.svg": "image/svg+xml"}
+	for _, path := range publicPaths() {
 		got, head := s.get(path), request(t, http.MethodHead, s.URL+path)
 		etag := got.header.Get("ETag")
 		for _, reply := range []response{got, head} {
-			expectHeaders(t, reply, "Content-Type", types[i], "Content-Length", fmt.Sprint(len(got.body)), "ETag", etag, "Cache-Control", "no-cache",
+			expectHeaders(t, reply, "Content-Type", cmp.Or(types[path], "application/json"), "Content-Length", fmt.Sprint(len(got.body)), "ETag", etag, "Cache-Control", "no-cache",
 				"Vary", "Origin, Accept-Encoding", "Access-Control-Allow-Origin", pageOrigin, "X-Content-Type-Options", "nosniff")
 		}
 		expectText(t, got.header.Get("Content-Security-Policy"), "default-src 'none'")
@@ -127,7 +128,7 @@ func TestBadgesTheFeedAndTheSummary(t *testing.T) {
 	for _, component := range summary.Components {
 		states[component.Status]++
 	}
-	expectEqual(t, states, map[string]int{"major_outage": 1, "operational": len(oddNames()) - 1})
+	expectEqual(t, states, map[string]int{"major_outage": 2, "operational": len(oddNames()) - 1}) // The group is down too.
 	if got := summary.Incidents; summary.Page.Name != "<A&B>" || summary.Status.Indicator != "major" || len(got) != 1 || got[0].Components[0].Name != "a/b" {
 		t.Errorf("got %+v", summary)
 	}

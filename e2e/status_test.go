@@ -43,6 +43,8 @@ type apiRow struct {
 	ObservedSecs int
 	Since        *time.Time
 	Retired      bool
+	Title        string
+	Maintenance  bool
 }
 
 type apiOutages struct {
@@ -56,6 +58,7 @@ type apiOutage struct {
 	End          *time.Time
 	DowntimeSecs int
 	SilentSince  *time.Time
+	PlannedSecs  int
 }
 
 func (s service) get(path string, headers ...string) response {
@@ -174,12 +177,12 @@ func TestStatesUptimeAndOutages(t *testing.T) {
 	available := func(downtime, observed int) float64 { return 1 - float64(downtime)/float64(observed) }
 	expectEqual(t, past, []apiRow{
 		{"37-minutes", "operational", 1 - 37.0/2880, 1.0, 2, row(nil, map[int]any{28: 1 - 18.0/1440, 29: 1 - 19.0/1440}), false,
-			available(2220, 2*86400+sofar), 2*86400 + sofar, nil, false},
-		{"at-target", "operational", 0.999, 0.999, 1, row(nil, map[int]any{29: 0.999}), false, 0.999, 86400 + sofar, nil, false},
-		{"gap", "operational", 1 - 40.0/1420, 1.0, 1, row(nil, map[int]any{29: 1 - 40.0/1420}), false, available(2400, 85200+sofar), 85200 + sofar, nil, false},
-		{"new", "operational", nil, 1.0, 0, row(nil, nil), false, 1.0, sofar, nil, false},
-		{"one-minute", "operational", 1 - 1.0/43200, 1.0, 30, row(1.0, map[int]any{3: 1 - 1.0/1440}), false, available(60, 30*86400+sofar), 30*86400 + sofar, nil, false},
-		{"stopped", "unknown", 1.0, nil, 1, row(nil, map[int]any{28: 1.0}), false, 1.0, 600, nil, true},
+			available(2220, 2*86400+sofar), 2*86400 + sofar, nil, false, "37-minutes", false},
+		{"at-target", "operational", 0.999, 0.999, 1, row(nil, map[int]any{29: 0.999}), false, 0.999, 86400 + sofar, nil, false, "at-target", false},
+		{"gap", "operational", 1 - 40.0/1420, 1.0, 1, row(nil, map[int]any{29: 1 - 40.0/1420}), false, available(2400, 85200+sofar), 85200 + sofar, nil, false, "gap", false},
+		{"new", "operational", nil, 1.0, 0, row(nil, nil), false, 1.0, sofar, nil, false, "new", false},
+		{"one-minute", "operational", 1 - 1.0/43200, 1.0, 30, row(1.0, map[int]any{3: 1 - 1.0/1440}), false, available(60, 30*86400+sofar), 30*86400 + sofar, nil, false, "one-minute", false},
+		{"stopped", "unknown", 1.0, nil, 1, row(nil, map[int]any{28: 1.0}), false, 1.0, 600, nil, true, "stopped", false},
 	})
 	states := map[string]string{}
 	for _, r := range got.Groups[1].Rows {
@@ -193,11 +196,11 @@ func TestStatesUptimeAndOutages(t *testing.T) {
 		t.Errorf("the open outage has %d s", open)
 	}
 	expectEqual(t, outages, apiOutages{false, []apiOutage{
-		{"Live", "degraded", l.at(hourAgo), nil, open / 4, nil},
-		{"Live", "down", l.at(hourAgo), nil, open, nil},
-		{"Past", "gap", l.at(yesterday + 60), new(l.at(yesterday + 120)), 2400, nil},
-		{"Past", "37-minutes", l.at(yesterday - 18), new(l.at(yesterday + 19)), 2220, nil},
-		{"Past", "one-minute", l.at(5000), new(l.at(5001)), 60, nil},
+		{"Live", "degraded", l.at(hourAgo), nil, open / 4, nil, 0},
+		{"Live", "down", l.at(hourAgo), nil, open, nil, 0},
+		{"Past", "gap", l.at(yesterday + 60), new(l.at(yesterday + 120)), 2400, nil, 0},
+		{"Past", "37-minutes", l.at(yesterday - 18), new(l.at(yesterday + 19)), 2220, nil, 0},
+		{"Past", "one-minute", l.at(5000), new(l.at(5001)), 60, nil, 0},
 	}})
 	html := string(s.get("/").body)
 	expectText(t, html, "Outage in progress", "1 down", "1 unknown", "1 retired row", ">99.99%<", ">99.90%<", "over 30 days", "37 min<small>downtime")
@@ -245,9 +248,9 @@ func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 		"Twins unknown 0.979 <nil> 1 false",
 	})
 	expectEqual(t, s.outages().Outages, []apiOutage{
-		{"Subquery", "a", l.at(yesterday + 600), new(l.at(yesterday + 630)), 1800, nil},
-		{"Current", "a", l.at(yesterday + 600), new(l.at(yesterday + 660)), 3600, nil},
-		{"Ratio", "a", l.at(yesterday + 600).Add(-30 * time.Second), new(l.at(yesterday + 630).Add(-30 * time.Second)), 1800, nil},
+		{"Subquery", "a", l.at(yesterday + 600), new(l.at(yesterday + 630)), 1800, nil, 0},
+		{"Current", "a", l.at(yesterday + 600), new(l.at(yesterday + 660)), 3600, nil, 0},
+		{"Ratio", "a", l.at(yesterday + 600).Add(-30 * time.Second), new(l.at(yesterday + 630).Add(-30 * time.Second)), 1800, nil, 0},
 	})
 	expectText(t, string(s.get("/").body), "99.5 (out of range)", "-0.2 (out of range)", "History only", "name is not unique", "lasted about 1 h")
 
@@ -306,7 +309,15 @@ func onlyExtras(f fault) fault {
 }
 
 func publicPaths() []string {
-	return []string{"/", "/api/status", "/api/outages", "/api/v2/summary.json", "/feed.atom", "/badge.svg"}
+	return append([]string{
+		"/", "/feed.atom", "/badge.svg", "/api/status", "/api/outages", "/api/notices", "/api/v2/incidents.json",
+		"/api/v2/scheduled-maintenances.json", "/api/v2/scheduled-maintenances/upcoming.json", "/api/v2/scheduled-maintenances/active.json",
+	}, statePaths()...)
+}
+
+// statePaths returns the routes that have nothing to say unless a state is known, or a notice is open.
+func statePaths() []string {
+	return []string{"/api/v2/summary.json", "/api/v2/status.json", "/api/v2/components.json", "/api/v2/incidents/unresolved.json"}
 }
 
 func TestThePageThroughFailures(t *testing.T) {
@@ -333,7 +344,7 @@ func TestThePageThroughFailures(t *testing.T) {
 	}
 	s.awaitRefreshes(1)
 	s.expectProbe("/readyz", http.StatusOK, "ok")
-	expectPage([]string{"/api/status", "/api/outages", "/api/v2/summary.json"}, "No data yet")
+	expectPage(append(statePaths(), "/api/status", "/api/outages", "/api/v2/incidents.json"), "No data yet")
 	expectText(t, string(s.get("/badge.svg?group=Nodes&name=a").body), "<title>a: unknown, no data", "unknown · no data")
 
 	front.heal()
@@ -352,7 +363,7 @@ func TestThePageThroughFailures(t *testing.T) {
 	s.awaitLog(`group "Nodes" (#1): the query for now: `, upstreamText)
 	got := awaitJSON(s, "/api/status", func(got apiStatus) bool { return got.Status == "unknown" && got.Groups[0].Rows[0].Today == nil })
 	expectUnknownStates(got)
-	expectPage([]string{"/api/v2/summary.json"}, "Current state unknown", "end unknown", "could not all be fetched")
+	expectPage(statePaths(), "Current state unknown", "end unknown", "could not all be fetched")
 	if outages := awaitJSON[apiOutages](s, "/api/outages", nil); got.Stale || !outages.Truncated || len(outages.Outages) != 1 || s.health().status != http.StatusOK {
 		t.Errorf("want fresh history and the outage that was known; got %+v and %+v", got, outages)
 	}
@@ -362,7 +373,7 @@ func TestThePageThroughFailures(t *testing.T) {
 	_ = store.Stop(os.Kill)
 	got = awaitJSON(s, "/api/status", func(got apiStatus) bool { return got.Stale })
 	expectUnknownStates(got)
-	expectPage([]string{"/api/v2/summary.json"}, "Current state unknown", "stale: it has not been refreshed since <time")
+	expectPage(statePaths(), "Current state unknown", "stale: it has not been refreshed since <time")
 	expectError(t, s.health(), http.StatusServiceUnavailable, "health data unavailable")
 }
 

@@ -60,22 +60,30 @@ func TestSystemTheManifests(t *testing.T) {
 	if share := softMiB / hardMiB; err != nil || share < 0.85 || share > 0.95 {
 		t.Errorf("GOMEMLIMIT is %v MiB, want about 90%% of the limit of %v MiB; %v", softMiB, hardMiB, err)
 	}
-	const groupsMap = pod + `.volumes[?(@.name=="groups")].configMap.name`
-	mount := c.field(deployment, container+`.volumeMounts[?(@.name=="groups")].mountPath`)
-	variables["GROUPS_FILE"] = tempFile(t, configMap(groupsMap)[strings.TrimPrefix(variables["GROUPS_FILE"], mount+"/")])
+	for variable, volume := range map[string]string{"GROUPS_FILE": "groups", "NOTICES_FILE": "notices"} {
+		mount := c.field(deployment, container+`.volumeMounts[?(@.name=="`+volume+`")].mountPath`)
+		content, ok := configMap(pod + `.volumes[?(@.name=="` + volume + `")].configMap.name`)[strings.TrimPrefix(variables[variable], mount+"/")]
+		if !ok {
+			t.Errorf("%s is %s, which is not mounted", variable, variables[variable])
+		}
+		variables[variable] = tempFile(t, content)
+	}
 	var env []string
 	for name, value := range variables {
 		env = append(env, name+"="+value)
 	}
-	expectReport(t, run(t, env, serviceProgram, "check", "--offline"), 0, "The settings load: 1 group, 0 warnings.")
+	expectReport(t, run(t, env, serviceProgram, "check", "--offline"), 0, "NOTICES_FILE: 0 notices", "The settings load: 1 group, 0 warnings.")
 	// Serving needs more settings than check does.
 	startService(t, unusedStore, append(env, "LISTEN=127.0.0.1:0", withAdmin, "METRICS_URL="+unusedStore,
 		"PAGE_ORIGIN="+variables["PAGE_ORIGIN"], "REFRESH_SECS="+variables["REFRESH_SECS"])...)
 
-	before := c.field(deployment, groupsMap)
-	replaceFile(t, filepath.Join(dir, "groups.yaml"), fmt.Sprintf("- {header: Other, query: %q}", nodeQuery))
-	c.kubectl("apply", "--kustomize", dir)
-	if c.field(deployment, groupsMap) == before {
-		t.Error("a change of the groups leaves the pod's template as it was, and so rolls no pod")
+	for file, rolls := range map[string]bool{"groups.yaml": true, "notices.yaml": false} {
+		before := c.field(deployment, ".spec.template")
+		replaceFile(t, filepath.Join(dir, file), "# edited")
+		c.kubectl("apply", "--kustomize", dir)
+		if got := c.field(deployment, ".spec.template") != before; got != rolls {
+			t.Errorf("an edit of %s changes the pod's template, and so rolls the pods: %v", file, got)
+		}
 	}
+	expectEqual(t, configMap(pod + `.volumes[?(@.name=="notices")].configMap.name`)["notices.yaml"], "# edited")
 }

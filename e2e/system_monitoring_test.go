@@ -88,7 +88,7 @@ func expectDocumentedMetrics(t testing.TB, s service) {
 
 func TestSystemPromtoolAcceptsTheMetricsAndTheRules(t *testing.T) {
 	t.Parallel()
-	s := startService(t, startStore(t).URL, groups("Nodes", nodeQuery, "\"<ü>\"\n\\", nodeQuery), withAdmin, withPage)
+	s := startService(t, startStore(t).URL, groups("Nodes", nodeQuery, "\"<ü>\"\n\\", nodeQuery), withAdmin, withPage, "NOTICES_FILE=absent")
 	s.awaitRefreshes(1)
 	expectDocumentedMetrics(t, s)
 	execute(t, "../monitoring", fromDebian(t, "promtool", "prometheus"), "test", "rules", "alerts_test.yaml")
@@ -136,10 +136,9 @@ func TestSystemTheAlertsFire(t *testing.T) {
 	}
 
 	front := startProxy(t, storeWith(t, hourly("up", node("a"), oldestDay(), dayRange(0, 29))))
-	replicas := []service{
-		startService(t, front.URL, groups("Nodes", nodeQuery), withAdmin),
-		startService(t, front.URL, groups("Nodes", nodeQuery), withAdmin),
-	}
+	noticesFile := tempFile(t, "")
+	env := []string{groups("Nodes", nodeQuery), withAdmin, withPage, "NOTICES_FILE=" + noticesFile}
+	replicas := []service{startService(t, front.URL, env...), startService(t, front.URL, env...)}
 	scraper := startScraper(t, replicas...)
 	eventually(t, "both replicas to be scraped", func() bool { return countSeries(t, scraper, "cluster_health_available == 1") == 2 })
 	for name, query := range rules {
@@ -161,6 +160,8 @@ func TestSystemTheAlertsFire(t *testing.T) {
 			t.Errorf("%s has %d series for two replicas, want 1", name, count)
 		}
 	}
+	replaceFile(t, noticesFile, "- id: a")
+	awaitAlert("ClusterHealthNoticesRejected")
 	front.inject(asking("query", nodeQuery+" > 1"))
 	awaitAlert("ClusterHealthGroupWentEmpty")
 	expectText(t, sent(), "The group Nodes has no data")

@@ -99,7 +99,7 @@ func TestSystemThePageUnderASubPath(t *testing.T) {
 	expectText(t, evaluate[string](b, `document.querySelector("#outages time").textContent`), "GMT-11")
 	expectEqual(t, evaluate[bool](b, `document.head.append(Object.assign(document.createElement("script"), {text: "window.ran = true"})), "ran" in window`), false)
 
-	links := evaluate[[]string](b, `[...document.querySelectorAll("[href]:not(#icon)")].map((link) => link.href)`)
+	links := evaluate[[]string](b, `[...document.querySelectorAll("[href]:not(#icon, [href^='#'])")].map((link) => link.href)`)
 	bodies := map[string]bool{}
 	for _, link := range links {
 		got := request(t, http.MethodGet, link)
@@ -234,7 +234,7 @@ func TestSystemThePageOnEveryStore(t *testing.T) {
 				expectEqual(t, []any{len(g.Rows), g.Rows[0].Status, g.Rows[0].Today}, []any{1, "operational", 1.0})
 			}
 			start, end := l.at(yesterday-18), l.at(yesterday+19)
-			expectEqual(t, s.outages(), apiOutages{false, []apiOutage{{"Named", "a", start, &end, 2220, nil}, {"Ratio", "a", start, &end, 2220, nil}}})
+			expectEqual(t, s.outages(), apiOutages{false, []apiOutage{{"Named", "a", start, &end, 2220, nil, 0}, {"Ratio", "a", start, &end, 2220, nil, 0}}})
 		})
 	}
 }

@@ -109,11 +109,11 @@ func TestOutagesArePlacedToTheMinute(t *testing.T) {
 			))
 			got, outages := s.status(), s.outages()
 			expectEqual(t, outages.of("short"), []apiOutage{
-				{"Nodes", "short", l.at(ten + 3), new(l.at(ten + 16)), 780, nil},
-				{"Own", "short", l.at(ten), new(l.at(ten + 20)), 780, nil},
+				{"Nodes", "short", l.at(ten + 3), new(l.at(ten + 16)), 780, nil, 0},
+				{"Own", "short", l.at(ten), new(l.at(ten + 20)), 780, nil, 0},
 			})
-			expectEqual(t, outages.of("gap"), []apiOutage{{"Nodes", "gap", l.at(ten), new(l.at(ten + 120)), 114 * 60, nil}})
-			expectEqual(t, outages.of("retired"), []apiOutage{{"Nodes", "retired", l.at(l.now - 2*1440 - 20), new(l.at(l.now - 2*1440)), 1200, nil}})
+			expectEqual(t, outages.of("gap"), []apiOutage{{"Nodes", "gap", l.at(ten), new(l.at(ten + 120)), 114 * 60, nil, 0}})
+			expectEqual(t, outages.of("retired"), []apiOutage{{"Nodes", "retired", l.at(l.now - 2*1440 - 20), new(l.at(l.now - 2*1440)), 1200, nil, 0}})
 			if found := outages.of("slow"); len(found) != 1 || math.Abs(float64(found[0].DowntimeSecs-3000)) > 60 {
 				t.Errorf("with a sample each five minutes: %+v", found)
 			}
@@ -135,7 +135,7 @@ func TestARowThatFallsSilentWhileDownKeepsTheBannerFromGreen(t *testing.T) {
 	for _, query := range []string{nodeQuery, queryOf(`up{node="silent"}`)} {
 		s := startService(t, store.URL, withPage, groups("Nodes", query))
 		got, summary := s.status(), s.summary()
-		expectEqual(t, s.outages(), apiOutages{false, []apiOutage{{"Nodes", "silent", l.at(l.now - 30), nil, 1200, new(l.at(l.now - 10))}}})
+		expectEqual(t, s.outages(), apiOutages{false, []apiOutage{{"Nodes", "silent", l.at(l.now - 30), nil, 1200, new(l.at(l.now - 10)), 0}}})
 		expectEqual(t, []any{got.Status, got.row("silent").Status, got.row("silent").Since}, []any{"unknown", "unknown", new(l.at(l.now - 30))})
 		expectEqual(t, []any{summary.Status.Indicator, len(summary.Incidents)}, []any{"minor", 1})
 		expectText(t, s.text("/"), `class="banner unknown"`, "end unknown: no data since")

@@ -72,12 +72,18 @@ spec:
               value: ":9090"
             - name: GROUPS_FILE
               value: /etc/cluster-health/groups/groups.yaml
+            - name: NOTICES_FILE
+              value: /etc/cluster-health/notices/notices.yaml
             # Go collects garbage harder as it nears this. Keep it at about 90% of the memory limit below.
             - name: GOMEMLIMIT
               value: 345MiB
           volumeMounts:
             - name: groups
               mountPath: /etc/cluster-health/groups
+              readOnly: true
+            # The whole folder, since a file mounted by subPath is never updated.
+            - name: notices
+              mountPath: /etc/cluster-health/notices
               readOnly: true
             - name: secrets
               mountPath: /etc/cluster-health/secrets
@@ -115,6 +121,10 @@ spec:
         - name: groups
           configMap:
             name: cluster-health-groups
+        - name: notices
+          configMap:
+            name: cluster-health-notices
+            optional: true # /health must start without it
         - name: secrets
           secret:
             secretName: cluster-health-files

@@ -22,6 +22,10 @@ configMapGenerator:
     envs: [settings.env]
   - name: cluster-health-groups
     files: [groups.yaml]
+  # But not this one: running pods read their notices again.
+  - name: cluster-health-notices
+    files: [notices.yaml]
+    options: {disableNameSuffixHash: true}
 
 # For the node view of this cluster: see docs/nodes.md.
 # components: [node-view]

@@ -46,6 +46,16 @@ groups:
           summary: The group {{ $labels.group }} has no data for the last completed day
           description: It had rows before. Check that its metric is still collected, under the same name and labels.
 
+      # The hold is short, since whoever made the edit may believe that customers have been told.
+      - alert: ClusterHealthNoticesRejected
+        expr: max by (namespace, job) (cluster_health_notices_file_faults) > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: The status page does not show the latest edit of its notices
+          description: It keeps the last good ones, and a new replica has none. The log, or cluster-health-api check --offline, names the line.
+
   # These have nothing to say unless the node view is on.
   - name: cluster-health-nodes
     rules:

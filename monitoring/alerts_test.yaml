@@ -77,6 +77,18 @@ tests:
           - {labels: '{alertname="ClusterHealthNodeWatch", watch="silent", severity="warning"}', value: 1}
           - {labels: '{alertname="ClusterHealthNodeSourceFailed", kind="kubernetes", source="us", severity="critical"}', value: 1}
 
+  - name: a bad edit of the notices gives one alert, until it is mended
+    interval: 1m
+    input_series:
+      - {series: 'cluster_health_notices_file_faults{job="j", instance="1"}', values: 0 2 2 2 0}
+      - {series: 'cluster_health_notices_file_faults{job="j", instance="2"}', values: 0 0 2 2 0}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 1m, exp_samples: []}
+      - expr: count by (severity) (ALERTS{alertstate="firing", alertname="ClusterHealthNoticesRejected"})
+        eval_time: 3m
+        exp_samples: [{labels: '{severity="warning"}', value: 1}]
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 4m, exp_samples: []}
+
   - name: a node that goes from not ready to lost is never without an alert
     interval: 1m
     input_series:

@@ -10,11 +10,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
-const sampleGroups = `[
-	["Nodes (synthetic sample)", "avg by (node) (avg_over_time(up{job=\"node-exporter\", node!=\"\"}[1d]))"],
-	["Public services (synthetic sample)", "avg by (instance) (avg_over_time(probe_success{job=\"public-health\", instance!=\"\"}[1d]))"]
-]`
-
 const (
 	sampleDays     = 30
 	scrapeInterval = time.Minute

@@ -61,9 +61,14 @@ func run(ctx context.Context, listen string) error {
 		return err
 	}
 
+	groupsFile, noticesFile, err := writeFiles(dir, fleet)
+	if err != nil {
+		return err
+	}
 	service, err := testbed.StartService(starting, serviceProgram, []string{
-		"LISTEN=" + listen, "METRICS_URL=" + store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS=" + sampleGroups,
+		"LISTEN=" + listen, "METRICS_URL=" + store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS_FILE=" + groupsFile,
 		"STATUS_PAGE=true", "STATUS_REFRESH_SECS=15", "PAGE_TITLE=Sample status",
+		"NOTICES_FILE=" + noticesFile, `PAGE_LINKS={"Support": "mailto:support@example.com"}`,
 		"ADMIN_LISTEN=127.0.0.1:0", "NODE_REPORT_METRIC=kubelet_running_pods", "NODE_POLL_SECS=15",
 	})
 	if err != nil {
@@ -83,11 +88,19 @@ func run(ctx context.Context, listen string) error {
 	if err := show.Run(); err != nil {
 		return fmt.Errorf("show: %w", err)
 	}
-	fmt.Printf("\nThe status page: %[2]s/\nThe node view:   http://%[3]s/nodes\nThe snapshot:    %[2]s/health\nVictoriaMetrics: %[1]s/vmui\nCtrl-C stops both.\n", store.URL, service.URL, admin)
+	fmt.Printf(`
+The status page: %[2]s/
+Notices to edit: %[4]s
+The node view:   http://%[3]s/nodes
+The snapshot:    %[2]s/health
+VictoriaMetrics: %[1]s/vmui
+Ctrl-C stops both.
+`, store.URL, service.URL, admin, noticesFile)
 
-	for scrapes := time.Tick(5 * time.Second); ; {
+	for scrapes, seen := time.Tick(5*time.Second), 0; ; {
 		select {
 		case <-scrapes:
+			seen = printNoticeFaults(service.Stdout(), seen)
 			if err := store.Import(ctx, fleet.advance(time.Now())...); err != nil {
 				return err
 			}

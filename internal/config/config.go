@@ -12,6 +12,7 @@ import (
 
 	"github.com/caarlos0/env/v11"
 
+	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 )
 
@@ -26,16 +27,18 @@ type Config struct {
 	MaxSeries   int
 	LogLevel    slog.Level
 	Groups      []Group
-	Page        *Page    // nil if the status page is off
-	Nodes       *Nodes   // nil if the node view is off
-	Warnings    []string // about settings that load, but are unlikely to do what was meant
+	Page        *Page            // nil if the status page is off
+	NoticesFile string           // empty if there is none
+	Notices     []notices.Notice // only from LoadForCheck, since a fault in them must not stop the service
+	Nodes       *Nodes           // nil if the node view is off
+	Warnings    []string         // about settings that load, but are unlikely to do what was meant
 }
 
 // settings declares each variable once, for parsing and for Help.
 type settings struct {
 	Listen        address  `env:"LISTEN,notEmpty" help:"address to serve on, such as 127.0.0.1:8080 or :8080"`
 	MetricsURL    storeURL `env:"METRICS_URL,notEmpty" help:"base URL of the store, such as http://victoria-metrics:8428"`
-	Origins       origins  `env:"PAGE_ORIGIN,notEmpty" help:"origin that CORS allows, such as https://status.example.com; also a comma-separated list, or *"`
+	Origins       origins  `env:"PAGE_ORIGIN,notEmpty" help:"origin that CORS allows and that may frame the status page, such as https://status.example.com; also a comma-separated list, or *"`
 	Refresh       positive `env:"REFRESH_SECS,notEmpty" help:"seconds from the end of one refresh to the start of the next, such as 300"`
 	Groups        string   `env:"GROUPS" help:"JSON list of [header, query] pairs or {header, query} objects; required unless GROUPS_FILE is set"`
 	GroupsFile    string   `env:"GROUPS_FILE" help:"path of a JSON or YAML file that holds the groups, in place of GROUPS"`
@@ -47,6 +50,11 @@ type settings struct {
 	AdminListen   address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz, /metrics and the node view, such as :9090; off unless set"`
 	StatusPage    toggle   `env:"STATUS_PAGE" envDefault:"false" help:"true adds a status page, its API, badges and a feed to LISTEN"`
 	PageTitle     string   `env:"PAGE_TITLE" envDefault:"Status" help:"name of the status page"`
+	PageURL       pageURL  `env:"PAGE_URL" help:"public address of the status page, such as https://status.example.com/, for links in its feed and API"`
+	PageLogoFile  string   `env:"PAGE_LOGO_FILE" help:"path of an SVG, PNG, JPEG, GIF or WebP image to show beside the page's name"`
+	PageCSSFile   string   `env:"PAGE_CSS_FILE" help:"path of a style sheet to add to the status page"`
+	PageLinks     links    `env:"PAGE_LINKS" help:"JSON object of links for the top of the status page, such as {\"Support\": \"https://example.com/support\"}"`
+	NoticesFile   string   `env:"NOTICES_FILE" help:"path of a JSON or YAML file of incidents and maintenance for the status page; an edit needs no restart"`
 	StatusRefresh positive `env:"STATUS_REFRESH_SECS" envDefault:"60" help:"seconds between two updates of the status page"`
 	TokenFile     string   `env:"METRICS_TOKEN_FILE" help:"path of a file with a bearer token for the store; read for each refresh"`
 	Headers       headers  `env:"METRICS_HEADERS" help:"JSON object of headers for the store, such as {\"X-Scope-OrgID\": \"team-a\"}"`
@@ -71,17 +79,23 @@ type settings struct {
 // Load reads the settings from variables in the form of os.Environ. Its error has one line for
 // each fault. After an error the caller must exit, for the reason given at query.ErrSlowParse.
 func Load(environ []string) (Config, error) {
-	return loadToServe(environ)
+	cfg, found := loadToServe(environ)
+	return found.result(cfg)
 }
 
-// LoadForCheck is Load for the check command. The variables that only serving needs may be unset.
+// LoadForCheck is Load for the check command. The variables that only serving needs may be unset, and it reads the notices too.
 func LoadForCheck(environ []string) (Config, error) {
-	return loadToServe(environ, servingOnlyVariables()...)
+	cfg, found := loadToServe(environ, servingOnlyVariables()...)
+	if cfg.NoticesFile != "" {
+		list, warnings, faults := ReadNoticesFile(cfg.NoticesFile).Parse(cfg.Groups, time.Now())
+		cfg.Notices, found.warnings, found.faults = list, append(found.warnings, warnings...), append(found.faults, faults...)
+	}
+	return found.result(cfg)
 }
 
 func servingOnlyVariables() []string { return []string{"LISTEN", "PAGE_ORIGIN", "REFRESH_SECS"} }
 
-func loadToServe(environ []string, notRequired ...string) (Config, error) {
+func loadToServe(environ []string, notRequired ...string) (Config, *findings) {
 	s, cfg, found := parse(environ, notRequired...)
 	if s.AdminListen.clashesWith(s.Listen) {
 		found.fault("ADMIN_LISTEN", errors.New("has the port of LISTEN; give it one of its own, such as :9090"))
@@ -90,7 +104,7 @@ func loadToServe(environ []string, notRequired ...string) (Config, error) {
 		checkNodeAccess(s, found)
 	}
 	cfg.Groups = loadGroups(s, found)
-	return found.result(cfg)
+	return cfg, found
 }
 
 // LoadForInit is Load for the init command. It requires only the store, and reads no groups.
@@ -138,7 +152,8 @@ func parse(environ []string, notRequired ...string) (settings, Config, *findings
 		Days:        int(s.Days),
 		MaxSeries:   int(s.MaxSeries),
 		LogLevel:    slog.Level(s.LogLevel),
-		Page:        loadPage(s),
+		Page:        loadPage(s, found),
+		NoticesFile: s.NoticesFile,
 		Nodes:       loadNodes(s, found),
 	}, found
 }

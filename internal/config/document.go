@@ -15,9 +15,14 @@ import (
 	"github.com/cluster-health/cluster-health/internal/secretfile"
 )
 
-const maxFileBytes = 1 << 20
+const (
+	maxFileBytes     = 1 << 20
+	maxExpandedBytes = 4 << 20 // see expandedSize
 
-// document is the parsed text of the groups. JSON is parsed into a YAML tree too, so that the same code checks both.
+	damageWarning = "the text has a byte that is not UTF-8, which is served as U+FFFD; save it as UTF-8"
+)
+
+// document is the parsed text of the groups or the notices. JSON is parsed into a YAML tree too, so that the same code checks both.
 type document struct {
 	root    *yaml.Node // nil if the text holds nothing
 	damaged bool       // bytes that are not UTF-8 have become U+FFFD
@@ -38,13 +43,26 @@ func variableDocument(value string) (document, error) {
 }
 
 func fileDocument(path string) (document, error) {
+	data, err := readFile(path, "JSON or YAML")
+	if err != nil {
+		return document{}, err
+	}
+	return parseDocument(data)
+}
+
+// readFile returns a file of some kind that holds no secret, so that its error may repeat the path.
+func readFile(path, kind string) ([]byte, error) {
 	data, err := secretfile.ReadPrefix(path, maxFileBytes+1)
 	if err != nil {
-		return document{}, badValue([]byte(path), fmt.Sprintf("cannot be read (%v); give the path of a readable JSON or YAML file", err))
+		return nil, badValue([]byte(path), fmt.Sprintf("cannot be read (%v); give the path of a readable %s file", err, kind))
 	}
 	if len(data) > maxFileBytes {
-		return document{}, badValue([]byte(path), "is over the limit of 1 MiB; check the path, or use fewer groups")
+		return nil, badValue([]byte(path), "is over the limit of 1 MiB; check the path, or make the file smaller")
 	}
+	return data, nil
+}
+
+func parseDocument(data []byte) (_ document, err error) {
 	text, damaged := decodeText(data)
 	// JSON goes first, because the YAML parser refuses some of it, such as \/ and surrogate pairs.
 	root, jsonErr := parseJSON(text)
@@ -60,8 +78,34 @@ func fileDocument(path string) (document, error) {
 	case strings.IndexAny(strings.TrimSpace(text), "[{/`") == 0: // JSON, or a comment or code fence before it
 		return document{}, fmt.Errorf("neither JSON (%w) nor YAML (%w); correct it there", jsonErr, err)
 	default:
-		return document{}, fmt.Errorf("bad YAML (%w); correct it there, and put each header and query in single quotes or a | block", err)
+		return document{}, fmt.Errorf("bad YAML (%w); correct it there, and put each query and other text in single quotes or a | block", err)
 	}
+}
+
+// expandedSize adds the rough size of a node to a count, with each alias as large as what it repeats.
+// It stops early beyond maxExpandedBytes, since aliases can nest, or hold themselves.
+func expandedSize(node *yaml.Node, count int) int {
+	count += len(resolve(node).Value) + 16
+	for _, child := range resolve(node).Content {
+		if count > maxExpandedBytes {
+			break
+		}
+		count = expandedSize(child, count)
+	}
+	return count
+}
+
+// damagedLine returns the line of the first text in a node that had a byte which is not UTF-8, or 0.
+func (d document) damagedLine(node *yaml.Node) int {
+	if d.damaged && strings.ContainsRune(node.Value, utf8.RuneError) {
+		return node.Line
+	}
+	for _, child := range node.Content {
+		if line := d.damagedLine(child); line > 0 {
+			return line
+		}
+	}
+	return 0
 }
 
 // decodeText returns valid UTF-8 with no byte order mark, from UTF-8 or UTF-16.

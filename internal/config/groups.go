@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/query/advice"
-	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
 const (
@@ -67,18 +65,18 @@ func loadGroups(s settings, found *findings) (groups []Group) {
 	headers := map[string]bool{}
 	for i, node := range doc.root.Content {
 		group, faults := readGroup(resolve(node), i+1)
-		place := fmt.Sprintf("%s, line %d, %s", source, node.Line, group.Label())
-		faultsBefore := len(found.faults)
+		placeAt := func(line int) string { return fmt.Sprintf("%s, line %d, %s", source, line, group.Label()) }
+		place, faultsBefore := placeAt(node.Line), len(found.faults)
 		for _, fault := range faults {
-			found.fault(place, fault)
+			found.fault(placeAt(fault.line), fault.err)
 		}
 		subject := group.Subject(bool(s.StatusPage))
 		group.Report = checker.check(place, group.Query, func() (advice.Report, error) { return advice.Check(subject) })
 		checker.check(place+`, key "current"`, group.Page.Current, func() (advice.Report, error) {
 			return advice.CheckCurrent(group.Page.Current, group.Page.Window)
 		})
-		if doc.damaged && strings.ContainsRune(group.Header, utf8.RuneError) {
-			found.warn(place, "the header has a byte that is not UTF-8, which is served as U+FFFD; save the text as UTF-8")
+		if line := doc.damagedLine(node); line > 0 {
+			found.warn(placeAt(line), damageWarning)
 		}
 		if bool(s.StatusPage) && len(found.faults) == faultsBefore {
 			if headers[group.Header] {
@@ -133,71 +131,33 @@ func (c *queryChecker) check(place, text string, review func() (advice.Report, e
 }
 
 // readGroup reads one group. Even with faults it returns what it could read, so that the query is still checked.
-func readGroup(node *yaml.Node, position int) (group Group, faults []error) {
+func readGroup(node *yaml.Node, position int) (group Group, faults []lineFault) {
 	group.Position = position
-	var values map[string]*yaml.Node
+	keys := object{line: node.Line, report: func(line int, err error) { faults = append(faults, lineFault{line, err}) }}
 	switch {
 	case node.Kind == yaml.MappingNode:
-		values, faults = readObject(node)
+		keys = keys.child(node, "header", "query", "window", "target", "current", "retireAfter", "description", "affectsStatus", "minOutage", "rows")
 	case node.Kind == yaml.SequenceNode && len(node.Content) == 2:
-		values = map[string]*yaml.Node{"header": node.Content[0], "query": node.Content[1]}
+		keys.values = map[string]*yaml.Node{"header": node.Content[0], "query": node.Content[1]}
 	case node.Kind == yaml.SequenceNode:
 		if len(node.Content) > 0 {
 			group.Header, _ = readText(node.Content[0], "header")
 		}
-		return group, []error{fmt.Errorf("a pair needs 2 items and this has %d; write [header, query], each in quotes", len(node.Content))}
+		return group, []lineFault{{node.Line, fmt.Errorf("a pair needs 2 items and this has %d; write [header, query], each in quotes", len(node.Content))}}
 	default:
-		return group, []error{errors.New("neither a [header, query] pair nor a {header, query} object; write a list of groups, as in: " + example)}
+		return group, []lineFault{{node.Line, errors.New("neither a [header, query] pair nor a {header, query} object; write a list of groups, as in: " + example)}}
 	}
 
 	var err error
-	if group.Header, err = readText(values["header"], "header"); err != nil {
-		faults = append(faults, err)
+	if group.Header, err = readText(keys.values["header"], "header"); err != nil {
+		keys.fault("header", err)
 	}
-	if group.Query, err = readText(values["query"], "query"); err != nil {
-		faults = append(faults, err)
+	if group.Query, err = readText(keys.values["query"], "query"); err != nil {
+		keys.fault("query", err)
 	} else if strings.TrimSpace(group.Query) == "" {
 		group.Query = ""
-		faults = append(faults, errors.New("the query is empty; write one, such as avg by (node) (avg_over_time(up[1d]))"))
+		keys.fault("query", errors.New("the query is empty; write one, such as avg by (node) (avg_over_time(up[1d]))"))
 	}
-	var pageFaults []error
-	group.Page, pageFaults = readPageKeys(values)
-	return group, append(faults, pageFaults...)
-}
-
-func readObject(node *yaml.Node) (values map[string]*yaml.Node, faults []error) {
-	values = map[string]*yaml.Node{}
-	for i := 0; i+1 < len(node.Content); i += 2 {
-		switch key := resolve(node.Content[i]).Value; {
-		case !slices.Contains([]string{"header", "query", "window", "target", "current", "retireAfter"}, key):
-			faults = append(faults, fmt.Errorf(`unknown key %s; the keys are "header" and "query", `+
-				`and for the status page "window", "target", "current" and "retireAfter"`, safetext.Quote(key)))
-		case values[key] != nil:
-			faults = append(faults, fmt.Errorf("the key %q comes twice; remove one, or start a new group there", key))
-		default:
-			values[key] = node.Content[i+1]
-		}
-	}
-	return values, faults
-}
-
-// readText returns the text of a node. A bare YAML word is taken as written, so a header such as 2024, 1.10 or no stays text.
-func readText(node *yaml.Node, what string) (string, error) {
-	if node == nil {
-		return "", fmt.Errorf("the %s is missing; add the key %q", what, what)
-	}
-	node = resolve(node)
-	isTagged := node.Style&yaml.TaggedStyle != 0 && node.Tag != textTag
-	if node.Kind != yaml.ScalarNode || node.Tag == nullTag || node.Tag == jsonLiteralTag || isTagged {
-		return "", fmt.Errorf("the %s is not text; write it in quotes", what)
-	}
-	return node.Value, nil
-}
-
-// resolve follows a YAML alias.
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
+	group.Page = readPageKeys(keys)
+	return group, faults
 }

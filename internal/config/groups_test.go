@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -160,14 +161,14 @@ func TestSizeLimitsAreExact(t *testing.T) {
 
 func TestSyntaxCheckCanBeSkipped(t *testing.T) {
 	cfg := mustLoad(t, "QUERY_SYNTAX_CHECK=false", `GROUPS=[["A", "histogram_count(m)"]]`)
-	if want := plainGroups("A", "histogram_count(m)"); !slices.Equal(cfg.Groups, want) {
+	if want := plainGroups("A", "histogram_count(m)"); !reflect.DeepEqual(cfg.Groups, want) {
 		t.Errorf("groups = %+v", cfg.Groups)
 	}
 }
 
 func TestWarningsNameTheGroup(t *testing.T) {
 	cfg := mustLoad(t, fmt.Sprintf(`GROUPS=[["", %q], ["Z%srich", %[1]q], ["Now", "avg by (node) (up)"]]`, soundQuery, "\xfc\xfd"))
-	want := []string{`(#2): the header has a byte that is not UTF-8`, `GROUPS, line 1, group "Now" (#3): the query reads only isolated moments`}
+	want := []string{`(#2): the text has a byte that is not UTF-8`, `GROUPS, line 1, group "Now" (#3): the query reads only isolated moments`}
 	if !slices.EqualFunc(cfg.Warnings, want, strings.Contains) || cfg.Groups[1].Header != "Z\ufffd\ufffdrich" {
 		t.Errorf("warnings %q, groups %+v", cfg.Warnings, cfg.Groups)
 	}

@@ -1,82 +1,132 @@
 package config
 
 import (
-	"cmp"
+	"bytes"
+	"encoding/xml"
 	"errors"
 	"fmt"
-	"strconv"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-const (
-	defaultWindow      = 5 * time.Minute
-	defaultTarget      = 0.999
-	defaultRetireAfter = 24 * time.Hour
-)
+// maxCSSBytes leaves most of the page's size to its rows, since the style is a part of the page.
+const maxCSSBytes = 64 << 10
 
 // Page holds the settings of the status page.
 type Page struct {
 	Title   string
+	URL     string // its public address, or empty
 	Refresh time.Duration
-}
-
-// PageGroup holds a group's settings for the status page.
-type PageGroup struct {
-	Window      time.Duration // a whole number of seconds that divides a day
-	Target      float64
-	RetireAfter time.Duration
-	Current     string // the operator's own query for states and outages, if any
+	Brand   web.Brand
 }
 
 // loadPage returns the settings of the status page, or nil if it is off.
-func loadPage(s settings) *Page {
+func loadPage(s settings, found *findings) *Page {
 	if !s.StatusPage {
 		return nil
 	}
-	return &Page{Title: strings.ToValidUTF8(s.PageTitle, "\ufffd"), Refresh: seconds(s.StatusRefresh)}
+	page := &Page{Title: strings.ToValidUTF8(s.PageTitle, "\ufffd"), URL: string(s.PageURL), Refresh: seconds(s.StatusRefresh), Brand: web.Brand{Links: s.PageLinks}}
+	var err error
+	if s.PageLogoFile != "" {
+		if page.Brand.Logo, page.Brand.LogoType, err = readLogo(s.PageLogoFile); err != nil {
+			found.fault("PAGE_LOGO_FILE", err)
+		}
+	}
+	if s.PageCSSFile != "" {
+		page.Brand.CSS = loadCSS(s.PageCSSFile, found)
+	}
+	return page
 }
 
-// readPageKeys reads the optional keys of a group object.
-func readPageKeys(values map[string]*yaml.Node) (group PageGroup, faults []error) {
-	group = PageGroup{Window: defaultWindow, Target: defaultTarget, RetireAfter: defaultRetireAfter}
-	if node := values["window"]; node != nil {
-		text := resolve(node).Value
-		if group.Window = readLength(text); group.Window < time.Second || group.Window%time.Second != 0 || 24*time.Hour%group.Window != 0 {
-			faults = append(faults, fmt.Errorf("the window: %w", badValue([]byte(text), "is not a length that divides a day; write one such as 1m, 5m or 1h")))
-		}
+func readLogo(path string) (image []byte, mediaType string, err error) {
+	if image, err = readFile(path, "image"); err != nil {
+		return nil, "", err
 	}
-	if node := values["retireAfter"]; node != nil {
-		text := resolve(node).Value
-		if group.RetireAfter = readLength(text); group.RetireAfter < time.Minute {
-			faults = append(faults, fmt.Errorf("retireAfter: %w", badValue([]byte(text), "is not a length of a minute or more; write one such as 30m, 24h or 7d")))
-		}
+	if mediaType = http.DetectContentType(image); strings.HasPrefix(mediaType, "image/") {
+		return image, mediaType, nil
 	}
-	if node := values["target"]; node != nil {
-		text := resolve(node).Value
-		group.Target, _ = strconv.ParseFloat(text, 64)
-		if isShare := group.Target > 0 && group.Target <= 1; !isShare {
-			faults = append(faults, fmt.Errorf("the target: %w", badValue([]byte(text), "is not a number above 0 and up to 1; write 0.999 for 99.9%")))
-		}
+	// Only the name of the root matters here, so the text may be in any encoding, and use entities of its own.
+	decoder := xml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(image, nil)))
+	decoder.Strict, decoder.CharsetReader = false, func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	var root struct{ XMLName xml.Name }
+	if decoder.Decode(&root) != nil || root.XMLName.Local != "svg" || root.XMLName.Space == "" {
+		return nil, "", badValue([]byte(path), `is no image that browsers show; save it as PNG, JPEG, GIF, WebP, or SVG in UTF-8 with xmlns="http://www.w3.org/2000/svg"`)
 	}
-	if node := values["current"]; node != nil {
-		var err error
-		if group.Current, err = readText(node, "current query"); err != nil {
-			faults = append(faults, err)
-		} else if strings.TrimSpace(group.Current) == "" {
-			group.Current = ""
-			faults = append(faults, errors.New("the current query is empty; write one, or remove the key"))
-		}
-	}
-	return group, faults
+	return image, web.SVG, nil
 }
 
-// readLength reads a length as Go writes it, such as 1.5h, or as Prometheus does, such as 1w. It returns 0 for any other text.
-func readLength(text string) time.Duration {
-	length, _ := time.ParseDuration(text)
-	withDays, _ := model.ParseDuration(text)
-	return cmp.Or(length, time.Duration(withDays))
+var loadsMore = regexp.MustCompile(`(?i)@import|@font-face|url\(\s*['"]?(https?:)?//`)
+
+func loadCSS(path string, found *findings) string {
+	const variable = "PAGE_CSS_FILE"
+	data, err := readFile(path, "CSS")
+	css, damaged := decodeText(data)
+	switch {
+	case err != nil:
+		found.fault(variable, err)
+	case len(css) > maxCSSBytes:
+		found.fault(variable, badValue([]byte(path), "is over the limit of 64 KiB; keep only the rules that change the page"))
+	case damaged:
+		found.warn(variable, "the file has a byte that is not UTF-8, which is read as U+FFFD; save it as UTF-8")
+	case loadsMore.MatchString(css):
+		found.warn(variable, "the page loads no fonts, no further styles and nothing from other hosts, so browsers will ignore the rule with "+
+			safetext.Quote(loadsMore.FindString(css))+"; remove it, or give an image as a data: URL")
+	}
+	return css
+}
+
+// pageURL is the public address of the status page.
+type pageURL string
+
+func (p *pageURL) UnmarshalText(text []byte) error {
+	u, ok := parseHTTPURL(string(text))
+	if !ok || u.User != nil || bytes.ContainsAny(text, "?#") {
+		return errors.New("not the address of a page; write one such as https://status.example.com/, with no login, ? or #")
+	}
+	*p = pageURL(u.String())
+	return nil
+}
+
+// links is a JSON object of text to URL, in the order written.
+type links []web.Link
+
+func (l *links) UnmarshalText(text []byte) error {
+	root, err := parseJSON(strings.ToValidUTF8(string(text), "\ufffd"))
+	if err != nil || root.Kind != yaml.MappingNode {
+		return errors.New(`not a JSON object of text to URL; write one such as {"Support": "https://example.com/support"}, with no quotes around it`)
+	}
+	for pair := range slices.Chunk(root.Content, 2) {
+		link := web.Link{Text: strings.TrimSpace(pair[0].Value), URL: strings.TrimSpace(pair[1].Value)}
+		if link.Text == "" {
+			return errors.New("a link has no text; give it one as its key")
+		}
+		if fault := linkFault(link.URL); fault != "" {
+			return fmt.Errorf("the link %s %s", safetext.Quote(link.Text), fault)
+		}
+		*l = append(*l, link)
+	}
+	return nil
+}
+
+// linkFault says why the page may not link to an address, or returns "".
+func linkFault(address string) string {
+	u, err := url.Parse(address)
+	switch {
+	case err != nil || !notices.IsSafeLink(address) || u.Host+u.Opaque == "":
+		return "is not an http, https or mailto address; write one such as https://example.com/docs"
+	case u.User != nil:
+		return "has a user name or password, which the page would publish; remove it"
+	}
+	return ""
 }

@@ -1,11 +1,16 @@
 package config
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/web"
 )
 
 func TestPageGroups(t *testing.T) {
@@ -18,10 +23,10 @@ func TestPageGroups(t *testing.T) {
 	}
 	got := mustLoad(t, groups, "STATUS_PAGE=true")
 	want := []PageGroup{
-		{5 * time.Minute, 0.999, 24 * time.Hour, ""},
-		{90 * time.Minute, 1, 168 * time.Hour, "min by (node) (min_over_time(up))"},
-		{24 * time.Hour, 0.5, 90 * time.Minute, "min by (node) (min_over_time(up))"},
-		{5 * time.Minute, 0.999, 24 * time.Hour, ""},
+		{5 * time.Minute, 0.999, 24 * time.Hour, "", status.Display{}},
+		{90 * time.Minute, 1, 168 * time.Hour, "min by (node) (min_over_time(up))", status.Display{}},
+		{24 * time.Hour, 0.5, 90 * time.Minute, "min by (node) (min_over_time(up))", status.Display{}},
+		{5 * time.Minute, 0.999, 24 * time.Hour, "", status.Display{}},
 	}
 	var groupsOnPage []PageGroup
 	for _, group := range got.Groups {
@@ -45,12 +50,17 @@ func TestPageGroups(t *testing.T) {
 
 func TestBadPageKeys(t *testing.T) {
 	for key, want := range map[string]string{
-		`"window": "7m"`: `the window: "7m" is not a length that divides a day`, `"window": 300`: "the window", `"window": "0s"`: "the window",
-		`"window": "-5m"`: "the window", `"window": "1.5s"`: "the window", `"window": "48h"`: "the window", `"window": null`: "the window",
-		`"target": 99.9`: `the target: "99.9" is not a number above 0 and up to 1; write 0.999`, `"target": 0`: "the target",
-		`"target": "NaN"`: "the target", `"target": "99.9%"`: "the target", `"target": [1]`: "the target",
+		`"window": "7m"`: `window: "7m" is not a length that divides a day`, `"window": 300`: "window: ", `"window": "0s"`: "window: ",
+		`"window": "-5m"`: "window: ", `"window": "1.5s"`: "window: ", `"window": "48h"`: "window: ", `"window": null`: "window: ",
+		`"target": 99.9`: `target: "99.9" is not a number above 0 and up to 1; write 0.999`, `"target": 0`: "target: ",
+		`"target": "NaN"`: "target: ", `"target": "99.9%"`: "target: ", `"target": [1]`: "target: ",
 		`"retireAfter": 24`: `retireAfter: "24" is not a length of a minute or more`, `"retireAfter": "-1d"`: "retireAfter",
 		`"retireAfter": "1.5d"`: "retireAfter", `"retireAfter": "30s"`: "retireAfter", `"retireAfter": null`: "retireAfter",
+		`"affectsStatus": "maybe"`: `affectsStatus: "maybe" is not a switch`, `"minOutage": 2`: `minOutage: "2" is not a length`, `"minOutage": "-2m"`: "minOutage",
+		`"rows": ["a"]`: "not an object", `"rows": {"name": "a"}`: "rows: not a list", `"rows": [{"title": "A"}]`: `the key "name" is missing`,
+		`"rows": [{"name": "a"}, {"name": "a"}]`: "is listed on line 1 too", `"rows": [{"name": "a", "target": 99}]`: "target: ",
+		`"rows": [{"name": "a", "hidden": true}]`: `unknown key "hidden"`, `"rows": [{"name": "a", "link": "javascript:x"}]`: "is not an http, https or mailto",
+		`"rows": [{"name": "a", "link": "https://u:secret@example.com"}]`: "link: the value has a user name or password",
 		`"current": " "`: "the current query is empty", `"current": 1`: "the current query is not text",
 		`"current": "avg(up"`: `key "current": the query has a syntax error`,
 	} {
@@ -64,4 +74,59 @@ func TestEqualHeadersAreRefusedOnlyWithThePage(t *testing.T) {
 	mustLoad(t, groups)
 	_, err := load(groups, "STATUS_PAGE=true")
 	wantFaults(t, err, `group "A" (#3): an earlier group has this header`)
+}
+
+func TestHowAGroupIsShown(t *testing.T) {
+	cfg, err := loadFile(t, "- header: A\n  query: "+soundQuery+`
+  description: >
+    Ours
+  affectsStatus: False
+  minOutage: 90s
+  rows:
+    - {name: "https://a/?b", title: API, description: REST, link: "mailto:a@example.com", target: 0.99}
+    - {name: 80, hide: true, title: }
+`)
+	want := status.Display{Description: "Ours", IsBackground: true, MinOutage: 90 * time.Second, Rows: []status.Listing{
+		{Name: "https://a/?b", Title: "API", Description: "REST", Link: "mailto:a@example.com", Target: 0.99}, {Name: "80", Hide: true},
+	}}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, cfg.Groups[0].Page.Display); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func fileWith(t *testing.T, content string) string {
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestTheBrand(t *testing.T) {
+	const svg = `<svg xmlns="http://www.w3.org/2000/svg"/>`
+	for logo, want := range map[string]string{
+		"\x89PNG\r\n\x1a\n": "image/png", svg: web.SVG, "\ufeff<!-- ours -->\r\n" + svg: web.SVG,
+		"<?xml version='1.0' encoding='iso-8859-1'?><!DOCTYPE svg [<!ENTITY ns 'x'>]><svg xmlns='&ns;'>\xfc</svg>": web.SVG,
+	} {
+		cfg := mustLoad(t, "STATUS_PAGE=true", "PAGE_LOGO_FILE="+fileWith(t, logo), "PAGE_CSS_FILE="+fileWith(t, "\ufeffh1 {}"),
+			`PAGE_LINKS={"Support": "mailto:a@example.com", "Docs": "https://example.com/#a"}`)
+		links := []web.Link{{Text: "Support", URL: "mailto:a@example.com"}, {Text: "Docs", URL: "https://example.com/#a"}}
+		if diff := cmp.Diff(web.Brand{Logo: []byte(logo), LogoType: want, CSS: "h1 {}", Links: links}, cfg.Page.Brand); diff != "" || cfg.Warnings != nil {
+			t.Error(diff, cfg.Warnings)
+		}
+	}
+	for setting, want := range map[string]string{
+		"PAGE_LOGO_FILE=" + fileWith(t, "<html>"+svg+"</html>"): "is no image", "PAGE_LOGO_FILE=" + fileWith(t, "<svg/>"): "xmlns", "PAGE_LOGO_FILE=absent": "cannot be read",
+		"PAGE_CSS_FILE=" + fileWith(t, strings.Repeat(" ", 70_000)): "64 KiB", "PAGE_URL=status.example.com": "not the address", "PAGE_URL=https://u:p@example.com": "no login",
+		`PAGE_LINKS=["https://example.com"]`: "not a JSON object", `PAGE_LINKS={"A": "/docs"}`: `the link "A" is not an http`, `PAGE_LINKS={"": "https://example.com"}`: "no text",
+	} {
+		_, err := load("STATUS_PAGE=true", setting)
+		wantFaults(t, err, want)
+	}
+	if got := mustLoad(t, "STATUS_PAGE=true", "PAGE_CSS_FILE="+fileWith(t, "@import url(a.css);")).Warnings; len(got) != 1 || !strings.Contains(got[0], `"@import"`) {
+		t.Errorf("warnings: %q", got)
+	}
 }

@@ -25,7 +25,7 @@ func parseYAML(text string) (root *yaml.Node, err error) {
 			return nil, fmt.Errorf("line %d: %s", badYAMLLine(text), safetext.Excerpt(problem))
 		case doc.Content[0].Tag == nullTag: // a stray ---
 		case root != nil:
-			return nil, fmt.Errorf("line %d: a second document starts, but all groups belong in one list", doc.Line)
+			return nil, fmt.Errorf("line %d: a second document starts, but everything belongs in one list", doc.Line)
 		default:
 			root = doc.Content[0]
 		}

@@ -47,7 +47,7 @@ func (s *Service) render(view nodes.View) *renderedView {
 
 // AddRoutes adds the node view's routes to mux. They answer from the latest poll, and never ask a source.
 func (s *Service) AddRoutes(mux *http.ServeMux) {
-	policy := web.SecurityPolicy()
+	policy := web.SecurityPolicy(web.Brand{}, nil)
 	for _, route := range s.routes() {
 		mux.HandleFunc("GET "+route.path, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Security-Policy", policy)

@@ -14,10 +14,16 @@ const (
 	fairShare = 5
 )
 
-// Outage is an outage of one row.
+// Outage is an outage of one row, or a report of many.
 type Outage struct {
 	timeline.Outage
 	Group, Name string
+	Title       string  // of the row
+	Rows        int     // 1, or more in a report of several rows' outages, which has no name or title
+	Planned     float64 // the seconds of its downtime that lie in maintenance
+	// IsExcused keeps it out of the overall state, the feed and the incidents. Its group is in the
+	// background, or it lies within maintenance, or its time outside that is under the group's MinOutage.
+	IsExcused bool
 	// State is the row's while the outage is open. If that is Unknown, the row has been silent since the outage's end.
 	State   State
 	IsRough bool // its times are right only to a window
@@ -32,6 +38,17 @@ type Outage struct {
 
 // IsSilent reports whether the outage is open, but its row has no fresh reading.
 func (o Outage) IsSilent() bool { return o.Open && o.State == Unknown }
+
+// IsPlanned reports whether all of the outage's downtime lies in maintenance.
+func (o Outage) IsPlanned() bool { return o.Planned > 0 && o.Planned == o.Downtime }
+
+// IsMajor reports whether the row is down now, or for an outage that has ended, was down on average.
+func (o Outage) IsMajor() bool {
+	if o.Open {
+		return o.State == Down
+	}
+	return o.Downtime > (1-downBelow)*float64(o.Secs())
+}
 
 // Outages is a list of outages, newest first.
 type Outages struct {
@@ -71,11 +88,11 @@ func (o Outages) Limit(n int) Outages {
 	return Outages{List: kept, Cut: true, Incomplete: o.Incomplete}
 }
 
-// mergeOutages joins the lists of several groups. Equal starts keep the order of the groups.
-func mergeOutages(groups []Group) (all Outages) {
+// mergeOutages joins a list of each group. Equal starts keep the order of the groups.
+func mergeOutages(groups []Group, of func(Group) Outages) (all Outages) {
 	for _, group := range groups {
-		all.List = append(all.List, group.Outages.List...)
-		all.Cut, all.Incomplete = all.Cut || group.Outages.Cut, all.Incomplete || group.Outages.Incomplete
+		list := of(group)
+		all.List, all.Cut, all.Incomplete = append(all.List, list.List...), all.Cut || list.Cut, all.Incomplete || list.Incomplete
 	}
 	slices.SortStableFunc(all.List, func(a, b Outage) int { return cmp.Compare(b.From, a.From) })
 	return all.Limit(MaxOutages)

@@ -20,7 +20,8 @@ const (
 // Day is a day of the past that should be read, as far as the rounds do not cover it.
 type Day struct {
 	timeline.Period
-	fingerprint uint64 // of what decides how it is read
+	Edges       []int64 // where maintenance starts or ends, so that the downtime on either side must be kept apart
+	fingerprint uint64  // of what decides how it is read
 }
 
 // IsOver reports whether the whole day is to be read.
@@ -45,11 +46,13 @@ func (r *Record) DaysDue(now time.Time) (due []Day) {
 		if i < r.grid.Days {
 			day.fingerprint += r.fingerprint[i]
 		}
+		day.Edges = r.planned.Edges(timeline.Period{From: start, To: start + daySecs})
 		last, recheck := r.days[start], pastRecheck
 		if last.at.Unix() < start+daySecs+settleSecs {
 			recheck = recentRecheck
 		}
-		if day.Secs() > 0 && (r.unread(start).Secs() > 0 || last.fingerprint != day.fingerprint || now.Sub(last.at) >= recheck) {
+		hasChanged := last.fingerprint != day.fingerprint || !slices.Equal(last.Edges, day.Edges)
+		if day.Secs() > 0 && (r.unread(start).Secs() > 0 || hasChanged || now.Sub(last.at) >= recheck) {
 			due = append(due, day)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/timeline"
 )
 
@@ -20,6 +21,7 @@ const (
 type Settings struct {
 	timeline.Rules
 	Header      string
+	Display     Display
 	HistoryOnly bool // the group has no query for states and outages
 	// CanHideOutages means that a row may have an outage on a day whose value is 1.
 	CanHideOutages bool
@@ -32,6 +34,8 @@ type Settings struct {
 // Record is all that is known about one group. It is not safe for concurrent use.
 type Record struct {
 	settings Settings
+	listings Listings
+	planned  notices.Planned
 	rows     map[string]*facts
 
 	grid        history.Grid
@@ -66,7 +70,7 @@ func (f *facts) sharesName() bool { return f.isTwinInHistory || f.isTwinNow }
 
 // NewRecord returns a Record that knows nothing.
 func NewRecord(settings Settings) *Record {
-	return &Record{settings: settings, rows: map[string]*facts{}, days: map[int64]dayRead{}}
+	return &Record{settings: settings, listings: settings.Display.Listings(), rows: map[string]*facts{}, days: map[int64]dayRead{}}
 }
 
 // Len returns the number of row names.
@@ -77,6 +81,9 @@ func (r *Record) IsEmpty() bool { return r.historyAt.IsZero() && r.latest.To == 
 
 // Grid returns the grid of the history, and when that was fetched. Both are zero if there is none.
 func (r *Record) Grid() (history.Grid, time.Time) { return r.grid, r.historyAt }
+
+// SetPlanned takes the group's maintenance. A day on which that has changed becomes due, since its outages must be divided anew.
+func (r *Record) SetPlanned(planned notices.Planned) { r.planned = planned }
 
 func (r *Record) row(name string) *facts {
 	if r.rows[name] == nil {
@@ -209,8 +216,9 @@ func (r *Record) trim() {
 			long = append(long, row)
 		}
 	}
+	edges := r.planned.Edges(timeline.Period{To: r.latest.To})
 	for _, row := range long {
-		row.timeline = r.settings.Trim(row.timeline, min(max(maxSpansInGroup/len(long), minSpans), maxSpans))
+		row.timeline = r.settings.Trim(row.timeline, min(max(maxSpansInGroup/len(long), minSpans), maxSpans), edges...)
 	}
 }
 

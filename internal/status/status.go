@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/timeline"
 )
 
@@ -22,12 +23,13 @@ type State int
 const (
 	Unknown State = iota
 	Operational
+	Maintenance // is shown in place of the state that was measured, which is never this one
 	Degraded
 	Down
 )
 
 func (s State) String() string {
-	return [...]string{Unknown: "unknown", Operational: "operational", Degraded: "degraded", Down: "down"}[s]
+	return [...]string{Unknown: "unknown", Operational: "operational", Maintenance: "maintenance", Degraded: "degraded", Down: "down"}[s]
 }
 
 const downBelow = 0.5
@@ -45,40 +47,19 @@ func StateOf(value, target float64) State {
 	return Degraded
 }
 
+// StateFor returns the state that an open incident stands for, or Unknown if it stands for none.
+func StateFor(impact notices.Impact) State {
+	return [...]State{notices.None: Unknown, notices.Minor: Degraded, notices.Major: Down, notices.Critical: Down}[impact]
+}
+
 // IsOdd reports whether a value is so far outside 0 to 1 that the page can make nothing of it.
 func IsOdd(value float64) bool { return !math.IsNaN(value) && math.IsNaN(timeline.Share(value)) }
 
-// Overview is everything that the status page shows at one moment. It never changes.
-type Overview struct {
-	GeneratedAt time.Time
-	Grid        history.Grid
-	Groups      []Group
-	Summary     Summary // of all groups
-	Outages     Outages // of all groups
-}
-
-// NewOverview sums up some groups, which must lie on the grid.
-func NewOverview(now time.Time, grid history.Grid, groups []Group) *Overview {
-	overview := &Overview{GeneratedAt: now, Grid: grid, Groups: groups, Outages: mergeOutages(groups)}
-	for _, group := range groups {
-		overview.Summary.Add(group.Summary)
-	}
-	return overview
-}
-
-// Stale reports whether any group is stale.
-func (o Overview) Stale() bool {
-	for _, group := range o.Groups {
-		if group.Stale {
-			return true
-		}
-	}
-	return false
-}
-
-// Group is a header and its rows: those of the history in the store's order, then those first seen today.
+// Group is a header and its rows: the listed ones, then those of the history in the store's order, then those first seen today.
 type Group struct {
 	Header      string
+	Display     Display
+	Listings    Listings // of the Display
 	Target      float64
 	HistoryOnly bool      // the group has no query for states and outages
 	Stale       bool      // its daily query has failed
@@ -87,6 +68,8 @@ type Group struct {
 	Rows        []Row
 	Summary     Summary
 	Outages     Outages
+	// Reports is the outages that subscribers hear of. Many that began together are one.
+	Reports Outages
 }
 
 // Row is one named row of the page. A value that is missing is NaN.
@@ -94,12 +77,33 @@ type Row struct {
 	Name         string
 	Values       history.Values // of the completed days
 	Today, Now   float64
-	State        State
+	State        State // as measured
 	Availability Availability
-	Since        int64 // the start of its open outage, or 0
-	Retired      bool  // it has had no data for so long that it no longer counts
+	Planned      []PlannedDay // the days with downtime in maintenance, oldest first
+	Since        int64        // the start of its open outage, or 0
+	Retired      bool         // it has had no data for so long that it no longer counts
 	// SharesName means that another row has this name, so its today, state and outages are unknown.
-	SharesName bool
+	SharesName    bool
+	InMaintenance bool
+	IsExcused     bool // its open outage is: see Outage.IsExcused
+}
+
+// PlannedDay is a day on which a row was down in maintenance.
+type PlannedDay struct {
+	Day      int     // its place on the grid, with today after the last
+	Downtime float64 // the seconds that were planned
+	Rest     float64 // the row's share outside maintenance, or NaN if it had no such time
+}
+
+// IsTroubled reports whether the row has an open outage, and is not in maintenance.
+func (r Row) IsTroubled() bool { return Summarize(r).Troubled() > 0 }
+
+// Shown returns the state that the row reads.
+func (r Row) Shown() State {
+	if r.InMaintenance {
+		return Maintenance
+	}
+	return r.State
 }
 
 // HasValue reports whether match holds for any of the row's values.

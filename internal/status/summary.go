@@ -1,33 +1,15 @@
 package status
 
-import (
-	"math"
-
-	"github.com/cluster-health/cluster-health/internal/timeline"
-)
-
-// Availability is a mean of shares, each weighted by the time in which there was data.
-type Availability struct {
-	ObservedSecs int64
-	lostSecs     float64
-}
-
-// Include adds a value that stands for some seconds. A value that is no share is left out.
-func (a *Availability) Include(value float64, secs int64) {
-	if share := timeline.Share(value); !math.IsNaN(share) {
-		a.ObservedSecs, a.lostSecs = a.ObservedSecs+secs, a.lostSecs+(1-share)*float64(secs)
-	}
-}
-
-// Value returns the mean, from 0 to 1, or NaN if no time was observed.
-func (a Availability) Value() float64 { return max(1-a.lostSecs/float64(a.ObservedSecs), 0) }
+import "slices"
 
 // Summary is the state and the availability of one row, or of many together.
 type Summary struct {
-	Counts  [Down + 1]int // of the rows that are not retired, by state
+	Counts  [Down + 1]int // of the rows that are not retired, by the state that they read
 	Retired int
 	// Silent is how many of the unknown rows were in an outage when last heard of.
 	Silent int
+	// Excused is how many rows have a fresh reading, but do not count by it: those in maintenance, and see Outage.IsExcused.
+	Excused int
 	// EmptyGroups is how many groups have no row but retired ones.
 	EmptyGroups  int
 	Availability Availability // of all rows, retired ones too
@@ -41,10 +23,13 @@ func Summarize(rows ...Row) (all Summary) {
 		if row.Retired {
 			one.Retired = 1
 		} else {
-			one.Counts[row.State] = 1
+			one.Counts[row.Shown()] = 1
 		}
-		if row.State == Unknown && row.Since != 0 {
+		if row.Shown() == Unknown && row.Since != 0 {
 			one.Silent = 1
+		}
+		if row.InMaintenance && row.State != Unknown {
+			one.Excused = 1
 		}
 		all.Add(one)
 	}
@@ -56,26 +41,39 @@ func (s *Summary) Add(other Summary) {
 	for state, count := range other.Counts {
 		s.Counts[state] += count
 	}
-	s.Retired, s.Silent, s.EmptyGroups = s.Retired+other.Retired, s.Silent+other.Silent, s.EmptyGroups+other.EmptyGroups
-	s.Availability.ObservedSecs += other.Availability.ObservedSecs
-	s.Availability.lostSecs += other.Availability.lostSecs
+	s.Retired, s.Silent = s.Retired+other.Retired, s.Silent+other.Silent
+	s.Excused, s.EmptyGroups = s.Excused+other.Excused, s.EmptyGroups+other.EmptyGroups
+	s.Availability.Add(other.Availability)
 	s.LongestSecs = max(s.LongestSecs, other.LongestSecs)
 }
 
-// State returns the worst known state. While any outage is open, that is never Operational.
-func (s Summary) State() State {
+// Measured returns the worst known state of the rows that count. While any of those has an open outage, that is never Operational.
+func (s Summary) Measured() State {
 	switch {
 	case s.Counts[Down] > 0:
 		return Down
 	case s.Counts[Degraded] > 0:
 		return Degraded
-	case s.Counts[Operational] > 0 && s.Silent == 0:
+	case s.Known() > 0 && s.Silent == 0:
 		return Operational
 	}
 	return Unknown
 }
 
-// Troubled returns how many rows have an open outage.
+// State is Measured, or Maintenance if some rows are in that and no others are in trouble.
+func (s Summary) State() State {
+	if s.Counts[Maintenance] > 0 && s.Troubled() == 0 {
+		return Maintenance
+	}
+	return s.Measured()
+}
+
+// Known returns how many rows have a fresh reading.
+func (s Summary) Known() int {
+	return s.Counts[Operational] + s.Counts[Degraded] + s.Counts[Down] + s.Excused
+}
+
+// Troubled returns how many rows have an open outage, and are not in maintenance.
 func (s Summary) Troubled() int { return s.Counts[Down] + s.Counts[Degraded] + s.Silent }
 
 // SummaryByName returns a Summary for each row name. Rows that share a name are summarized together.
@@ -87,4 +85,29 @@ func (g Group) SummaryByName() map[string]Summary {
 		summaries[row.Name] = summary
 	}
 	return summaries
+}
+
+// DailyMeans returns the mean of some rows on each day, with today last, and the same for the days with downtime in maintenance.
+func DailyMeans(rows []Row) (values []float64, planned []PlannedDay) {
+	today := rows[0].Values.Len()
+	means, rests, downtimes := make([]Availability, today+1), make([]Availability, today+1), make([]float64, today+1)
+	for _, row := range rows {
+		include := func(day int, value float64) {
+			means[day].Include(value, 1)
+			if i := slices.IndexFunc(row.Planned, func(p PlannedDay) bool { return p.Day == day }); i >= 0 {
+				value, downtimes[day] = row.Planned[i].Rest, downtimes[day]+row.Planned[i].Downtime
+			}
+			rests[day].Include(value, 1)
+		}
+		for day, value := range row.Values.WithData() {
+			include(day, value)
+		}
+		include(today, row.Today)
+	}
+	for day, mean := range means {
+		if values = append(values, mean.Value()); downtimes[day] > 0 {
+			planned = append(planned, PlannedDay{Day: day, Downtime: downtimes[day] / float64(mean.ObservedSecs), Rest: rests[day].Value()})
+		}
+	}
+	return values, planned
 }

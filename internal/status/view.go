@@ -12,7 +12,8 @@ import (
 // view reads a Record at one moment.
 type view struct {
 	*Record
-	shown       history.Grid      // the page's grid, which is newer than the record's if that is stale
+	shown       history.Grid // the page's grid, which is newer than the record's if that is stale
+	now         int64
 	hasStates   bool              // the latest round has succeeded, and not too long ago
 	unreadParts []timeline.Period // of the shown days and today
 	outages     Outages
@@ -20,32 +21,62 @@ type view struct {
 
 // Group returns what the page shows of the group at a time, with its days on the given grid.
 func (r *Record) Group(grid history.Grid, now time.Time) Group {
-	v := view{Record: r, shown: grid, hasStates: now.Before(r.StatesExpire())}
+	v := view{Record: r, shown: grid, now: now.Unix(), hasStates: now.Before(r.StatesExpire())}
 	for start := grid.Start; start <= max(grid.End(), r.recentFrom) && !r.settings.HistoryOnly; start += daySecs {
 		if part := r.unread(start); part.Secs() > 0 {
 			v.unreadParts = append(v.unreadParts, part)
 		}
 	}
 
-	rows := make([]Row, 0, len(r.rows))
-	for _, daily := range r.history {
-		rows = append(rows, v.row(daily.Name, daily.Values))
-	}
-	noHistory := history.NoData(grid.Days)
-	for _, name := range v.namesWithNoHistory() {
-		rows = append(rows, v.row(name, noHistory))
-	}
+	rows := v.allRows()
 	summary := Summarize(rows...)
 	if summary.Retired == len(rows) {
 		summary.EmptyGroups = 1
 	}
 	slices.SortFunc(v.outages.List, newestFirst)
 	v.outages.Incomplete = len(v.unreadParts) > 0 || !r.settings.HistoryOnly && !v.hasStates
-	return Group{
-		Header: r.settings.Header, Target: r.settings.Target, HistoryOnly: r.settings.HistoryOnly,
-		Stale: r.isStale, HistoryAt: r.historyAt, LacksStates: r.hasFailed || r.latest.To != 0 && !v.hasStates,
-		Rows: rows, Summary: summary, Outages: v.outages.Limit(MaxOutages),
+	group := r.EmptyGroup()
+	group.Stale, group.HistoryAt, group.LacksStates = r.isStale, r.historyAt, r.hasFailed || r.latest.To != 0 && !v.hasStates
+	group.Rows, group.Summary = rows, summary
+	group.Outages, group.Reports = v.outages.Limit(MaxOutages), v.outages.reports(r.settings.Window).Limit(MaxOutages)
+	return group
+}
+
+// EmptyGroup returns the group as its settings alone describe it.
+func (r *Record) EmptyGroup() Group {
+	return Group{Header: r.settings.Header, Display: r.settings.Display, Listings: r.listings, Target: r.settings.Target, HistoryOnly: r.settings.HistoryOnly}
+}
+
+// allRows works out the rows that are not hidden, in the order of Group.Rows.
+func (v *view) allRows() []Row {
+	rows, listed := make([]Row, 0, len(v.rows)), map[string][]history.Values{}
+	for _, daily := range v.history {
+		if v.listings.Has(daily.Name) {
+			listed[daily.Name] = append(listed[daily.Name], daily.Values)
+		}
 	}
+	noHistory := history.NoData(v.shown.Days)
+	for _, listing := range v.settings.Display.Rows {
+		if listed[listing.Name] == nil {
+			listed[listing.Name] = []history.Values{noHistory}
+		}
+		for _, values := range listed[listing.Name] {
+			if !listing.Hide {
+				rows = append(rows, v.row(listing.Name, values))
+			}
+		}
+	}
+	for _, daily := range v.history {
+		if !v.listings.Has(daily.Name) {
+			rows = append(rows, v.row(daily.Name, daily.Values))
+		}
+	}
+	for _, name := range v.namesWithNoHistory() {
+		if !v.listings.Has(name) {
+			rows = append(rows, v.row(name, noHistory))
+		}
+	}
+	return rows
 }
 
 // namesWithNoHistory returns the rows first seen since the last completed day.
@@ -61,27 +92,31 @@ func (v *view) namesWithNoHistory() (names []string) {
 
 // row works out a row, and adds its outages to the view's.
 func (v *view) row(name string, values history.Values) Row {
-	known := *v.rows[name]
-	if known.sharesName() {
-		known = facts{isTwinNow: true, today: math.NaN(), now: math.NaN()}
+	known := facts{today: math.NaN(), now: math.NaN()}
+	if found := v.rows[name]; found != nil && found.sharesName() {
+		known.isTwinNow = true
+	} else if found != nil {
+		known = *found
 	}
 	known.values = values
+	target, planned := v.listings.Target(name, v.settings.Target), v.planned.For(name)
 	row := Row{Name: name, Values: v.onShownGrid(values), Today: v.value(&known, v.shown.End()), Now: math.NaN(), SharesName: known.sharesName()}
 	if v.hasStates {
 		row.Now = known.now
 	}
-	row.Retired = math.IsNaN(known.now) && v.seenUntil(&known)-v.lastData(&known) >= v.settings.RetireAfter
-	row.State = min(StateOf(row.Now, v.settings.Target), Operational) // Only an outage makes it worse.
+	row.Retired = !v.listings.Has(name) && math.IsNaN(known.now) && v.seenUntil(&known)-v.lastData(&known) >= v.settings.RetireAfter
+	row.InMaintenance = !row.Retired && planned.SecsWithin(timeline.Period{From: v.now, To: v.now + 1}) > 0
+	row.State = min(StateOf(row.Now, target), Operational) // Only an outage makes it worse.
 
-	outages, downtime := v.settings.Outages(known.timeline), 0.0
+	outages, unplanned := v.settings.Outages(known.timeline), 0.0
 	for i, found := range outages {
-		outage := v.outage(name, found)
-		outage.newer, downtime = len(outages)-1-i, downtime+found.Downtime
+		outage := v.outage(name, found, known.timeline, planned)
+		outage.newer, unplanned = len(outages)-1-i, unplanned+outage.Downtime-outage.Planned
 		if outage.Open = found.Open && !row.Retired; outage.Open {
 			if row.State != Unknown {
-				row.State = max(StateOf(row.Now, v.settings.Target), Degraded)
+				row.State = max(StateOf(row.Now, target), Degraded)
 			}
-			row.Since, outage.State = outage.From, row.State
+			row.Since, row.IsExcused, outage.State = outage.From, outage.IsExcused, row.State
 		}
 		if outage.Open || !outage.IsStartUnknown {
 			v.outages.List = append(v.outages.List, outage)
@@ -90,19 +125,27 @@ func (v *view) row(name string, values history.Values) Row {
 	v.outages.Cut = v.outages.Cut || known.timeline.IsTrimmed()
 
 	// The days can be perfect beside an outage, when they come from another query or are a moment older.
-	if row.Availability = v.availability(&known); row.Availability.Value() >= 1-history.Epsilon {
-		row.Availability.lostSecs = downtime
+	if row.Availability, row.Planned = v.availability(&known, planned, target); row.Availability.Value() >= 1-history.Epsilon {
+		row.Availability.lostSecs = unplanned
 	}
 	return row
 }
 
-func (v *view) outage(name string, found timeline.Outage) Outage {
+func (v *view) outage(name string, found timeline.Outage, t timeline.Timeline, planned timeline.Periods) Outage {
 	before := timeline.Period{From: found.After, To: found.From}
 	isUnknown := slices.ContainsFunc(v.unreadParts, func(part timeline.Period) bool { return part.Intersect(before).Secs() > 0 })
-	return Outage{
-		Outage: found, Group: v.settings.Header, Name: name, IsRough: v.settings.IsRough,
+	outage := Outage{
+		Outage: found, Group: v.settings.Header, Name: name, Title: v.listings.Title(name), Rows: 1, IsRough: v.settings.IsRough,
 		BeganEarlier: isUnknown || found.From <= v.shown.Start, IsStartUnknown: isUnknown, IsStartComing: isUnknown && !v.isStale && !v.hasPastFailed,
 	}
+	unplannedSecs := found.Secs() - planned.SecsWithin(found.Period)
+	if _, outage.Planned = t.TotalsWithin(found.Period, planned); unplannedSecs == 0 {
+		outage.Planned = found.Downtime // to the last digit
+	}
+	// One whose start is not known yet may well be long enough.
+	isShort := !isUnknown && time.Duration(unplannedSecs)*time.Second < v.settings.Display.MinOutage
+	outage.IsExcused = v.settings.Display.IsBackground || unplannedSecs == 0 || isShort
+	return outage
 }
 
 // onShownGrid returns a row's days as they lie on the page's grid.
@@ -117,16 +160,6 @@ func (v *view) onShownGrid(values history.Values) history.Values {
 	return history.ValuesOf(days...)
 }
 
-// observed returns the seconds of a day in which a row had data, given that the day has a value.
-// Where the timeline cannot tell, the value stands for the whole day.
-func (v *view) observed(row *facts, day timeline.Period) int64 {
-	_, isRead := v.days[day.From]
-	if secs, _ := row.timeline.Totals(day); secs > 0 && (isRead || v.recentFrom <= day.From) {
-		return secs
-	}
-	return day.Secs()
-}
-
 // todaySoFar returns the time since the last completed day, as far as the rounds have read.
 func (v *view) todaySoFar() timeline.Period {
 	start := v.grid.End()
@@ -134,30 +167,6 @@ func (v *view) todaySoFar() timeline.Period {
 		start = v.shown.End()
 	}
 	return timeline.Period{From: start, To: max(start, v.latest.To)}
-}
-
-// availability is the mean of a row's days and today, each weighted by the time in which the row had data.
-func (v *view) availability(row *facts) (mean Availability) {
-	for day, value := range row.values.WithData() {
-		start := v.grid.Start + int64(day)*daySecs
-		mean.Include(value, v.observed(row, timeline.Period{From: start, To: start + daySecs}))
-	}
-	for start := v.grid.Start; v.settings.CanLackValues && start < v.grid.End(); start += daySecs {
-		observed, downtime := row.timeline.Totals(timeline.Period{From: start, To: start + daySecs})
-		if math.IsNaN(v.value(row, start)) && downtime > 0 {
-			mean.Include(max(1-downtime/float64(observed), 0), observed)
-		}
-	}
-	today := v.todaySoFar()
-	observed, downtime := row.timeline.Totals(today)
-	switch value := v.value(row, today.From); {
-	case observed == 0:
-	case !math.IsNaN(value):
-		mean.Include(value, v.observed(row, today))
-	case row.timeline.LastReading() > today.From:
-		mean.Include(max(1-downtime/float64(observed), 0), observed)
-	}
-	return mean
 }
 
 // lastData returns the latest time at which a row may have had data.

@@ -3,6 +3,7 @@ package statuspage
 import (
 	"io"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -64,6 +65,8 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 		ObservedSecs int64   `json:"observedSecs"`
 		Since        *string `json:"since"`
 		Retired      bool    `json:"retired"`
+		Title        string  `json:"title"`
+		Maintenance  bool    `json:"maintenance"`
 	}
 	type group struct {
 		Header string `json:"header"`
@@ -79,6 +82,7 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 				Name: r.Name, Status: r.State.String(), Uptime: value(uptime), DaysWithData: days,
 				Today: value(r.Today), Values: values(r.Values), OutOfRange: r.HasValue(history.OutOfRange),
 				Availability: value(r.Availability.Value()), ObservedSecs: r.Availability.ObservedSecs, Since: timeIf(r.Since != 0, r.Since), Retired: r.Retired,
+				Title: g.Listings.Title(r.Name), Maintenance: r.InMaintenance,
 			}
 		}
 	}
@@ -92,7 +96,7 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 	}{
 		GeneratedAt: format.RFC3339(overview.GeneratedAt.Unix()), Stale: overview.Stale(),
 		Start: format.RFC3339(overview.Grid.Start), Days: overview.Grid.Days,
-		Status: overview.Summary.State().String(), Groups: groups,
+		Status: max(overview.Summary.Measured(), overview.Announced()).String(), Groups: groups,
 	})
 }
 
@@ -104,16 +108,61 @@ func outagesJSON(w io.Writer, overview *status.Overview) error {
 		End          *string `json:"end"`
 		DowntimeSecs int64   `json:"downtimeSecs"`
 		SilentSince  *string `json:"silentSince"`
+		PlannedSecs  int64   `json:"plannedSecs"`
 	}
 	outages := make([]outage, len(overview.Outages.List))
 	for i, o := range overview.Outages.List {
 		outages[i] = outage{
 			Group: o.Group, Name: o.Name, Start: format.RFC3339(o.From), End: timeIf(!o.Open, o.To),
-			DowntimeSecs: rounded(o.Downtime), SilentSince: timeIf(o.IsSilent(), o.To),
+			DowntimeSecs: format.Round(o.Downtime), SilentSince: timeIf(o.IsSilent(), o.To), PlannedSecs: format.Round(o.Planned),
 		}
 	}
 	return writeJSON(w, struct {
 		Truncated bool     `json:"truncated"`
 		Outages   []outage `json:"outages"`
 	}{overview.Outages.Cut || overview.Outages.Incomplete, outages})
+}
+
+func noticesJSON(w io.Writer, overview *status.Overview) error {
+	type target struct {
+		Group string  `json:"group"`
+		Name  *string `json:"name"`
+	}
+	type update struct {
+		At     string `json:"at"`
+		Status string `json:"status"`
+		Text   string `json:"text"`
+		HTML   string `json:"html"`
+	}
+	type notice struct {
+		ID      string   `json:"id"`
+		Title   string   `json:"title"`
+		Status  string   `json:"status"`
+		Impact  string   `json:"impact"`
+		Start   string   `json:"start"`
+		End     *string  `json:"end"`
+		Text    string   `json:"text"`
+		HTML    string   `json:"html"`
+		Affects []target `json:"affects"`
+		Updates []update `json:"updates"`
+	}
+	all := make([]notice, len(overview.Notices.Posts))
+	for i, post := range overview.Notices.Posts {
+		event := post.Current()
+		all[i] = notice{
+			ID: post.ID, Title: post.Title, Status: event.Status.String(), Impact: post.ImpactName(), Text: post.Text.Markdown, HTML: post.Text.HTML,
+			Start: format.RFC3339(event.From), End: timeIf(event.HasEnd(), event.To),
+		}
+		for _, affected := range overview.Affected(post.Notice) {
+			one := target{Group: affected.Group}
+			if affected.Name != "" {
+				one.Name = &affected.Name
+			}
+			all[i].Affects = append(all[i].Affects, one)
+		}
+		for _, u := range slices.Backward(post.Updates) {
+			all[i].Updates = append(all[i].Updates, update{At: format.RFC3339(u.At), Status: u.Status.String(), Text: u.Text.Markdown, HTML: u.Text.HTML})
+		}
+	}
+	return writeJSON(w, map[string]any{"notices": all})
 }

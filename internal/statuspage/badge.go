@@ -25,9 +25,9 @@ const (
 )
 
 // drawBadge draws the availability, coloured by state. Any state but operational is also written out.
-func drawBadge(label string, summary status.Summary) []byte {
+func drawBadge(label string, state status.State, summary status.Summary) []byte {
 	label = safetext.Printable(label)
-	state, message := summary.State(), percent(summary.Availability.Value())
+	message := percent(summary.Availability.Value())
 	if summary.LongestSecs > 0 {
 		message += " over " + observed(summary.LongestSecs)
 	} else if state == status.Operational {

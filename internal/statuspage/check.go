@@ -25,11 +25,18 @@ type Checker struct {
 	OnName    func(history.GroupID, series.Label) // as in Options
 }
 
-// Check tries the page's queries for a group whose daily results are given. It returns a phrase that says what the
-// page would show, and any warnings. A failed query is only a warning, since /health does not depend on it.
-func (c *Checker) Check(ctx context.Context, group Group, daily history.Group) (summary string, warnings []string) {
+// Checked is what trying the page's queries has shown.
+type Checked struct {
+	Summary  string   // a phrase that says what the page would show
+	Names    []string // of the rows that have recent readings
+	Warnings []string
+}
+
+// Check tries the page's queries for a group whose daily results are given.
+// A failed query is only a warning, since /health does not depend on it.
+func (c *Checker) Check(ctx context.Context, group Group, daily history.Group) (result Checked) {
 	if group.isHistoryOnly() {
-		return "history alone", nil
+		return Checked{Summary: "history alone"}
 	}
 	var fault error // the latest that a query has gone on after
 	q := querier{
@@ -38,7 +45,7 @@ func (c *Checker) Check(ctx context.Context, group Group, daily history.Group) (
 		warn:   func(err error) { fault = err },
 	}
 	warn := func(purpose string, err error) {
-		warnings = append(warnings, fmt.Sprintf("the status page's query for %s fails: %v", purpose, err))
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the status page's query for %s fails: %v", purpose, err))
 	}
 	describe := func(purpose string, count int, err error) string {
 		if err == nil && count == 0 {
@@ -51,27 +58,28 @@ func (c *Checker) Check(ctx context.Context, group Group, daily history.Group) (
 		return format.PlainCount(count, "value") + " for " + purpose
 	}
 
-	summary = "today is unknown"
+	result.Summary = "today is unknown"
 	if group.IsShortenable {
 		today, err := q.lastValues(ctx, query.Rows{}, group.todayQuery(time.Now()), group.todayRange(c.Grid.End()))
-		summary = describe("today", len(today), err)
+		result.Summary = describe("today", len(today), err)
 	}
-	now, warningsBefore := time.Now(), len(warnings)
+	now, warningsBefore := time.Now(), len(result.Warnings)
 	_, recent, err := group.readRecent(ctx, q, now)
+	result.Names = slices.Sorted(maps.Keys(recent))
 	var current []status.Reading
-	for _, name := range slices.Sorted(maps.Keys(recent)) {
+	for _, name := range result.Names {
 		if value := recent[name].Now; !math.IsNaN(value) {
 			current = append(current, status.Reading{Name: name, Value: value})
 		}
 	}
-	summary += ", " + describe("now", len(current), err)
-	if len(warnings) > warningsBefore || len(current)+len(daily.Rows) == 0 {
-		return summary, warnings
+	result.Summary += ", " + describe("now", len(current), err)
+	if len(result.Warnings) > warningsBefore || len(current)+len(daily.Rows) == 0 {
+		return result
 	}
 	if fault != nil {
-		warnings = append(warnings, fault.Error())
+		result.Warnings = append(result.Warnings, fault.Error())
 	}
-	warnings = append(warnings, status.CurrentWarnings(daily, current)...)
+	result.Warnings = append(result.Warnings, status.CurrentWarnings(daily, current)...)
 
 	gaps, err := status.GapWarning(daily, c.Grid, now, group.rules(), func(r series.Range, visit visitor) error {
 		return q.run(ctx, group.source().Readings(group.Window, query.Rows{}), r, visit)
@@ -79,7 +87,7 @@ func (c *Checker) Check(ctx context.Context, group Group, daily history.Group) (
 	if err != nil {
 		warn("outages", err)
 	} else if gaps != "" {
-		warnings = append(warnings, gaps)
+		result.Warnings = append(result.Warnings, gaps)
 	}
-	return summary, warnings
+	return result
 }

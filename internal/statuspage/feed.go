@@ -1,14 +1,20 @@
 package statuspage
 
 import (
+	"cmp"
 	"encoding/xml"
-	"fmt"
+	"html"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/ids"
+	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
+// feedEntries is how many outages the feed has, and how many entries about notices, apart from any that are open.
 const feedEntries = 100
 
 type atomLink struct {
@@ -16,13 +22,18 @@ type atomLink struct {
 	Href string `xml:"href,attr"`
 }
 
+type atomContent struct {
+	Type string `xml:"type,attr,omitempty"`
+	Text string `xml:",chardata"`
+}
+
 type atomEntry struct {
-	ID        string   `xml:"id"`
-	Title     string   `xml:"title"`
-	Published string   `xml:"published"`
-	Updated   string   `xml:"updated"`
-	Link      atomLink `xml:"link"`
-	Content   string   `xml:"content"`
+	ID        string      `xml:"id"`
+	Title     string      `xml:"title"`
+	Published string      `xml:"published"`
+	Updated   string      `xml:"updated"`
+	Link      atomLink    `xml:"link"`
+	Content   atomContent `xml:"content"`
 }
 
 type atomFeed struct {
@@ -35,31 +46,19 @@ type atomFeed struct {
 	Entries []atomEntry `xml:"entry"`
 }
 
-// feed renders the open and the newest outages as an Atom feed. An entry's text does not follow
-// a running outage, so a subscriber hears of it when it begins and when it ends.
+// feed renders the outages and the notices as an Atom feed, newest first.
 func (s site) feed(w io.Writer, overview *status.Overview) error {
-	if overview == nil {
-		overview = &status.Overview{}
+	id := ids.Of("feed", s.title)
+	if s.url != "" {
+		id = ids.Of("feed at", s.link("")) // Many pages have the same title.
 	}
 	feed := atomFeed{
-		ID: urn(digest("feed", s.title)), Title: s.title + ": outages", Author: s.title, Updated: format.RFC3339(overview.Grid.Start),
-		Links: []atomLink{{"alternate", "./"}, {"self", "feed.atom"}},
+		ID: id.URN(), Title: s.title + ": outages", Author: s.title, Updated: format.RFC3339(overview.Grid.Start),
+		Links:   []atomLink{{"alternate", s.link("")}, {"self", s.link("feed.atom")}},
+		Entries: newestFirst(slices.Concat(s.noticeEntries(overview), s.outageEntries(overview))),
 	}
-	for _, outage := range overview.Outages.Limit(feedEntries).List {
-		if outage.IsStartComing {
-			continue // Its id would change in a moment, and subscribers would hear of it twice.
-		}
-		if outage.Window <= overview.Grid.Start && !outage.Open {
-			continue // Its start may be cut off, which would give it a new id, and subscribers have had it already.
-		}
-		entry := atomEntry{
-			ID: urn(outageDigest(outage, overview.Grid.Start)), Title: outageTitle(outage), Content: outageText(outage),
-			Published: format.RFC3339(outage.From), Updated: format.RFC3339(outage.From), Link: atomLink{"alternate", "./#outages"},
-		}
-		if !outage.Open {
-			entry.Updated = format.RFC3339(outage.To)
-		}
-		feed.Entries, feed.Updated = append(feed.Entries, entry), max(feed.Updated, entry.Updated)
+	for _, entry := range feed.Entries {
+		feed.Updated = max(feed.Updated, entry.Updated)
 	}
 	text, err := xml.MarshalIndent(feed, "", " ")
 	if err == nil {
@@ -68,47 +67,74 @@ func (s site) feed(w io.Writer, overview *status.Overview) error {
 	return err
 }
 
-// outageDigest returns the hash behind the ids of an outage, in the feed and in the summary.
-func outageDigest(outage status.Outage, gridStart int64) []byte {
-	start := format.RFC3339(outage.Window)
-	if outage.Window <= gridStart || outage.IsStartUnknown {
-		start = "" // This is not the true start, and it would change the id every day.
-	}
-	return digest("outage", outage.Group, outage.Name, start)
+func newestFirst(entries []atomEntry) []atomEntry {
+	slices.SortStableFunc(entries, func(a, b atomEntry) int { return cmp.Compare(b.Published, a.Published) })
+	return entries
 }
 
-// urn writes a digest as a UUID of version 8, the one for custom hashes.
-func urn(b []byte) string {
-	return fmt.Sprintf("urn:uuid:%x-%x-%02x%02x-%02x%02x-%x", b[:4], b[4:6], b[6]&0x0f|0x80, b[7], b[8]&0x3f|0x80, b[9], b[10:16])
+// outageEntries returns the open and the newest outages. An entry's text does not follow
+// a running outage, so a subscriber hears of it when it begins and when it ends.
+func (s site) outageEntries(overview *status.Overview) (entries []atomEntry) {
+	for _, outage := range overview.Reports.Limit(feedEntries).List {
+		if !outage.HasLastingID(overview.Grid.Start) {
+			continue
+		}
+		entry := atomEntry{
+			ID: outage.ID(overview.Grid.Start).URN(), Title: outage.Heading(), Content: atomContent{Text: outage.Text()},
+			Published: format.RFC3339(outage.From), Updated: format.RFC3339(outage.From), Link: atomLink{"alternate", s.link("#outages")},
+		}
+		if !outage.Open {
+			entry.Updated = format.RFC3339(outage.To)
+		}
+		entries = append(entries, entry)
+	}
+	return entries
 }
 
-func outageTitle(outage status.Outage) string {
-	subject := outage.Name
-	if outage.Group != "" {
-		subject += " (" + outage.Group + ")"
+// noticeEntries returns an entry for each update, and for each stage of a window of maintenance.
+// Those of notices that are not over come before any others get a place.
+func (s site) noticeEntries(overview *status.Overview) []atomEntry {
+	var current, past []atomEntry
+	for _, post := range overview.Notices.Posts {
+		entries := s.postEntries(post, overview.Subjects(post.Notice))
+		if post.Current().Status.IsOver() {
+			past = append(past, entries...)
+		} else {
+			current = append(current, entries...)
+		}
 	}
-	if outage.Open {
-		return subject + ": outage"
-	}
-	// Do not say "recovered", because an outage also ends when its row is retired.
-	return subject + ": " + about(outage) + format.ExactDuration(rounded(outage.Downtime)) + " of downtime"
+	return append(current, newestFirst(past)[:min(len(past), feedEntries)]...)
 }
 
-func outageText(outage status.Outage) string {
-	start := about(outage) + format.Time(outage.From)
-	if outage.BeganEarlier {
-		start = format.Time(outage.From) + " or earlier"
+func (s site) postEntries(post notices.Post, subjects []string) (entries []atomEntry) {
+	background := post.Text.HTML
+	if len(subjects) > 0 {
+		background += "<p>Affects: " + html.EscapeString(strings.Join(subjects, ", ")) + "</p>"
 	}
-	if outage.Open {
-		return "Below target since " + start + "."
+	add := func(id ids.ID, label, content string, at int64) {
+		entries = append(entries, atomEntry{
+			ID: id.URN(), Title: post.Title + ": " + label, Content: atomContent{Type: "html", Text: content},
+			Published: format.RFC3339(at), Updated: format.RFC3339(at), Link: atomLink{"alternate", s.link("#" + post.Anchor())},
+		})
 	}
-	return fmt.Sprintf("Below target from %s to %s. After that it was on target, or had no data.", start, about(outage)+format.Time(outage.To))
-}
-
-// about returns the word that goes before a time or a length of an outage, if that is not exact.
-func about(outage status.Outage) string {
-	if outage.IsRough {
-		return "about "
+	for i, update := range slices.Backward(post.Updates) {
+		content := cmp.Or(update.Text.HTML, "<p>"+update.Status.Label()+".</p>")
+		if len(entries) < feedEntries {
+			add(post.UpdateID(post.Updates, i), update.Status.Label(), content+background, update.At)
+		}
 	}
-	return ""
+	for i, window := range post.Events {
+		// Of the windows that are over only the last stays, or daily work would fill the feed.
+		if isOld := i+1 < len(post.Events) && post.Events[i+1].Status.IsOver(); isOld || !post.IsMaintenance() {
+			continue
+		}
+		when := "<p>Planned maintenance from " + format.Time(window.From) + " to " + format.Time(window.To) + ".</p>"
+		if window.IsCalledOff() {
+			when = "<p>The maintenance that was planned for " + format.Time(window.From) + " has been called off.</p>"
+		}
+		for _, stage := range window.Stages() {
+			add(post.StageID(window, stage), "Maintenance "+strings.ToLower(stage.Status.Label()), when+background, stage.At)
+		}
+	}
+	return entries
 }

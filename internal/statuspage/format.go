@@ -1,8 +1,6 @@
 package statuspage
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"math"
 	"strconv"
 
@@ -38,17 +36,4 @@ func observed(secs int64) string {
 		return format.Duration(secs - secs%3600)
 	}
 	return format.Duration(secs)
-}
-
-func rounded(secs float64) int64 {
-	return int64(math.Round(secs))
-}
-
-// digest hashes the parts of an id. Subscribers keep ids, so it must give the same result on every replica and in every release.
-func digest(parts ...string) []byte {
-	hash := sha256.New()
-	for _, part := range parts {
-		fmt.Fprintf(hash, "%d:%s", len(part), part)
-	}
-	return hash.Sum(nil)
 }

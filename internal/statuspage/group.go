@@ -7,6 +7,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/status"
 	"github.com/cluster-health/cluster-health/internal/timeline"
 )
 
@@ -22,6 +23,7 @@ type Group struct {
 	Window      time.Duration // a whole number of seconds that divides a day
 	Target      float64       // the share at which a row is operational
 	RetireAfter time.Duration // how long a row may have no data and still count
+	Display     status.Display
 }
 
 func (g Group) isHistoryOnly() bool { return !g.IsShortenable && g.Current == "" }
@@ -30,6 +32,16 @@ func (g Group) rules() timeline.Rules {
 	return timeline.Rules{
 		Window: int64(g.Window / time.Second), Target: g.Target, RetireAfter: int64(g.RetireAfter / time.Second),
 		IsRough: g.Current != "" || g.Window > time.Hour, // A round reads two windows of every row, which would be too many minutes.
+	}
+}
+
+// rulesByRow returns a function that gives the rules with a row's own target.
+func (g Group) rulesByRow() func(name string) timeline.Rules {
+	listings := g.Display.Listings()
+	return func(name string) timeline.Rules {
+		rules := g.rules()
+		rules.Target = listings.Target(name, g.Target)
+		return rules
 	}
 }
 
@@ -64,9 +76,13 @@ func (g Group) readingsQuery(rows query.Rows) string {
 	return g.source().Readings(seconds(g.rules().Step()), rows)
 }
 
-// badWindowsQuery gives the share in each window that is below target. The store filters out the others.
+// badWindowsQuery gives the share in each window that is below the highest target of any row. The store filters out the others.
 func (g Group) badWindowsQuery(rows query.Rows) string {
-	return g.source().Between(g.Window, rows, -history.Epsilon, g.Target-history.Epsilon)
+	highest := g.Target
+	for _, row := range g.Display.Rows {
+		highest = max(highest, row.Target)
+	}
+	return g.source().Between(g.Window, rows, -history.Epsilon, highest-history.Epsilon)
 }
 
 // samplesQuery gives a point at each timeline.SampleStep that has a sample.

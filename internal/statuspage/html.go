@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
@@ -12,8 +13,12 @@ import (
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-//go:embed status.html
-var statusHTML string
+var (
+	//go:embed status.html
+	statusHTML string
+	//go:embed notices.html
+	noticesHTML string
+)
 
 // These limit the size of the page, however large the fleet is. The JSON API is not limited by them.
 const (
@@ -29,7 +34,9 @@ const (
 // statusView is what status.html shows.
 type statusView struct {
 	web.Frame
-	Overview            *status.Overview
+	Overview *status.Overview // nil if the store has never answered
+	noticesView
+	FeedURL             string // empty if the page does not know its address
 	FirstDate, LastDate string
 	IsOld               bool // the last bar is of a day that is over
 	Headline            string
@@ -37,9 +44,15 @@ type statusView struct {
 	IsAllStale          bool      // every group is stale, and no state is known
 	StaleSince          time.Time // of the group that has been stale the longest
 	Groups              []groupView
-	Outages, Older      []status.Outage
+	Outages, Older      []outageView
 
-	HasOddValues, HasHistoryOnly, TracksOutages, HasMoreOutages bool
+	HasOddValues, HasPlanned, HasHistoryOnly, TracksOutages, HasMoreOutages bool
+}
+
+type outageView struct {
+	status.Outage
+	Class   string
+	Notices []noticeLink
 }
 
 func (s site) html(w io.Writer, overview *status.Overview) error {
@@ -53,8 +66,8 @@ func (s site) html(w io.Writer, overview *status.Overview) error {
 // boundedHTML renders the page. While that is over maxGzipBytes, it renders it again with bars for fewer rows.
 // Only a large fleet with few perfect days needs a second try.
 func (s site) boundedHTML(overview *status.Overview) ([]byte, error) {
-	if overview == nil {
-		return renderHTML(statusView{Frame: s.frame(status.Unknown)})
+	if !overview.HasData() {
+		return renderHTML(s.viewWithoutRows(overview))
 	}
 	rows := rowBudget(overview.Groups)
 	for rowsWithBars := min(rows, maxBars/(overview.Grid.Days+1)); ; rowsWithBars = rowsWithBars * 3 / 4 {
@@ -67,21 +80,28 @@ func (s site) boundedHTML(overview *status.Overview) ([]byte, error) {
 }
 
 func renderHTML(view statusView) ([]byte, error) {
-	return web.RenderPage(statusHTML, template.FuncMap{
-		"percent": percent, "target": target, "rounded": rounded, "count": format.Count,
-		"duration": format.ExactDuration, "observed": observed, "about": about,
+	return web.RenderPage(statusHTML+noticesHTML, template.FuncMap{
+		"percent": percent, "target": target, "rounded": format.Round, "count": format.Count,
+		"duration": format.ExactDuration, "observed": observed, "markdown": markdown,
 	}, view)
 }
 
-func (s site) frame(state status.State) web.Frame {
-	return web.Frame{Title: s.title, Refresh: s.refresh, State: state}
+// viewWithoutRows returns what the page can show without the store.
+func (s site) viewWithoutRows(overview *status.Overview) statusView {
+	view := statusView{
+		Frame:    web.Frame{Title: s.title, Refresh: s.refresh, State: overview.State(), Brand: s.brand},
+		Headline: overview.Headline(), noticesView: newNoticesView(overview),
+	}
+	if s.url != "" {
+		view.FeedURL = s.link("feed.atom")
+	}
+	return view
 }
 
 func (s site) newView(overview *status.Overview, rows, rowsWithBars int) statusView {
-	overall := overview.Summary
-	view := statusView{Frame: s.frame(overall.State()), Overview: overview, Headline: headline(overall), Counts: stateCounts(overall)}
-
-	view.IsAllStale = overall.State() == status.Unknown && !slices.ContainsFunc(overview.Groups, func(g status.Group) bool { return !g.Stale })
+	view := s.viewWithoutRows(overview)
+	view.Overview, view.Counts = overview, stateCounts(overview.Summary)
+	view.IsAllStale = overview.Summary.Measured() == status.Unknown && !slices.ContainsFunc(overview.Groups, func(g status.Group) bool { return !g.Stale })
 	view.IsOld = overview.GeneratedAt.Unix() >= overview.Grid.End()+daySecs
 
 	dates := make([]string, overview.Grid.Days+1)
@@ -94,13 +114,17 @@ func (s site) newView(overview *status.Overview, rows, rowsWithBars int) statusV
 	for _, group := range overview.Groups {
 		view.Groups = append(view.Groups, newGroupView(group, dates, shown[group.Header], withBars[group.Header]))
 		view.HasOddValues = view.HasOddValues || slices.ContainsFunc(group.Rows, func(row status.Row) bool { return row.HasValue(status.IsOdd) })
+		view.HasPlanned = view.HasPlanned || slices.ContainsFunc(group.Rows, func(row status.Row) bool { return row.Planned != nil })
 		if group.Stale && !group.HistoryAt.IsZero() && (view.StaleSince.IsZero() || group.HistoryAt.Before(view.StaleSince)) {
 			view.StaleSince = group.HistoryAt
 		}
 		view.HasHistoryOnly, view.TracksOutages = view.HasHistoryOnly || group.HistoryOnly, view.TracksOutages || !group.HistoryOnly
 	}
 
-	outages := shownOutages(overview.Outages)
+	var outages []outageView
+	for _, outage := range shownOutages(overview.Outages) {
+		outages = append(outages, outageView{Outage: outage, Class: outageClass(outage), Notices: view.linksFor(overview, outage)})
+	}
 	view.HasMoreOutages = overview.Outages.Cut || len(outages) < len(overview.Outages.List)
 	view.Outages, view.Older = outages[:min(len(outages), maxOpenOutages)], outages[min(len(outages), maxOpenOutages):]
 	return view
@@ -119,24 +143,20 @@ func shownOutages(all status.Outages) []status.Outage {
 	return slices.Concat(open[:min(len(open), maxOutages-len(ended))], ended)
 }
 
-func headline(overall status.Summary) string {
-	state := overall.State()
+func outageClass(outage status.Outage) string {
 	switch {
-	case state == status.Unknown && overall.Counts[status.Operational] > 0: // A row has fallen silent in an outage.
-		return "An outage may still be in progress"
-	case state == status.Operational && overall.Counts[status.Unknown]+overall.EmptyGroups > 0:
-		return "No known problems"
+	case !outage.Open:
+		return "past"
+	case outage.IsPlanned():
+		return status.Maintenance.String()
 	}
-	return [...]string{
-		status.Unknown: "Current state unknown", status.Operational: "All systems operational",
-		status.Degraded: "Degraded service", status.Down: "Outage in progress",
-	}[state]
+	return outage.State.String()
 }
 
 func stateCounts(summary status.Summary) (parts []string) {
 	for state := status.Down; state >= status.Unknown; state-- {
 		if n := summary.Counts[state]; n > 0 {
-			parts = append(parts, format.Number(n)+" "+state.String())
+			parts = append(parts, format.Number(n)+" "+strings.Replace(state.String(), "maintenance", "in maintenance", 1))
 		}
 	}
 	return parts

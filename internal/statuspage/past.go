@@ -117,7 +117,7 @@ func (p pastReader) readDay(ctx context.Context, day status.Day, hours func(name
 // readClosely adds the timeline of each row of a batch, for a day, to timelines.
 func (p pastReader) readClosely(ctx context.Context, day status.Day, b batch, windows map[string]timeline.BadWindows, timelines map[string]timeline.Timeline) error {
 	// For today alone, the times of the samples cost less than finding out which rows can do without.
-	rules, sampled := p.rules(), maps.Clone(windows)
+	rules, rulesFor, sampled := p.rules(), p.rulesByRow(), maps.Clone(windows)
 	maps.DeleteFunc(sampled, func(name string, _ timeline.BadWindows) bool {
 		return !b.has(name) || day.IsOver() && p.slowRows()[name]
 	})
@@ -125,8 +125,8 @@ func (p pastReader) readClosely(ctx context.Context, day status.Day, b batch, wi
 		samples := p.readSamples(ctx, p.q, sampled, b.fleet, part, p.limit)
 		err := p.q.runFor(ctx, b.filter, p.readingsQuery, rules.Range(part, rules.Step(), p.limit), func(name string, readings []series.Point) {
 			if b.has(name) {
-				read := rules.Read(part, timeline.Points{Readings: readings, Windows: windows[name], Samples: samples[name]})
-				timelines[name] = timelines[name].Replace(part, rules.Compact(read))
+				read := rulesFor(name).Read(part, timeline.Points{Readings: readings, Windows: windows[name], Samples: samples[name]})
+				timelines[name] = timelines[name].Replace(part, rules.Compact(read, day.Edges...))
 			}
 		})
 		if err != nil {

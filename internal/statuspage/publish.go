@@ -16,7 +16,7 @@ import (
 const (
 	// publishInterval is how often news is rendered while a round is still running.
 	publishInterval = time.Second
-	// firstPublish is longer, so that with a store of ordinary speed the first page is whole.
+	// firstPublish is how long the first round keeps its news back, so that with a store of ordinary speed the first page is whole.
 	firstPublish = 5 * time.Second
 )
 
@@ -33,13 +33,21 @@ type publisher struct {
 	hasChanged atomic.Bool
 
 	mu      sync.Mutex // is held while rendering, so that an older page cannot replace a newer one
-	expires time.Time  // when the current page's states become too old
+	expires time.Time  // when the clock alone will change the current page
 }
 
+// newPublisher renders the first overview, which must be one from before the store was asked.
 func newPublisher(opts Options, overview func(time.Time) (*status.Overview, time.Time), failures prometheus.Counter) (*publisher, error) {
-	p := &publisher{site: site{title: opts.Title, refresh: opts.Interval}, overview: overview, now: opts.Now, logger: opts.Logger, failures: failures}
-	var err error
-	p.noData, err = p.site.renderNoData(opts.Groups)
+	p := &publisher{
+		site:     site{title: opts.Title, url: opts.URL, brand: opts.Brand, refresh: opts.Interval},
+		overview: overview, now: opts.Now, logger: opts.Logger, failures: failures,
+	}
+	var (
+		empty *status.Overview
+		err   error
+	)
+	empty, p.expires = overview(p.now())
+	p.noData, err = p.site.render(empty)
 	p.current.Store(p.noData)
 	return p, err
 }
@@ -48,7 +56,7 @@ func (p *publisher) markChanged() { p.hasChanged.Store(true) }
 
 // keepPublishing calls publish until ctx ends. After a slow rendering it waits longer, to leave the processor to others.
 func (p *publisher) keepPublishing(ctx context.Context) {
-	for wait := firstPublish; ; {
+	for wait := publishInterval; ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -60,7 +68,7 @@ func (p *publisher) keepPublishing(ctx context.Context) {
 	}
 }
 
-// publish renders the page if anything has changed, or if its states have become too old.
+// publish renders the page if anything has changed, or if the clock has changed it.
 func (p *publisher) publish() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -68,12 +76,11 @@ func (p *publisher) publish() {
 	if !p.hasChanged.Swap(false) && now.Before(p.expires) {
 		return
 	}
-	next := p.noData
+	var next *renderedPage
 	err := panics.Catch(func() (err error) {
 		var overview *status.Overview
-		if overview, p.expires = p.overview(now); overview != nil {
-			next, err = p.site.render(overview)
-		}
+		overview, p.expires = p.overview(now)
+		next, err = p.site.render(overview)
 		return err
 	})
 	if err != nil {

@@ -16,18 +16,18 @@ import (
 // readRecent reads the last few minutes of every row, which give the states. For a healthy fleet that is one query:
 // only the rows with a reading below target need their windows.
 func (g Group) readRecent(ctx context.Context, q querier, now time.Time) (period timeline.Period, rows map[string]status.Recent, err error) {
-	rules := g.rules()
+	rules, rulesFor := g.rules(), g.rulesByRow()
 	period, rows = rules.Recent(now.Unix()), map[string]status.Recent{}
 	steps, suspects := rules.Range(period, rules.Step(), period.To), map[string][]series.Point{}
 	read := func(name string, points timeline.Points) {
 		row := rows[name]
-		row.Timeline, row.Now = rules.ReadRecent(period, points)
+		row.Timeline, row.Now = rulesFor(name).ReadRecent(period, points)
 		rows[name] = row
 	}
 	err = g.readReadings(ctx, q, steps, period.To, func(name string, readings []series.Point) {
 		_, isTwin := rows[name]
 		rows[name] = status.Recent{IsTwin: isTwin}
-		switch {
+		switch rules := rulesFor(name); {
 		case rules.IsRough: // Its readings are its windows.
 			read(name, timeline.Points{Readings: readings, Windows: rules.AddWindows(timeline.BadWindows{}, readings)})
 		case slices.ContainsFunc(readings, func(p series.Point) bool { return rules.IsBelowTarget(p.Value) }):
@@ -78,10 +78,10 @@ func (g Group) readReadings(ctx context.Context, q querier, steps series.Range, 
 
 // readWindows returns the bad windows of the rows that have any.
 func (g Group) readWindows(ctx context.Context, q querier, rows query.Rows, ranges ...series.Range) (map[string]timeline.BadWindows, error) {
-	rules, windows := g.rules(), map[string]timeline.BadWindows{}
+	rulesFor, windows := g.rulesByRow(), map[string]timeline.BadWindows{}
 	for _, r := range ranges {
 		err := q.runFor(ctx, rows, g.badWindowsQuery, r, func(name string, points []series.Point) {
-			if bad := rules.AddWindows(windows[name], points); bad.Extent().To != 0 {
+			if bad := rulesFor(name).AddWindows(windows[name], points); bad.Extent().To != 0 {
 				windows[name] = bad
 			}
 		})

@@ -2,22 +2,34 @@ package statuspage
 
 import (
 	"io"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/atlassian"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-const (
-	atomType = "application/atom+xml; charset=utf-8"
-	svgType  = "image/svg+xml"
-)
+const atomType = "application/atom+xml; charset=utf-8"
 
 // site renders the documents of one status page.
 type site struct {
 	title   string
+	url     string // empty if the page does not know its public address
+	brand   web.Brand
 	refresh time.Duration // how often the page updates itself in the browser
+}
+
+// link returns the address of a path or a fragment of the page. It is absolute if the page knows its own.
+func (s site) link(reference string) string {
+	if s.url != "" {
+		return strings.TrimSuffix(s.url, "/") + "/" + reference
+	}
+	if reference == "" || reference[0] == '#' {
+		return "./" + reference
+	}
+	return reference
 }
 
 // renderedPage is everything that there is to serve at one time.
@@ -33,63 +45,25 @@ type badgeKey struct{ group, name string }
 // lazyBadge is drawn when it is first requested, since most badges of a large fleet never are.
 type lazyBadge struct {
 	label    string
+	state    status.State
 	summary  status.Summary
 	once     sync.Once
 	response *web.Response
 }
 
 func (b *lazyBadge) get() *web.Response {
-	b.once.Do(func() { b.response = web.NewResponse(svgType, drawBadge(b.label, b.summary)) })
+	b.once.Do(func() { b.response = web.NewResponse(web.SVG, drawBadge(b.label, b.state, b.summary)) })
 	return b.response
 }
 
 // render returns the page that shows an overview.
 func (s site) render(overview *status.Overview) (*renderedPage, error) {
-	documents, err := s.documents(overview)
-	if err != nil {
-		return nil, err
-	}
-	return s.page(documents, overview), nil
-}
-
-// renderNoData returns the page that says that nothing is known. It still has a badge for each group.
-func (s site) renderNoData(groups []Group) (*renderedPage, error) {
-	documents, err := s.documents(nil)
-	if err != nil {
-		return nil, err
-	}
-	var empty status.Overview
-	for _, group := range groups {
-		empty.Groups = append(empty.Groups, status.Group{Header: group.Header})
-	}
-	return s.page(documents, &empty), nil
-}
-
-func (s site) page(documents map[string]*web.Response, overview *status.Overview) *renderedPage {
-	unlisted := map[string]bool{}
+	page := &renderedPage{documents: map[string]*web.Response{}, badges: s.badges(overview), unlisted: map[string]bool{}}
 	for _, group := range overview.Groups {
-		unlisted[group.Header] = group.HistoryAt.IsZero()
+		page.unlisted[group.Header] = group.HistoryAt.IsZero()
 	}
-	return &renderedPage{documents: documents, badges: s.badges(overview), unlisted: unlisted}
-}
-
-// documents renders everything but the badges. A nil overview means that there is no data.
-func (s site) documents(overview *status.Overview) (map[string]*web.Response, error) {
-	hasData := overview != nil
-	hasStates := hasData && hasAnyState(overview)
-	documents := map[string]*web.Response{}
-	for _, route := range []struct {
-		path, contentType string
-		hasContent        bool
-		render            func(io.Writer, *status.Overview) error
-	}{
-		{path: "/", contentType: web.HTML, hasContent: true, render: s.html},
-		{path: "/feed.atom", contentType: atomType, hasContent: true, render: s.feed},
-		{path: "/api/status", contentType: web.JSON, hasContent: hasData, render: statusJSON},
-		{path: "/api/outages", contentType: web.JSON, hasContent: hasData, render: outagesJSON},
-		{path: "/api/v2/summary.json", contentType: web.JSON, hasContent: hasStates, render: s.summaryJSON},
-	} {
-		documents[route.path] = nil
+	for _, route := range s.routes(overview) {
+		page.documents[route.path] = nil
 		if !route.hasContent {
 			continue
 		}
@@ -97,20 +71,42 @@ func (s site) documents(overview *status.Overview) (map[string]*web.Response, er
 		if err != nil {
 			return nil, err
 		}
-		documents[route.path] = response
+		page.documents[route.path] = response
 	}
-	return documents, nil
+	return page, nil
+}
+
+type route struct {
+	path, contentType string
+	hasContent        bool
+	render            func(io.Writer, *status.Overview) error
+}
+
+// routes lists every document but the badges and the logo.
+func (s site) routes(overview *status.Overview) []route {
+	routes := []route{
+		{path: "/", contentType: web.HTML, hasContent: true, render: s.html},
+		{path: "/feed.atom", contentType: atomType, hasContent: true, render: s.feed},
+		{path: "/api/status", contentType: web.JSON, hasContent: overview.HasData(), render: statusJSON},
+		{path: "/api/outages", contentType: web.JSON, hasContent: overview.HasData(), render: outagesJSON},
+		{path: "/api/notices", contentType: web.JSON, hasContent: true, render: noticesJSON},
+	}
+	for path, reply := range atlassian.Replies(overview, s.title, s.url) {
+		render := func(w io.Writer, _ *status.Overview) error { return writeJSON(w, reply) }
+		routes = append(routes, route{path: path, contentType: web.JSON, hasContent: reply != nil, render: render})
+	}
+	return routes
 }
 
 func (s site) badges(overview *status.Overview) map[badgeKey]*lazyBadge {
 	badges := map[badgeKey]*lazyBadge{}
 	for _, group := range overview.Groups {
-		badges[badgeKey{group: group.Header}] = &lazyBadge{label: group.Header, summary: group.Summary}
+		badges[badgeKey{group: group.Header}] = &lazyBadge{label: group.Header, state: group.Summary.State(), summary: group.Summary}
 		for name, summary := range group.SummaryByName() {
-			badges[badgeKey{group: group.Header, name: name}] = &lazyBadge{label: name, summary: summary}
+			badges[badgeKey{group: group.Header, name: name}] = &lazyBadge{label: group.Listings.Title(name), state: summary.State(), summary: summary}
 		}
 	}
 	// A group with an empty header has this key too, and gives way to the overall badge.
-	badges[badgeKey{}] = &lazyBadge{label: s.title, summary: overview.Summary}
+	badges[badgeKey{}] = &lazyBadge{label: s.title, state: overview.State(), summary: overview.Summary}
 	return badges
 }

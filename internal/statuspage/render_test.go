@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/status"
 	"github.com/cluster-health/cluster-health/internal/timeline"
 	"github.com/cluster-health/cluster-health/internal/web"
@@ -54,7 +56,7 @@ func overviewOf(days int, groups ...status.Group) *status.Overview {
 	for i, group := range groups {
 		groups[i].Summary, groups[i].HistoryAt = status.Summarize(group.Rows...), now
 	}
-	return status.NewOverview(now, history.GridAt(now, days), groups)
+	return status.NewOverview(now, history.GridAt(now, days), groups, notices.Board{})
 }
 
 func testSite() site { return site{title: "Status", refresh: time.Minute} }
@@ -91,10 +93,8 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 		if got := strings.Count(render(t, statusJSON, overview), `"name"`); got != c.rows {
 			t.Errorf("%+v: the API has %d rows", c, got)
 		}
-		for _, document := range []func(io.Writer, *status.Overview) error{testSite().feed, testSite().summaryJSON, outagesJSON} {
-			if render(t, document, overview) == "" {
-				t.Errorf("%+v: a document is empty", c)
-			}
+		if page, err := testSite().render(overview); err != nil || slices.Contains(slices.Collect(maps.Values(page.documents)), nil) {
+			t.Errorf("%+v: a document is missing: %v", c, err)
 		}
 	}
 }
@@ -122,7 +122,7 @@ func TestTroubleGetsItsPlaceBeforeTheGroupsShareTheRest(t *testing.T) {
 
 func TestAFeedEntryKeepsItsID(t *testing.T) {
 	ids := func(gridStart int64, outages ...status.Outage) (found []string) {
-		feed := render(t, testSite().feed, &status.Overview{Grid: history.Grid{Start: gridStart}, Outages: status.Outages{List: outages}})
+		feed := render(t, testSite().feed, &status.Overview{Grid: history.Grid{Start: gridStart}, Reports: status.Outages{List: outages}})
 		for _, part := range strings.Split(feed, "<id>")[2:] {
 			id, _, _ := strings.Cut(part, "<")
 			found = append(found, id)

@@ -3,6 +3,8 @@ package statuspage
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/xml"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -14,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/cluster-health/cluster-health/internal/history"
@@ -131,10 +134,13 @@ func (r *replica) get(path string) []byte {
 }
 
 type jsonRow struct {
-	Name, Status        string
-	Values              []*float64
-	Today, Availability float64
-	Since               *time.Time
+	Name, Status         string
+	Values               []*float64
+	Today, Availability  float64
+	Since                *time.Time
+	Title                string
+	ObservedSecs         int
+	Maintenance, Retired bool
 }
 
 // rows returns the rows of all groups.
@@ -152,6 +158,7 @@ type jsonOutage struct {
 	Start        time.Time
 	End          *time.Time
 	DowntimeSecs int
+	PlannedSecs  int
 }
 
 func (r *replica) outages() []jsonOutage {
@@ -160,11 +167,89 @@ func (r *replica) outages() []jsonOutage {
 	return got.Outages
 }
 
+type v2Entry struct {
+	ID, Name, Status, Impact string
+	Group                    bool
+	GroupID                  string `json:"group_id"`
+}
+
+type v2Incident struct {
+	v2Entry
+	Components []v2Entry
+	Updates    []v2Entry `json:"incident_updates"`
+}
+
+type v2Reply struct {
+	Error       string
+	Status      struct{ Indicator, Description string }
+	Components  []v2Entry
+	Incidents   []v2Incident
+	Maintenance []v2Incident `json:"scheduled_maintenances"`
+}
+
+func (r *replica) v2(route string) (got v2Reply) {
+	must(r.t, json.Unmarshal(r.get("/api/v2/"+route+".json"), &got))
+	return got
+}
+
+// overall returns the status, the indicator, the headline and the number of unresolved incidents.
+func (r *replica) overall() string {
+	var got struct{ Status string }
+	must(r.t, json.Unmarshal(r.get("/api/status"), &got))
+	summary := r.v2("summary")
+	if !bytes.Contains(r.get("/"), []byte("<h2>"+summary.Status.Description+"</h2>")) && summary.Error == "" {
+		r.t.Errorf("the page's headline is not %q", summary.Status.Description)
+	}
+	return fmt.Sprintf("%s/%s/%s/%d", got.Status, summary.Status.Indicator, summary.Status.Description, len(summary.Incidents))
+}
+
+type feedEntry struct {
+	ID      string `xml:"id"`
+	Title   string `xml:"title"`
+	Content string `xml:"content"`
+}
+
+func (r *replica) feed() []feedEntry {
+	var got struct {
+		Entries []feedEntry `xml:"entry"`
+	}
+	must(r.t, xml.Unmarshal(r.get("/feed.atom"), &got))
+	return got.Entries
+}
+
+func (r *replica) feedTitles() string {
+	return join(r.feed(), func(e feedEntry) string { return e.Title })
+}
+
+func join[T any](items []T, describe func(T) string) string {
+	var parts []string
+	for _, item := range items {
+		parts = append(parts, describe(item))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func expect[T comparable](t testing.TB, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("got  %v\nwant %v", got, want)
+	}
+}
+
+func (r *replica) expectOnPage(parts ...string) {
+	r.t.Helper()
+	for _, part := range parts {
+		if !bytes.Contains(r.get("/"), []byte(part)) {
+			r.t.Errorf("the page lacks %s", part)
+		}
+	}
+}
+
 func expectToAgree(t *testing.T, a, b *replica) {
 	t.Helper()
-	for _, path := range []string{"/", "/api/status", "/api/outages", "/feed.atom", "/api/v2/summary.json"} {
+	for _, path := range []string{"/", "/api/status", "/api/outages", "/feed.atom", "/api/notices", "/api/v2/summary.json", "/api/v2/incidents.json"} {
 		if !bytes.Equal(a.get(path), b.get(path)) {
-			t.Errorf("at %s, %s differs:\n%.1500s\n%.1500s", a.now, path, a.get(path), b.get(path))
+			t.Errorf("at %s, %s differs:\n%.1500s", a.now, path, cmp.Diff(string(a.get(path)), string(b.get(path))))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/series"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
@@ -14,6 +15,7 @@ import (
 // round runs a round of every tracker, and then publishes and logs the result. The next round does not wait for it.
 func (s *Service) round(ctx context.Context, refreshesFail bool) {
 	began := time.Now()
+	s.updateBoard(s.opts.Now())
 	client, clientErr := s.opts.Store.NewClient()
 	if clientErr == nil {
 		defer client.Close()
@@ -73,32 +75,58 @@ func (s *Service) maxSeries(t *tracker, refreshesFail bool) int {
 	return min(max(left, own, s.opts.MaxSeries/len(s.trackers)), s.opts.MaxSeries)
 }
 
-// overview returns what the page shows at a time, and when the clock alone will change that. It is nil if nothing is known.
+// overview returns what the page shows at a time, and when the clock alone will change that.
 func (s *Service) overview(now time.Time) (_ *status.Overview, expires time.Time) {
-	var grid history.Grid // the newest that any group has
-	isEmpty := true
+	grid, _ := s.grid(now)
+	board := s.updateBoard(now)
+	expires = now.Add(history.Day)
+	expireAt := func(at time.Time) {
+		if at.After(now) && at.Before(expires) {
+			expires = at
+		}
+	}
+	expireAt(time.Unix(board.Expires, 0))
+	groups := make([]status.Group, len(s.trackers))
+	for i, t := range s.trackers {
+		t.withRecord(func(r *status.Record) {
+			if groups[i] = r.EmptyGroup(); grid.Days > 0 {
+				groups[i] = r.Group(grid, now)
+			}
+			expireAt(r.StatesExpire())
+		})
+	}
+	return status.NewOverview(now, grid, groups, board), expires
+}
+
+// updateBoard works out how the notices stand at a time, and tells each record of its maintenance.
+func (s *Service) updateBoard(now time.Time) notices.Board {
+	s.noticesMu.Lock()
+	defer s.noticesMu.Unlock()
+	_, since := s.grid(now)
+	board := notices.BoardAt(s.notices, since, now.Unix())
+	for _, t := range s.trackers {
+		t.withRecord(func(r *status.Record) { r.SetPlanned(board.Planned(t.Header)) })
+	}
+	return board
+}
+
+// grid returns the newest grid that any group has, and the start of the oldest. The grid is zero if nothing is known.
+func (s *Service) grid(now time.Time) (newest history.Grid, oldestStart int64) {
+	current, isEmpty := history.GridAt(now, s.opts.Days), true
+	oldestStart = current.Start
 	for _, t := range s.trackers {
 		t.withRecord(func(r *status.Record) {
-			if own, _ := r.Grid(); own.Start > grid.Start {
-				grid = own
+			if own, _ := r.Grid(); own.Days > 0 {
+				oldestStart = min(oldestStart, own.Start)
+				if own.Start > newest.Start {
+					newest = own
+				}
 			}
 			isEmpty = isEmpty && r.IsEmpty()
 		})
 	}
-	if expires = now.Add(history.Day); isEmpty {
-		return nil, expires
+	if newest.Days == 0 && !isEmpty {
+		newest = current
 	}
-	if grid.Days == 0 {
-		grid = history.GridAt(now, s.opts.Days)
-	}
-	groups := make([]status.Group, len(s.trackers))
-	for i, t := range s.trackers {
-		t.withRecord(func(r *status.Record) {
-			groups[i] = r.Group(grid, now)
-			if at := r.StatesExpire(); at.After(now) && at.Before(expires) {
-				expires = at
-			}
-		})
-	}
-	return status.NewOverview(now, grid, groups), expires
+	return newest, oldestStart
 }

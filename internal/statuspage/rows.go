@@ -3,10 +3,8 @@ package statuspage
 import (
 	"cmp"
 	"html/template"
-	"math"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/status"
@@ -19,13 +17,15 @@ type groupView struct {
 	Mean                  *rowView // the mean of all rows, shown when some are folded
 	Open, Folded, Retired []rowView
 	LeftOut, WithoutBars  int
+	HasMaintenance        bool // some row was down in it, or is in it now
 }
 
 type rowView struct {
 	status.Summary
-	Name, Badge, Note string
-	Bars              template.HTML
-	IsMean            bool
+	status.Listing
+	Badge, Note string
+	Bars        template.HTML
+	IsMean      bool
 }
 
 // rowBudget returns how many rows the page may show: maxRows, or fewer if the names are very long.
@@ -65,59 +65,87 @@ func allotRows(groups []status.Group, budget int) map[string]int {
 
 func newGroupView(group status.Group, dates []string, shown, withBars int) groupView {
 	live := len(group.Rows) - group.Summary.Retired
-	rows := sortedRows(group.Rows, live > maxOpenRows)
+	rows := sortedRows(group, live > maxOpenRows)
 	views := make([]rowView, shown)
 	for i, row := range rows[:shown] {
-		views[i] = rowView{Summary: status.Summarize(row), Name: row.Name, Note: note(row), Badge: badgeLink(group.Header, row.Name)}
-		if i < withBars {
-			views[i].Bars = bars(dates, append(slices.Collect(row.Values.All()), row.Today), group.Target)
+		listing := group.Listings[row.Name]
+		views[i] = rowView{Summary: status.Summarize(row), Listing: listing, Note: note(row, listing), Badge: badgeLink(group.Header, row.Name)}
+		if views[i].Title = group.Listings.Title(row.Name); i < withBars {
+			views[i].Bars = bars(dates, append(slices.Collect(row.Values.All()), row.Today), row.Planned, group.Listings.Target(row.Name, group.Target))
 		}
 	}
 	shownLive := min(shown, live)
 	view := groupView{
 		Group: group, Counts: stateCounts(group.Summary), Open: views[:shownLive], Retired: views[shownLive:],
 		LeftOut: len(rows) - shown, WithoutBars: shown - withBars,
+		HasMaintenance: slices.ContainsFunc(rows, func(row status.Row) bool { return row.Planned != nil || row.InMaintenance }),
 	}
 	if live > maxOpenRows {
-		open := min(group.Summary.Troubled(), maxOpenRows, shown)
+		open := 0
+		for open < min(maxOpenRows, shown) && (rows[open].IsTroubled() || group.Listings.Has(rows[open].Name)) {
+			open++
+		}
 		view.Open, view.Folded, view.FoldedCounts = views[:open], views[open:shownLive], stateCounts(status.Summarize(rows[open:shownLive]...))
-		view.Mean = &rowView{Summary: group.Summary, Name: "All " + format.Count(len(rows), "row"), IsMean: true, Bars: bars(dates, dailyMeans(rows), group.Target)}
-		if group.Summary.Retired > 0 {
-			view.Mean.Name = "All rows, retired ones too"
-		}
-		if group.Header != "" {
-			view.Mean.Badge = badgeLink(group.Header, "")
-		}
+		view.Mean = meanView(group, dates)
 	}
+	putListedFirst(group, view.Open, view.Folded)
 	return view
 }
 
-// sortedRows puts the rows in trouble first and the retired ones last. Unknown rows sort among
-// the healthy ones, except in a large group, where they would be lost.
-func sortedRows(rows []status.Row, isLarge bool) []status.Row {
-	rank := func(row status.Row) int {
-		switch {
-		case row.State == status.Down:
-			return 0
-		case row.State == status.Degraded:
-			return 1
-		case row.Since != 0: // silent in an outage
-			return 2
-		case row.Retired:
-			return 5
-		case row.State == status.Unknown && isLarge:
-			return 3
-		}
-		return 4
+func meanView(group status.Group, dates []string) *rowView {
+	values, planned := status.DailyMeans(group.Rows)
+	mean := &rowView{Summary: group.Summary, IsMean: true, Bars: bars(dates, values, planned, group.Target)}
+	if mean.Title = "All " + format.Count(len(group.Rows), "row"); group.Summary.Retired > 0 {
+		mean.Title = "All rows, retired ones too"
 	}
-	rows = slices.Clone(rows)
+	if group.Header != "" {
+		mean.Badge = badgeLink(group.Header, "")
+	}
+	return mean
+}
+
+// sortedRows puts the rows in the order in which they get room: those in trouble first, then the listed ones, and the retired last.
+// Unknown rows sort among the healthy ones, except in a large group, where they would be lost.
+func sortedRows(group status.Group, isLarge bool) []status.Row {
+	const listedRank = 3
+	rank := func(row status.Row) int {
+		switch state := row.Shown(); {
+		case state == status.Down:
+			return 0
+		case state == status.Degraded:
+			return 1
+		case row.IsTroubled(): // silent in an outage
+			return 2
+		case group.Listings.Has(row.Name):
+			return listedRank
+		case row.Retired:
+			return 7
+		case state == status.Unknown && isLarge:
+			return 4
+		case state == status.Maintenance && isLarge:
+			return 5
+		}
+		return 6
+	}
+	rows := slices.Clone(group.Rows)
 	slices.SortStableFunc(rows, func(a, b status.Row) int {
-		if order := cmp.Compare(rank(a), rank(b)); order != 0 {
+		if order := cmp.Compare(rank(a), rank(b)); order != 0 || rank(a) == listedRank {
 			return order
 		}
 		return format.CompareNames(a.Name, b.Name)
 	})
 	return rows
+}
+
+// putListedFirst gives the listed rows of each list their own order, before the others.
+func putListedFirst(group status.Group, lists ...[]rowView) {
+	places := map[string]int{} // below 0, which stands for any other row
+	for i, listing := range group.Display.Rows {
+		places[listing.Name] = i - len(group.Display.Rows)
+	}
+	for _, rows := range lists {
+		slices.SortStableFunc(rows, func(a, b rowView) int { return cmp.Compare(places[a.Name], places[b.Name]) })
+	}
 }
 
 func badgeLink(header, name string) string {
@@ -128,7 +156,7 @@ func badgeLink(header, name string) string {
 	return link
 }
 
-func note(row status.Row) string {
+func note(row status.Row, listing status.Listing) string {
 	switch {
 	case status.IsOdd(row.Now):
 		return "now " + percent(row.Now)
@@ -138,38 +166,10 @@ func note(row status.Row) string {
 		return "name is not unique"
 	case row.State == status.Unknown && row.Since != 0:
 		return "in an outage when last seen"
-	case row.State == status.Degraded:
+	case row.State == status.Degraded, row.State == status.Down && row.InMaintenance:
 		return "now " + percent(row.Now)
+	case listing.Target != 0:
+		return "target " + target(listing.Target)
 	}
 	return ""
-}
-
-// dailyMeans returns the mean of the rows on each day, with today last.
-func dailyMeans(rows []status.Row) (values []float64) {
-	today := rows[0].Values.Len()
-	means := make([]status.Availability, today+1)
-	for _, row := range rows {
-		for day, value := range row.Values.WithData() {
-			means[day].Include(value, 1)
-		}
-		means[today].Include(row.Today, 1)
-	}
-	for _, mean := range means {
-		values = append(values, mean.Value())
-	}
-	return values
-}
-
-// bars writes a row's strip of days. It bypasses the template, which is many times slower.
-// That is safe, because the strip holds only dates and numbers.
-func bars(dates []string, values []float64, target float64) template.HTML {
-	var out strings.Builder
-	for day, value := range values {
-		class := [...]string{status.Unknown: "odd", status.Operational: "up", status.Degraded: "low", status.Down: "out"}[status.StateOf(value, target)]
-		if math.IsNaN(value) {
-			class = "gap"
-		}
-		out.WriteString(`<i role=img tabindex=0 class=` + class + ` aria-label="` + dates[day] + ": " + percent(value) + `"></i>`)
-	}
-	return template.HTML(out.String())
 }

@@ -6,12 +6,16 @@ import (
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-const badgePath = "/badge.svg"
+const (
+	badgePath = "/badge.svg"
+	// logoPolicy lets an SVG have its own styles and pictures, but run no script when it is opened by itself.
+	logoPolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
+)
 
 // Serves reports whether a path is one of the page's routes.
 func (s *Service) Serves(path string) bool {
 	_, isDocument := s.noData.documents[path] // every rendered page has the same paths
-	return isDocument || path == badgePath
+	return isDocument || path == badgePath || path == web.LogoPath && s.logo != nil
 }
 
 // ServeHTTP answers a request for one of the page's routes from what was last published. It never asks the store.
@@ -31,6 +35,9 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		web.JSONError(w, http.StatusMethodNotAllowed, "method not allowed")
 	case r.URL.Path == badgePath:
 		page.serveBadge(w, r)
+	case r.URL.Path == web.LogoPath:
+		w.Header().Set("Content-Security-Policy", logoPolicy)
+		s.logo.ServeHTTP(w, r)
 	case document == nil:
 		web.JSONError(w, http.StatusServiceUnavailable, "status data unavailable")
 	default:

@@ -2,7 +2,7 @@
 //
 // The page starts from the daily results, which it is given through Observe. One tracker for each group asks the
 // store for the rest: see tracker.go and past.go. Whenever a tracker has learnt something, publish.go renders
-// every document, and swaps them in.
+// every document, and swaps them in. So it does for new notices, which it is given through SetNotices.
 //
 // The page is public. It is rendered from a status.Overview, which holds no query, URL or error text,
 // so none of those can leak through it.
@@ -12,6 +12,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,21 +20,24 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/panics"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/series"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-// Options configures a Service. Every field is required.
+// Options configures a Service. Every field is required, but for URL and Brand.
 type Options struct {
 	Title     string
+	URL       string // the page's public address
+	Brand     web.Brand
 	Store     promapi.Connector
 	Groups    []Group       // no two may have the same header
 	Days      int           // the number of completed UTC days in each row
 	MaxSeries int           // the most series that one query may return
 	Interval  time.Duration // from the start of one round to the start of the next
-	Origins   []string      // the origins that CORS allows
+	Origins   []string      // the origins that CORS allows, and that may frame the page
 
 	// OnName is called with the label that names each row, from several goroutines. It must not block.
 	OnName func(history.GroupID, series.Label)
@@ -53,10 +57,16 @@ type Service struct {
 
 	refreshes chan refresh // the latest that Run has not taken yet
 	ready     atomic.Bool
+	showsNews atomic.Bool // the first round has had its time, so what a round learns is shown before it ends
+
+	noticesMu sync.Mutex // is held until the records have heard of a board, so that an older one cannot replace it
+	notices   []notices.Notice
+	edits     chan struct{} // holds one if the notices have changed, and Run has not heard of it yet
 
 	*publisher
 	cors           web.CORS
-	securityPolicy []string // the value of the Content-Security-Policy header
+	securityPolicy []string      // the value of the Content-Security-Policy header
+	logo           *web.Response // nil if there is none
 }
 
 // refresh is the result of a refresh of the core.
@@ -78,17 +88,36 @@ func New(opts Options) (*Service, error) {
 		successes:      rounds.WithLabelValues("success"),
 		failures:       rounds.WithLabelValues("failure"),
 		refreshes:      make(chan refresh, 1),
+		edits:          make(chan struct{}, 1),
 		cors:           web.NewCORS(opts.Origins, http.MethodGet, http.MethodHead),
-		securityPolicy: []string{web.SecurityPolicy()},
+		securityPolicy: []string{web.SecurityPolicy(opts.Brand, opts.Origins)},
 	}
-	var err error
-	if s.publisher, err = newPublisher(opts, s.overview, s.failures); err != nil {
-		return nil, err
+	if opts.Brand.Logo != nil {
+		s.logo = web.NewResponse(opts.Brand.LogoType, opts.Brand.Logo)
 	}
 	for _, group := range opts.Groups {
-		s.trackers = append(s.trackers, newTracker(group, opts, s.markChanged))
+		s.trackers = append(s.trackers, newTracker(group, opts, func() {
+			if s.showsNews.Load() {
+				s.markChanged()
+			}
+		}))
 	}
-	return s, nil
+	var err error
+	s.publisher, err = newPublisher(opts, s.overview, s.failures)
+	return s, err
+}
+
+// SetNotices replaces the notices, and returns once the page shows them. The caller must not change the list afterwards.
+func (s *Service) SetNotices(list []notices.Notice) {
+	s.noticesMu.Lock()
+	s.notices = list
+	s.noticesMu.Unlock()
+	s.markChanged()
+	s.publish()
+	select {
+	case s.edits <- struct{}{}:
+	default:
+	}
 }
 
 // Observe gives the page the result of a refresh. It never blocks. Call it from one goroutine at a time.
@@ -103,15 +132,20 @@ func (s *Service) Observe(snapshot history.Snapshot, refreshErr error) {
 // Ready reports whether the first round has ended, however it went, or has had two query timeouts to do so.
 func (s *Service) Ready() bool { return s.ready.Load() }
 
-// Run starts a round after each interval, until ctx ends. A refresh starts one only if it brings news, and the interval
-// then begins anew. The first round waits for the first refresh, but no longer than a query may take.
+// Run starts a round after each interval, until ctx ends. So does a refresh that brings news, or an edit of the notices,
+// and the interval then begins anew. The first round waits for the first refresh, but no longer than a query may take.
 func (s *Service) Run(ctx context.Context) {
+	go s.keepPublishing(ctx)
 	timer, refreshesFail := time.NewTimer(s.opts.Store.Timeout), false
 	for isFirst := true; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-timer.C:
+		case <-s.edits: // Maintenance may now divide an outage of the past, which must then be read again.
+			if isFirst {
+				continue
+			}
 		case latest := <-s.refreshes:
 			hasNews := latest.failed != refreshesFail
 			if refreshesFail = latest.failed; !latest.failed {
@@ -127,14 +161,20 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
-// runRound runs one round. The first also starts the publishing, and decides readiness.
+// runRound runs one round. The first also decides when news begins to show, and readiness.
 func (s *Service) runRound(ctx context.Context, refreshesFail, isFirst bool) {
 	if isFirst {
-		go s.keepPublishing(ctx)
+		showNews := func() {
+			if !s.showsNews.Swap(true) {
+				s.markChanged()
+			}
+		}
 		becomeReady := func() {
+			showNews()
 			s.publish()
 			s.ready.Store(true)
 		}
+		time.AfterFunc(firstPublish, showNews)
 		time.AfterFunc(2*s.opts.Store.Timeout, becomeReady)
 		defer becomeReady()
 	}

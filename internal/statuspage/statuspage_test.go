@@ -101,7 +101,7 @@ func TestRoundsBeginWithoutARefreshThatTakesTooLong(t *testing.T) {
 func TestAPanicTakesTheStatesOffThePageUntilTheNextChange(t *testing.T) {
 	calls := 0
 	p, err := newPublisher(Options{Interval: time.Minute, Now: time.Now, Logger: slog.New(slog.DiscardHandler)}, func(now time.Time) (*status.Overview, time.Time) {
-		if calls++; calls == 2 {
+		if calls++; calls == 3 {
 			panic("bug")
 		}
 		return overviewOf(1), now.Add(time.Hour)

@@ -41,7 +41,7 @@ type tracker struct {
 
 func newTracker(group Group, opts Options, onChange func()) *tracker {
 	record := status.NewRecord(status.Settings{
-		Rules: group.rules(), Header: group.Header, HistoryOnly: group.isHistoryOnly(),
+		Rules: group.rules(), Header: group.Header, Display: group.Display, HistoryOnly: group.isHistoryOnly(),
 		CanHideOutages: !group.isHistoryOnly() && group.source().CanHideOutages(), // With history alone, the query may be unfit to parse.
 		CanLackValues:  !group.isHistoryOnly() && group.source().HasInfoJoin(),
 		Patience:       2*opts.Interval + time.Minute, // room for a slow round, or a long wait for a slot

@@ -27,7 +27,7 @@ func TestAFailureIsListedWithin90SecondsAndARecoveryWithin150(t *testing.T) {
 		phase := time.Duration(n) * 13 * second % (30 * second)
 		fleet = append(fleet, sampled(fmt.Sprintf("up node=%02d", n), 9*hour+phase, 11*hour, 30*second, downBetween(failsAt(n), failsAt(n)+6*minute)))
 	}
-	r, ids := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery)), map[string]bool{}
+	r, ids, jointIDs := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery)), map[string]bool{}, map[string]bool{}
 	for now := 10 * hour; now < 10*hour+12*minute; now += 20 * second {
 		outages := r.roundAt(now).outages()
 		for n, row := range r.rows() {
@@ -38,13 +38,19 @@ func TestAFailureIsListedWithin90SecondsAndARecoveryWithin150(t *testing.T) {
 				t.Errorf("%s after its failure, a row is %s, and having an open outage is %v", since, row.Status, isOpen)
 			}
 		}
-		for _, id := range regexp.MustCompile("<id>.*</id>").FindAll(r.get("/feed.atom"), -1)[1:] {
-			ids[string(id)] = true
+		for _, incident := range r.v2("incidents").Incidents {
+			ids[incident.ID] = true
+		}
+		for _, entry := range r.feed() {
+			if strings.Contains(entry.Title, " rows") {
+				jointIDs[entry.ID] = true
+			}
 		}
 	}
-	if len(ids) != len(fleet) {
-		t.Errorf("%d outages have had %d ids", len(fleet), len(ids))
+	if len(ids) != len(fleet) || len(jointIDs) != 1 {
+		t.Errorf("%d outages have had %d ids, and their one entry in the feed %d", len(fleet), len(ids), len(jointIDs))
 	}
+	expect(t, r.feedTitles(), "20 rows (Nodes): outage of 10 min")
 }
 
 func TestAReplicaThatFollowedEachMinuteAgreesWithANewOne(t *testing.T) {

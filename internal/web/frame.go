@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	_ "embed" // for the frame, the style and the script
 	"encoding/base64"
@@ -31,13 +32,16 @@ type Frame struct {
 	Title   string
 	Refresh time.Duration // how often the page updates itself in the browser
 	State   status.State  // colours the icon of the tab
+	Brand   Brand
 }
+
+// Style returns the content of the page's style element.
+func (f Frame) Style() template.CSS { return template.CSS(f.Brand.style()) }
 
 // RenderPage renders a page inside the frame. Its content is a template that defines "head", "links" and "main",
 // and that may call the given functions as well as the frame's own.
 func RenderPage(content string, funcs template.FuncMap, data any) ([]byte, error) {
 	page, err := template.New("").Funcs(template.FuncMap{
-		"style":      func() template.CSS { return template.CSS(style) },
 		"script":     func() template.JS { return template.JS(script) },
 		"icon":       icon,
 		"rfc3339":    format.RFC3339,
@@ -51,19 +55,20 @@ func RenderPage(content string, funcs template.FuncMap, data any) ([]byte, error
 	return out.Bytes(), err
 }
 
-// SecurityPolicy returns the Content-Security-Policy of the pages. It allows our own style and script, and no others.
-func SecurityPolicy() string {
+// SecurityPolicy returns the Content-Security-Policy of a page. It allows the page's own style and script, and no others.
+// Only pages on the given origins may put it in a frame.
+func SecurityPolicy(brand Brand, framers []string) string {
 	hash := func(text string) string {
 		sum := sha256.Sum256([]byte(text))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
-	return "default-src 'none'; style-src " + hash(style) + "; script-src " + hash(script) +
-		"; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+	return "default-src 'none'; style-src " + hash(brand.style()) + "; script-src " + hash(script) +
+		"; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors " + cmp.Or(strings.Join(framers, " "), "'none'")
 }
 
 // Colour returns the colour of a state in icons and badges. Each has enough contrast under white text.
 func Colour(state status.State) string {
-	return [...]string{status.Unknown: "#656d76", status.Operational: "#1a7f37", status.Degraded: "#9a6700", status.Down: "#cf222e"}[state]
+	return [...]string{status.Unknown: "#656d76", status.Operational: "#1a7f37", status.Maintenance: "#0b5fcc", status.Degraded: "#9a6700", status.Down: "#cf222e"}[state]
 }
 
 func icon(state status.State) template.URL {

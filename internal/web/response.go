@@ -18,6 +18,7 @@ import (
 const (
 	HTML = "text/html; charset=utf-8"
 	JSON = "application/json"
+	SVG  = "image/svg+xml"
 )
 
 const maxPlainBytes = 8 << 20

@@ -18,6 +18,7 @@ import (
 type app struct {
 	core      *health.Service
 	page      *statuspage.Service // nil if the status page is off
+	notices   *noticesWatcher     // nil if that is off, or has no notices file
 	nodeView  *nodeview.Service   // nil if the node view is off
 	readiness *readiness
 	registry  *prometheus.Registry
@@ -37,6 +38,8 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 		var err error
 		page, err = statuspage.New(statuspage.Options{
 			Title:      cfg.Page.Title,
+			URL:        cfg.Page.URL,
+			Brand:      cfg.Page.Brand,
 			Store:      extrasStore,
 			Groups:     convertAll(cfg.Groups, pageGroup),
 			Days:       cfg.Days,
@@ -51,6 +54,11 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 		if err != nil {
 			return nil, err
 		}
+	}
+
+	var watcher *noticesWatcher
+	if page != nil && cfg.NoticesFile != "" {
+		watcher = newNoticesWatcher(cfg, page.SetNotices, log, registry)
 	}
 
 	var nodeView *nodeview.Service
@@ -81,7 +89,10 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 		Registerer: registry,
 	})
 
-	return &app{core: core, page: page, nodeView: nodeView, readiness: readiness, registry: registry, responses: newResponseCounter(registry)}, nil
+	return &app{
+		core: core, page: page, notices: watcher, nodeView: nodeView,
+		readiness: readiness, registry: registry, responses: newResponseCounter(registry),
+	}, nil
 }
 
 func coreGroup(g config.Group) health.Group {
@@ -91,7 +102,7 @@ func coreGroup(g config.Group) health.Group {
 func pageGroup(g config.Group) statuspage.Group {
 	return statuspage.Group{
 		GroupID: g.GroupID, Query: g.Query, IsShortenable: g.IsShortenable(), Current: g.Page.Current,
-		Window: g.Page.Window, Target: g.Page.Target, RetireAfter: g.Page.RetireAfter,
+		Window: g.Page.Window, Target: g.Page.Target, RetireAfter: g.Page.RetireAfter, Display: g.Page.Display,
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 // CheckOffline prints what is known about settings that have loaded, without asking the store.
 func CheckOffline(cfg config.Config, out io.Writer) {
 	printWarnings(out, "", cfg.Warnings)
+	printNotices(out, cfg)
 	fmt.Fprintf(out, "The settings load: %s, %s. The store was not asked.\n",
 		format.PlainCount(len(cfg.Groups), "group"), format.PlainCount(len(cfg.Warnings), "warning"))
 }
@@ -31,6 +32,7 @@ func Check(ctx context.Context, cfg config.Config, out io.Writer) bool {
 	defer client.Close()
 	checks := checkGroups(ctx, cfg, client)
 	printWarnings(out, "", withTestedTries(cfg.Warnings, checks))
+	printNotices(out, cfg)
 
 	rows, warnings, failed := 0, len(cfg.Warnings), 0
 	if warning := client.ClockWarning(); warning != "" {

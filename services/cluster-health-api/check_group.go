@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -12,6 +13,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/health"
 	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/panics"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query/advice"
@@ -48,7 +50,7 @@ func checkGroups(ctx context.Context, cfg config.Config, client *promapi.Client)
 	running.SetLimit(promapi.ParallelQueries)
 	for _, c := range checks {
 		running.Go(func() error {
-			c.err = panics.Catch(func() error { return c.run(ctx, core, auditor, page) })
+			c.err = panics.Catch(func() error { return c.run(ctx, core, auditor, page, cfg.Notices) })
 			return nil
 		})
 	}
@@ -57,7 +59,7 @@ func checkGroups(ctx context.Context, cfg config.Config, client *promapi.Client)
 }
 
 // run tries the group's daily query and audits it, and then tries the status page's queries, unless page is nil.
-func (c *groupCheck) run(ctx context.Context, core *health.Querier, auditor audit.Auditor, page *statuspage.Checker) error {
+func (c *groupCheck) run(ctx context.Context, core *health.Querier, auditor audit.Auditor, page *statuspage.Checker, list []notices.Notice) error {
 	var subject *advice.Query // nil if the query may not be parsed
 	if c.group.Report != nil {
 		subject, c.try = new(c.group.Subject(page != nil)), c.group.Report.Try
@@ -76,10 +78,12 @@ func (c *groupCheck) run(ctx context.Context, core *health.Querier, auditor audi
 	for _, warning := range storeWarnings {
 		c.warnings = append(c.warnings, "the store says: "+warning)
 	}
+	var onPage statuspage.Checked
 	if page != nil {
-		onPage, warnings := page.Check(ctx, pageGroup(c.group), daily)
-		c.onPage, c.warnings = onPage, append(c.warnings, warnings...)
+		onPage = page.Check(ctx, pageGroup(c.group), daily)
 	}
+	names := slices.Concat(onPage.Names, convertAll(rows, func(row history.Row) string { return row.Name }))
+	c.onPage, c.warnings = onPage.Summary, slices.Concat(c.warnings, unknownNames(c.group, list, names), onPage.Warnings)
 	if subject != nil {
 		c.audit(ctx, auditor, *subject, rows)
 	}

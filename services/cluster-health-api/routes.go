@@ -14,6 +14,9 @@ import (
 func (a *app) publicRoutes() http.Handler {
 	return a.responses.wrap(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != health.Path && a.page != nil && a.page.Serves(r.URL.Path) {
+			if a.notices != nil {
+				a.notices.awaitFirstRead()
+			}
 			a.page.ServeHTTP(w, r)
 		} else {
 			a.core.ServeHTTP(w, r)

@@ -76,6 +76,9 @@ func run(ctx context.Context, cfg config.Config, log *slog.Logger, registry *pro
 	if app.page != nil {
 		go app.page.Run(loopCtx)
 	}
+	if app.notices != nil {
+		go app.notices.run(loopCtx)
+	}
 	if app.nodeView != nil {
 		go app.nodeView.Run(loopCtx)
 	}

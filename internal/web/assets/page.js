@@ -104,6 +104,15 @@ function moveAlongDays(event) {
 }
 
 /**
+ * Opens a link to another site in a tab of its own while the page is in a frame, where most sites refuse to show.
+ * @param {MouseEvent} event
+ */
+function leaveFrame({ target }) {
+  const link = target instanceof Element ? target.closest("a") : null;
+  if (link && self !== top && link.origin !== location.origin) link.target = "_blank";
+}
+
+/**
  * Returns a function that finds the twin of an element once the content has been replaced.
  * @param {Element | null | undefined} element
  * @returns {() => HTMLElement | undefined}
@@ -174,6 +183,7 @@ applySorting();
 filter.addEventListener("input", applyFilter);
 addEventListener("focusin", holdTabStop);
 addEventListener("keydown", moveAlongDays);
+addEventListener("click", leaveFrame);
 addEventListener("toggle", ({ target }) => {
   if (target instanceof HTMLDetailsElement && filter.value.trim() === "") unfolded[target.open ? "add" : "delete"](target.id);
 }, true);

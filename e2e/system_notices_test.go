@@ -1,0 +1,132 @@
+//go:build system
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+// startWithNotices starts a page on which a is down with an open incident, and b is down in maintenance. Another a is up.
+func startWithNotices(t *testing.T, more ...string) service {
+	l := newTimeline()
+	down := upExcept(l.now-20, l.now+10)
+	store := storeWith(t, l.series("up node=a", l.today-1440, down), l.series("up node=b", l.today-1440, down), l.series("probe node=a", l.today-1440, constant(1)))
+	all := objects(
+		map[string]any{"header": "Nodes", "query": nodeQuery, "description": "Ours", "rows": []map[string]any{
+			{"name": "b", "title": "Database", "description": "Holds the orders", "link": "https://example.com/db"},
+		}},
+		map[string]any{"header": "Probes", "query": "avg by (node) (avg_over_time(probe[1d]))"},
+	)
+	s := startService(t, store.URL, append(more, all, withPage, "NOTICES_FILE="+tempFile(t, everyKindOfNotice(time.Now())))...)
+	s.status()
+	return s
+}
+
+// In this version of the client, getActive and getAll ask for upcoming.json, so those two routes are read through its own table of paths.
+const readWithClients = `
+const {Statuspage} = require("statuspage.io"), {Endpoint} = require("statuspage.io/dist/Endpoints"), Parser = require("rss-parser");
+const client = new Statuspage("unused"), {api, apiClient} = client, url = process.argv[1];
+client.setApiUrl(url);
+apiClient.defaults.proxy = false;
+const get = async (path) => (await apiClient.get(path)).data;
+const list = (all) => all.map((i) => [i.name, i.status, i.impact, i.incident_updates[0].status, ...i.components.map((c) => c.name)].join("|"));
+(async () => {
+	const summary = await api.getSummary(), {components} = await api.getComponents(), feed = await new Parser().parseURL(url + "/feed.atom");
+	console.log(JSON.stringify({
+		summary: [summary.page.url, summary.components.length, summary.incidents.length, summary.scheduled_maintenances.length].map(String),
+		status: Object.values((await api.getStatus()).status),
+		components: components.filter((c) => c.group).flatMap((group) => group.components.map((id) => components.find((c) => c.id === id && c.group_id === group.id))
+			.map((c) => [group.name, c.name, c.status].join("|"))),
+		incidents: list((await api.incidents.getAll()).incidents),
+		unresolved: list((await api.incidents.getUnresolved()).incidents),
+		upcoming: list((await api.scheduledMaintenances.getUpcoming()).scheduled_maintenances),
+		active: list((await get(Endpoint.ScheduledMaintenances.active())).scheduled_maintenances),
+		maintenance: (await get(Endpoint.ScheduledMaintenances.all())).scheduled_maintenances.map((m) => m.status + " " + (new Date(m.scheduled_until) - new Date(m.scheduled_for)) / 36e5),
+		feed: feed.items.filter((item) => !item.link.endsWith("nightly")).map((item) => item.title + " " + item.link).sort(),
+		text: feed.items.filter((item) => item.title.endsWith("Investigating")).map((item) => item.content),
+	}));
+})();`
+
+func TestSystemRealClientsReadTheAPIAndTheFeed(t *testing.T) {
+	t.Parallel()
+	if _, err := os.Stat("../node_modules/statuspage.io"); err != nil {
+		t.Fatal("statuspage.io is missing; run .ci/install-tools, or npm ci")
+	}
+	const page = "https://example.com/status/"
+	s := startWithNotices(t, "PAGE_URL="+page)
+	var got map[string][]string
+	must(t, json.Unmarshal([]byte(execute(t, "..", fromDebian(t, "node", "nodejs"), "-e", readWithClients, s.URL)), &got))
+	const (
+		title, outage = `<b>Errors</b> & "more"`, "a (Nodes): outage|investigating|major|investigating|a"
+		open, backups = title + "|monitoring|minor|monitoring|a", "Backups|scheduled|maintenance|scheduled|Database|a|Nodes"
+	)
+	expectEqual(t, got, map[string][]string{
+		"summary":     {page, "5", "2", "4"},
+		"status":      {"Outage in progress", "major"},
+		"components":  {"Nodes|Database|under_maintenance", "Nodes|a|major_outage", "Probes|a|operational"},
+		"incidents":   {outage, open, "Slow|resolved|critical|resolved|Database|a|a|Nodes|Probes"},
+		"unresolved":  {outage, open},
+		"upcoming":    {backups, backups, backups},
+		"active":      {"Upgrade|in_progress|maintenance|in_progress|Database"},
+		"maintenance": {"scheduled 1", "scheduled 1", "scheduled 1", "in_progress 2", "completed 1"},
+		"feed": {
+			title + ": Investigating " + page + "#notice-open", title + ": Monitoring " + page + "#notice-open",
+			"Slow: Identified " + page + "#notice-past", "Slow: Resolved " + page + "#notice-past",
+			"Upgrade: Maintenance in progress " + page + "#notice-running", "Upgrade: Maintenance scheduled " + page + "#notice-running",
+			"a (Nodes): outage " + page + "#outages",
+		},
+		"text": {`<p>&lt;script&gt;window.ran = true&lt;/script&gt; [x](javascript:alert(1)) ![y](https://example.com/y.png)</p><p>Affects: a (Nodes)</p>`},
+	})
+}
+
+func TestSystemAPageInItsOwnName(t *testing.T) {
+	t.Parallel()
+	var url string
+	framing := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `<!doctype html><iframe src="%s"></iframe>`, url)
+	})
+	allowed, other := httptest.NewUnstartedServer(framing), httptest.NewUnstartedServer(framing)
+	t.Cleanup(allowed.Close)
+	t.Cleanup(other.Close)
+	css := "\ufeff/* Ours </style><script>window.ran = true</script> */\r\nheader > h1 { color: rgb(0, 128, 128) }\r\n@media (prefers-color-scheme: dark) { header > h1 { color: cyan } }"
+	s := startWithNotices(t, "PAGE_ORIGIN=http://"+allowed.Listener.Addr().String(), "PAGE_LOGO_FILE="+tempFile(t, logo), "PAGE_CSS_FILE="+tempFile(t, css),
+		`PAGE_LINKS={"<Support>": "mailto:help@example.com", "Documentation": "https://example.com/docs"}`)
+	var logos atomic.Int64
+	front := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		if r.Out.URL.Scheme, r.Out.URL.Host = "http", strings.TrimPrefix(s.URL, "http://"); r.In.URL.Path == "/logo" {
+			logos.Add(1)
+		}
+	}})
+	t.Cleanup(front.Close)
+	url = startNginx(t, front.URL)
+	allowed.Start()
+	other.Start()
+
+	b := startBrowser(t)
+	b.do(chromedp.Navigate(url))
+	expectEqual(t, evaluate[[]any](b, `[getComputedStyle(document.querySelector("h1")).color, document.querySelector("h1 img").naturalWidth, "ran" in window,
+		[...document.querySelectorAll("nav a")].map((link) => link.text).join(), document.querySelectorAll(".post :is(img, script)").length,
+		[...document.querySelectorAll("#notice-open a")].map((link) => link.href).join(), [...document.querySelectorAll("article h3")].map((h) => h.textContent).join(),
+		[...document.querySelectorAll("a[href^='#']")].every((link) => document.getElementById(link.hash.slice(1)))]`),
+		[]any{"rgb(0, 128, 128)", 72.0, false, "<Support>,Documentation,Subscribe,JSON,Badge", 0.0, "https://example.com/pm", `<b>Errors</b> & "more",Upgrade,Backups,Slow`, true})
+	b.expectAccessible()
+	expectHeaders(t, s.get("/logo"), "Content-Type", "image/svg+xml")
+	expectText(t, s.get("/logo").header.Get("Content-Security-Policy"), "default-src 'none'", "sandbox")
+
+	for origin, isAllowed := range map[string]bool{allowed.URL: true, other.URL: false} {
+		before := logos.Load()
+		b.do(chromedp.Navigate(origin))
+		expectEqual(t, logos.Load() > before, isAllowed) // Only a page that is let into its frame goes on to ask for its logo.
+	}
+}

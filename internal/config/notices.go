@@ -1,0 +1,145 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/cluster-health/cluster-health/internal/notices"
+)
+
+const maxTextBytes = 32 << 10 // Some Markdown takes time by the square of its length.
+
+func readNotices(doc document, found *findings) (list []notices.Notice) {
+	lines := map[string]int{}
+	for _, node := range doc.root.Content {
+		var faults []lineFault
+		keys := object{report: func(line int, err error) { faults = append(faults, lineFault{line, err}) }}.
+			child(node, "id", "title", "text", "impact", "affects", "updates", "maintenance", "timezone")
+		notice := readNotice(keys)
+		if line, isRepeat := lines[notice.ID]; isRepeat && notice.ID != "" {
+			keys.refuse("id", fmt.Sprintf("is used on line %d too; give this notice an id of its own, or add its updates to that one", line))
+		}
+		lines[notice.ID], list = notice.Line, append(list, notice)
+
+		for _, fault := range faults {
+			found.fault(NoticePlace(notice.ID, fault.line), fault.err)
+		}
+		if notice.IsMaintenance() && keys.has("impact") && notice.Impact != notices.None {
+			found.warn(NoticePlace(notice.ID, notice.Line), "maintenance never raises the headline, so its impact has no effect; remove that key")
+		}
+		if line := doc.damagedLine(node); line > 0 {
+			found.warn(NoticePlace(notice.ID, line), damageWarning)
+		}
+	}
+	return list
+}
+
+func readNotice(keys object) notices.Notice {
+	notice := notices.Notice{
+		ID: strings.TrimSpace(keys.required("id")), Title: strings.Join(strings.Fields(keys.required("title")), " "),
+		Text: readMarkdown(keys), Impact: notices.Minor, Line: keys.line,
+	}
+	if keys.has("impact") {
+		notice.Impact = readChoice(keys, "impact", notices.Critical)
+	}
+	for _, target := range keys.list("affects", "group", "name") {
+		// A header may be empty, but a name that is left empty would widen the notice to the whole group.
+		group, err := readText(target.values["group"], "group")
+		if err != nil {
+			target.fault("group", err)
+		}
+		affected := notices.Target{Group: group}
+		if target.values["name"] != nil {
+			affected.Name = target.required("name")
+		}
+		notice.Affects = append(notice.Affects, affected)
+	}
+	zone := readZone(keys, nil)
+	if keys.has("maintenance") {
+		maintenance := keys.child(keys.values["maintenance"], "start", "end", "timezone", "repeat")
+		zone = readZone(maintenance, zone)
+		notice.Schedule = readSchedule(maintenance, zone)
+	}
+	for _, update := range keys.list("updates", "at", "status", "text", "timezone") {
+		at, hasTime := readTime(update, "at", readZone(update, zone))
+		if status, text := readChoice(update, "status", notices.Postmortem), readMarkdown(update); hasTime {
+			notice.Updates = append(notice.Updates, notices.Update{At: at.Unix(), Status: status, Text: text})
+		}
+	}
+	if updates := keys.values["updates"]; !keys.has("maintenance") && (!keys.has("updates") || resolve(updates).Kind == yaml.SequenceNode && len(resolve(updates).Content) == 0) {
+		keys.fault("updates", errors.New("it has no time; add updates: [{at: …, status: investigating, text: …}], or maintenance: {start: …, end: …}"))
+	}
+	return notice
+}
+
+// readSchedule returns nil after a fault.
+func readSchedule(keys object, zone *time.Location) *notices.Schedule {
+	start, hasStart := readTime(keys, "start", zone)
+	end, hasEnd := readTime(keys, "end", zone)
+	if !hasStart || !hasEnd {
+		return nil
+	}
+	schedule, err := notices.NewSchedule(start, end)
+	if err != nil {
+		keys.refuse("end", err.Error())
+	} else if repeat := keys.text("repeat"); repeat != "" {
+		if schedule, err = schedule.Repeating(repeat); err != nil {
+			keys.refuse("repeat", err.Error())
+		}
+	}
+	return schedule
+}
+
+func readTime(keys object, key string, zone *time.Location) (_ notices.LocalTime, ok bool) {
+	text := keys.required(key)
+	at, err := notices.ParseTime(text, zone)
+	if err != nil && text != "" {
+		keys.refuse(key, err.Error())
+	}
+	return at, err == nil
+}
+
+// readZone returns an object's timezone, or else the one around it.
+func readZone(keys object, outer *time.Location) *time.Location {
+	name := strings.TrimSpace(keys.text("timezone"))
+	if name == "" {
+		return outer
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil || zone == time.Local { // Replicas may differ in that.
+		keys.refuse("timezone", "is not a zone of the IANA database; write one such as Europe/Berlin, America/New_York or UTC")
+		return time.UTC // so that its times draw no further faults
+	}
+	return zone
+}
+
+// readChoice returns the value, from 0 up to last, that a key names in any letter case.
+func readChoice[T interface {
+	~int
+	fmt.Stringer
+}](keys object, key string, last T) T {
+	text := keys.required(key)
+	var names []string
+	for value := range last + 1 {
+		if names = append(names, value.String()); strings.EqualFold(strings.TrimSpace(text), value.String()) {
+			return value
+		}
+	}
+	if text != "" {
+		keys.refuse(key, "is not known; write one of "+strings.Join(names, ", "))
+	}
+	return 0
+}
+
+func readMarkdown(keys object) notices.Text {
+	text := keys.text("text")
+	if len(text) > maxTextBytes {
+		keys.fault("text", errors.New("the text is over the limit of 32 KiB; shorten it, and link to the rest"))
+		return notices.Text{}
+	}
+	return notices.NewText(strings.TrimSpace(text))
+}

@@ -1,0 +1,100 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+)
+
+const (
+	noticesVariable = "NOTICES_FILE"
+	noticeExample   = `[{id: api-errors, title: Errors on the API, updates: [{at: 2026-12-06T09:15:00Z, status: investigating, text: We are looking into it.}]}]`
+)
+
+// NoticesFile is what one reading of NOTICES_FILE gave.
+type NoticesFile struct {
+	data []byte
+	err  error
+}
+
+// ReadNoticesFile reads the file without parsing it, which is cheap enough to do often.
+func ReadNoticesFile(path string) (file NoticesFile) {
+	file.data, file.err = readFile(path, "JSON or YAML")
+	return file
+}
+
+// Equal reports whether two readings gave the same.
+func (f NoticesFile) Equal(other NoticesFile) bool {
+	return bytes.Equal(f.data, other.data) && fmt.Sprint(f.err) == fmt.Sprint(other.err)
+}
+
+// Parse returns the notices and the warnings that need no store, or else the faults. An empty file has neither notices nor faults.
+func (f NoticesFile) Parse(groups []Group, now time.Time) (list []notices.Notice, warnings []string, faults []error) {
+	var (
+		found findings
+		doc   document
+	)
+	err := f.err
+	if err == nil {
+		doc, err = parseDocument(f.data)
+	}
+	switch {
+	case err != nil:
+		found.fault(noticesVariable, err)
+	case doc.root == nil || doc.root.Tag == nullTag:
+	case doc.root.Kind != yaml.SequenceNode:
+		found.fault(fmt.Sprintf("%s, line %d", noticesVariable, doc.root.Line), errors.New("not a list; put the notices at the top level, each after a dash, or as in: "+noticeExample))
+	case expandedSize(doc.root, 0) > maxExpandedBytes:
+		found.fault(noticesVariable, errors.New("its aliases repeat over 4 MiB of text; remove old notices, or use fewer aliases"))
+	default:
+		list = readNotices(doc, &found)
+	}
+	if found.faults != nil {
+		return nil, nil, found.faults
+	}
+	for _, notice := range list {
+		found.warnings = append(found.warnings, noticeWarnings(notice, groups, now)...)
+	}
+	return list, found.warnings, nil
+}
+
+// NoticePlace says where a notice is, at the start of a message about it.
+func NoticePlace(id string, line int) string {
+	return fmt.Sprintf("%s, line %d, notice %s", noticesVariable, line, safetext.Quote(id))
+}
+
+// noticeWarnings returns what is amiss with a notice that loads, as far as that can be told without the store.
+func noticeWarnings(notice notices.Notice, groups []Group, now time.Time) (warnings []string) {
+	warn := func(text string, args ...any) {
+		warnings = append(warnings, NoticePlace(notice.ID, notice.Line)+": "+fmt.Sprintf(text, args...))
+	}
+	for _, target := range notice.Affects {
+		if !slices.ContainsFunc(groups, func(g Group) bool { return g.Header == target.Group }) {
+			warn("no group has the header %s; write it exactly as the groups have it", safetext.Quote(target.Group))
+		}
+	}
+	for _, group := range groups {
+		isAffected := len(notice.Affects) == 0 || slices.ContainsFunc(notice.Affects, func(t notices.Target) bool { return t.Group == group.Header })
+		if isAffected && notice.IsMaintenance() && !group.IsShortenable() && group.Page.Current == "" {
+			warn(`%s shows history alone, so its downtime in maintenance cannot be told apart, and still counts; give it a "current" query`, group.Label())
+		}
+	}
+	for _, post := range notices.BoardAt([]notices.Notice{notice}, now.Unix(), now.Unix()).Posts {
+		if post.IsMaintenance() || !post.Current().Status.IsOpen() {
+			continue
+		}
+		if age := now.Unix() - post.Updates[len(post.Updates)-1].At; age > int64(history.Day/time.Second) {
+			warn("it is open, and has had no update for %s; add one, with the status resolved if it is over", format.Duration(age))
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,50 @@
+package status
+
+import (
+	"cmp"
+	"time"
+)
+
+// Display is how the operator wants a group shown. Its zero value shows every row by its name, and lets every outage count.
+type Display struct {
+	Description string
+	// IsBackground keeps the group out of the overall state, the feed and the incidents.
+	IsBackground bool
+	// MinOutage keeps shorter outages out of those. They still count as downtime.
+	MinOutage time.Duration
+	Rows      []Listing // no two have the same name
+}
+
+// Listing is what the operator has said about one row. A listed row is shown even with no data, and never retires.
+type Listing struct {
+	Name                     string
+	Title, Description, Link string
+	Target                   float64 // 0 for the group's
+	Hide                     bool
+}
+
+// Listings is the listed rows, by name. A row that is not among them has the zero Listing.
+type Listings map[string]Listing
+
+// Listings returns the listed rows.
+func (d Display) Listings() Listings {
+	all := make(Listings, len(d.Rows))
+	for _, row := range d.Rows {
+		all[row.Name] = row
+	}
+	return all
+}
+
+// Has reports whether a row is listed.
+func (l Listings) Has(name string) bool {
+	_, ok := l[name]
+	return ok
+}
+
+// Target returns a row's own target, or else that of its group.
+func (l Listings) Target(name string, ofGroup float64) float64 {
+	return cmp.Or(l[name].Target, ofGroup)
+}
+
+// Title returns what the page calls a row.
+func (l Listings) Title(name string) string { return cmp.Or(l[name].Title, name) }

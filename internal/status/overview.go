@@ -1,0 +1,120 @@
+package status
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/notices"
+)
+
+// Overview is everything that the status page shows at one moment. It never changes.
+type Overview struct {
+	GeneratedAt time.Time
+	Grid        history.Grid // zero if the store has never answered
+	Groups      []Group
+	Notices     notices.Board
+	Summary     Summary // of the rows and outages that count for the overall state
+	Outages     Outages // of all groups
+	Reports     Outages // likewise
+
+	hasStates bool
+}
+
+// NewOverview sums up some groups, which must lie on the grid.
+func NewOverview(now time.Time, grid history.Grid, groups []Group, board notices.Board) *Overview {
+	o := &Overview{
+		GeneratedAt: now, Grid: grid, Groups: groups, Notices: board,
+		Outages: mergeOutages(groups, func(g Group) Outages { return g.Outages }),
+		Reports: mergeOutages(groups, func(g Group) Outages { return g.Reports }),
+	}
+	// A page with only background groups has nothing that could be in trouble, as long as it has data.
+	isAllBackground := !slices.ContainsFunc(groups, func(g Group) bool { return !g.Display.IsBackground })
+	for _, group := range groups {
+		counted := group.counted()
+		if group.Display.IsBackground {
+			if !isAllBackground {
+				continue
+			}
+			counted = Summary{Excused: counted.Known(), Availability: counted.Availability, LongestSecs: counted.LongestSecs}
+		}
+		o.Summary.Add(counted)
+		o.hasStates = o.hasStates || counted.Measured() != Unknown || counted.Silent > 0 && !group.LacksStates
+	}
+	return o
+}
+
+// counted returns the group's Summary without the outages that are excused.
+func (g Group) counted() Summary {
+	summary := Summary{EmptyGroups: g.Summary.EmptyGroups}
+	for _, row := range g.Rows {
+		one := Summarize(row)
+		if row.IsExcused && !row.InMaintenance {
+			if one.Silent = 0; row.State != Unknown {
+				one.Counts[row.State], one.Excused = 0, 1
+			}
+		}
+		summary.Add(one)
+	}
+	return summary
+}
+
+// HasData reports whether the store has ever answered. If not, the groups have no rows.
+func (o Overview) HasData() bool { return o.Grid.Days > 0 }
+
+// HasStates reports whether a row that counts has a known state, or has fallen silent in an outage.
+func (o Overview) HasStates() bool { return o.hasStates }
+
+// Stale reports whether any group is stale.
+func (o Overview) Stale() bool {
+	return slices.ContainsFunc(o.Groups, func(g Group) bool { return g.Stale })
+}
+
+// Announced returns the state that the open incidents stand for, or Unknown if they stand for none.
+func (o Overview) Announced() State { return StateFor(o.Notices.Impact()) }
+
+// State returns the state of the whole page. Open incidents can only make it worse.
+func (o Overview) State() State { return max(o.Summary.State(), o.Announced()) }
+
+// Headline returns the state of the whole page in words.
+func (o Overview) Headline() string {
+	state, rows := o.State(), o.Summary
+	switch {
+	case o.Notices.Impact() == notices.Critical:
+		return "Major outage in progress"
+	case state == Unknown && !o.HasData():
+		return "No data yet"
+	case state == Unknown && rows.Known() > 0: // A row has fallen silent in an outage.
+		return "An outage may still be in progress"
+	case state == Operational && rows.Counts[Unknown]+rows.EmptyGroups > 0:
+		return "No known problems"
+	}
+	return [...]string{
+		Unknown: "Current state unknown", Operational: "All systems operational", Maintenance: "Maintenance in progress",
+		Degraded: "Degraded service", Down: "Outage in progress",
+	}[state]
+}
+
+// Affected returns what a notice affects, without the hidden rows.
+func (o Overview) Affected(notice notices.Notice) []notices.Target {
+	return slices.DeleteFunc(slices.Clone(notice.Affects), func(t notices.Target) bool { return o.listings(t.Group)[t.Name].Hide })
+}
+
+// Subjects returns Affected in words.
+func (o Overview) Subjects(notice notices.Notice) (subjects []string) {
+	for _, target := range o.Affected(notice) {
+		if text := subject(o.listings(target.Group).Title(target.Name), target.Group); text != "" {
+			subjects = append(subjects, text)
+		}
+	}
+	return subjects
+}
+
+func (o Overview) listings(header string) Listings {
+	for _, group := range o.Groups {
+		if group.Header == header {
+			return group.Listings
+		}
+	}
+	return nil
+}

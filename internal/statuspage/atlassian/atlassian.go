@@ -1,0 +1,105 @@
+// Package atlassian gives the status page the shape of Atlassian Statuspage's public API, which aggregators and
+// clients already read. Fields that stay empty are there for strict readers. It does no I/O.
+package atlassian
+
+import (
+	"strings"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/ids"
+	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/status"
+)
+
+// Reply is the body of one route, ready to be written as JSON.
+type Reply map[string]any
+
+type page struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	URL       string `json:"url"`
+	TimeZone  string `json:"time_zone"`
+	UpdatedAt string `json:"updated_at"`
+}
+
+// entry is what components and incidents have in common.
+type entry struct {
+	ID        string `json:"id"`
+	PageID    string `json:"page_id"`
+	Name      string `json:"name"`
+	Status    string `json:"status"`
+	CreatedAt string `json:"created_at"`
+	UpdatedAt string `json:"updated_at"`
+}
+
+// builder turns one overview into the parts of the replies.
+type builder struct {
+	*status.Overview
+	page       page
+	components []component
+	places     map[notices.Target]int // of each row and group among the components
+}
+
+// Replies returns the reply of each route, by its path. It is nil where an empty one would claim health that is not known.
+func Replies(overview *status.Overview, title, url string) map[string]Reply {
+	b := builder{Overview: overview, page: page{
+		ID: ids.Of("page", title).Short(), Name: title, URL: url, TimeZone: "Etc/UTC", UpdatedAt: format.RFC3339(overview.GeneratedAt.Unix()),
+	}}
+	b.addComponents()
+	overall := map[string]string{"indicator": b.indicator(), "description": b.Headline()}
+	incidents, maintenance := b.incidents(), b.maintenance()
+	unresolved := only(incidents, notices.Status.IsOpen)
+
+	hasState := b.HasStates() || b.Notices.Has(notices.Status.IsOpen)
+	reply := func(isKnown bool, fields Reply) Reply {
+		if !isKnown {
+			return nil
+		}
+		fields["page"] = b.page
+		return fields
+	}
+	scheduled := func(list []incident) Reply { return reply(true, Reply{"scheduled_maintenances": list}) }
+	return map[string]Reply{
+		"/api/v2/summary.json": reply(hasState, Reply{
+			"status": overall, "components": b.components, "incidents": unresolved,
+			"scheduled_maintenances": only(maintenance, func(s notices.Status) bool { return !s.IsOver() }),
+		}),
+		"/api/v2/status.json":                          reply(hasState, Reply{"status": overall}),
+		"/api/v2/components.json":                      reply(hasState, Reply{"components": b.components}),
+		"/api/v2/incidents.json":                       reply(hasState || len(incidents) > 0, Reply{"incidents": newest(incidents)}),
+		"/api/v2/incidents/unresolved.json":            reply(hasState, Reply{"incidents": unresolved}),
+		"/api/v2/scheduled-maintenances.json":          scheduled(newest(maintenance)),
+		"/api/v2/scheduled-maintenances/upcoming.json": scheduled(only(maintenance, func(s notices.Status) bool { return s == notices.Scheduled })),
+		"/api/v2/scheduled-maintenances/active.json":   scheduled(only(maintenance, notices.Status.IsOpen)),
+	}
+}
+
+// indicator returns the worse of what is measured and what the open incidents say.
+func (b builder) indicator() string {
+	rows, measured := b.Summary, notices.None
+	switch down := rows.Counts[status.Down]; {
+	case down > 0 && down == rows.Known():
+		measured = notices.Critical
+	case down > 0:
+		measured = notices.Major
+	case rows.Troubled() > 0:
+		measured = notices.Minor
+	}
+	switch impact := max(measured, b.Notices.Impact()); {
+	case impact > notices.None:
+		return impact.String()
+	case rows.State() == status.Maintenance:
+		return "maintenance"
+	case !b.HasStates():
+		return "unknown" // The format lacks this word, but any of its own would be untrue.
+	}
+	return "none"
+}
+
+// link returns the address of a part of the page, or "" if the page does not know its own.
+func (b builder) link(anchor string) string {
+	if b.page.URL == "" {
+		return ""
+	}
+	return strings.TrimSuffix(b.page.URL, "/") + "/#" + anchor
+}

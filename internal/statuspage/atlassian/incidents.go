@@ -1,0 +1,184 @@
+package atlassian
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/ids"
+	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/status"
+)
+
+// maxListed is the length of the format's two lists that reach into the past.
+const maxListed = 50
+
+// incident is an outage, the notice of an incident, or a window of maintenance.
+type incident struct {
+	entry
+	Impact         string      `json:"impact"`
+	StartedAt      string      `json:"started_at"`
+	MonitoringAt   *string     `json:"monitoring_at"`
+	ResolvedAt     *string     `json:"resolved_at"`
+	Shortlink      string      `json:"shortlink"`
+	Updates        []update    `json:"incident_updates"` // newest first
+	Components     []component `json:"components"`
+	ScheduledFor   string      `json:"scheduled_for,omitempty"`
+	ScheduledUntil string      `json:"scheduled_until,omitempty"`
+
+	stage    notices.Status
+	isNotice bool
+}
+
+type update struct {
+	ID         string `json:"id"`
+	IncidentID string `json:"incident_id"`
+	Status     string `json:"status"`
+	Body       string `json:"body"`
+	CreatedAt  string `json:"created_at"`
+	UpdatedAt  string `json:"updated_at"`
+	DisplayAt  string `json:"display_at"`
+	Affected   *[]any `json:"affected_components"` // always null, since no update changes a component
+}
+
+// newIncident returns one with no updates yet.
+func (b builder) newIncident(id, name string, stage notices.Status, start int64) incident {
+	return incident{entry: entry{ID: id, PageID: b.page.ID, Name: name, Status: stage.String()}, StartedAt: format.RFC3339(start), stage: stage}
+}
+
+// add puts an update in its place. Of two with one time, the one that is added last is the newer.
+func (i *incident) add(id string, unix int64, stage notices.Status, body string) {
+	at := format.RFC3339(unix)
+	i.Updates = slices.Insert(i.Updates, 0, update{ID: id, IncidentID: i.ID, Status: stage.String(), Body: body, CreatedAt: at, UpdatedAt: at, DisplayAt: at})
+	slices.SortStableFunc(i.Updates, func(a, b update) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
+	i.CreatedAt, i.UpdatedAt = i.Updates[len(i.Updates)-1].CreatedAt, i.Updates[0].CreatedAt
+}
+
+// incidents returns the operator's incidents and the measured outages, newest first.
+func (b builder) incidents() (all []incident) {
+	for _, post := range b.Notices.Posts {
+		if !post.IsMaintenance() {
+			all = append(all, b.fromPost(post)...)
+		}
+	}
+	for _, group := range b.Groups {
+		ended := 0
+		for _, outage := range group.Outages.List {
+			if !outage.IsExcused && (outage.Open || ended < maxListed && outage.HasLastingID(b.Grid.Start)) {
+				if all = append(all, b.fromOutage(outage)); !outage.Open {
+					ended++
+				}
+			}
+		}
+	}
+	return newestFirst(all)
+}
+
+// maintenance returns the windows of maintenance, newest first.
+func (b builder) maintenance() (all []incident) {
+	for _, post := range b.Notices.Posts {
+		if post.IsMaintenance() {
+			all = append(all, b.fromPost(post)...)
+		}
+	}
+	return newestFirst(all)
+}
+
+func (b builder) fromOutage(outage status.Outage) incident {
+	stage := notices.Investigating // the first of the format's stages; nothing here knows of a later one
+	if !outage.Open {
+		stage = notices.Resolved
+	}
+	id, begun := outage.ID(b.Grid.Start).Short(), outage
+	begun.Open = true
+	i := b.newIncident(id, outage.Heading(), stage, outage.From)
+	i.Impact, i.Shortlink, i.Components = notices.Minor.String(), b.link("outages"), b.affected(notices.Target{Group: outage.Group, Name: outage.Name})
+	if outage.IsMajor() {
+		i.Impact = notices.Major.String()
+	}
+	if i.add(id, outage.From, notices.Investigating, begun.Text()); !outage.Open {
+		i.add(ids.Of("end", id).Short(), outage.To, notices.Resolved, outage.Text())
+		i.ResolvedAt = new(format.RFC3339(outage.To))
+	}
+	return i
+}
+
+// fromPost returns an incident for each of a post's newest events.
+func (b builder) fromPost(post notices.Post) (all []incident) {
+	affected := b.affected(post.Affects...)
+	for _, event := range post.Events[max(len(post.Events)-maxListed, 0):] {
+		i := b.newIncident(post.EventID(event).Short(), post.Title, event.Status, event.From)
+		i.Impact, i.Shortlink, i.Components, i.isNotice = post.ImpactName(), b.link(post.Anchor()), affected, true
+		if post.IsMaintenance() {
+			i.addSchedule(post, event)
+		} else {
+			i.addUpdates(post, event)
+		}
+		if event.Status.IsOver() {
+			i.ResolvedAt = new(format.RFC3339(event.To))
+		}
+		all = append(all, i)
+	}
+	return all
+}
+
+// addUpdates adds those of an incident. The format has no place for the notice's own text, so that goes before the first.
+func (i *incident) addUpdates(post notices.Post, event notices.Event) {
+	for n, u := range event.Updates {
+		body := u.Text.Markdown
+		if n == 0 {
+			body = strings.TrimSpace(post.Text.Markdown + "\n\n" + body)
+		}
+		if i.add(post.UpdateID(event.Updates, n).Short(), u.At, u.Status, body); u.Status == notices.Monitoring {
+			i.MonitoringAt = new(format.RFC3339(u.At))
+		}
+	}
+}
+
+// addSchedule adds an update for each stage that a window of maintenance has reached, and the operator's own among them.
+func (i *incident) addSchedule(post notices.Post, event notices.Event) {
+	i.ScheduledFor, i.ScheduledUntil = format.RFC3339(event.From), format.RFC3339(event.To)
+	for _, stage := range event.Stages() {
+		i.add(post.StageID(event, stage).Short(), stage.At, stage.Status, map[notices.Status]string{
+			notices.Scheduled:  cmp.Or(post.Text.Markdown, "Maintenance is planned."),
+			notices.InProgress: "The maintenance has begun.",
+			notices.Completed:  "The time for the maintenance is over.",
+		}[stage.Status])
+	}
+	for n, u := range event.Updates {
+		stage := notices.InProgress
+		if u.At >= event.To || u.Status.IsOver() {
+			stage = notices.Completed
+		} else if u.At < event.From {
+			stage = notices.Scheduled
+		}
+		i.add(post.UpdateID(event.Updates, n).Short(), u.At, stage, u.Text.Markdown)
+	}
+}
+
+func newestFirst(all []incident) []incident {
+	slices.SortStableFunc(all, func(a, b incident) int { return cmp.Compare(b.StartedAt, a.StartedAt) })
+	return all
+}
+
+// only returns the incidents whose stage fits.
+func only(all []incident, fits func(notices.Status) bool) []incident {
+	return slices.DeleteFunc(slices.Clone(all), func(i incident) bool { return !fits(i.stage) })
+}
+
+// newest cuts a list to maxListed. Open notices keep their places first, and then open outages, however old they are.
+func newest(all []incident) []incident {
+	rank := func(i incident) int {
+		switch {
+		case i.stage.IsOver():
+			return 2
+		case i.isNotice:
+			return 0
+		}
+		return 1
+	}
+	all = slices.Clone(all)
+	slices.SortStableFunc(all, func(a, b incident) int { return cmp.Compare(rank(a), rank(b)) })
+	return newestFirst(all[:min(len(all), maxListed)])
+}

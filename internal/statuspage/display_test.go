@@ -1,0 +1,152 @@
+package statuspage
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+func groupWith(header, metric string, display status.Display) Group {
+	group := nodesGroup(strings.Replace(upQuery, "up", metric, 1))
+	group.Header, group.Display = header, display
+	return group
+}
+
+func (r *replica) titlesOnPage() string {
+	rows := regexp.MustCompile(`<li class="row \w+" data-item>.*?<bdi>(.*?)</bdi>`).FindAllStringSubmatch(string(r.get("/")), -1)
+	return join(rows, func(match []string) string { return match[1] })
+}
+
+func TestListedRows(t *testing.T) {
+	t.Parallel()
+	slightly := func(at time.Duration) float64 { return max(downBetween(-5*hour, 20*hour)(at), 0.995) }
+	store := storeWith(t,
+		sampled("up node=a", longAgo, 9*hour, minute, alwaysUp), sampled("up node=z", longAgo, 9*hour, minute, downBetween(hour, 9*hour)),
+		sampled("up node=secret", longAgo, 9*hour, minute, downBetween(hour, 9*hour)), sampled("up node=gone", longAgo, -40*hour, minute, alwaysUp),
+		sampled("up node=lax", longAgo, 9*hour, minute, slightly),
+		sampled("up node=strict", longAgo, 9*hour, minute, func(at time.Duration) float64 { return max(downBetween(-5*hour, -4*hour)(at), 0.9995) }),
+	)
+	r := newReplica(t, store, groupWith("Nodes", "up", status.Display{Description: "<i>Ours</i>", Rows: []status.Listing{
+		{Name: "strict", Title: "<b>Strict</b>", Target: 0.9999, Link: "https://example.com/?a&b"}, {Name: "secret", Title: "Vault", Hide: true},
+		{Name: "never", Description: "Soon"}, {Name: "gone"}, {Name: "lax", Target: 0.99},
+	}})).roundAt(2 * hour)
+	r.with(notices.Notice{ID: "n", Title: "N", Affects: []notices.Target{{Group: "Nodes", Name: "secret"}}, Updates: []notices.Update{{At: midnight().Unix()}}})
+
+	expect(t, join(r.rows(), func(row jsonRow) string {
+		return fmt.Sprint(row.Name, " ", row.Title, " ", row.Status, " ", row.Retired)
+	}),
+		"strict <b>Strict</b> operational false; never never unknown false; gone gone unknown false; lax lax operational false; a a operational false; z z down false")
+	expect(t, r.titlesOnPage(), "&lt;b&gt;Strict&lt;/b&gt;; never; gone; lax; z; a")
+	expect(t, r.feedTitles(), "z (Nodes): outage; N: Investigating; <b>Strict</b> (Nodes): 2 s of downtime")
+	r.expectOnPage("&lt;i&gt;Ours&lt;/i&gt;", `<a href="https://example.com/?a&amp;b">`, "Soon", "target 99.99%", "name=strict")
+	for path := range r.current.Load().documents {
+		if body := r.get(path); bytes.Contains(body, []byte("secret")) || bytes.Contains(body, []byte("Vault")) {
+			t.Errorf("%s has the hidden row", path)
+		}
+	}
+	expect(t, string(r.get("/badge.svg?group=Nodes&name=secret")), `{"error":"no such group or row"}`)
+}
+
+func TestWhatCountsForTheHeadline(t *testing.T) {
+	t.Parallel()
+	store := storeWith(t, sampled("up node=host-1", longAgo, 9*hour, minute, downBetween(0, 9*hour)),
+		sampled("probe node=host-1", longAgo, 4*hour, minute, func(at time.Duration) float64 {
+			return min(downBetween(hour, hour+2*minute)(at), downBetween(2*hour, 3*hour)(at))
+		}))
+	nodes, services := groupWith("Nodes", "up", status.Display{IsBackground: true}), groupWith("Services", "probe", status.Display{MinOutage: 3 * minute})
+	const allClear = "operational/none/All systems operational/0"
+	expect(t, newReplica(t, store, nodes).roundAt(hour).overall(), allClear)
+	expect(t, newReplica(t, store, nodes, groupWith("Services", "absent", status.Display{})).roundAt(hour).overall(), "unknown///0")
+
+	r := newReplica(t, store, nodes, services).roundAt(30 * minute)
+	expect(t, r.overall(), allClear)
+	parents := map[string]string{}
+	for _, c := range r.v2("components").Components {
+		parents[c.ID] = c.Name
+	}
+	expect(t, join(r.v2("components").Components, func(c v2Entry) string {
+		return fmt.Sprint(parents[c.GroupID], "/", c.Name, " ", c.Status, " ", c.Group)
+	}),
+		"Nodes/host-1 major_outage false; Services/host-1 operational false; /Nodes major_outage true; /Services operational true")
+
+	for _, step := range []struct {
+		at          time.Duration
+		state, page string
+	}{{hour + 2*minute, "down", allClear}, {2*hour + 2*minute, "down", allClear}, {2*hour + 3*minute, "down", "down/critical/Outage in progress/1"}, {4 * hour, "operational", allClear}} {
+		expect(t, r.roundAt(step.at).overall(), step.page)
+		expect(t, r.rows()[0].Status+" "+r.rows()[1].Status, "down "+step.state)
+	}
+	expect(t, fmt.Sprint(len(r.outages()), lost(r.rows()[1]), len(r.v2("incidents").Incidents)), "3 3720 1")
+	expect(t, r.feedTitles(), "host-1 (Services): 1 h of downtime")
+}
+
+func TestNoticesRaiseTheHeadlineAndNeverLowerIt(t *testing.T) {
+	t.Parallel()
+	store := storeWith(t, sampled("up node=a", longAgo, 9*hour, minute, downBetween(2*hour, 9*hour)), sampled("up node=b", longAgo, 9*hour, minute, alwaysUp))
+	unasked, healthy, down := newReplica(t, store, nodesGroup(upQuery)), newReplica(t, store, nodesGroup(upQuery)).roundAt(hour), newReplica(t, store, nodesGroup(upQuery)).roundAt(3*hour)
+	unasked.now = healthy.now
+	for impact, want := range map[notices.Impact][3]string{
+		notices.None:     {"/unknown/No data yet/1", "operational/none/All systems operational/1", "down/major/Outage in progress/2"},
+		notices.Minor:    {"/minor/Degraded service/1", "degraded/minor/Degraded service/1", "down/major/Outage in progress/2"},
+		notices.Major:    {"/major/Outage in progress/1", "down/major/Outage in progress/1", "down/major/Outage in progress/2"},
+		notices.Critical: {"/critical/Major outage in progress/1", "down/critical/Major outage in progress/1", "down/critical/Major outage in progress/2"},
+	} {
+		notice := notices.Notice{ID: "a b", Title: "<Errors>", Impact: impact, Updates: []notices.Update{{At: midnight().Unix(), Status: notices.Monitoring}}}
+		expect(t, [3]string{unasked.with(notice).overall(), healthy.with(notice).overall(), down.with(notice).overall()}, want)
+	}
+	down.expectOnPage(`<article id="notice-a~20b"`, `<a href="#notice-a~20b" dir="auto">&lt;Errors&gt;</a>`)
+	expect(t, unasked.with().v2("incidents/unresolved").Error, "status data unavailable")
+}
+
+func TestAnUpdateShowsAtItsTimeWithoutARound(t *testing.T) {
+	t.Parallel()
+	r := newReplica(t, &testbed.Store{URL: "http://127.0.0.1:0"}, nodesGroup(upQuery))
+	r.now = midnight()
+	r.with(notices.Notice{ID: "n", Title: "Errors", Updates: []notices.Update{{At: r.now.Unix()}, {At: r.now.Unix() + 60, Status: notices.Resolved, Text: notices.NewText("*Fixed*")}}})
+	first := r.feed()
+	r.now = r.now.Add(minute)
+	r.publish()
+	expect(t, r.feedTitles(), "Errors: Resolved; Errors: Investigating")
+	expect(t, r.feed()[1], first[0])
+	expect(t, r.feed()[0].Content, "<p><em>Fixed</em></p>")
+}
+
+func TestOnlyMoreThanTenRowsThatFailTogetherAreOneEntry(t *testing.T) {
+	t.Parallel()
+	var fleet []testbed.Series
+	for n := range 12 {
+		fleet = append(fleet, sampled(fmt.Sprint("up node=", n), longAgo, 9*hour, minute, func(at time.Duration) float64 {
+			shift := time.Duration(n) * 20 * second
+			return min(max(downBetween(hour+shift, 2*hour)(at), float64(n/11)), max(downBetween(3*hour, 4*hour)(at), float64(n/10)))
+		}))
+	}
+	r := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery)).roundAt(5 * hour)
+	if feed := r.feed(); len(feed) != 11 || feed[10].Title != "11 rows (Nodes): outage of 1 h" || len(r.outages()) != 21 {
+		t.Errorf("%d outages give: %s", len(r.outages()), r.feedTitles())
+	}
+}
+
+func TestManyNoticesLeaveThePageAndTheListsBounded(t *testing.T) {
+	t.Parallel()
+	overview := fleet(1000, 30, 0.99)
+	now := overview.GeneratedAt.Unix()
+	list := []notices.Notice{{ID: "oldest", Title: "Still open", Updates: []notices.Update{{At: now - 400*daySecs}}}}
+	for n := range int64(300) {
+		list = append(list, notices.Notice{ID: fmt.Sprint(n), Title: "Past", Updates: []notices.Update{{At: now - n*daySecs, Status: notices.Resolved}}})
+	}
+	overview.Notices = notices.BoardAt(list, 0, now)
+	r := newReplica(t, &testbed.Store{URL: "http://127.0.0.1:0"})
+	page, err := testSite().render(overview)
+	must(t, err)
+	r.current.Store(page)
+	incidents := r.v2("incidents").Incidents
+	expect(t, fmt.Sprint(bytes.Count(r.get("/"), []byte("<article")), len(r.feed()), len(incidents), len(incidents[0].Components), " ", incidents[49].Name), "31 101 50 1 Still open")
+	expect(t, bytes.Count(r.get("/api/notices"), []byte(`"id"`)), 301)
+}
