@@ -33,9 +33,9 @@ func startWithNotices(t *testing.T, more ...string) service {
 	return s
 }
 
-// In this version of the client, getActive and getAll ask for upcoming.json, so those two routes are read through its own table of paths.
+// In this version of the client, getActive and getAll ask for upcoming.json, so those two routes are read by their paths.
 const readWithClients = `
-const {Statuspage} = require("statuspage.io"), {Endpoint} = require("statuspage.io/dist/Endpoints"), Parser = require("rss-parser");
+const {Statuspage} = require("statuspage.io"), Parser = require("rss-parser");
 const client = new Statuspage("unused"), {api, apiClient} = client, url = process.argv[1];
 client.setApiUrl(url);
 apiClient.defaults.proxy = false;
@@ -51,8 +51,8 @@ const list = (all) => all.map((i) => [i.name, i.status, i.impact, i.incident_upd
 		incidents: list((await api.incidents.getAll()).incidents),
 		unresolved: list((await api.incidents.getUnresolved()).incidents),
 		upcoming: list((await api.scheduledMaintenances.getUpcoming()).scheduled_maintenances),
-		active: list((await get(Endpoint.ScheduledMaintenances.active())).scheduled_maintenances),
-		maintenance: (await get(Endpoint.ScheduledMaintenances.all())).scheduled_maintenances.map((m) => m.status + " " + (new Date(m.scheduled_until) - new Date(m.scheduled_for)) / 36e5),
+		active: list((await get("/api/v2/scheduled-maintenances/active.json")).scheduled_maintenances),
+		maintenance: (await get("/api/v2/scheduled-maintenances.json")).scheduled_maintenances.map((m) => m.status + " " + (new Date(m.scheduled_until) - new Date(m.scheduled_for)) / 36e5),
 		feed: feed.items.filter((item) => !item.link.endsWith("nightly")).map((item) => item.title + " " + item.link).sort(),
 		text: feed.items.filter((item) => item.title.endsWith("Investigating")).map((item) => item.content),
 	}));

@@ -109,6 +109,7 @@ func (v *view) row(name string, values history.Values) Row {
 	row.State = min(StateOf(row.Now, target), Operational) // Only an outage makes it worse.
 
 	outages, unplanned := v.settings.Outages(known.timeline), 0.0
+	planned = planned.WithLeadIns(outages)
 	for i, found := range outages {
 		outage := v.outage(name, found, known.timeline, planned)
 		outage.newer, unplanned = len(outages)-1-i, unplanned+outage.Downtime-outage.Planned

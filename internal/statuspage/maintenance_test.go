@@ -96,6 +96,25 @@ func TestMaintenanceThatIsDeclaredAfterwardsDividesAnUnevenOutage(t *testing.T) 
 	expect(t, lost(r.with().rows()[0]), 3600+720)
 }
 
+func TestWorkThatBeginsOnTimeIsPlannedHoweverFarApartTheSamplesAre(t *testing.T) {
+	t.Parallel()
+	// The window begins at midnight, which cuts a reading in two.
+	store := storeWith(t,
+		sampled("up node=early", longAgo+3*minute, 3*hour, 5*minute, downBetween(-5*minute, hour)),
+		sampled("up node=exact", -48*hour, 3*hour, minute, downBetween(0, hour)),
+		sampled("up node=slow", longAgo+3*minute, 3*hour, 5*minute, downBetween(0, hour)),
+	)
+	upgrade := work(t, 0, hour, "")
+	r := newReplica(t, store, nodesGroup(upQuery)).with(upgrade)
+	for at := time.Duration(0); at <= 80*minute; at += 4 * minute {
+		expect(t, join(r.roundAt(at).v2("incidents").Incidents, func(i v2Incident) string { return i.Components[0].Name }), "early")
+	}
+	for _, r := range []*replica{r, newReplica(t, store, nodesGroup(upQuery)).with(upgrade).roundAt(80 * minute)} {
+		expect(t, join(r.outages(), func(o jsonOutage) string { return fmt.Sprint(o.Name, " ", o.DowntimeSecs-o.PlannedSecs) }), "exact 0; slow 0; early 360")
+		expect(t, fmt.Sprint(r.rows()[1].Availability, r.rows()[2].Availability), "1 1")
+	}
+}
+
 func TestPlannedDowntimeAtAQuietHourDoesNotExcuseAnother(t *testing.T) {
 	t.Parallel()
 	counter := func(code string, isCounted func(up float64) bool) testbed.Series {

@@ -10,6 +10,8 @@ type Outage struct {
 	// Window is the start of its first bad window, on a multiple of the window's length.
 	// It does not move when the start is placed more exactly, so ids are made from it.
 	Window int64
+	// SeenAt is the time of its first bad reading. From is that of the reading before, so it began between the two.
+	SeenAt int64
 	// After is the earliest time at which a bad reading that has not been fetched yet would belong to it.
 	After int64
 }
@@ -28,7 +30,7 @@ func (r Rules) Outages(t Timeline) (all []Outage) {
 			continue
 		}
 		if len(all) == 0 || !all[len(all)-1].Open {
-			all, judgedAt = append(all, Outage{Period: s.Period, Open: true, After: max(lastGood, s.From-r.RetireAfter)}), 0
+			all, judgedAt = append(all, Outage{Period: s.Period, Open: true, SeenAt: s.From + int64(s.firstSecs), After: max(lastGood, s.From-r.RetireAfter)}), 0
 		}
 		judgedAt = r.firstWindow(judgedAt, s.judgedAt)
 		outage := &all[len(all)-1]

@@ -42,6 +42,23 @@ func (all Periods) SecsWithin(p Period) (secs int64) {
 	return secs
 }
 
+// WithLeadIns returns the periods, lengthened to the start of each outage whose bad readings all lie in one of them.
+// With samples minutes apart, work that begins on time would otherwise seem to have begun too early.
+func (all Periods) WithLeadIns(outages []Outage) Periods {
+	var leadIns []Period
+	for _, outage := range outages {
+		for part := range all.Within(Period{outage.From, outage.To + 1}) {
+			if outage.From < part.From && part.From <= outage.SeenAt && outage.To <= part.To {
+				leadIns = append(leadIns, outage.Period)
+			}
+		}
+	}
+	if leadIns == nil {
+		return all
+	}
+	return Union(append(leadIns, all...))
+}
+
 // TotalsWithin is Totals for the part of a period that some others cover.
 func (t Timeline) TotalsWithin(p Period, others Periods) (observed int64, downtime float64) {
 	for part := range others.Within(p) {

@@ -145,6 +145,7 @@ func markAsOutage(readings []reading, judgedAt int64) {
 	for i, reading := range readings {
 		if reading.kind != idle {
 			readings[i].kind, readings[i].downtime, readings[i].judgedAt = bad, reading.lost(), judgedAt
+			readings[i].firstSecs = uint16(min(reading.Secs(), math.MaxUint16))
 		}
 	}
 }

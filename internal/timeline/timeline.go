@@ -38,10 +38,11 @@ const (
 // span is a period with samples of one kind.
 type span struct {
 	Period
-	downtime float64 // in seconds. A good span has some only if Trim has made it of outages.
-	judgedAt int64   // the end of the window that made it an outage; see Rules.firstWindow
-	gaps     int32   // its seconds with no samples, which only Trim lets a span have
-	kind     kind
+	downtime  float64 // in seconds. A good span has some only if Trim has made it of outages.
+	judgedAt  int64   // the end of the window that made it an outage; see Rules.firstWindow
+	gaps      int32   // its seconds with no samples, which only Trim lets a span have
+	firstSecs uint16  // the uncut length of its first reading, if it is bad
+	kind      kind
 }
 
 // cut returns the part of the span that lies in a period, with its share of the totals.
