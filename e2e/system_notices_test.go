@@ -53,7 +53,7 @@ const list = (all) => all.map((i) => [i.name, i.status, i.impact, i.incident_upd
 		upcoming: list((await api.scheduledMaintenances.getUpcoming()).scheduled_maintenances),
 		active: list((await get("/api/v2/scheduled-maintenances/active.json")).scheduled_maintenances),
 		maintenance: (await get("/api/v2/scheduled-maintenances.json")).scheduled_maintenances.map((m) => m.status + " " + (new Date(m.scheduled_until) - new Date(m.scheduled_for)) / 36e5),
-		feed: feed.items.filter((item) => !item.link.endsWith("nightly")).map((item) => item.title + " " + item.link).sort(),
+		feed: feed.items.filter((item) => !item.link.endsWith("nightly")).map((item) => item.title.replace(/ for .*/, "") + " " + item.link).sort(),
 		text: feed.items.filter((item) => item.title.endsWith("Investigating")).map((item) => item.content),
 	}));
 })();`

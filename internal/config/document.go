@@ -78,7 +78,7 @@ func parseDocument(data []byte) (_ document, err error) {
 	case strings.IndexAny(strings.TrimSpace(text), "[{/`") == 0: // JSON, or a comment or code fence before it
 		return document{}, fmt.Errorf("neither JSON (%w) nor YAML (%w); correct it there", jsonErr, err)
 	default:
-		return document{}, fmt.Errorf("bad YAML (%w); correct it there, and put each query and other text in single quotes or a | block", err)
+		return document{}, fmt.Errorf("bad YAML (%w); correct it there, and put each text in single quotes or a | block", err)
 	}
 }
 
@@ -97,15 +97,23 @@ func expandedSize(node *yaml.Node, count int) int {
 
 // damagedLine returns the line of the first text in a node that had a byte which is not UTF-8, or 0.
 func (d document) damagedLine(node *yaml.Node) int {
-	if d.damaged && strings.ContainsRune(node.Value, utf8.RuneError) {
-		return node.Line
-	}
-	for _, child := range node.Content {
-		if line := d.damagedLine(child); line > 0 {
-			return line
-		}
+	if found := findNode(node, func(n *yaml.Node) bool { return strings.ContainsRune(n.Value, utf8.RuneError) }); d.damaged && found != nil {
+		return found.Line
 	}
 	return 0
+}
+
+// findNode returns the first node that fits, of a node and all below it, or nil.
+func findNode(node *yaml.Node, fits func(*yaml.Node) bool) *yaml.Node {
+	if fits(node) {
+		return node
+	}
+	for _, child := range node.Content {
+		if found := findNode(child, fits); found != nil {
+			return found
+		}
+	}
+	return nil
 }
 
 // decodeText returns valid UTF-8 with no byte order mark, from UTF-8 or UTF-16.

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
 const maxTextBytes = 32 << 10 // Some Markdown takes time by the square of its length.
@@ -28,11 +29,18 @@ func readNotices(doc document, found *findings) (list []notices.Notice) {
 		for _, fault := range faults {
 			found.fault(NoticePlace(notice.ID, fault.line), fault.err)
 		}
+		warn := func(line int, text string) { found.warn(NoticePlace(notice.ID, line), text) }
 		if notice.IsMaintenance() && keys.has("impact") && notice.Impact != notices.None {
-			found.warn(NoticePlace(notice.ID, notice.Line), "maintenance never raises the headline, so its impact has no effect; remove that key")
+			warn(notice.Line, "maintenance never raises the headline, so its impact has no effect; remove that key")
+		}
+		if keys.values["affects"] != nil && keys.isEmptyList("affects") {
+			warn(keys.values["affects"].Line, "affects lists nothing, which means the whole page; list a group there, or remove the key")
+		}
+		if cut := findNode(node, isCutByComment); cut != nil {
+			warn(cut.Line, "YAML takes "+safetext.Quote(cut.LineComment)+" for a comment, so it is not shown; put the whole text in quotes")
 		}
 		if line := doc.damagedLine(node); line > 0 {
-			found.warn(NoticePlace(notice.ID, line), damageWarning)
+			warn(line, damageWarning)
 		}
 	}
 	return list
@@ -60,17 +68,21 @@ func readNotice(keys object) notices.Notice {
 	}
 	zone := readZone(keys, nil)
 	if keys.has("maintenance") {
-		maintenance := keys.child(keys.values["maintenance"], "start", "end", "timezone", "repeat")
+		maintenance := keys.child(keys.values["maintenance"], "start", "end", "timezone", "repeat", "except")
 		zone = readZone(maintenance, zone)
 		notice.Schedule = readSchedule(maintenance, zone)
 	}
 	for _, update := range keys.list("updates", "at", "status", "text", "timezone") {
 		at, hasTime := readTime(update, "at", readZone(update, zone))
-		if status, text := readChoice(update, "status", notices.Postmortem), readMarkdown(update); hasTime {
+		status, text := notices.Note, readMarkdown(update)
+		if update.has("status") || !keys.has("maintenance") {
+			status = readChoice(update, "status", notices.Postmortem)
+		}
+		if hasTime {
 			notice.Updates = append(notice.Updates, notices.Update{At: at.Unix(), Status: status, Text: text})
 		}
 	}
-	if updates := keys.values["updates"]; !keys.has("maintenance") && (!keys.has("updates") || resolve(updates).Kind == yaml.SequenceNode && len(resolve(updates).Content) == 0) {
+	if !keys.has("maintenance") && keys.isEmptyList("updates") {
 		keys.fault("updates", errors.New("it has no time; add updates: [{at: …, status: investigating, text: …}], or maintenance: {start: …, end: …}"))
 	}
 	return notice
@@ -86,9 +98,18 @@ func readSchedule(keys object, zone *time.Location) *notices.Schedule {
 	schedule, err := notices.NewSchedule(start, end)
 	if err != nil {
 		keys.refuse("end", err.Error())
-	} else if repeat := keys.text("repeat"); repeat != "" {
+		return nil
+	}
+	if repeat := keys.text("repeat"); repeat != "" {
 		if schedule, err = schedule.Repeating(repeat); err != nil {
 			keys.refuse("repeat", err.Error())
+			return nil
+		}
+	}
+	for _, date := range keys.items("except", "2027-01-10") {
+		if schedule, err = schedule.Except(resolve(date).Value); err != nil {
+			keys.report(date.Line, fmt.Errorf("except: %w", badValue([]byte(resolve(date).Value), err.Error())))
+			return nil
 		}
 	}
 	return schedule
@@ -142,4 +163,9 @@ func readMarkdown(keys object) notices.Text {
 		return notices.Text{}
 	}
 	return notices.NewText(strings.TrimSpace(text))
+}
+
+// isCutByComment reports whether a text with no quotes runs into something like #4512. Real comments have a space after the #.
+func isCutByComment(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && node.Style == 0 && len(node.LineComment) > 1 && !strings.ContainsAny(node.LineComment[1:2], " #")
 }

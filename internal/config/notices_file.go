@@ -78,8 +78,10 @@ func noticeWarnings(notice notices.Notice, groups []Group, now time.Time) (warni
 		warnings = append(warnings, NoticePlace(notice.ID, notice.Line)+": "+fmt.Sprintf(text, args...))
 	}
 	for _, target := range notice.Affects {
-		if !slices.ContainsFunc(groups, func(g Group) bool { return g.Header == target.Group }) {
+		if i := slices.IndexFunc(groups, func(g Group) bool { return g.Header == target.Group }); i < 0 {
 			warn("no group has the header %s; write it exactly as the groups have it", safetext.Quote(target.Group))
+		} else if groups[i].Page.Display.Listings()[target.Name].Hide {
+			warn("the row %s is hidden, but the notice is public, and will not say that it is about that row; remove one of the two", safetext.Quote(target.Name))
 		}
 	}
 	for _, group := range groups {

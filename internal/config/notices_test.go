@@ -27,7 +27,7 @@ const noticesYAML = `# Ours
         *Sorry.*
 - id: 7
   title: Upgrade
-  affects:
+  text: # none yet
   maintenance: {start: 2027-01-03 02:00, end: 2027-01-03 04:00, timezone: Europe/Berlin, repeat: weekly}
   updates: [{at: 2027-01-03 03:00, status: monitoring}]
 `
@@ -76,6 +76,9 @@ func TestBadNotices(t *testing.T) {
 		{"2026-12-06T09:15:00Z", "2026-12-06 09:15", `line 7, notice "api-errors": at: "2026-12-06 09:15" has no offset or zone; add an offset, as in 2026-12-06T09:15:00Z or 2026-12-06T09:15:00+01:00, or a key such as timezone: Europe/Berlin`},
 		{"end: 2027-01-03 04:00", "end: 2027-01-03 01:00", `line 17, notice "7": end: "2027-01-03 01:00" is not after the start`},
 		{"end: 2027-01-03 04:00", "end: 2027-03-28 04:00", `line 17, notice "7": repeat: "weekly" begins again before`},
+		{"weekly", "weekly, except: [2027-01-10, 2027-01-11]", `line 17, notice "7": except: "2027-01-11" is not a day on which a window starts`},
+		{"repeat: weekly", "except: [2027-01-03]", "does not repeat"}, {"weekly", "weekly, except: 2027-01-10", "except: not a list"},
+		{"status: Investigating, ", "", `line 7, notice "api-errors": the key "status" is missing`},
 		{"id: 7", "id: api-errors", `line 14, notice "api-errors": id: "api-errors" is used on line 2 too`},
 		{"id: 7", "id:", `line 14, notice "": the key "id" is missing or has no value`},
 		{"status: resolved", "status: fixed", `line 10, notice "api-errors": status: "fixed" is not known; write one of investigating, identified, monitoring, resolved, postmortem`},
@@ -87,7 +90,7 @@ func TestBadNotices(t *testing.T) {
 		{"{group: Nodes}]", "Nodes]", `line 5, notice "api-errors": not an object; write one as {key: value, …}, with keys from "group", "name"`},
 		{"{group: Nodes}]", "{name: db}]", `the group is missing`},
 		{"name: api", "name: ''", `the key "name" is empty`},
-		{"  affects:\n", "  affects: {group: Nodes}\n", `line 16, notice "7": affects: not a list`},
+		{"  text: # none yet\n", "  affects: {group: Nodes}\n", `line 16, notice "7": affects: not a list`},
 		{"  impact: MAJOR", "  resolved: true", `line 4, notice "api-errors": unknown key "resolved"`},
 		{"Fixed.", strings.Repeat("long ", 7000), "over the limit of 32 KiB"},
 		{"  impact", "\timpact", "NOTICES_FILE: bad YAML (line 4"},
@@ -106,16 +109,23 @@ func TestWarningsAboutNotices(t *testing.T) {
 	for _, c := range [][3]string{
 		{"status: resolved", "status: monitoring", `line 2, notice "api-errors": it is open, and has had no update for 1 d 13 h`},
 		{"{group: Nodes}", "{group: nodes}", `no group has the header "nodes"`},
-		{"  affects:\n", "  impact: major\n", `line 14, notice "7": maintenance never raises the headline`},
+		{"  text: # none yet\n", "  impact: major\n", `line 14, notice "7": maintenance never raises the headline`},
+		{"text: # none yet", "affects: # none yet", `line 16, notice "7": affects lists nothing`},
+		{"# none yet", "See ticket #4512 for more", `line 16, notice "7": YAML takes "#4512 for more" for a comment`},
 		{"ö", "\xf6", `line 3, notice "api-errors": the text has a byte that is not UTF-8`},
 	} {
 		if list, warnings, err := parseNotices(t, strings.Replace(noticesYAML, c[0], c[1], 1)); len(list) != 2 || len(warnings) != 1 || !strings.Contains(warnings[0], c[2]) {
 			t.Errorf("%q gives %q, %v", c[1], warnings, err)
 		}
 	}
-	groups := mustLoad(t, `GROUPS=[["Nodes", "min by (node) (min_over_time(up[1d]))"]]`).Groups
-	if _, warnings, _ := (NoticesFile{data: []byte(noticesYAML)}).Parse(groups, time.Time{}); len(warnings) != 1 || !strings.Contains(warnings[0], "shows history alone") {
-		t.Errorf("maintenance of a group with history alone gives %q", warnings)
+	for group, want := range map[string]string{
+		`"query": "min by (node) (min_over_time(up[1d]))"`:                       "shows history alone",
+		`"query": "` + soundQuery + `", "rows": [{"name": "api", "hide": true}]`: `the row "api" is hidden`,
+	} {
+		groups := mustLoad(t, `GROUPS=[{"header": "Nodes", `+group+`}]`).Groups
+		if _, warnings, _ := (NoticesFile{data: []byte(noticesYAML)}).Parse(groups, time.Time{}); len(warnings) != 1 || !strings.Contains(warnings[0], want) {
+			t.Errorf("%s gives %q", group, warnings)
+		}
 	}
 }
 

@@ -114,20 +114,30 @@ func (o object) toggle(key string, fallback bool) bool {
 	return bool(value)
 }
 
-// list returns the objects in a key's list, which may have only the given keys.
-func (o object) list(key string, keys ...string) (items []object) {
+// items returns the items of a key's list. The example is of one item.
+func (o object) items(key, example string) []*yaml.Node {
 	if !o.has(key) {
 		return nil
 	}
 	node := resolve(o.values[key])
 	if node.Kind != yaml.SequenceNode {
-		o.fault(key, fmt.Errorf("%s: not a list; write one, as in %s: [{%s: …}]", key, key, keys[0]))
+		o.fault(key, fmt.Errorf("%s: not a list; write one, as in %s: [%s]", key, key, example))
 		return nil
 	}
-	for _, item := range node.Content {
-		items = append(items, o.child(item, keys...))
+	return node.Content
+}
+
+// list returns the objects in a key's list, which may have only the given keys.
+func (o object) list(key string, keys ...string) (objects []object) {
+	for _, item := range o.items(key, "{"+keys[0]+": …}") {
+		objects = append(objects, o.child(item, keys...))
 	}
-	return items
+	return objects
+}
+
+// isEmptyList reports whether a key has no value, or a list with no items.
+func (o object) isEmptyList(key string) bool {
+	return !o.has(key) || resolve(o.values[key]).Kind == yaml.SequenceNode && len(resolve(o.values[key]).Content) == 0
 }
 
 // readText returns the text of a node. A bare YAML word is taken as written, so a header such as 2024, 1.10 or no stays text.

@@ -19,7 +19,7 @@ type Board struct {
 	Expires int64
 }
 
-// BoardAt returns the board at a time. Of maintenance that repeats, it leaves out the windows that ended before since.
+// BoardAt returns the board at a time. Of maintenance that repeats, it leaves out the windows that ended before since, but for the last.
 func BoardAt(all []Notice, since, now int64) (board Board) {
 	for _, notice := range all {
 		for _, update := range notice.Updates {
@@ -27,7 +27,7 @@ func BoardAt(all []Notice, since, now int64) (board Board) {
 		}
 		post := Post{Notice: notice}
 		if post.Updates = notice.updatesUntil(now); notice.IsMaintenance() {
-			post.Events = board.windows(post.Notice, since, now)
+			post.Events = board.announced(post.Notice, since, now)
 		} else if len(post.Updates) > 0 {
 			post.Events = []Event{incident(post.Updates)}
 		}
@@ -56,20 +56,6 @@ func (b *Board) expireAt(at, now int64) {
 	}
 }
 
-// NextWindows returns the windows of maintenance that run or are to come, announced or not, up to a count.
-func (n Notice) NextWindows(now int64, count int) []timeline.Period {
-	if !n.IsMaintenance() {
-		return nil
-	}
-	windows := n.Schedule.next(now, count)
-	for _, post := range BoardAt([]Notice{n}, now, now).Posts {
-		windows = slices.DeleteFunc(windows, func(w timeline.Period) bool {
-			return slices.ContainsFunc(post.Events, func(e Event) bool { return e.From == w.From && e.Status.IsOver() })
-		})
-	}
-	return windows
-}
-
 func incident(updates []Update) Event {
 	event := Event{Period: timeline.Period{From: updates[0].At, To: math.MaxInt64}, Status: updates[len(updates)-1].Status, Updates: updates}
 	if at, isClosed := closedAt(updates); isClosed {
@@ -78,41 +64,24 @@ func incident(updates []Update) Event {
 	return event
 }
 
-// windows returns the public windows of maintenance, and notes when they will change.
-func (b *Board) windows(notice Notice, since, now int64) (events []Event) {
+// announced returns the windows of maintenance that are public, and notes when they will change.
+func (b *Board) announced(notice Notice, since, now int64) []Event {
+	var windows []timeline.Period
 	for window := range notice.Schedule.windows() {
-		event := Event{Period: window}
-		if b.expireAt(event.AnnouncedAt(), now); event.AnnouncedAt() > now {
+		if b.expireAt(window.From-announceSecs, now); window.From-announceSecs > now {
 			break
 		}
-		events = append(events, event)
+		windows = append(windows, window)
 	}
-	// An update belongs to the window that began last before it, or else to the first.
-	rest := notice.Updates
-	for i := range events {
-		count := len(rest)
-		for i+1 < len(events) && count > 0 && rest[count-1].At >= events[i+1].From {
-			count--
-		}
-		events[i], rest = maintenance(events[i].Period, rest[:count], now), rest[count:]
-		b.expireAt(events[i].From, now)
-		b.expireAt(events[i].To, now)
+	events := maintenance(windows, notice.Updates, now)
+	for len(events) > 1 && events[0].To < since {
+		events = events[1:]
 	}
-	return slices.DeleteFunc(events, func(e Event) bool { return notice.Schedule.Repeats() && e.To < since })
-}
-
-// maintenance returns a window as it stands. An update that resolves it ends it early, or calls it off if it has not begun.
-func maintenance(window timeline.Period, updates []Update, now int64) Event {
-	event := Event{Period: window, Status: InProgress, Updates: updates}
-	switch at, isClosed := closedAt(updates); {
-	case isClosed:
-		event.Status, event.To = Completed, min(max(at, window.From), window.To)
-	case now >= window.To:
-		event.Status = Completed
-	case now < window.From:
-		event.Status = Scheduled
+	for _, event := range events {
+		b.expireAt(event.From, now)
+		b.expireAt(event.To, now)
 	}
-	return event
+	return events
 }
 
 // Impact returns that of the worst open incident.

@@ -56,10 +56,11 @@ func (n Notice) updatesUntil(now int64) []Update {
 // closedAt returns the time of the update that has closed a notice, unless a later one has opened it again.
 func closedAt(updates []Update) (at int64, isClosed bool) {
 	for _, update := range slices.Backward(updates) {
-		if !update.Status.IsOver() {
+		if update.Status.IsOver() {
+			at, isClosed = update.At, true
+		} else if update.Status != Note {
 			break
 		}
-		at, isClosed = update.At, true
 	}
 	return at, isClosed
 }
@@ -78,15 +79,18 @@ const (
 	Scheduled
 	InProgress
 	Completed
+
+	// Note is the status of an update on maintenance that only adds a message.
+	Note
 )
 
 func (s Status) String() string {
-	return [...]string{"investigating", "identified", "monitoring", "resolved", "postmortem", "scheduled", "in_progress", "completed"}[s]
+	return [...]string{"investigating", "identified", "monitoring", "resolved", "postmortem", "scheduled", "in_progress", "completed", "note"}[s]
 }
 
 // Label returns the status as a heading.
 func (s Status) Label() string {
-	return [...]string{"Investigating", "Identified", "Monitoring", "Resolved", "Postmortem", "Scheduled", "In progress", "Completed"}[s]
+	return [...]string{"Investigating", "Identified", "Monitoring", "Resolved", "Postmortem", "Scheduled", "In progress", "Completed", "Note"}[s]
 }
 
 // IsOver reports whether the incident or the work has ended.

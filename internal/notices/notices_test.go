@@ -93,7 +93,7 @@ func TestWindows(t *testing.T) {
 		{"2027-01-01 22:00", "2027-01-01 23:00", newYork, "FREQ=DAILY;UNTIL=20270103T025959Z", "01-02 03:00 1h"},
 		{"2027-01-01 22:00", "2027-01-01 23:00", "UTC", "FREQ=DAILY;COUNT=2;BYHOUR=23", "01-01 23:00 1h, 01-02 23:00 1h"},
 	} {
-		if got := describe(mustSchedule(t, c.start, c.end, c.zone, c.repeat).next(0, 3)...); got != c.want {
+		if got := describe(mustSchedule(t, c.start, c.end, c.zone, c.repeat).first(3)...); got != c.want {
 			t.Errorf("%+v gives %s", c, got)
 		}
 	}
@@ -121,7 +121,7 @@ func FuzzRule(f *testing.F) {
 			return
 		}
 		last := int64(0)
-		for _, window := range s.next(0, 30) {
+		for _, window := range s.first(30) {
 			if window.From < last+22*3600 || window.Secs() <= 0 {
 				t.Fatalf("%s follows one at %d", describe(window), last)
 			}
@@ -174,6 +174,28 @@ func TestMaintenanceIsAnnouncedRunsAndEnds(t *testing.T) {
 		if got += time.Unix(board.Expires, 0).UTC().Format("until 01-02 15:04"); got != want || board.Impact() != None {
 			t.Errorf("at %s: %s, with impact %s; want %s", now, got, board.Impact(), want)
 		}
+	}
+}
+
+func TestUpdatesGoToTheWindowThatTheyAreAbout(t *testing.T) {
+	weekly, err := mustSchedule(t, "2027-01-03 00:30", "2027-01-03 02:30", "Europe/Berlin", "weekly").Except("2027-01-17")
+	if err != nil {
+		t.Fatal(err)
+	}
+	notice := Notice{Schedule: weekly, Updates: []Update{
+		{At: unix("2027-01-03 02:00"), Status: Investigating}, {At: unix("2027-01-03 03:00"), Status: Resolved},
+		{At: unix("2027-01-08 12:00"), Status: Note},
+	}}
+	now, got := unix("2027-01-09 12:00"), ""
+	for _, event := range BoardAt([]Notice{notice}, 0, now).Posts[0].Events {
+		got += fmt.Sprint(event.Status, " ", len(event.Updates), ", ")
+	}
+	if got += describe(notice.NextWindows(now, 2)...); got != "completed 2, scheduled 1, 01-09 23:30 2h, 01-23 23:30 2h" {
+		t.Error(got)
+	}
+	notice.Updates = []Update{{At: unix("2026-12-01 00:00"), Status: Resolved}, {At: unix("2026-12-02 00:00"), Status: Note}}
+	if got := describe(notice.NextWindows(unix("2026-12-03 00:00"), 1)...); got != "01-09 23:30 2h" {
+		t.Errorf("with the first window called off, the next is %s", got)
 	}
 }
 

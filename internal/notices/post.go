@@ -13,6 +13,7 @@ import (
 )
 
 // Post is a notice as it stands at one time. Its own Updates are those whose time has come, oldest first.
+// They are divided among its events.
 type Post struct {
 	Notice
 	// Events is the incident, or the windows of the maintenance, oldest first. There is at least one.
@@ -21,7 +22,8 @@ type Post struct {
 
 // Event is an incident, or one window of maintenance.
 type Event struct {
-	timeline.Period // The To of an open incident is math.MaxInt64.
+	timeline.Period       // The To of an open incident is math.MaxInt64.
+	PlannedEnd      int64 // of maintenance, which an update may have ended sooner
 	Status          Status
 	Updates         []Update // oldest first
 }
@@ -58,6 +60,14 @@ func (p Post) Current() Event {
 		return p.Events[i]
 	}
 	return p.Events[len(p.Events)-1]
+}
+
+// Label returns the heading of one of the post's updates.
+func (p Post) Label(update Update) string {
+	if first := p.Events[0]; first.IsCalledOff() && update.Status == Resolved && update.At <= first.From {
+		return first.Label()
+	}
+	return update.Status.Label()
 }
 
 // EventID returns the id of one of the post's events. That of a single event stays the same if its times are corrected.

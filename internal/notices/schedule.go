@@ -20,7 +20,8 @@ type Schedule struct {
 	start, end LocalTime
 	// rule gives the starts, and is nil if there is only one. It runs in UTC on what the clocks show,
 	// since the library would move a skipped hour backwards in some zones.
-	rule *rrule.RRule
+	rule   *rrule.RRule
+	except []int64 // the days on which no window starts, counted on the zone's own calendar from 1970
 }
 
 // NewSchedule returns the schedule of one window.
@@ -41,7 +42,7 @@ func (s Schedule) Repeating(repeat string) (*Schedule, error) {
 	if err != nil {
 		return nil, fmt.Errorf("is no rule that can be used (%s); write daily, weekly, monthly, or one such as FREQ=MONTHLY;BYDAY=2TU", safetext.Excerpt(err.Error()))
 	}
-	switch first := s.next(0, 2); {
+	switch first := s.first(2); {
 	case len(first) == 0:
 		return nil, errors.New("never occurs; check its days, and that UNTIL is after the start")
 	case len(first) == 2 && first[0].To > first[1].From:
@@ -85,19 +86,32 @@ func (s Schedule) parseRule(text string) (*rrule.ROption, error) {
 	return option, nil
 }
 
+// Except returns the schedule without the window that starts on a date, such as 2027-01-10.
+func (s Schedule) Except(date string) (*Schedule, error) {
+	day, err := time.Parse(time.DateOnly, strings.TrimSpace(date))
+	switch {
+	case err != nil:
+		return nil, errors.New("is not a date; write one such as 2027-01-10")
+	case s.rule == nil:
+		return nil, errors.New("is an exception to maintenance that does not repeat; remove it, or add repeat")
+	case len(s.rule.Between(day, day.Add(daySecs*time.Second-1), true)) == 0:
+		return nil, errors.New("is not a day on which a window starts; give the date in the maintenance's own zone")
+	}
+	s.except = append(slices.Clip(s.except), day.Unix()/daySecs)
+	return &s, nil
+}
+
 // Repeats reports whether the schedule has a rule.
 func (s *Schedule) Repeats() bool { return s.rule != nil }
 
 // Zone returns the zone in which the schedule keeps its time of day.
 func (s *Schedule) Zone() *time.Location { return s.start.zone }
 
-// next returns the first windows that end after a time, up to a count.
-func (s *Schedule) next(after int64, count int) (windows []timeline.Period) {
+// first returns the first windows, up to a count.
+func (s *Schedule) first(count int) (windows []timeline.Period) {
 	for window := range s.windows() {
-		if window.To > after {
-			if windows = append(windows, window); len(windows) == count {
-				break
-			}
+		if windows = append(windows, window); len(windows) == count {
+			break
 		}
 	}
 	return windows
@@ -112,7 +126,7 @@ func (s *Schedule) windows() iter.Seq[timeline.Period] {
 		}
 		next := s.rule.Iterator()
 		for start, ok := next(); ok; start, ok = next() {
-			if !yield(s.window(LocalTime{start.Unix(), s.start.zone})) {
+			if !slices.Contains(s.except, start.Unix()/daySecs) && !yield(s.window(LocalTime{start.Unix(), s.start.zone})) {
 				return
 			}
 		}

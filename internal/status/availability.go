@@ -70,18 +70,18 @@ func (v *view) withoutMaintenance(whole Availability, t timeline.Timeline, day t
 	if plannedSecs == 0 {
 		return whole, 0
 	}
-	// What the day's value has lost beyond its outages is errors that were too few for one. Those are taken to be spread evenly.
+	// The day has lost its outages, and a remainder: errors too few for an outage, which are taken to be spread evenly.
 	_, downtime := t.Totals(day)
-	slight := whole.lostSecs - downtime
+	remainder := whole.lostSecs - downtime
 	if plannedDowntime > 0 {
-		// The value may weigh the planned outage by its requests, and its edges differ from the readings' by up to a step.
-		// Neither may be left behind as downtime, beyond what errors within target could be.
-		if slight = min(slight, (1-target)*float64(whole.ObservedSecs)); slight <= float64(v.settings.Step()) {
-			slight = 0
+		// Some of the planned outage can be in the remainder too, and must not count. The day's value may weigh it by its
+		// requests, so allow no more than errors within target could be. And their edges differ by up to a sample's interval.
+		if remainder = min(remainder, (1-target)*float64(whole.ObservedSecs)); remainder <= float64(v.settings.LongestInterval()) {
+			remainder = 0
 		}
 	}
 	rest := whole.ObservedSecs - plannedSecs
-	return Availability{ObservedSecs: rest, lostSecs: downtime - plannedDowntime + slight*float64(rest)/float64(whole.ObservedSecs)}, plannedDowntime
+	return Availability{ObservedSecs: rest, lostSecs: downtime - plannedDowntime + remainder*float64(rest)/float64(whole.ObservedSecs)}, plannedDowntime
 }
 
 // observed returns the seconds of a day in which a row had data, given that the day has a value.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/timeline"
 )
 
 // Overview is everything that the status page shows at one moment. It never changes.
@@ -36,7 +37,7 @@ func NewOverview(now time.Time, grid history.Grid, groups []Group, board notices
 			if !isAllBackground {
 				continue
 			}
-			counted = Summary{Excused: counted.Known(), Availability: counted.Availability, LongestSecs: counted.LongestSecs}
+			counted = Summary{Uncounted: counted.Known(), Availability: counted.Availability, LongestSecs: counted.LongestSecs}
 		}
 		o.Summary.Add(counted)
 		o.hasStates = o.hasStates || counted.Measured() != Unknown || counted.Silent > 0 && !group.LacksStates
@@ -48,11 +49,12 @@ func NewOverview(now time.Time, grid history.Grid, groups []Group, board notices
 func (g Group) counted() Summary {
 	summary := Summary{EmptyGroups: g.Summary.EmptyGroups}
 	for _, row := range g.Rows {
+		if row.IsExcused {
+			row.Since = 0
+		}
 		one := Summarize(row)
-		if row.IsExcused && !row.InMaintenance {
-			if one.Silent = 0; row.State != Unknown {
-				one.Counts[row.State], one.Excused = 0, 1
-			}
+		if state := row.Shown(); row.IsExcused && state >= Degraded {
+			one.Counts[state], one.Uncounted = 0, 1
 		}
 		summary.Add(one)
 	}
@@ -74,7 +76,18 @@ func (o Overview) Stale() bool {
 func (o Overview) Announced() State { return StateFor(o.Notices.Impact()) }
 
 // State returns the state of the whole page. Open incidents can only make it worse.
-func (o Overview) State() State { return max(o.Summary.State(), o.Announced()) }
+func (o Overview) State() State {
+	state := o.Summary.State()
+	if !o.HasData() && slices.ContainsFunc(o.Groups, o.isInMaintenance) {
+		state = Maintenance // There are no rows to say so.
+	}
+	return max(state, o.Announced())
+}
+
+func (o Overview) isInMaintenance(group Group) bool {
+	now := o.GeneratedAt.Unix()
+	return !group.Display.IsBackground && len(o.Notices.Planned(group.Header).Edges(timeline.Period{From: now, To: now + 1})) > 0
+}
 
 // Headline returns the state of the whole page in words.
 func (o Overview) Headline() string {

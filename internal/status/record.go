@@ -82,7 +82,7 @@ func (r *Record) IsEmpty() bool { return r.historyAt.IsZero() && r.latest.To == 
 // Grid returns the grid of the history, and when that was fetched. Both are zero if there is none.
 func (r *Record) Grid() (history.Grid, time.Time) { return r.grid, r.historyAt }
 
-// SetPlanned takes the group's maintenance. A day on which that has changed becomes due, since its outages must be divided anew.
+// SetPlanned takes the group's maintenance. DaysDue then returns the days on which that has changed.
 func (r *Record) SetPlanned(planned notices.Planned) { r.planned = planned }
 
 func (r *Record) row(name string) *facts {

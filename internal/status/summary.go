@@ -8,8 +8,8 @@ type Summary struct {
 	Retired int
 	// Silent is how many of the unknown rows were in an outage when last heard of.
 	Silent int
-	// Excused is how many rows have a fresh reading, but do not count by it: those in maintenance, and see Outage.IsExcused.
-	Excused int
+	// Uncounted is how many rows have a fresh reading, whose state is not in Counts.
+	Uncounted int
 	// EmptyGroups is how many groups have no row but retired ones.
 	EmptyGroups  int
 	Availability Availability // of all rows, retired ones too
@@ -29,7 +29,7 @@ func Summarize(rows ...Row) (all Summary) {
 			one.Silent = 1
 		}
 		if row.InMaintenance && row.State != Unknown {
-			one.Excused = 1
+			one.Uncounted = 1
 		}
 		all.Add(one)
 	}
@@ -42,7 +42,7 @@ func (s *Summary) Add(other Summary) {
 		s.Counts[state] += count
 	}
 	s.Retired, s.Silent = s.Retired+other.Retired, s.Silent+other.Silent
-	s.Excused, s.EmptyGroups = s.Excused+other.Excused, s.EmptyGroups+other.EmptyGroups
+	s.Uncounted, s.EmptyGroups = s.Uncounted+other.Uncounted, s.EmptyGroups+other.EmptyGroups
 	s.Availability.Add(other.Availability)
 	s.LongestSecs = max(s.LongestSecs, other.LongestSecs)
 }
@@ -70,7 +70,7 @@ func (s Summary) State() State {
 
 // Known returns how many rows have a fresh reading.
 func (s Summary) Known() int {
-	return s.Counts[Operational] + s.Counts[Degraded] + s.Counts[Down] + s.Excused
+	return s.Counts[Operational] + s.Counts[Degraded] + s.Counts[Down] + s.Uncounted
 }
 
 // Troubled returns how many rows have an open outage, and are not in maintenance.

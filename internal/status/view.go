@@ -111,7 +111,7 @@ func (v *view) row(name string, values history.Values) Row {
 	outages, unplanned := v.settings.Outages(known.timeline), 0.0
 	planned = planned.WithLeadIns(outages)
 	for i, found := range outages {
-		outage := v.outage(name, found, known.timeline, planned)
+		outage := v.outage(name, found, &known, planned)
 		outage.newer, unplanned = len(outages)-1-i, unplanned+outage.Downtime-outage.Planned
 		if outage.Open = found.Open && !row.Retired; outage.Open {
 			if row.State != Unknown {
@@ -132,17 +132,22 @@ func (v *view) row(name string, values history.Values) Row {
 	return row
 }
 
-func (v *view) outage(name string, found timeline.Outage, t timeline.Timeline, planned timeline.Periods) Outage {
+func (v *view) outage(name string, found timeline.Outage, row *facts, planned timeline.Periods) Outage {
 	before := timeline.Period{From: found.After, To: found.From}
 	isUnknown := slices.ContainsFunc(v.unreadParts, func(part timeline.Period) bool { return part.Intersect(before).Secs() > 0 })
 	outage := Outage{
 		Outage: found, Group: v.settings.Header, Name: name, Title: v.listings.Title(name), Rows: 1, IsRough: v.settings.IsRough,
 		BeganEarlier: isUnknown || found.From <= v.shown.Start, IsStartUnknown: isUnknown, IsStartComing: isUnknown && !v.isStale && !v.hasPastFailed,
 	}
-	unplannedSecs := found.Secs() - planned.SecsWithin(found.Period)
-	if _, outage.Planned = t.TotalsWithin(found.Period, planned); unplannedSecs == 0 {
+	if _, outage.Planned = row.timeline.TotalsWithin(found.Period, planned); planned.SecsWithin(found.Period) == found.Secs() {
 		outage.Planned = found.Downtime // to the last digit
 	}
+	// A silence adds no downtime, but a row that fails and is then not heard from must not stay excused.
+	longest := timeline.Period{From: found.From, To: max(found.To, found.SilentUntil)}
+	if found.SilentUntil == 0 && math.IsNaN(row.now) {
+		longest.To = max(found.To, v.latest.To)
+	}
+	unplannedSecs := longest.Secs() - planned.SecsWithin(longest)
 	// One whose start is not known yet may well be long enough.
 	isShort := !isUnknown && time.Duration(unplannedSecs)*time.Second < v.settings.Display.MinOutage
 	outage.IsExcused = v.settings.Display.IsBackground || unplannedSecs == 0 || isShort

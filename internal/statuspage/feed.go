@@ -118,9 +118,8 @@ func (s site) postEntries(post notices.Post, subjects []string) (entries []atomE
 		})
 	}
 	for i, update := range slices.Backward(post.Updates) {
-		content := cmp.Or(update.Text.HTML, "<p>"+update.Status.Label()+".</p>")
-		if len(entries) < feedEntries {
-			add(post.UpdateID(post.Updates, i), update.Status.Label(), content+background, update.At)
+		if label := post.Label(update); len(entries) < feedEntries {
+			add(post.UpdateID(post.Updates, i), label, cmp.Or(update.Text.HTML, "<p>"+label+".</p>")+background, update.At)
 		}
 	}
 	for i, window := range post.Events {
@@ -133,7 +132,11 @@ func (s site) postEntries(post notices.Post, subjects []string) (entries []atomE
 			when = "<p>The maintenance that was planned for " + format.Time(window.From) + " has been called off.</p>"
 		}
 		for _, stage := range window.Stages() {
-			add(post.StageID(window, stage), "Maintenance "+strings.ToLower(stage.Status.Label()), when+background, stage.At)
+			label := "Maintenance " + strings.ToLower(stage.Status.Label())
+			if stage.Status == notices.Scheduled {
+				label += " for " + format.Time(window.From)
+			}
+			add(post.StageID(window, stage), label, when+background, stage.At)
 		}
 	}
 	return entries

@@ -147,7 +147,7 @@ func outageClass(outage status.Outage) string {
 	switch {
 	case !outage.Open:
 		return "past"
-	case outage.IsPlanned():
+	case outage.IsPlanned() && outage.IsExcused:
 		return status.Maintenance.String()
 	}
 	return outage.State.String()

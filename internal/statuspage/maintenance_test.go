@@ -4,16 +4,18 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/status"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
 // The entries of the feed, as a window of maintenance goes by.
 const (
-	scheduled = "Upgrade: Maintenance scheduled"
+	scheduled = "Upgrade: Maintenance scheduled for"
 	begun     = "Upgrade: Maintenance in progress; " + scheduled
 	completed = "Upgrade: Maintenance completed"
 )
@@ -113,6 +115,36 @@ func TestWorkThatBeginsOnTimeIsPlannedHoweverFarApartTheSamplesAre(t *testing.T)
 		expect(t, join(r.outages(), func(o jsonOutage) string { return fmt.Sprint(o.Name, " ", o.DowntimeSecs-o.PlannedSecs) }), "exact 0; slow 0; early 360")
 		expect(t, fmt.Sprint(r.rows()[1].Availability, r.rows()[2].Availability), "1 1")
 	}
+}
+
+func TestARowThatFailsAndFallsSilentIsNotExcusedForLong(t *testing.T) {
+	t.Parallel()
+	dying := sampled("up node=db", longAgo, hour+15*minute, minute, downBetween(hour+10*minute, 9*hour))
+	store := storeWith(t, dying, sampled("up node=db", 3*hour, 5*hour, minute, alwaysUp), sampled("up node=web", longAgo, 5*hour, minute, alwaysUp))
+	planned := newReplica(t, store, nodesGroup(upQuery)).with(work(t, hour, 90*minute, "", "db"))
+	short := newReplica(t, store, groupWith("Nodes", "up", status.Display{MinOutage: 21 * minute}))
+	expect(t, planned.roundAt(90*minute-second).overall(), "operational/maintenance/Maintenance in progress/0")
+	expect(t, short.roundAt(90*minute).overall(), "operational/none/No known problems/0")
+	for _, r := range []*replica{planned, short} {
+		expect(t, r.roundAt(91*minute).overall(), "unknown/minor/An outage may still be in progress/1")
+		id := r.v2("incidents").Incidents[0].ID
+		expect(t, join(r.roundAt(4*hour).v2("incidents").Incidents, func(i v2Incident) string { return i.ID + " " + i.Status }), id+" resolved")
+	}
+}
+
+func TestPlannedDowntimeLeavesNothingBehindWithUnevenSamples(t *testing.T) {
+	t.Parallel()
+	random, fleet := rand.New(rand.NewPCG(3, 4)), []testbed.Series(nil)
+	for n := range 20 {
+		series := testbed.Series{Labels: map[string]string{"__name__": "up", "node": fmt.Sprint(n)}}
+		for at := -48*hour + time.Duration(random.IntN(300))*second; at < hour; at += time.Duration(280+random.IntN(40)) * second {
+			series.Add(midnight().Add(at), downBetween(-22*hour, -20*hour)(at))
+		}
+		fleet = append(fleet, series)
+	}
+	r := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery)).with(work(t, -22*hour, -20*hour, "")).roundAt(hour)
+	expect(t, join(r.rows(), func(row jsonRow) string { return fmt.Sprint(row.Availability) }), strings.Repeat("1; ", 19)+"1")
+	expect(t, len(r.v2("incidents").Incidents), 0)
 }
 
 func TestPlannedDowntimeAtAQuietHourDoesNotExcuseAnother(t *testing.T) {

@@ -75,7 +75,8 @@ func newPostView(post notices.Post, subjects []string) postView {
 	}
 	updates := slices.Clone(post.Updates)
 	slices.Reverse(updates)
-	view.Latest, view.History = updates[:min(len(updates), inView)], updates[min(len(updates), inView):]
+	inView = min(inView, len(view.Event.Updates)) // Those of an earlier window would contradict this one.
+	view.Latest, view.History = updates[:inView], updates[inView:]
 	return view
 }
 

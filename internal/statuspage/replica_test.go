@@ -11,6 +11,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -217,8 +218,11 @@ func (r *replica) feed() []feedEntry {
 	return got.Entries
 }
 
+// feedTitles leaves out any time at the end of a title.
 func (r *replica) feedTitles() string {
-	return join(r.feed(), func(e feedEntry) string { return e.Title })
+	return join(r.feed(), func(e feedEntry) string {
+		return regexp.MustCompile(` \d+ \w+ \d+, .* UTC$`).ReplaceAllString(e.Title, "")
+	})
 }
 
 func join[T any](items []T, describe func(T) string) string {

@@ -12,6 +12,8 @@ type Outage struct {
 	Window int64
 	// SeenAt is the time of its first bad reading. From is that of the reading before, so it began between the two.
 	SeenAt int64
+	// SilentUntil is when the row next had samples. It is To if there was no gap, and 0 if there have been none.
+	SilentUntil int64
 	// After is the earliest time at which a bad reading that has not been fetched yet would belong to it.
 	After int64
 }
@@ -22,6 +24,9 @@ func (r Rules) Outages(t Timeline) (all []Outage) {
 	for _, s := range t.spans {
 		if last := len(all) - 1; last >= 0 && (s.kind == good || s.From-all[last].To >= r.RetireAfter) {
 			all[last].Open = false
+		}
+		if last := len(all) - 1; last >= 0 && all[last].SilentUntil == 0 {
+			all[last].SilentUntil = s.From
 		}
 		if s.kind == good {
 			lastGood = s.To
@@ -35,6 +40,7 @@ func (r Rules) Outages(t Timeline) (all []Outage) {
 		judgedAt = r.firstWindow(judgedAt, s.judgedAt)
 		outage := &all[len(all)-1]
 		outage.To, outage.Downtime, outage.Window = s.To, outage.Downtime+s.downtime, (judgedAt-1)/r.Window*r.Window
+		outage.SilentUntil = 0
 	}
 	return all
 }

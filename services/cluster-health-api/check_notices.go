@@ -42,7 +42,7 @@ func unknownNames(group config.Group, list []notices.Notice, names []string) (wa
 	return warnings
 }
 
-// printNotices prints how many notices there are, and how each stands that is not over.
+// printNotices prints how many notices there are, and how they stand.
 func printNotices(out io.Writer, cfg config.Config) {
 	if cfg.NoticesFile == "" {
 		return
@@ -60,19 +60,22 @@ func printNotices(out io.Writer, cfg config.Config) {
 	}
 }
 
-// describeNotice says what is open or still to come in a notice. A time with a wrong zone or year shows here.
+// describeNotice says how a notice stands, unless it is an incident of the past. A time with a wrong zone or year shows here.
 func describeNotice(notice notices.Notice, now int64) (lines []string) {
+	next := notice.NextWindows(now, nextWindows)
 	for _, post := range notices.BoardAt([]notices.Notice{notice}, now, now).Posts {
 		if event := post.Current(); !post.IsMaintenance() && event.Status.IsOpen() {
 			lines = append(lines, fmt.Sprintf("%s, with impact %s, since %s", event.Status, post.Impact, format.RFC3339(event.From)))
+		} else if post.IsMaintenance() && next == nil {
+			lines = append(lines, fmt.Sprintf("the maintenance of %s is over", format.RFC3339(event.From)))
 		}
 	}
 	for _, update := range notice.Updates {
 		if update.At > now {
-			lines = append(lines, fmt.Sprintf("its update to %s waits until %s", update.Status, format.RFC3339(update.At)))
+			lines = append(lines, fmt.Sprintf("an update (%s) waits until %s", update.Status, format.RFC3339(update.At)))
 		}
 	}
-	for _, window := range notice.NextWindows(now, nextWindows) {
+	for _, window := range next {
 		line := fmt.Sprintf("maintenance from %s to %s", format.RFC3339(window.From), format.RFC3339(window.To))
 		if start := time.Unix(window.From, 0).In(notice.Schedule.Zone()); start.Location() != time.UTC {
 			line += start.Format(", which starts on Monday at 15:04 MST")

@@ -88,7 +88,7 @@ func (b builder) indicator() string {
 	switch impact := max(measured, b.Notices.Impact()); {
 	case impact > notices.None:
 		return impact.String()
-	case rows.State() == status.Maintenance:
+	case b.State() == status.Maintenance:
 		return "maintenance"
 	case !b.HasStates():
 		return "unknown" // The format lacks this word, but any of its own would be untrue.

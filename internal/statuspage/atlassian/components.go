@@ -29,7 +29,11 @@ type component struct {
 
 // addComponents lists the rows, and then their groups. The format has no word for unknown, so such rows are left out.
 func (b *builder) addComponents() {
-	b.places = map[notices.Target]int{}
+	count := len(b.Groups)
+	for _, group := range b.Groups {
+		count += group.Summary.Known() + group.Summary.Counts[status.Maintenance]
+	}
+	b.components, b.places = make([]component, 0, count), make(map[notices.Target]int, count)
 	since := format.RFC3339(b.Grid.Start)
 	newComponent := func(id ids.ID, name string, state status.State) component {
 		word := [...]string{

@@ -138,7 +138,7 @@ func (i *incident) addUpdates(post notices.Post, event notices.Event) {
 
 // addSchedule adds an update for each stage that a window of maintenance has reached, and the operator's own among them.
 func (i *incident) addSchedule(post notices.Post, event notices.Event) {
-	i.ScheduledFor, i.ScheduledUntil = format.RFC3339(event.From), format.RFC3339(event.To)
+	i.ScheduledFor, i.ScheduledUntil = format.RFC3339(event.From), format.RFC3339(event.PlannedEnd)
 	for _, stage := range event.Stages() {
 		i.add(post.StageID(event, stage).Short(), stage.At, stage.Status, map[notices.Status]string{
 			notices.Scheduled:  cmp.Or(post.Text.Markdown, "Maintenance is planned."),
