@@ -50,7 +50,7 @@ func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
 	must(t, err)
 	_, example, _ := strings.Cut(string(readFile(t, noticesFile)), "#\n")
 	replaceFile(t, noticesFile, strings.ReplaceAll(example, "# ", ""))
-	live.awaitPage("Degraded service", "Search is slow")
+	live.awaitText("/", "Degraded service", "Search is slow")
 
 	admin, err := demo.Await(patiently(t), `The node view: +(\S+)/nodes\n`)
 	must(t, err)

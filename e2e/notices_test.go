@@ -39,20 +39,15 @@ func everyKindOfNotice(now time.Time) string {
 `
 }
 
-func (s service) awaitText(get func(string) response, path string, parts ...string) {
+func (s service) awaitText(path string, parts ...string) {
 	s.t.Helper()
 	var body string
 	if testbed.Poll(patiently(s.t), func() (bool, error) {
-		body = string(get(path).body)
+		body = string(s.get(path).body)
 		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(body, part) }), nil
 	}) != nil {
 		expectText(s.t, body, parts...)
 	}
-}
-
-func (s service) awaitPage(parts ...string) {
-	s.t.Helper()
-	s.awaitText(func(path string) response { return s.get(path) }, "/", parts...)
 }
 
 func TestNoticesShowAndChangeWhileTheStoreHangs(t *testing.T) {
@@ -83,16 +78,16 @@ func TestNoticesShowAndChangeWhileTheStoreHangs(t *testing.T) {
 
 	update(incident("Second", now) + "    - {at: 2026-12-06 09:15, status: solved}\n- id: a\n")
 	s.awaitLog("NOTICES_FILE, line 6", "has no offset or zone", "line 7", "is used on line 1 too")
-	s.awaitText(s.admin, "/metrics", "\ncluster_health_notices_file_faults 5\n")
+	s.onAdmin().awaitText("/metrics", "\ncluster_health_notices_file_faults 5\n")
 	must(t, os.Remove(filepath.Join(dir, "..data")))
 	s.awaitLog("NOTICES_FILE", "cannot be read")
 	expectText(t, string(s.get("/").body), "First")
 
 	update(incident("Third", now) + "    - {at: " + stamp(time.Now().Add(2*time.Second)) + ", status: resolved}\n")
-	s.awaitPage("Third", "No data yet", "Past incidents")
-	s.awaitText(s.admin, "/metrics", "\ncluster_health_notices_file_faults 0\n")
+	s.awaitText("/", "Third", "No data yet", "Past incidents")
+	s.onAdmin().awaitText("/metrics", "\ncluster_health_notices_file_faults 0\n")
 	update("")
-	s.awaitText(func(path string) response { return s.get(path) }, "/api/notices", `{"notices":[]}`)
+	s.awaitText("/api/notices", `{"notices":[]}`)
 }
 
 func TestNothingAboutThePageTouchesHealth(t *testing.T) {

@@ -97,7 +97,8 @@ func startInstantStore(t testing.TB, fleet madeFleet) string {
 	return server.URL
 }
 
-// BenchmarkSystemRefreshing reports the median time of ten refreshes, the time of the page's first round, and the peak resident memory.
+// BenchmarkSystemRefreshing reports the median time of ten refreshes, the times of the page's first round and of an edit of
+// its notices, and the peak resident memory.
 // With the page, that is the peak of that round, or of twenty rounds with a new history at each refresh.
 // It sets no GOMEMLIMIT.
 func BenchmarkSystemRefreshing(b *testing.B) {
@@ -136,14 +137,19 @@ func BenchmarkSystemRefreshing(b *testing.B) {
 				report(b, map[string]float64{"refresh-ms": took, "peak-MiB": s.peakMiB(), "body-B": float64(len(s.health().body))})
 			})
 			b.Run(withPage, func(b *testing.B) {
-				quiet := start(b, withPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
+				noticesFile := tempFile(b, "")
+				quiet := start(b, withPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600", "NOTICES_FILE="+noticesFile)
 				first, firstPeak := quiet.durations("status", 1)[0], quiet.peakMiB()
+				edited := time.Now()
+				replaceFile(b, noticesFile, incident("Edited", edited))
+				quiet.awaitText("/api/notices", "Edited")
+				edit := time.Since(edited)
 				must(b, quiet.Stop(os.Interrupt))
 				s := start(b, withPage)
 				for round := range 20 { // one by one, since the largest fleets take longer for all than a wait may
 					s.durations("status", round+1)
 				}
-				report(b, map[string]float64{"first-round-ms": first, "peak-MiB": max(s.peakMiB(), firstPeak)})
+				report(b, map[string]float64{"first-round-ms": first, "edit-ms": float64(edit.Milliseconds()), "peak-MiB": max(s.peakMiB(), firstPeak)})
 			})
 		})
 	}

@@ -84,14 +84,20 @@ func (b *Board) announced(notice Notice, since, now int64) []Event {
 	return events
 }
 
-// Impact returns that of the worst open incident.
-func (b Board) Impact() (worst Impact) {
-	for _, post := range b.Posts {
-		if !post.IsMaintenance() && post.Current().Status.IsOpen() {
-			worst = max(worst, post.Impact)
-		}
+// OpenIncidents returns the incidents that are open, worst first.
+func (b Board) OpenIncidents() []Post {
+	if end := slices.IndexFunc(b.Posts, func(p Post) bool { return p.IsMaintenance() || p.Current().Status.IsOver() }); end >= 0 {
+		return b.Posts[:end]
 	}
-	return worst
+	return b.Posts
+}
+
+// Impact returns that of the worst open incident.
+func (b Board) Impact() Impact {
+	if open := b.OpenIncidents(); len(open) > 0 {
+		return open[0].Impact
+	}
+	return None
 }
 
 // Has reports whether the current event of any post has a status that fits.

@@ -96,7 +96,7 @@ type PlannedDay struct {
 }
 
 // IsTroubled reports whether the row has an open outage, and is not in maintenance.
-func (r Row) IsTroubled() bool { return Summarize(r).Troubled() > 0 }
+func (r Row) IsTroubled() bool { return !r.InMaintenance && (r.State >= Degraded || r.Since != 0) }
 
 // Shown returns the state that the row reads.
 func (r Row) Shown() State {

@@ -76,17 +76,6 @@ func (s Summary) Known() int {
 // Troubled returns how many rows have an open outage, and are not in maintenance.
 func (s Summary) Troubled() int { return s.Counts[Down] + s.Counts[Degraded] + s.Silent }
 
-// SummaryByName returns a Summary for each row name. Rows that share a name are summarized together.
-func (g Group) SummaryByName() map[string]Summary {
-	summaries := make(map[string]Summary, len(g.Rows))
-	for _, row := range g.Rows {
-		summary := summaries[row.Name]
-		summary.Add(Summarize(row))
-		summaries[row.Name] = summary
-	}
-	return summaries
-}
-
 // DailyMeans returns the mean of some rows on each day, with today last, and the same for the days with downtime in maintenance.
 func DailyMeans(rows []Row) (values []float64, planned []PlannedDay) {
 	today := rows[0].Values.Len()

@@ -101,6 +101,9 @@ func (s site) viewWithoutRows(overview *status.Overview) statusView {
 func (s site) newView(overview *status.Overview, rows, rowsWithBars int) statusView {
 	view := s.viewWithoutRows(overview)
 	view.Overview, view.Counts = overview, stateCounts(overview.Summary)
+	if open := len(overview.Notices.OpenIncidents()); open > 0 { // Without this, a raised headline would seem to contradict the counts.
+		view.Counts = slices.Insert(view.Counts, 0, format.Count(open, "open incident"))
+	}
 	view.IsAllStale = overview.Summary.Measured() == status.Unknown && !slices.ContainsFunc(overview.Groups, func(g status.Group) bool { return !g.Stale })
 	view.IsOld = overview.GeneratedAt.Unix() >= overview.Grid.End()+daySecs
 

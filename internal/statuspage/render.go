@@ -102,8 +102,13 @@ func (s site) badges(overview *status.Overview) map[badgeKey]*lazyBadge {
 	badges := map[badgeKey]*lazyBadge{}
 	for _, group := range overview.Groups {
 		badges[badgeKey{group: group.Header}] = &lazyBadge{label: group.Header, state: group.Summary.State(), summary: group.Summary}
-		for name, summary := range group.SummaryByName() {
-			badges[badgeKey{group: group.Header, name: name}] = &lazyBadge{label: group.Listings.Title(name), state: summary.State(), summary: summary}
+		for _, row := range group.Rows {
+			key := badgeKey{group: group.Header, name: row.Name}
+			if badges[key] == nil { // Rows that share a name share a badge.
+				badges[key] = &lazyBadge{label: group.Listings.Title(row.Name)}
+			}
+			badges[key].summary.Add(status.Summarize(row))
+			badges[key].state = badges[key].summary.State()
 		}
 	}
 	// A group with an empty header has this key too, and gives way to the overall badge.

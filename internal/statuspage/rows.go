@@ -69,7 +69,7 @@ func newGroupView(group status.Group, dates []string, shown, withBars int) group
 	views := make([]rowView, shown)
 	for i, row := range rows[:shown] {
 		listing := group.Listings[row.Name]
-		views[i] = rowView{Summary: status.Summarize(row), Listing: listing, Note: note(row, listing), Badge: badgeLink(group.Header, row.Name)}
+		views[i] = rowView{Summary: status.Summarize(*row), Listing: listing, Note: note(*row, listing), Badge: badgeLink(group.Header, row.Name)}
 		if views[i].Title = group.Listings.Title(row.Name); i < withBars {
 			views[i].Bars = bars(dates, append(slices.Collect(row.Values.All()), row.Today), row.Planned, group.Listings.Target(row.Name, group.Target))
 		}
@@ -78,15 +78,19 @@ func newGroupView(group status.Group, dates []string, shown, withBars int) group
 	view := groupView{
 		Group: group, Counts: stateCounts(group.Summary), Open: views[:shownLive], Retired: views[shownLive:],
 		LeftOut: len(rows) - shown, WithoutBars: shown - withBars,
-		HasMaintenance: slices.ContainsFunc(rows, func(row status.Row) bool { return row.Planned != nil || row.InMaintenance }),
+		HasMaintenance: slices.ContainsFunc(group.Rows, func(row status.Row) bool { return row.Planned != nil || row.InMaintenance }),
 	}
 	if live > maxOpenRows {
 		open := 0
 		for open < min(maxOpenRows, shown) && (rows[open].IsTroubled() || group.Listings.Has(rows[open].Name)) {
 			open++
 		}
-		view.Open, view.Folded, view.FoldedCounts = views[:open], views[open:shownLive], stateCounts(status.Summarize(rows[open:shownLive]...))
-		view.Mean = meanView(group, dates)
+		view.Open, view.Folded = views[:open], views[open:shownLive]
+		var folded status.Summary
+		for _, row := range view.Folded {
+			folded.Add(row.Summary)
+		}
+		view.FoldedCounts, view.Mean = stateCounts(folded), meanView(group, dates)
 	}
 	putListedFirst(group, view.Open, view.Folded)
 	return view
@@ -106,9 +110,9 @@ func meanView(group status.Group, dates []string) *rowView {
 
 // sortedRows puts the rows in the order in which they get room: those in trouble first, then the listed ones, and the retired last.
 // Unknown rows sort among the healthy ones, except in a large group, where they would be lost.
-func sortedRows(group status.Group, isLarge bool) []status.Row {
+func sortedRows(group status.Group, isLarge bool) []*status.Row {
 	const listedRank = 3
-	rank := func(row status.Row) int {
+	rank := func(row *status.Row) int {
 		switch state := row.Shown(); {
 		case state == status.Down:
 			return 0
@@ -127,8 +131,11 @@ func sortedRows(group status.Group, isLarge bool) []status.Row {
 		}
 		return 6
 	}
-	rows := slices.Clone(group.Rows)
-	slices.SortStableFunc(rows, func(a, b status.Row) int {
+	rows := make([]*status.Row, len(group.Rows))
+	for i := range rows {
+		rows[i] = &group.Rows[i]
+	}
+	slices.SortStableFunc(rows, func(a, b *status.Row) int {
 		if order := cmp.Compare(rank(a), rank(b)); order != 0 || rank(a) == listedRank {
 			return order
 		}

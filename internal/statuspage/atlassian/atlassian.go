@@ -11,7 +11,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/status"
 )
 
-// Reply is the body of one route, ready to be written as JSON.
+// Reply is the body of one route, ready to be written by github.com/go-json-experiment/json.
 type Reply map[string]any
 
 type page struct {
@@ -35,9 +35,8 @@ type entry struct {
 // builder turns one overview into the parts of the replies.
 type builder struct {
 	*status.Overview
-	page       page
-	components []component
-	places     map[notices.Target]int // of each row and group among the components
+	page page
+	index
 }
 
 // Replies returns the reply of each route, by its path. It is nil where an empty one would claim health that is not known.
@@ -45,7 +44,8 @@ func Replies(overview *status.Overview, title, url string) map[string]Reply {
 	b := builder{Overview: overview, page: page{
 		ID: ids.Of("page", title).Short(), Name: title, URL: url, TimeZone: "Etc/UTC", UpdatedAt: format.RFC3339(overview.GeneratedAt.Unix()),
 	}}
-	b.addComponents()
+	all := components{overview, b.page}
+	b.index = all.index()
 	overall := map[string]string{"indicator": b.indicator(), "description": b.Headline()}
 	incidents, maintenance := b.incidents(), b.maintenance()
 	unresolved := only(incidents, notices.Status.IsOpen)
@@ -61,11 +61,11 @@ func Replies(overview *status.Overview, title, url string) map[string]Reply {
 	scheduled := func(list []incident) Reply { return reply(true, Reply{"scheduled_maintenances": list}) }
 	return map[string]Reply{
 		"/api/v2/summary.json": reply(hasState, Reply{
-			"status": overall, "components": b.components, "incidents": unresolved,
+			"status": overall, "components": all, "incidents": unresolved,
 			"scheduled_maintenances": only(maintenance, func(s notices.Status) bool { return !s.IsOver() }),
 		}),
 		"/api/v2/status.json":                          reply(hasState, Reply{"status": overall}),
-		"/api/v2/components.json":                      reply(hasState, Reply{"components": b.components}),
+		"/api/v2/components.json":                      reply(hasState, Reply{"components": all}),
 		"/api/v2/incidents.json":                       reply(hasState || len(incidents) > 0, Reply{"incidents": newest(incidents)}),
 		"/api/v2/incidents/unresolved.json":            reply(hasState, Reply{"incidents": unresolved}),
 		"/api/v2/scheduled-maintenances.json":          scheduled(newest(maintenance)),

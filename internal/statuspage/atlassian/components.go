@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/ids"
 	"github.com/cluster-health/cluster-health/internal/notices"
@@ -24,84 +27,123 @@ type component struct {
 	OnlyShowIfDegraded bool     `json:"only_show_if_degraded"`
 	Children           []string `json:"components,omitempty"`
 
-	header string // of its group
+	target notices.Target
 }
 
-// addComponents lists the rows, and then their groups. The format has no word for unknown, so such rows are left out.
-func (b *builder) addComponents() {
-	count := len(b.Groups)
-	for _, group := range b.Groups {
-		count += group.Summary.Known() + group.Summary.Counts[status.Maintenance]
+// components is the list of all components. It is made as it is written, since that of a large fleet would take much memory.
+type components struct {
+	*status.Overview
+	page page
+}
+
+func (list components) MarshalJSONTo(enc *jsontext.Encoder) error {
+	if err := enc.WriteToken(jsontext.BeginArray); err != nil {
+		return err
 	}
-	b.components, b.places = make([]component, 0, count), make(map[notices.Target]int, count)
-	since := format.RFC3339(b.Grid.Start)
-	newComponent := func(id ids.ID, name string, state status.State) component {
-		word := [...]string{
+	for c := range list.all {
+		if err := json.MarshalEncode(enc, &c); err != nil {
+			return err
+		}
+	}
+	return enc.WriteToken(jsontext.EndArray)
+}
+
+// all yields the rows, and then their groups. The format has no word for unknown, so such rows are left out.
+func (list components) all(yield func(component) bool) {
+	since, position := format.RFC3339(list.Grid.Start), 0
+	emit := func(c component, state status.State) bool {
+		position++
+		c.PageID, c.CreatedAt, c.UpdatedAt, c.Position = list.page.ID, since, list.page.UpdatedAt, position
+		c.Status = [...]string{
 			status.Operational: "operational", status.Maintenance: "under_maintenance", status.Degraded: "degraded_performance", status.Down: "major_outage",
 		}[state]
-		return component{entry: entry{ID: id.Short(), PageID: b.page.ID, Name: name, Status: word, CreatedAt: since, UpdatedAt: b.page.UpdatedAt}}
+		return yield(c)
 	}
-	add := func(target notices.Target, c component) {
-		b.places[target], c.Position, c.header = len(b.components), len(b.components)+1, target.Group
-		b.components = append(b.components, c)
-	}
-
-	var parents []*component
-	for _, group := range b.Groups {
-		parent, worst := newComponent(ids.Of("group", group.Header), group.Header, status.Unknown), status.Unknown
+	parents, worst := make([]component, len(list.Groups)), make([]status.State, len(list.Groups))
+	for i, group := range list.Groups {
+		parent, twins := &parents[i], map[string]bool{}
+		*parent = component{
+			entry:       entry{ID: ids.Of("group", group.Header).Short(), Name: group.Header},
+			Description: group.Display.Description, Group: true, target: notices.Target{Group: group.Header},
+		}
 		for _, row := range group.Rows {
-			target := notices.Target{Group: group.Header, Name: row.Name}
-			if _, isTwin := b.places[target]; row.Shown() == status.Unknown || isTwin {
+			if row.Shown() == status.Unknown || twins[row.Name] {
 				continue
 			}
-			c := newComponent(ids.Of("row", group.Header, row.Name), group.Listings.Title(row.Name), row.Shown())
-			c.Description, c.Showcase = cmp.Or(group.Listings[row.Name].Description, group.Header), true
+			if row.SharesName {
+				twins[row.Name] = true
+			}
+			c := component{
+				entry:       entry{ID: ids.Of("row", group.Header, row.Name).Short(), Name: group.Listings.Title(row.Name)},
+				Description: cmp.Or(group.Listings[row.Name].Description, group.Header), Showcase: true, target: notices.Target{Group: group.Header, Name: row.Name},
+			}
 			if group.Header != "" {
 				c.GroupID, parent.Children = &parent.ID, append(parent.Children, c.ID)
 			}
-			if row.Shown() > worst {
-				worst, parent.Status = row.Shown(), c.Status
+			if worst[i] = max(worst[i], row.Shown()); !emit(c, row.Shown()) {
+				return
 			}
-			add(target, c)
-		}
-		if parent.Group, parent.Description = true, group.Display.Description; parent.Children != nil {
-			parents = append(parents, &parent)
 		}
 	}
-	for _, parent := range parents {
-		add(notices.Target{Group: parent.Name}, *parent)
+	for i, parent := range parents {
+		if parent.Children != nil && !emit(parent, worst[i]) {
+			return
+		}
 	}
 }
 
+// index holds the few components that incidents can list.
+type index struct {
+	named  map[notices.Target]component // each group, and each row that a notice or an outage is about
+	rowsOf map[string][]component       // the first rows of each group: one more than maxAffected, if it has that many
+}
+
+func (list components) index() index {
+	wanted := map[notices.Target]bool{}
+	for _, post := range list.Notices.Posts {
+		for _, target := range post.Affects {
+			wanted[target] = true
+		}
+	}
+	for _, group := range list.Groups {
+		for _, outage := range group.Outages.List {
+			wanted[notices.Target{Group: outage.Group, Name: outage.Name}] = true
+		}
+	}
+	found := index{named: map[notices.Target]component{}, rowsOf: map[string][]component{}}
+	for c := range list.all {
+		if len(c.Children) > maxAffected {
+			c.Children = nil // The list of all components has them.
+		}
+		if c.Group || wanted[c.target] {
+			found.named[c.target] = c
+		}
+		if header := c.target.Group; !c.Group && len(found.rowsOf[header]) <= maxAffected {
+			found.rowsOf[header] = append(found.rowsOf[header], c)
+		}
+	}
+	return found
+}
+
 // affected returns the components of some rows and groups, in order. No targets means the whole page.
-func (b builder) affected(targets ...notices.Target) []component {
+func (b builder) affected(targets ...notices.Target) (list []component) {
 	if len(targets) == 0 {
 		for _, group := range b.Groups {
 			targets = append(targets, notices.Target{Group: group.Header})
 		}
 	}
-	var named, rows []int
+	var rows []component
 	for _, target := range targets {
-		if place, ok := b.places[target]; ok {
-			named = append(named, place)
+		if c, ok := b.named[target]; ok {
+			list = append(list, c)
 		}
-		for place := 0; target.Name == "" && place < len(b.components) && len(rows) <= maxAffected; place++ {
-			if c := b.components[place]; c.header == target.Group && !c.Group {
-				rows = append(rows, place)
-			}
+		if target.Name == "" {
+			rows = append(rows, b.rowsOf[target.Group]...)
 		}
 	}
 	if len(rows) <= maxAffected {
-		named = append(named, rows...)
+		list = append(list, rows...)
 	}
-	slices.Sort(named)
-	var list []component
-	for _, place := range slices.Compact(named) {
-		c := b.components[place]
-		if len(c.Children) > maxAffected {
-			c.Children = nil // The list of all components has them.
-		}
-		list = append(list, c)
-	}
-	return list
+	slices.SortFunc(list, func(a, b component) int { return cmp.Compare(a.Position, b.Position) })
+	return slices.CompactFunc(list, func(a, b component) bool { return a.ID == b.ID })
 }
