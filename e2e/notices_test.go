@@ -110,7 +110,7 @@ func TestNothingAboutThePageTouchesHealth(t *testing.T) {
 func TestCheckReadsTheNotices(t *testing.T) {
 	t.Parallel()
 	l := newTimeline()
-	store := storeWith(t, l.series("up node=a", 0, constant(1)), l.series("up node=today", l.now-5, constant(1)))
+	store := storeWith(t, l.series("up node=a", 0, constant(1)), l.series("up node=today", max(l.now-5, l.today), constant(1)))
 	check := func(notices string, args ...string) outcome {
 		group := objects(map[string]any{"header": "Nodes", "query": nodeQuery, "rows": []map[string]any{{"name": "a", "title": "API"}, {"name": "typo", "hide": true}}})
 		return run(t, []string{"METRICS_URL=" + store.URL, group, withPage, "NOTICES_FILE=" + tempFile(t, notices)}, serviceProgram, append([]string{"check"}, args...)...)

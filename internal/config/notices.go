@@ -18,8 +18,8 @@ func readNotices(doc document, found *findings) (list []notices.Notice) {
 	lines := map[string]int{}
 	for _, node := range doc.root.Content {
 		var faults []lineFault
-		keys := object{report: func(line int, err error) { faults = append(faults, lineFault{line, err}) }}.
-			child(node, "id", "title", "text", "impact", "affects", "updates", "maintenance", "timezone")
+		file := object{report: func(line int, err error) { faults = append(faults, lineFault{line, err}) }}
+		keys := file.child(node, "id", "title", "text", "impact", "affects", "updates", "maintenance", "timezone")
 		notice := readNotice(keys)
 		if line, isRepeat := lines[notice.ID]; isRepeat && notice.ID != "" {
 			keys.refuse("id", fmt.Sprintf("is used on line %d too; give this notice an id of its own, or add its updates to that one", line))
@@ -29,21 +29,28 @@ func readNotices(doc document, found *findings) (list []notices.Notice) {
 		for _, fault := range faults {
 			found.fault(NoticePlace(notice.ID, fault.line), fault.err)
 		}
-		warn := func(line int, text string) { found.warn(NoticePlace(notice.ID, line), text) }
-		if notice.IsMaintenance() && keys.has("impact") && notice.Impact != notices.None {
-			warn(notice.Line, "maintenance never raises the headline, so its impact has no effect; remove that key")
-		}
-		if keys.values["affects"] != nil && keys.isEmptyList("affects") {
-			warn(keys.values["affects"].Line, "affects lists nothing, which means the whole page; list a group there, or remove the key")
-		}
-		if cut := findNode(node, isCutByComment); cut != nil {
-			warn(cut.Line, "YAML takes "+safetext.Quote(cut.LineComment)+" for a comment, so it is not shown; put the whole text in quotes")
+		for _, slip := range findSlips(notice, keys, node) {
+			found.warn(NoticePlace(notice.ID, slip.line), slip.err.Error())
 		}
 		if line := doc.damagedLine(node); line > 0 {
-			warn(line, damageWarning)
+			found.warn(NoticePlace(notice.ID, line), damageWarning)
 		}
 	}
 	return list
+}
+
+// findSlips returns what is valid in a notice as it is written, but hardly what was meant.
+func findSlips(notice notices.Notice, keys object, node *yaml.Node) (slips []lineFault) {
+	if notice.IsMaintenance() && keys.has("impact") && notice.Impact != notices.None {
+		slips = append(slips, lineFault{notice.Line, errors.New("maintenance never raises the headline, so its impact has no effect; remove that key")})
+	}
+	if affects := keys.values["affects"]; affects != nil && keys.isEmptyList("affects") {
+		slips = append(slips, lineFault{affects.Line, errors.New("affects lists nothing, which means the whole page; list a group there, or remove the key")})
+	}
+	if cut := findNode(node, isCutByComment); cut != nil {
+		slips = append(slips, lineFault{cut.Line, fmt.Errorf("YAML takes %s for a comment, so it is not shown; put the whole text in quotes", safetext.Quote(cut.LineComment))})
+	}
+	return slips
 }
 
 func readNotice(keys object) notices.Notice {

@@ -115,7 +115,9 @@ func (b builder) fromPost(post notices.Post) (all []incident) {
 		} else {
 			i.addUpdates(post, event)
 		}
-		if event.Status.IsOver() {
+		if event.IsCalledOff() {
+			i.ResolvedAt = new(i.UpdatedAt)
+		} else if event.Status.IsOver() {
 			i.ResolvedAt = new(format.RFC3339(event.To))
 		}
 		all = append(all, i)
