@@ -9,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
 const withAdmin = "ADMIN_LISTEN=127.0.0.1:0"
@@ -23,6 +25,12 @@ func (s service) adminAddress() string {
 func (s service) admin(path string) response {
 	s.t.Helper()
 	return request(s.t, http.MethodGet, "http://"+s.adminAddress()+path)
+}
+
+// awaitReady waits until the first refresh and the page's first round have ended. The page can be whole before that.
+func (s service) awaitReady() {
+	s.t.Helper()
+	must(s.t, testbed.Poll(patiently(s.t), func() (bool, error) { return s.admin("/readyz").status == http.StatusOK, nil }))
 }
 
 func (s service) expectProbe(path string, status int, text string) {

@@ -207,7 +207,7 @@ func TestLoadReachesNoUpstream(t *testing.T) {
 		store.ServeHTTP(w, r)
 	})
 	s := startService(t, front.URL, groups("Nodes", nodeQuery), withPage, withAdmin, withReports, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600", "NODE_POLL_SECS=3600")
-	s.status()
+	s.awaitReady()
 	s.awaitNodes("a=ready")
 	before := asked.Load()
 	awaitRise(t, &startLoad(s, s.health().body).served, 200)

@@ -40,8 +40,8 @@ func oddFleet(t testing.TB, l timeline) *testbed.Store {
 
 func TestThePagesRoutesSpeakHTTPAsHealthDoes(t *testing.T) {
 	t.Parallel()
-	s := startService(t, oddFleet(t, newTimeline()).URL, withPage, groups("Nodes", nodeQuery), "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
-	s.status()
+	s := startService(t, oddFleet(t, newTimeline()).URL, withPage, withAdmin, groups("Nodes", nodeQuery), "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
+	s.awaitReady()
 	types := map[string]string{"/": "text/html; charset=utf-8", "/feed.atom": "application/atom+xml; charset=utf-8", "/badge.svg": "image/svg+xml"}
 	for _, path := range publicPaths() {
 		got, head := s.get(path), request(t, http.MethodHead, s.URL+path)

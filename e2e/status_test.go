@@ -392,7 +392,7 @@ func TestAStalledStatusLoopHoldsBackReadinessButNotHealth(t *testing.T) {
 	s.awaitHealth()
 	s.expectProbe("/readyz", http.StatusServiceUnavailable, "the first round of the status page")
 	close(resume)
-	must(t, testbed.Poll(patiently(t), func() (bool, error) { return s.admin("/readyz").status == http.StatusOK, nil }))
+	s.awaitReady()
 	if got := s.get("/api/status"); got.status != http.StatusOK {
 		t.Errorf("ready, but /api/status is %d", got.status)
 	}
@@ -429,8 +429,8 @@ func TestWhatTheStoreIsAsked(t *testing.T) {
 		t.Errorf("%d extra queries with the page off", all)
 	}
 
-	quiet := startService(t, front.URL, groups("Nodes", nodeQuery), withPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
-	quiet.status()
+	quiet := startService(t, front.URL, groups("Nodes", nodeQuery), withPage, withAdmin, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
+	quiet.awaitReady()
 	before, _ := asked()
 	for _, path := range append(publicPaths(), "/badge.svg?group=Nodes&name=a", "/badge.svg?name=other") {
 		quiet.get(path)

@@ -43,7 +43,8 @@ func (s *Service) round(ctx context.Context, refreshesFail bool) {
 	if ctx.Err() != nil || wasBusy && !didWork {
 		return
 	}
-	s.markChanged() // If nothing else has, the page's time has.
+	s.showsNews.Store(true) // Nothing is kept back any longer.
+	s.markChanged()         // If nothing else has, the page's time has.
 	s.publish()
 
 	duration := slog.Int64("duration_ms", time.Since(began).Milliseconds())

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -94,6 +95,24 @@ func TestRoundsBeginWithoutARefreshThatTakesTooLong(t *testing.T) {
 		}
 		if pass(62 * time.Second); log.String() != "30s, 1m30s" || !s.Ready() {
 			t.Errorf("rounds at %s; ready is %v", log, s.Ready())
+		}
+	})
+}
+
+// A second rendering would give readers another ETag for the same news, and takes seconds on a large page.
+func TestAQuickFirstRoundRendersThePageOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, _ := startLoop(t)
+		var renderings atomic.Int32
+		s.mu.Lock()
+		s.publisher.overview = func(now time.Time) (*status.Overview, time.Time) {
+			renderings.Add(1)
+			return s.overview(now)
+		}
+		s.mu.Unlock()
+		s.Observe(snapshotOf(1), nil)
+		if pass(59 * time.Second); renderings.Load() != 1 || !s.Ready() {
+			t.Errorf("%d renderings; ready is %v", renderings.Load(), s.Ready())
 		}
 	})
 }
