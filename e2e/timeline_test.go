@@ -214,8 +214,9 @@ func TestAnOpenOutageAndQuietRowsOutlastFlappingNeighbours(t *testing.T) {
 	for n := range 120 {
 		fleet = append(fleet, minutely(fmt.Sprint("up node=rack-", n), l.start, together-20, together+20, upExcept(together, together+10)))
 	}
+	// Each row is down for one minute in eight. They take turns, so that some have an open outage whenever the test runs.
 	for n := range 10 {
-		fleet = append(fleet, l.series(fmt.Sprint("up node=flapping-", n), l.now-1440, func(minute int) float64 { return float64(min(minute%8, 1)) }))
+		fleet = append(fleet, l.series(fmt.Sprint("up node=flapping-", n), l.now-1440, func(minute int) float64 { return float64(min((minute+n)%8, 1)) }))
 	}
 	s := startBuild(t, plainProgram, storeWith(t, fleet...).URL, withPage, groups("Nodes", nodeQuery), "REFRESH_SECS=3600")
 	got := s.outages()
@@ -226,6 +227,10 @@ func TestAnOpenOutageAndQuietRowsOutlastFlappingNeighbours(t *testing.T) {
 		expectEqual(t, len(got.of(fmt.Sprint("rack-", n))), 1)
 	}
 	expectText(t, s.text("/feed.atom"), releasedID("Nodes", "first", l.at(began/5*5)), "<published>"+l.at(began).Format(time.RFC3339))
-	incident := s.summary().Incidents[0]
-	expectEqual(t, []any{incident.Name, incident.StartedAt}, []any{"first (Nodes): outage", l.at(began)})
+	incidents := s.summary().Incidents
+	if len(incidents) < 2 {
+		t.Fatalf("want the open outages of the first row and a flapping one; got %+v", incidents)
+	}
+	oldest := incidents[len(incidents)-1]
+	expectEqual(t, []any{oldest.Name, oldest.StartedAt}, []any{"first (Nodes): outage", l.at(began)})
 }
