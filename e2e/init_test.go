@@ -96,7 +96,7 @@ func TestInitTakesAJobThatScalesAndLabelsThatOnlySomeSeriesHave(t *testing.T) {
 	expectText(t, ran.stderr, `"other/cart", "shop/cart", "third/cart"`)
 	expectNoWarning(t, store.URL, file)
 	page := startService(t, store.URL, file, withPage, twoDays)
-	s.expectToBeTold(t, page, "Jobs", "api", 1)
+	s.expectToBeTold(t, page, "Jobs", "api", 5) // The recipe judges five minutes at a time, by every pod that it has seen in them.
 	s.expectToBeTold(t, page, "Ingresses", "shop/cart", 1)
 }
 

@@ -36,7 +36,8 @@ func TestAStoreThatMovesTheStartNamesTheDaysThatWork(t *testing.T) {
 func TestABackfillBehindAStaleCacheShowsAndStays(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
-	start, store := oldestDay(), startStore(t, "-search.disableAutoCacheReset")
+	// By default the store keeps the last five minutes out of its cache, and just after midnight the grid ends in them.
+	start, store := oldestDay(), startStore(t, "-search.disableAutoCacheReset", "-search.cacheTimestampOffset=0")
 	must(t, store.Load(patiently(t), hourly("up", node("a"), start, dayRange(0, 29))))
 	// The page gets a short history, because the store caches only the last few ranges of a query.
 	outagesOnNewPage := func() int {

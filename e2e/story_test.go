@@ -105,9 +105,13 @@ func (s story) host(instance, name string) []testbed.Series {
 func (s story) expectToBeTold(t *testing.T, page service, header, name string, blur int) {
 	t.Helper()
 	const rounding = 0.01 // in minutes. A right value can lie exactly on a bound, and the store rounds in its own way.
+	edges := 2
+	if s.now-30-blur <= s.today { // Just after midnight, yesterday also has the start of the open outage.
+		edges++
+	}
 	isNear := func(got any, want float64) bool {
 		value, ok := got.(float64)
-		return ok && math.Abs(value-want)*1440 <= 2*float64(blur)+rounding // Just after midnight, yesterday has a part of both outages.
+		return ok && math.Abs(value-want)*1440 <= float64(edges*blur)+rounding
 	}
 	var row apiRow
 	for _, group := range page.status().Groups {
