@@ -26,7 +26,7 @@ linters:
           # Of our own packages these may import only each other, so that no I/O can come in through a helper.
           list-mode: lax
           files:
-            - "**/internal/{format,history,ids,nodefmt,nodes,notices,query,safetext,series,status,timeline}/**"
+            - "**/internal/{format,history,ids,nodefmt,nodes,notices,query,safetext,series,sla,status,timeline}/**"
             - "**/internal/statuspage/atlassian/**"
             - "!$test"
           allow:

@@ -37,3 +37,14 @@ func TestCounts(t *testing.T) {
 		}
 	}
 }
+
+func TestAShareThatMeetsItsTargetNeverReadsAsLess(t *testing.T) {
+	for given, want := range map[[2]float64]string{
+		{1, 0.999}: "100%", {0.9989999999999996, 0.999}: "99.90%", {0.99899, 0.999}: "99.89%", {1 - 1e-9, 0.9}: "99.99%", {0, 1}: "0.00%",
+		{0.999951, 0.99995}: "99.995%", {0.999949, 0.99995}: "99.994%", {0.99999, 0.99999}: "99.999%",
+	} {
+		if got := Against(given[0], given[1]); got != want {
+			t.Errorf("%v gives %s, want %s", given, got, want)
+		}
+	}
+}

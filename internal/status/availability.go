@@ -1,8 +1,11 @@
 package status
 
 import (
+	"cmp"
+	"iter"
 	"math"
 
+	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/timeline"
 )
 
@@ -27,35 +30,66 @@ func (a *Availability) Add(other Availability) {
 // Value returns the mean, from 0 to 1, or NaN if no time was observed.
 func (a Availability) Value() float64 { return max(1-a.lostSecs/float64(a.ObservedSecs), 0) }
 
+// LostSecs returns the part of the observed time that was not available.
+func (a Availability) LostSecs() float64 { return a.lostSecs }
+
+// beside returns the mean, made to agree with some downtime. The days can be perfect beside an outage,
+// when they come from another query or are a moment older.
+func (a Availability) beside(downtime float64) Availability {
+	if a.Value() >= 1-history.Epsilon {
+		a.lostSecs = downtime
+	}
+	return a
+}
+
+// dayShare is what one day adds to a row's availability.
+type dayShare struct {
+	timeline.Period
+	raw, counted    Availability // with maintenance, and without
+	plannedDowntime float64
+}
+
+// dayShares yields the days on which a row had data, today too.
+func (v *view) dayShares(row *facts, planned timeline.Periods, target float64) iter.Seq[dayShare] {
+	return func(yield func(dayShare) bool) {
+		end := v.todaySoFar().To
+		for start := cmp.Or(v.grid.Start, v.shown.End()); start < end; start += daySecs {
+			day := dayShare{Period: timeline.Period{From: start, To: min(start+daySecs, end)}}
+			if day.raw = v.rawShare(row, day.Period); day.raw.ObservedSecs == 0 {
+				continue
+			}
+			if day.counted, day.plannedDowntime = v.withoutMaintenance(day.raw, row.timeline, day.Period, planned, target); !yield(day) {
+				return
+			}
+		}
+	}
+}
+
+// rawShare returns a row's value on one day, weighted by the time in which it had data. With no value, its readings may stand in.
+func (v *view) rawShare(row *facts, day timeline.Period) (share Availability) {
+	value, isToday := v.value(row, day.From), day.From >= v.grid.End()
+	observed, downtime := row.timeline.Totals(day)
+	switch {
+	case isToday && observed == 0:
+	case !math.IsNaN(value):
+		// Where the timeline cannot tell, the value stands for the whole day.
+		if _, isRead := v.days[day.From]; observed == 0 || !isRead && day.From < v.recentFrom {
+			observed = day.Secs()
+		}
+		share.Include(value, observed)
+	case isToday && row.timeline.LastReading() > day.From, v.settings.CanLackValues && downtime > 0:
+		share.Include(max(1-downtime/float64(observed), 0), observed)
+	}
+	return share
+}
+
 // availability is the mean of a row's days and today, each weighted by the time in which the row had data outside maintenance.
 // It also returns the days with downtime in maintenance.
 func (v *view) availability(row *facts, planned timeline.Periods, target float64) (mean Availability, days []PlannedDay) {
-	include := func(day timeline.Period, value float64, observed int64) {
-		var part Availability
-		part.Include(value, observed)
-		part, downtime := v.withoutMaintenance(part, row.timeline, day, planned, target)
-		if mean.Add(part); downtime > 0 && day.From >= v.shown.Start {
-			days = append(days, PlannedDay{Day: int((day.From - v.shown.Start) / daySecs), Downtime: downtime, Rest: part.Value()})
+	for day := range v.dayShares(row, planned, target) {
+		if mean.Add(day.counted); day.plannedDowntime > 0 && day.From >= v.shown.Start {
+			days = append(days, PlannedDay{Day: int((day.From - v.shown.Start) / daySecs), Downtime: day.plannedDowntime, Rest: day.counted.Value()})
 		}
-	}
-	for i, value := range row.values.WithData() {
-		day := timeline.Period{From: v.grid.Start + int64(i)*daySecs, To: v.grid.Start + int64(i+1)*daySecs}
-		include(day, value, v.observed(row, day))
-	}
-	for start := v.grid.Start; v.settings.CanLackValues && start < v.grid.End(); start += daySecs {
-		day := timeline.Period{From: start, To: start + daySecs}
-		if observed, downtime := row.timeline.Totals(day); math.IsNaN(v.value(row, start)) && downtime > 0 {
-			include(day, max(1-downtime/float64(observed), 0), observed)
-		}
-	}
-	today := v.todaySoFar()
-	observed, downtime := row.timeline.Totals(today)
-	switch value := v.value(row, today.From); {
-	case observed == 0:
-	case !math.IsNaN(value):
-		include(today, value, v.observed(row, today))
-	case row.timeline.LastReading() > today.From:
-		include(today, max(1-downtime/float64(observed), 0), observed)
 	}
 	return mean, days
 }
@@ -82,14 +116,4 @@ func (v *view) withoutMaintenance(whole Availability, t timeline.Timeline, day t
 	}
 	rest := whole.ObservedSecs - plannedSecs
 	return Availability{ObservedSecs: rest, lostSecs: downtime - plannedDowntime + remainder*float64(rest)/float64(whole.ObservedSecs)}, plannedDowntime
-}
-
-// observed returns the seconds of a day in which a row had data, given that the day has a value.
-// Where the timeline cannot tell, the value stands for the whole day.
-func (v *view) observed(row *facts, day timeline.Period) int64 {
-	_, isRead := v.days[day.From]
-	if secs, _ := row.timeline.Totals(day); secs > 0 && (isRead || v.recentFrom <= day.From) {
-		return secs
-	}
-	return day.Secs()
 }

@@ -36,6 +36,9 @@ type Outage struct {
 	newer int // how many outages its row has had since
 }
 
+// isListed keeps an outage that has ended out of the lists, until its start is known.
+func (o Outage) isListed() bool { return o.Open || !o.IsStartUnknown }
+
 // IsSilent reports whether the outage is open, but its row has no fresh reading.
 func (o Outage) IsSilent() bool { return o.Open && o.State == Unknown }
 

@@ -70,11 +70,14 @@ type Group struct {
 	Outages     Outages
 	// Reports is the outages that subscribers hear of. Many that began together are one.
 	Reports Outages
+
+	view *view // nil if the store has never answered
 }
 
 // Row is one named row of the page. A value that is missing is NaN.
 type Row struct {
 	Name         string
+	Target       float64
 	Values       history.Values // of the completed days
 	Today, Now   float64
 	State        State // as measured
@@ -86,6 +89,9 @@ type Row struct {
 	SharesName    bool
 	InMaintenance bool
 	IsExcused     bool // its open outage is: see Outage.IsExcused
+
+	facts facts
+	view  *view
 }
 
 // PlannedDay is a day on which a row was down in maintenance.

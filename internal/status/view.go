@@ -1,6 +1,7 @@
 package status
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -9,19 +10,21 @@ import (
 	"github.com/cluster-health/cluster-health/internal/timeline"
 )
 
-// view reads a Record at one moment.
+// view reads a Record at one moment. It has a copy of its own, so the rows that keep it can be asked for more at any time.
 type view struct {
 	*Record
 	shown       history.Grid // the page's grid, which is newer than the record's if that is stale
 	now         int64
 	hasStates   bool              // the latest round has succeeded, and not too long ago
 	unreadParts []timeline.Period // of the shown days and today
-	outages     Outages
+	outages     Outages           // of the rows that have been worked out
 }
 
 // Group returns what the page shows of the group at a time, with its days on the given grid.
 func (r *Record) Group(grid history.Grid, now time.Time) Group {
-	v := view{Record: r, shown: grid, now: now.Unix(), hasStates: now.Before(r.StatesExpire())}
+	frozen := *r
+	frozen.days = maps.Clone(r.days)
+	v := &view{Record: &frozen, shown: grid, now: now.Unix(), hasStates: now.Before(r.StatesExpire())}
 	for start := grid.Start; start <= max(grid.End(), r.recentFrom) && !r.settings.HistoryOnly; start += daySecs {
 		if part := r.unread(start); part.Secs() > 0 {
 			v.unreadParts = append(v.unreadParts, part)
@@ -34,11 +37,12 @@ func (r *Record) Group(grid history.Grid, now time.Time) Group {
 		summary.EmptyGroups = 1
 	}
 	slices.SortFunc(v.outages.List, newestFirst)
-	v.outages.Incomplete = len(v.unreadParts) > 0 || !r.settings.HistoryOnly && !v.hasStates
+	v.outages.Incomplete = v.mayLackOutages()
 	group := r.EmptyGroup()
 	group.Stale, group.HistoryAt, group.LacksStates = r.isStale, r.historyAt, r.hasFailed || r.latest.To != 0 && !v.hasStates
-	group.Rows, group.Summary = rows, summary
+	group.Rows, group.Summary, group.view = rows, summary, v
 	group.Outages, group.Reports = v.outages.Limit(MaxOutages), v.outages.reports(r.settings.Window).Limit(MaxOutages)
+	frozen.rows, frozen.history, v.outages = nil, nil, Outages{} // The record goes on changing its rows, and each Row has a copy.
 	return group
 }
 
@@ -99,37 +103,50 @@ func (v *view) row(name string, values history.Values) Row {
 		known = *found
 	}
 	known.values = values
-	target, planned := v.listings.Target(name, v.settings.Target), v.planned.For(name)
-	row := Row{Name: name, Values: v.onShownGrid(values), Today: v.value(&known, v.shown.End()), Now: math.NaN(), SharesName: known.sharesName()}
+	row := Row{
+		Name: name, Target: v.listings.Target(name, v.settings.Target), Values: v.onShownGrid(values), Today: v.value(&known, v.shown.End()),
+		Now: math.NaN(), SharesName: known.sharesName(), facts: known, view: v,
+	}
 	if v.hasStates {
 		row.Now = known.now
 	}
 	row.Retired = !v.listings.Has(name) && math.IsNaN(known.now) && v.seenUntil(&known)-v.lastData(&known) >= v.settings.RetireAfter
-	row.InMaintenance = !row.Retired && planned.SecsWithin(timeline.Period{From: v.now, To: v.now + 1}) > 0
-	row.State = min(StateOf(row.Now, target), Operational) // Only an outage makes it worse.
+	row.InMaintenance = !row.Retired && row.Maintenance().SecsWithin(timeline.Period{From: v.now, To: v.now + 1}) > 0
+	row.State = min(StateOf(row.Now, row.Target), Operational) // Only an outage makes it worse.
 
-	outages, unplanned := v.settings.Outages(known.timeline), 0.0
-	planned = planned.WithLeadIns(outages)
-	for i, found := range outages {
-		outage := v.outage(name, found, &known, planned)
-		outage.newer, unplanned = len(outages)-1-i, unplanned+outage.Downtime-outage.Planned
-		if outage.Open = found.Open && !row.Retired; outage.Open {
-			if row.State != Unknown {
-				row.State = max(StateOf(row.Now, target), Degraded)
-			}
-			row.Since, row.IsExcused, outage.State = outage.From, outage.IsExcused, row.State
+	outages, planned := v.outagesOf(&row)
+	unplanned := 0.0
+	for _, outage := range outages {
+		if unplanned += outage.Downtime - outage.Planned; outage.Open {
+			row.State, row.Since, row.IsExcused = outage.State, outage.From, outage.IsExcused
 		}
-		if outage.Open || !outage.IsStartUnknown {
+		if outage.isListed() {
 			v.outages.List = append(v.outages.List, outage)
 		}
 	}
 	v.outages.Cut = v.outages.Cut || known.timeline.IsTrimmed()
-
-	// The days can be perfect beside an outage, when they come from another query or are a moment older.
-	if row.Availability, row.Planned = v.availability(&known, planned, target); row.Availability.Value() >= 1-history.Epsilon {
-		row.Availability.lostSecs = unplanned
-	}
+	row.Availability, row.Planned = v.availability(&known, planned, row.Target)
+	row.Availability = row.Availability.beside(unplanned)
 	return row
+}
+
+// outagesOf returns a row's outages, oldest first, and the time in which its downtime counts as planned.
+func (v *view) outagesOf(row *Row) (outages []Outage, planned timeline.Periods) {
+	all := v.settings.Outages(row.facts.timeline)
+	planned = row.Maintenance().WithLeadIns(all)
+	for i, found := range all {
+		outage := v.outage(row.Name, found, &row.facts, planned)
+		outage.newer, outage.Open = len(all)-1-i, found.Open && !row.Retired
+		if state := StateOf(row.Now, row.Target); outage.Open && state != Unknown {
+			outage.State = max(state, Degraded)
+		}
+		outages = append(outages, outage)
+	}
+	return outages, planned
+}
+
+func (v *view) mayLackOutages() bool {
+	return len(v.unreadParts) > 0 || !v.settings.HistoryOnly && !v.hasStates
 }
 
 func (v *view) outage(name string, found timeline.Outage, row *facts, planned timeline.Periods) Outage {

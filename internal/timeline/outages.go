@@ -52,7 +52,7 @@ func (r Rules) Compact(t Timeline, edges ...int64) Timeline {
 }
 
 // Trim keeps the newest spans, and reduces the older ones to one or two for each day, or for each part of it between edges.
-// Each part keeps its totals, and an outage that is kept keeps its start. The older outages are forgotten.
+// Each part keeps its totals, and an outage that is kept keeps its start. The older outages are forgotten, but for their count.
 func (r Rules) Trim(t Timeline, keep int, edges ...int64) Timeline {
 	if len(t.spans) <= keep {
 		return t
@@ -68,7 +68,7 @@ func (r Rules) Trim(t Timeline, keep int, edges ...int64) Timeline {
 	for i, s := range old {
 		switch {
 		case s.To <= across.From:
-			old[i].kind = good
+			old[i].kind, old[i].forgotten = good, s.tally()
 		case s.To <= across.To:
 			old[i].kind = bad
 		}
@@ -76,10 +76,19 @@ func (r Rules) Trim(t Timeline, keep int, edges ...int64) Timeline {
 	return Timeline{slices.Concat(r.join(old, edges, func(a, b span) bool { return a.kind == b.kind }).spans, kept)}
 }
 
-// IsTrimmed reports whether Trim has forgotten any outages.
-func (t Timeline) IsTrimmed() bool {
-	return slices.ContainsFunc(t.spans, func(s span) bool { return s.kind == good && s.downtime > 0 })
+// Forgotten returns the parts of a period in which Trim has forgotten outages.
+func (t Timeline) Forgotten(p Period) Periods {
+	var parts []Period
+	for _, s := range t.within(p) {
+		if s.kind == good && s.downtime > 0 {
+			parts = append(parts, s.Intersect(p))
+		}
+	}
+	return Union(parts)
 }
+
+// IsTrimmed reports whether Trim has forgotten any outages.
+func (t Timeline) IsTrimmed() bool { return t.Forgotten(Period{To: t.End()}) != nil }
 
 // join makes one span of each run of spans that match and lie within one day, with no edge among them.
 func (r Rules) join(spans []span, edges []int64, match func(a, b span) bool) Timeline {
@@ -95,6 +104,7 @@ func (r Rules) join(spans []span, edges []int64, match func(a, b span) bool) Tim
 			continue
 		}
 		s := &joined[last]
+		s.forgotten = r.then(s.forgotten, next.forgotten, next.From-s.To)
 		s.gaps += next.gaps + int32(next.From-s.To)
 		s.To, s.downtime, s.judgedAt = next.To, s.downtime+next.downtime, r.firstWindow(s.judgedAt, next.judgedAt)
 	}

@@ -42,6 +42,15 @@ func (all Periods) SecsWithin(p Period) (secs int64) {
 	return secs
 }
 
+// Gaps returns the parts of another period that they leave out.
+func (all Periods) Gaps(p Period) Periods {
+	var gaps []Period
+	for part := range all.Within(p) {
+		gaps, p.From = append(gaps, Period{p.From, part.From}), part.To
+	}
+	return Union(append(gaps, p))
+}
+
 // WithLeadIns returns the periods, lengthened to the start of each outage whose bad readings all lie in one of them.
 // With samples minutes apart, work that begins on time would otherwise seem to have begun too early.
 func (all Periods) WithLeadIns(outages []Outage) Periods {

@@ -43,6 +43,7 @@ type span struct {
 	gaps      int32   // its seconds with no samples, which only Trim lets a span have
 	firstSecs uint16  // the uncut length of its first reading, if it is bad
 	kind      kind
+	forgotten tally // the outages that Trim has made it of
 }
 
 // cut returns the part of the span that lies in a period, with its share of the totals.
@@ -54,7 +55,9 @@ func (s span) cut(p Period) span {
 }
 
 // isFlawless reports whether the span has neither downtime nor gaps, so that it is the same throughout.
-func (s span) isFlawless() bool { return s.kind != bad && s.downtime == 0 && s.gaps == 0 }
+func (s span) isFlawless() bool {
+	return s.kind != bad && s.downtime == 0 && s.gaps == 0 && s.forgotten == tally{}
+}
 
 // Timeline is the spans of one row, in order of time. Between them the row has no data.
 // It never changes, so copies can share it.
@@ -97,6 +100,15 @@ func (t Timeline) Totals(p Period) (observed int64, downtime float64) {
 		observed, downtime = observed+s.Secs()-int64(s.gaps), downtime+s.downtime
 	}
 	return observed, downtime
+}
+
+// WithData returns the parts of a period in which the row had samples. Where Trim has joined spans, it cannot tell their gaps.
+func (t Timeline) WithData(p Period) Periods {
+	var parts []Period
+	for _, s := range t.within(p) {
+		parts = append(parts, s.Intersect(p))
+	}
+	return Union(parts)
 }
 
 // Replace returns the timeline with a period taken from another one.

@@ -156,6 +156,30 @@ func TestTrimKeepsEachDaysTotalsAndTheNewestOutages(t *testing.T) {
 	}
 }
 
+func TestOutagesAreCountedWhetherOrNotTheyAreForgotten(t *testing.T) {
+	rules := testRules()
+	for seed := range uint64(20) {
+		picture := randomPicture(rand.New(rand.NewPCG(seed, 0)), 4*1440)
+		_, whole, _ := read(rules, picture, 0, len(picture), len(picture))
+		var trimmed Timeline
+		for day := int64(4); day >= 0; day-- { // as the past is read
+			p := Period{midnight + day*daySecs, midnight + (day+1)*daySecs}
+			trimmed = rules.Trim(trimmed.Replace(p, rules.Compact(whole)), 20)
+		}
+		for _, days := range []Period{{0, 1}, {1, 3}, {2, 3}, {0, 5}} {
+			p, want := Period{midnight + days.From*daySecs, midnight + days.To*daySecs}, 0
+			for _, outage := range rules.Outages(whole) {
+				if _, downtime := whole.Totals(outage.Intersect(p)); outage.Intersect(p).Secs() > 0 && downtime > 0 {
+					want++
+				}
+			}
+			if got, kept := rules.CountOutages(whole, p), rules.CountOutages(trimmed, p); got != want || kept != want || want == 0 {
+				t.Errorf("seed %d, days %v: %d outages, and %d after trimming; want %d", seed, days, got, kept, want)
+			}
+		}
+	}
+}
+
 func TestTheStepDividesTheWindow(t *testing.T) {
 	for window, want := range map[int64]int64{1: 1, 30: 30, 90: 45, 300: 60, 86400: 60} {
 		if got := (Rules{Window: window}).Step(); got != want {

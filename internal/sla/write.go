@@ -1,0 +1,108 @@
+package sla
+
+import (
+	"bufio"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+)
+
+// WriteJSON writes the report as {month, complete, rows}, on one line.
+func (r Report) WriteJSON(w io.Writer) error {
+	// A terminal would obey some characters that JSON leaves as they are.
+	printable := json.MarshalFunc(func(text string) ([]byte, error) {
+		quoted, err := json.Marshal(text, jsontext.AllowInvalidUTF8(true), jsontext.EscapeForHTML(true))
+		return []byte(safetext.Printable(string(quoted))), err
+	})
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.PreserveRawStrings(true)), struct {
+		Month    string `json:"month"`
+		Complete bool   `json:"complete"`
+		Rows     []Row  `json:"rows"`
+	}{r.Month.String(), r.Caveat == "", r.Rows}, json.WithMarshalers(printable))
+}
+
+// WriteCSV writes the report for a spreadsheet. Each line has the month and whether it is complete, so that files can be joined.
+func (r Report) WriteCSV(w io.Writer) error {
+	_, err := io.WriteString(w, "\ufeff") // Without it, Excel does not read the file as UTF-8.
+	out := csv.NewWriter(w)
+	out.UseCRLF = true
+	_ = out.Write(strings.Fields(`group name title target availability rawAvailability observedSecs downtimeSecs plannedSecs outages
+		budgetSecs budgetLeftSecs met month complete`)) // Error reports any failure.
+	share := func(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+	for _, row := range r.Rows {
+		_ = out.Write([]string{
+			asText(row.Group), asText(row.Name), asText(row.Title), share(row.Target), cell(row.Availability, share, ""), cell(row.RawAvailability, share, ""),
+			whole(row.ObservedSecs), cell(row.DowntimeSecs, whole, ""), cell(row.PlannedSecs, whole, ""), cell(row.Outages, whole, ""),
+			whole(row.BudgetSecs), cell(row.BudgetLeftSecs, whole, ""), cell(row.Met, strconv.FormatBool, ""), r.Month.String(), strconv.FormatBool(r.Caveat == ""),
+		})
+	}
+	out.Flush()
+	return errors.Join(err, out.Error())
+}
+
+// formulaStart finds what would begin a formula. In many countries, a spreadsheet also starts a cell at a semicolon.
+var formulaStart = regexp.MustCompile(`(^|;)([\s\pZ"]*[=+\-@＝＋－＠])`)
+
+// asText keeps a spreadsheet from running a name as a formula.
+func asText(text string) string {
+	return formulaStart.ReplaceAllString(safetext.Printable(text), "$1'$2")
+}
+
+// WriteTable writes the report for a terminal. The name comes last, so that neither its length nor its script can break the columns.
+func (r Report) WriteTable(w io.Writer) error {
+	buffer := bufio.NewWriter(w)
+	out := tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0)
+	if fmt.Fprintln(out, r.Month.Name(), "(UTC)"); r.Caveat != "" {
+		fmt.Fprintf(out, "Not complete: %s. The figures are for the time with data.\n", r.Caveat)
+	}
+	counts := map[string]int{}
+	for i, row := range r.Rows {
+		if i == 0 || row.Group != r.Rows[i-1].Group {
+			fmt.Fprintf(out, "\n%s\n  MET\tAVAILABILITY\tTARGET\tBUDGET LEFT\tDOWNTIME\tPLANNED\tOUTAGES\tOBSERVED\tROW\n", safetext.Printable(row.Group))
+		}
+		met := cell(row.Met, func(met bool) string { return map[bool]string{true: "yes", false: "NO"}[met] }, "-")
+		counts[met]++
+		fmt.Fprintln(out, "  "+strings.Join([]string{
+			met, row.Percent(), format.Target(row.Target), cell(row.BudgetLeftSecs, length, "-"), cell(row.DowntimeSecs, length, "-"),
+			cell(row.PlannedSecs, length, "-"), cell(row.Outages, whole, "-"), length(row.ObservedSecs), safetext.Printable(row.Title),
+		}, "\t"))
+	}
+	fmt.Fprintf(out, "\n%s: %d met the target, %d missed it, %d with no data.\n", format.PlainCount(len(r.Rows), "row"), counts["yes"], counts["NO"], counts["-"])
+	return errors.Join(out.Flush(), buffer.Flush())
+}
+
+// Percent returns the availability as a percentage, with as many decimals as it takes to compare it with the target.
+func (r Row) Percent() string {
+	return cell(r.Availability, func(share float64) string { return format.Against(share, r.Target) }, "no data")
+}
+
+// cell writes a value that may be missing.
+func cell[T any](value *T, write func(T) string, missing string) string {
+	if value == nil {
+		return missing
+	}
+	return write(*value)
+}
+
+func whole(n int64) string { return strconv.FormatInt(n, 10) }
+
+func length(secs int64) string {
+	switch {
+	case secs == 0:
+		return "0"
+	case secs < 0:
+		return "-" + format.Duration(-secs)
+	}
+	return format.Duration(secs)
+}
