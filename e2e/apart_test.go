@@ -125,7 +125,7 @@ func TestStatesAreShownWhileThePastHangs(t *testing.T) {
 	l := newTimeline()
 	front := startProxy(t, storeWith(t, l.series("up node=a", l.today-1440, upExcept(l.now-60, l.now+10))))
 	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
-		if strings.HasSuffix(r.Form.Get("query"), "[1d:1h])") {
+		if isTimesWithData(r) {
 			stalling(w, r, store)
 		} else {
 			store.ServeHTTP(w, r)

@@ -298,7 +298,12 @@ func TestCheckExplainsABadCurrentQuery(t *testing.T) {
 
 // isHistory reports whether a request is a refresh's daily query, and not one of the status page's.
 func isHistory(r *http.Request) bool {
-	return r.Form.Get("step") == "86400" && r.Form.Get("start") != r.Form.Get("end") && !strings.HasSuffix(r.Form.Get("query"), "[1d:1h])")
+	return r.Form.Get("step") == "86400" && r.Form.Get("start") != r.Form.Get("end") && !isTimesWithData(r)
+}
+
+// isTimesWithData reports whether a request is the status page's search for gaps.
+func isTimesWithData(r *http.Request) bool {
+	return strings.HasPrefix(r.Form.Get("query"), "count_over_time((")
 }
 
 func onlyExtras(f fault) fault {

@@ -85,8 +85,8 @@ func startInstantStore(t testing.TB, fleet madeFleet) string {
 		}
 		first, last, query, value := number("start"), number("end"), r.Form.Get("query"), 1
 		switch {
-		case strings.HasSuffix(query, "[1d:1h])"):
-			value = 24
+		case isTimesWithData(r):
+			value = 288 // every check, however often they are
 		case strings.Contains(query, " < "), strings.Contains(query, "=~"), last < time.Now().Add(-2*time.Minute).Unix(): // bad windows, a few rows, or the past
 			_, _ = io.WriteString(w, `{"status":"success","data":{"resultType":"matrix","result":[]}}`)
 			return

@@ -38,6 +38,8 @@ Usage:
   cluster-health-api init               print a groups file for the known metrics that the store has
   cluster-health-api check              run one refresh, and report on each group
   cluster-health-api check --offline    check the settings and queries, without the store
+  cluster-health-api report [--month 2026-11] [--csv | --json]
+                                        print each row's availability and error budget; by default for last month
   cluster-health-api nodes [--json]     poll the node view once, and print it
   cluster-health-api show [--json] URL  fetch a /health and draw it, or print it as JSON
   cluster-health-api version            print the version
@@ -47,6 +49,7 @@ Settings, from the environment:
 %s
 bash drops GROUPS=... and export GROUPS=...; type env GROUPS='...' cluster-health-api.
 init needs only METRICS_URL. check needs that and the groups, and fails if /health would answer 503.
+report needs what check needs, and leaves out the maintenance in NOTICES_FILE.
 show draws in colour on a terminal, unless NO_COLOR is set.
 Exit codes: 0 success, 1 failure, 2 bad settings or arguments.
 nodes exits as a monitoring plugin does: 0 fine, 1 warning, 2 critical, 3 misconfigured or unreachable.
@@ -71,6 +74,8 @@ func run(args []string) int {
 		return initGroups(args[1:])
 	case args[0] == "check":
 		return check(args[1:])
+	case args[0] == "report":
+		return report(args[1:])
 	case args[0] == "nodes":
 		return showNodes(args[1:])
 	case args[0] == "show":
@@ -80,7 +85,7 @@ func run(args []string) int {
 		return exitOK
 	default:
 		// Do not repeat the arguments, since one may be a setting with a password.
-		return fail(exitBadInput, errors.New("unknown arguments; the commands are init, check, nodes, show and version, and settings come from the environment: see --help"))
+		return fail(exitBadInput, errors.New("unknown arguments; the commands are init, check, report, nodes, show and version, and settings come from the environment: see --help"))
 	}
 }
 

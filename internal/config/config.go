@@ -83,7 +83,7 @@ func Load(environ []string) (Config, error) {
 	return found.result(cfg)
 }
 
-// LoadForCheck is Load for the check command. The variables that only serving needs may be unset, and it reads the notices too.
+// LoadForCheck is Load for the check and report commands. The variables that only serving needs may be unset, and it reads the notices too.
 func LoadForCheck(environ []string) (Config, error) {
 	cfg, found := loadToServe(environ, servingOnlyVariables()...)
 	if cfg.NoticesFile != "" {

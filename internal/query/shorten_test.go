@@ -117,7 +117,7 @@ func FuzzSource(f *testing.F) {
 			return
 		}
 		source, rows := Source{Text: text, LongestInterval: time.Hour, Step: time.Minute}, Rows{Label: "n", Names: []string{"a"}}
-		for _, derived := range []string{source.Today(rows, 1), source.Readings(time.Minute, rows), source.Between(time.Minute, rows, 0, 1), source.HoursWithData()} {
+		for _, derived := range []string{source.Today(rows, 1), source.Readings(time.Minute, rows), source.Between(time.Minute, rows, 0, 1), source.TimesWithData(time.Hour)} {
 			if _, err := syntax.Parse(derived); err != nil {
 				t.Fatalf("%q became %q: %v", text, derived, err)
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/VictoriaMetrics/metricsql"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
 
@@ -58,9 +59,9 @@ func (s Source) HasSample(window time.Duration, rows Rows) string {
 	return s.build(rows, func(expr syntax.Expr) string { return hasSample(expr, window) })
 }
 
-// HoursWithData returns the query that counts the full hours of a day at which each row has just had a sample.
-func (s Source) HoursWithData() string {
-	return "count_over_time(" + s.HasSample(s.LongestInterval, Rows{}) + "[1d:1h])"
+// TimesWithData returns the query that looks at a day once in each interval, and counts the times at which each row has just had a sample.
+func (s Source) TimesWithData(interval time.Duration) string {
+	return "count_over_time(" + s.HasSample(s.LongestInterval, Rows{}) + "[1d:" + format.Window(interval) + "])"
 }
 
 func (s Source) share(expr syntax.Expr, window time.Duration) string {

@@ -16,10 +16,13 @@ import (
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// WantsColour reports whether out is a terminal whose user has not turned colour off.
-func WantsColour(out *os.File) bool {
-	return term.IsTerminal(int(out.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+// IsTerminal reports whether out is a terminal that understands escape sequences.
+func IsTerminal(out *os.File) bool {
+	return term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb"
 }
+
+// WantsColour reports whether out is a terminal whose user has not turned colour off.
+func WantsColour(out *os.File) bool { return IsTerminal(out) && os.Getenv("NO_COLOR") == "" }
 
 // Draw writes each row as a strip of days, its mean and its name.
 // The name comes last, so that neither its length nor its script can break the columns.

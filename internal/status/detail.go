@@ -73,6 +73,10 @@ func (g Group) Row(name string) *Row {
 // ReadUntil returns the time up to which the store has been asked about the group's minutes.
 func (g Group) ReadUntil() int64 { return g.view.latest.To }
 
+// ShortestGap returns the seconds from which a gap in a row's data is sure to be seen, on a day with no outage.
+// It must span two checks, since some stores count the one at midnight for both days.
+func (g Group) ShortestGap() int64 { return 2*g.view.checkSecs + g.view.settings.LongestInterval() }
+
 // HasFetched reports whether the store has answered for a period of whole days, as far as that is over.
 // It says nothing of the time before the history.
 func (g Group) HasFetched(p timeline.Period) bool {

@@ -15,6 +15,8 @@ const (
 	settleSecs    = 15 * 60
 	// pastRecheck is how long a backfill that leaves the daily values as they were can go unseen.
 	pastRecheck = 3 * time.Hour
+	// maxRowsCheckedOften is the largest group in which short gaps are looked for.
+	maxRowsCheckedOften = 1000
 )
 
 // Day is a day of the past that should be read, as far as the rounds do not cover it.
@@ -67,7 +69,7 @@ func (r *Record) unread(start int64) timeline.Period {
 	return timeline.Period{From: max(start, r.days[start].To), To: min(start+daySecs, r.recentFrom)}
 }
 
-// markFragile marks the rows that are so young and so often down that a gap too short for the hourly count would change
+// markFragile marks the rows that are so young and so often down that a gap too short for the checks would change
 // their availability. All their days are read closely. It returns a hash of the marked rows on each day, with today last.
 func (r *Record) markFragile() history.Fingerprint {
 	// An unseen gap changes the availability by at most its length in days, times this. So twelve hours make 0.1 points.
@@ -87,6 +89,15 @@ func (r *Record) markFragile() history.Fingerprint {
 	return hashes
 }
 
+// CheckInterval returns the seconds between the times of a day at which the store is asked whether each row has data.
+// A gap that lies between two of them is not seen, unless the day is read closely for another reason.
+func (r *Record) CheckInterval() int64 {
+	if len(r.rows) > maxRowsCheckedOften {
+		return 3600
+	}
+	return 5 * 60
+}
+
 // Plan says how to read a day. Most rows need no query at all: they have had data all day, and no outage.
 type Plan struct {
 	Day
@@ -98,14 +109,14 @@ type Plan struct {
 	whole []string
 }
 
-// PlanDay sorts the rows for a day. hours returns the number of full hours of that day at which a row had data.
-func (r *Record) PlanDay(day Day, hours func(name string) int) Plan {
+// PlanDay sorts the rows for a day. passed returns at how many of that day's checks, one in each interval, a row had data.
+func (r *Record) PlanDay(day Day, interval int64, passed func(name string) int) Plan {
 	plan := Plan{Day: day}
-	isOver, hoursSoFar := day.IsOver(), min(r.latest.To-day.From, daySecs)/3600
+	isOver, checksSoFar := day.IsOver(), min(r.latest.To-day.From, daySecs)/interval
 	for name, row := range r.rows {
 		value := r.value(row, day.From)
 		// A value can be missing though there is data: for today in some stores, and on any day if the readings come from another query.
-		hasData := !math.IsNaN(value) || hours(name) > 0 && (!isOver || r.settings.IsRough || r.settings.CanLackValues) || !isOver && row.timeline.LastReading() > day.From
+		hasData := !math.IsNaN(value) || passed(name) > 0 && (!isOver || r.settings.IsRough || r.settings.CanLackValues) || !isOver && row.timeline.LastReading() > day.From
 		if !hasData || row.sharesName() {
 			continue
 		}
@@ -113,10 +124,10 @@ func (r *Record) PlanDay(day Day, hours func(name string) int) Plan {
 		if isPerfect := math.Abs(value-1) <= history.Epsilon; !isPerfect || r.settings.CanHideOutages {
 			plan.Suspects = append(plan.Suspects, name)
 		}
-		// The hourly count cannot tell whether a row has joined just after midnight, or has left since the last full hour.
+		// The checks cannot tell whether a row has joined just after midnight, or has left since the last of them.
 		hasJoined := day.From > r.grid.Start && math.IsNaN(r.value(row, day.From-daySecs))
 		hasLeft := !isOver && row.timeline.End() <= day.To
-		if int64(hours(name)) < hoursSoFar || hasJoined || hasLeft || row.isFragile || math.IsNaN(value) {
+		if int64(passed(name)) < checksSoFar || hasJoined || hasLeft || row.isFragile || math.IsNaN(value) {
 			plan.Partial = append(plan.Partial, name)
 		} else {
 			plan.whole = append(plan.whole, name)
@@ -147,6 +158,9 @@ func (r *Record) SetDay(plan Plan, timelines map[string]timeline.Timeline, now t
 	r.days[plan.From], r.hasPastFailed = dayRead{Day: plan.Day, at: now}, false
 	r.trim()
 }
+
+// DaysRead returns how many days have been read.
+func (r *Record) DaysRead() int { return len(r.days) }
 
 // FailPast notes that some days could not be read.
 func (r *Record) FailPast() { r.hasPastFailed = true }

@@ -15,6 +15,7 @@ type view struct {
 	*Record
 	shown       history.Grid // the page's grid, which is newer than the record's if that is stale
 	now         int64
+	checkSecs   int64             // see Record.CheckInterval
 	hasStates   bool              // the latest round has succeeded, and not too long ago
 	unreadParts []timeline.Period // of the shown days and today
 	outages     Outages           // of the rows that have been worked out
@@ -24,7 +25,7 @@ type view struct {
 func (r *Record) Group(grid history.Grid, now time.Time) Group {
 	frozen := *r
 	frozen.days = maps.Clone(r.days)
-	v := &view{Record: &frozen, shown: grid, now: now.Unix(), hasStates: now.Before(r.StatesExpire())}
+	v := &view{Record: &frozen, shown: grid, now: now.Unix(), checkSecs: r.CheckInterval(), hasStates: now.Before(r.StatesExpire())}
 	for start := grid.Start; start <= max(grid.End(), r.recentFrom) && !r.settings.HistoryOnly; start += daySecs {
 		if part := r.unread(start); part.Secs() > 0 {
 			v.unreadParts = append(v.unreadParts, part)

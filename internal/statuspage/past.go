@@ -38,23 +38,25 @@ func (t *tracker) readPast(ctx context.Context, q querier) error {
 // readDays goes from the newest day to the oldest. It goes on after one that the store rejects, but not if the store is down or busy.
 func (p pastReader) readDays(ctx context.Context) (rejected error) {
 	var (
-		due  []status.Day
-		rows int
+		due      []status.Day
+		rows     int
+		interval int64
 	)
-	p.withRecord(func(r *status.Record) { due, rows = r.DaysDue(p.opts.Now()), r.Len() })
+	p.withRecord(func(r *status.Record) { due, rows, interval = r.DaysDue(p.opts.Now()), r.Len(), r.CheckInterval() })
+	maxDays := min(maxPointsCounted/max(rows, 1), status.MaxPointsPerSeries) / int(daySecs/interval)
 	for len(due) > 0 {
-		// One query for the hours takes a run of days, since a store decodes much the same for one day as for many.
-		n, limit := 1, min(len(due), p.maxDaysAtOnce, maxPointsCounted/24/max(rows, 1))
+		// One query for the checks takes a run of days, since a store decodes much the same for one day as for many.
+		n, limit := 1, min(len(due), p.maxDaysAtOnce, maxDays)
 		for n < limit && due[n].From == due[n-1].From-daySecs {
 			n++
 		}
-		hours, err := p.readHours(ctx, due[n-1].From, n)
+		checks, err := p.readChecks(ctx, due[n-1].From, n, interval)
 		if err != nil {
 			p.maxDaysAtOnce = (n + 1) / 2 // in case it was too much for the store
 			return p.failed("the time with data", err)
 		}
 		for i, day := range due[:n] {
-			if err := p.readDay(ctx, day, func(name string) int { return hours.on(name, n-1-i) }); promapi.IsUnavailable(err) {
+			if err := p.readDay(ctx, day, interval, func(name string) int { return checks.on(name, n-1-i) }); promapi.IsUnavailable(err) {
 				return p.failed("outages", err)
 			} else if err != nil {
 				rejected = cmp.Or(rejected, p.failed("outages", err))
@@ -65,33 +67,33 @@ func (p pastReader) readDays(ctx context.Context) (rejected error) {
 	return rejected
 }
 
-// hoursByDay is the number of full hours at which a row had data, on each of a run of days.
-type hoursByDay map[string][]uint8
+// checksByDay is the number of checks at which a row had data, on each of a run of days.
+type checksByDay map[string][]uint16
 
-func (h hoursByDay) on(name string, day int) int {
-	if h[name] == nil {
+func (c checksByDay) on(name string, day int) int {
+	if c[name] == nil {
 		return 0
 	}
-	return int(h[name][day])
+	return int(c[name][day])
 }
 
-func (p pastReader) readHours(ctx context.Context, start int64, days int) (hoursByDay, error) {
-	hours, midnights := hoursByDay{}, history.Grid{Start: start, Days: days}.Range()
-	return hours, p.q.run(ctx, p.source().HoursWithData(), midnights, func(name string, points []series.Point) {
-		counts := make([]uint8, days)
+func (p pastReader) readChecks(ctx context.Context, start int64, days int, interval int64) (checksByDay, error) {
+	checks, midnights := checksByDay{}, history.Grid{Start: start, Days: days}.Range()
+	return checks, p.q.run(ctx, p.source().TimesWithData(seconds(interval)), midnights, func(name string, points []series.Point) {
+		counts := make([]uint16, days)
 		for _, point := range points {
-			counts[(int64(point.Time)-midnights.Start)/daySecs] = uint8(min(max(point.Value, 0), 24))
+			counts[(int64(point.Time)-midnights.Start)/daySecs] = uint16(min(max(point.Value, 0), float64(daySecs/interval)))
 		}
-		hours[name] = counts
+		checks[name] = counts
 	})
 }
 
 // readDay reads one day. It looks for bad windows in the rows whose value leaves room for any,
 // and then reads closely only the rows that have one, or that had no data for a part of the day.
-func (p pastReader) readDay(ctx context.Context, day status.Day, hours func(name string) int) error {
+func (p pastReader) readDay(ctx context.Context, day status.Day, interval int64, passed func(name string) int) error {
 	began, rules := p.opts.Now(), p.rules()
 	var plan status.Plan
-	p.withRecord(func(r *status.Record) { plan = r.PlanDay(day, hours) })
+	p.withRecord(func(r *status.Record) { plan = r.PlanDay(day, interval, passed) })
 
 	windows := map[string]timeline.BadWindows{}
 	for _, b := range p.batches(plan.Suspects, plan.Rows) {

@@ -33,7 +33,7 @@ type tracker struct {
 	isFailing     atomic.Bool  // its latest query for now has failed
 	warnedAt      atomic.Int64 // when, in Unix seconds
 	ownHistoryAt  atomic.Int64 // when its own daily query last succeeded, in Unix seconds; 0 if that is due
-	maxDaysAtOnce int          // in a query for the hours with data; guarded by readingPast
+	maxDaysAtOnce int          // in a query for the times with data; guarded by readingPast
 
 	mu     sync.Mutex
 	record *status.Record

@@ -265,7 +265,7 @@ func TestAnOwnCurrentQueryIsReadOnDaysWithNoValue(t *testing.T) {
 func TestAnOpenOutageIsPublishedWhicheverOtherQueryFails(t *testing.T) {
 	t.Parallel()
 	store := storeWith(t, sampled("up node=a", longAgo, 3*hour, minute, downBetween(hour, 3*hour)))
-	for rejected, want := range map[string]string{"[15s]": "01:00 UTC.", "[1d])": "01:50 UTC or earlier.", "[1d:1h]": "01:50 UTC or earlier."} {
+	for rejected, want := range map[string]string{"[15s]": "01:00 UTC.", "[1d])": "01:50 UTC or earlier.", "[1d:5m]": "01:50 UTC or earlier."} {
 		r := newReplica(t, store, nodesGroup(upQuery))
 		r.reject = rejected
 		if feed := r.roundAt(2 * hour).get("/feed.atom"); r.rows()[0].Status != "down" || !bytes.Contains(feed, []byte(want)) {

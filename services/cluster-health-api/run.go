@@ -1,5 +1,5 @@
 // Package healthapi wires the service together: the core in internal/health, and the optional
-// status page and node view. It owns the two listeners, readiness, and the check command.
+// status page and node view. It owns the two listeners, readiness, and the init, check and report commands.
 //
 // README.md, beside this file, is the wire contract.
 package healthapi

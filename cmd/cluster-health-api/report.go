@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/show"
+	"github.com/cluster-health/cluster-health/internal/sla"
+	healthapi "github.com/cluster-health/cluster-health/services/cluster-health-api"
+)
+
+func report(args []string) int {
+	month, write, err := readReportFlags(args, sla.MonthOf(time.Now().Unix()))
+	if err != nil {
+		return fail(exitBadInput, err)
+	}
+	cfg, err := config.LoadForCheck(os.Environ())
+	if err != nil {
+		return fail(exitBadInput, err)
+	}
+	figures, err := healthapi.Report(context.Background(), cfg, month, os.Stderr, show.IsTerminal(os.Stderr))
+	if err == nil {
+		err = write(figures, os.Stdout)
+	}
+	if err != nil {
+		return fail(exitFailure, err)
+	}
+	return exitOK
+}
+
+func readReportFlags(args []string, thisMonth sla.Month) (month sla.Month, write func(sla.Report, io.Writer) error, err error) {
+	flags := flag.NewFlagSet("report", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	text, asCSV, asJSON := flags.String("month", thisMonth.Previous().String(), ""), flags.Bool("csv", false, ""), flags.Bool("json", false, "")
+	if flags.Parse(args) != nil || flags.NArg() > 0 || *asCSV && *asJSON {
+		return month, nil, errors.New("report takes a month and one format, as in: cluster-health-api report [--month 2026-11] [--csv | --json]")
+	}
+	switch month, err = sla.ParseMonth(*text); {
+	case err != nil:
+		return month, nil, fmt.Errorf("--month: %w", err)
+	case month.From > thisMonth.From:
+		return month, nil, fmt.Errorf("--month: %s has not begun; ask for %s or an earlier one", month, thisMonth)
+	case *asCSV:
+		return month, sla.Report.WriteCSV, nil
+	case *asJSON:
+		return month, sla.Report.WriteJSON, nil
+	}
+	return month, sla.Report.WriteTable, nil
+}
