@@ -56,17 +56,19 @@ func TestTheContract(t *testing.T) {
 		service
 		paths []string
 	}{
-		"LISTEN":       {s, append(publicPaths(), "/health", "/logo")},
+		"LISTEN":       {s, slices.Concat(publicPaths(), requestedPaths("a"), []string{"/health", "/logo"})},
 		"ADMIN_LISTEN": {s.onAdmin(), []string{"/livez", "/readyz", "/metrics", "/nodes", "/node/status", "/node/events"}},
 	} {
 		for _, path := range side.paths {
 			reply := side.get(path)
+			path = regexp.MustCompile(`=[^&]*`).ReplaceAllString(path, "=")
 			mediaType, _, _ := strings.Cut(reply.header.Get("Content-Type"), ";")
 			if got = append(got, fmt.Sprint("route ", port, " ", path, " ", reply.status, " ", mediaType)); mediaType == "application/json" {
 				addFields(path, reply.body)
 			}
 		}
 	}
+	addFields("/api/report", s.get("/api/report?month="+l.at(l.today-1).Format("2006-01")).body) // Last month may have no rows.
 	values := regexp.MustCompile(`="(\\.|[^"\\])*"| \S+$`)
 	for line := range strings.SplitSeq(string(s.admin("/metrics").body), "\n") {
 		if kind, ok := strings.CutPrefix(line, "# TYPE cluster_health_"); ok {
@@ -82,6 +84,7 @@ func TestTheContract(t *testing.T) {
 		{"check", "", "served"}, {"check", "METRICS_URL=" + unusedStore, "not served"}, {"check --offline", "REFRESH_SECS=0", "bad settings"},
 		{"check --offline", "METRICS_URL=" + unusedStore, "good settings"},
 		{"check", "NOTICES_FILE=absent", "bad notices"}, {"check --offline", "NOTICES_FILE=absent", "bad notices"},
+		{"report", "", "a report"}, {"report --month 2020-01 --csv", "", "a report"}, {"report --json", "METRICS_URL=" + unusedStore, "no report"}, {"report --month 13", "", "no month"},
 		{"show URL", "", "a snapshot"}, {"show --json URL", "", "a snapshot"}, {"show " + unusedStore, "", "no snapshot"}, {"show", "", "no URL"},
 		{"nodes", "NODE_WATCHES=none", "fine"}, {"nodes", "NODE_LOST_AFTER_SECS=86400", "a warning"}, {"nodes --json", "", "critical"},
 		{"nodes", "METRICS_URL=" + unusedStore, "unreachable"}, {"nodes", "NODE_POLL_SECS=0", "bad settings"},

@@ -27,13 +27,14 @@ type load struct {
 }
 
 // startLoad starts clients that expect the given snapshot. If that is nil, any snapshot that decodes will do.
-func startLoad(s service, want []byte) *load {
+// They also fetch the paths in more.
+func startLoad(s service, want []byte, more ...string) *load {
 	l, client := &load{}, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 8}}
 	ctx, cancel := context.WithCancel(s.t.Context())
 	var clients sync.WaitGroup
 	l.stop = func() { cancel(); clients.Wait(); client.CloseIdleConnections() }
 	s.t.Cleanup(l.stop)
-	paths := publicPaths()
+	paths := append(publicPaths(), more...)
 	for range 4 {
 		clients.Go(func() {
 			for n := 0; ctx.Err() == nil; n++ {
@@ -126,7 +127,7 @@ func startUnderLoad(t *testing.T, store *testbed.Store, timeout string) loadedSe
 	env := settings(front.URL, groups("Nodes", nodeQuery), withPage, withAdmin, withReports, "PATH="+os.Getenv("PATH"),
 		"STATUS_REFRESH_SECS=1", "NODE_POLL_SECS=1", "NODE_LOST_AFTER_SECS=3600", timeout, "GOMAXPROCS=2")
 	s := startWrapped(t, env, "sh", "-c", `ulimit -d 262144 && exec "$0"`, plainProgram)
-	return loadedService{s, front, startLoad(s, s.awaitHealth().body)}
+	return loadedService{s, front, startLoad(s, s.awaitHealth().body, requestedPaths("a")...)}
 }
 
 // suffer begins a fault, and waits until the log names its cause and /health is 503. Then it ends the fault,
@@ -210,7 +211,7 @@ func TestLoadReachesNoUpstream(t *testing.T) {
 	s.awaitReady()
 	s.awaitNodes("a=ready")
 	before := asked.Load()
-	awaitRise(t, &startLoad(s, s.health().body).served, 200)
+	awaitRise(t, &startLoad(s, s.health().body, requestedPaths("a")...).served, 200)
 	for _, path := range []string{"/nodes", "/node/status", "/node/events", "/metrics", "/readyz"} {
 		s.expectProbe(path, http.StatusOK, "")
 	}

@@ -42,12 +42,14 @@ func TestThePagesRoutesSpeakHTTPAsHealthDoes(t *testing.T) {
 	t.Parallel()
 	s := startService(t, oddFleet(t, newTimeline()).URL, withPage, withAdmin, groups("Nodes", nodeQuery), "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
 	s.awaitReady()
-	types := map[string]string{"/": "text/html; charset=utf-8", "/feed.atom": "application/atom+xml; charset=utf-8", "/badge.svg": "image/svg+xml"}
-	for _, path := range publicPaths() {
+	const page = "text/html; charset=utf-8"
+	types := map[string]string{"/": page, "/row": page, "/day": page, "/report.csv": "text/csv; charset=utf-8", "/feed.atom": "application/atom+xml; charset=utf-8", "/badge.svg": "image/svg+xml"}
+	for _, path := range append(publicPaths(), requestedPaths("a/b")...) {
+		route, _, _ := strings.Cut(path, "?")
 		got, head := s.get(path), request(t, http.MethodHead, s.URL+path)
 		etag := got.header.Get("ETag")
 		for _, reply := range []response{got, head} {
-			expectHeaders(t, reply, "Content-Type", cmp.Or(types[path], "application/json"), "Content-Length", fmt.Sprint(len(got.body)), "ETag", etag, "Cache-Control", "no-cache",
+			expectHeaders(t, reply, "Content-Type", cmp.Or(types[route], "application/json"), "Content-Length", fmt.Sprint(len(got.body)), "ETag", etag, "Cache-Control", "no-cache",
 				"Vary", "Origin, Accept-Encoding", "Access-Control-Allow-Origin", pageOrigin, "X-Content-Type-Options", "nosniff")
 		}
 		expectText(t, got.header.Get("Content-Security-Policy"), "default-src 'none'")
@@ -132,4 +134,20 @@ func TestBadgesTheFeedAndTheSummary(t *testing.T) {
 	if got := summary.Incidents; summary.Page.Name != "<A&B>" || summary.Status.Indicator != "major" || len(got) != 1 || got[0].Components[0].Name != "a/b" {
 		t.Errorf("got %+v", summary)
 	}
+}
+
+func TestOnlyABrowserGetsAPageForAnUnknownPath(t *testing.T) {
+	t.Parallel()
+	const browser = "text/html,application/xhtml+xml,*/*;q=0.8"
+	on, off := startService(t, unusedStore, withPage, groups("Nodes", nodeQuery)), startService(t, unusedStore, groups("Nodes", nodeQuery))
+	for path, home := range map[string]string{"/nope": "./", "/a%2Fb/c/": "./../../", "//health": "./../"} {
+		got := on.get(path, "Accept", browser)
+		expectEqual(t, got.status, http.StatusNotFound)
+		expectHeaders(t, got, "Content-Type", "text/html; charset=utf-8", "Cache-Control", "no-store")
+		expectText(t, string(got.body), "<h2>Page not found</h2>", `<a href="`+home+`">Go to the status page`)
+		expectError(t, on.get(path, "Accept", "*/*"), http.StatusNotFound, "not found")
+		expectError(t, off.get(path, "Accept", browser), http.StatusNotFound, "not found")
+	}
+	expectError(t, off.get("/report.csv"), http.StatusNotFound, "not found")
+	expectError(t, on.health("Accept", browser), http.StatusServiceUnavailable, "health data unavailable")
 }

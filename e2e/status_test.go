@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -321,6 +322,12 @@ func publicPaths() []string {
 		"/", "/feed.atom", "/badge.svg", "/api/status", "/api/outages", "/api/notices", "/api/v2/incidents.json",
 		"/api/v2/scheduled-maintenances.json", "/api/v2/scheduled-maintenances/upcoming.json", "/api/v2/scheduled-maintenances/active.json",
 	}, statePaths()...)
+}
+
+// requestedPaths returns one of each kind of document that is rendered on request, for a row of the group Nodes.
+func requestedPaths(name string) []string {
+	row, yesterday := "?group=Nodes&name="+url.QueryEscape(name), "&day="+time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly)
+	return []string{"/?q=" + url.QueryEscape(name), "/row" + row, "/row" + row + yesterday, "/day?group=Nodes" + yesterday, "/api/outages" + row, "/api/report", "/report.csv"}
 }
 
 // statePaths returns the routes that have nothing to say unless a state is known, or a notice is open.

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -211,4 +213,48 @@ func measurePage(b *testing.B, store *testbed.Store, program, prefix string, fig
 	figures[prefix+"steady-store-cpu-ms"] = (cpuMillis(b, store.Process) - storeBefore) / rounds
 	figures[prefix+"steady-our-cpu-ms"], figures[prefix+"peak-MiB"] = (cpuMillis(b, s.Process)-ourBefore)/rounds, s.peakMiB()
 	must(b, s.Stop(os.Interrupt))
+}
+
+// BenchmarkSystemServingBesideReaders serves /health for 10,000 rows on one core, by turns alone and beside 32 readers.
+// Those ask without a pause for rows, days and searches that no cache holds, and now and then for a report.
+func BenchmarkSystemServingBesideReaders(b *testing.B) {
+	const rows, turn = 10_000, 5 * time.Second
+	s := startOnOneCore(b, startFleetStore(b, rows).URL, withPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600", "NODE_POLL_SECS=3600", "QUERY_TIMEOUT_SECS=120")
+	s.awaitWholePage()
+	var asked atomic.Int64
+	turns := map[string][]float64{}
+	add := func(name string, value float64) { turns[name] = append(turns[name], value) }
+	for _, path := range requestedPaths("node-000001") {
+		time.Sleep(time.Second)
+		began := time.Now()
+		expectEqual(b, s.get(path, "Accept-Encoding", "gzip").status, http.StatusOK)
+		b.Log(path, time.Since(began))
+	}
+	for range 7 {
+		rate, p99 := hammer(b, s.URL+"/health", "gzip", turn)
+		add("alone-req/s", rate)
+		add("alone-p99-ms", p99)
+
+		var readers sync.WaitGroup
+		before, end := asked.Load(), time.Now().Add(turn)
+		for range 32 {
+			readers.Go(func() {
+				for time.Now().Before(end) {
+					n := asked.Add(1)
+					paths := requestedPaths(fmt.Sprintf("node-%06d", n%rows))
+					expectEqual(b, s.get(paths[int(n)%len(paths)], "Accept-Encoding", "gzip").status, http.StatusOK)
+				}
+			})
+		}
+		rate, p99 = hammer(b, s.URL+"/health", "gzip", turn)
+		add("readers-req/s", float64(asked.Load()-before)/turn.Seconds())
+		readers.Wait()
+		add("beside-req/s", rate)
+		add("beside-p99-ms", p99)
+	}
+	figures := map[string]float64{"peak-MiB": s.peakMiB()}
+	for name, values := range turns {
+		figures[name] = median(values)
+	}
+	report(b, figures)
 }

@@ -88,16 +88,16 @@ func expectDocumentedMetrics(t testing.TB, s service) {
 
 func TestSystemPromtoolAcceptsTheMetricsAndTheRules(t *testing.T) {
 	t.Parallel()
-	s := startService(t, startStore(t).URL, groups("Nodes", nodeQuery, "\"<ü>\"\n\\", nodeQuery), withAdmin, withPage, "NOTICES_FILE=absent")
-	s.awaitRefreshes(1)
+	s := startService(t, oddFleet(t, newTimeline()).URL, groups("Nodes", nodeQuery, "\"<ü>\"\n\\", nodeQuery), withAdmin, withPage, "NOTICES_FILE=absent")
+	s.awaitWholePage()
 	expectDocumentedMetrics(t, s)
 	execute(t, "../monitoring", fromDebian(t, "promtool", "prometheus"), "test", "rules", "alerts_test.yaml")
 }
 
 func TestSystemEveryDashboardQueryHasData(t *testing.T) {
 	t.Parallel()
-	store := storeWith(t, hourly("up", node("a"), oldestDay(), dayRange(0, 29)))
-	scraper := startScraper(t, startService(t, store.URL, groups("Nodes", nodeQuery), withAdmin))
+	store := storeWith(t, newTimeline().series("up node=a", 0, constant(1)))
+	scraper := startScraper(t, startService(t, store.URL, groups("Nodes", nodeQuery), withAdmin, withPage))
 	var dashboard struct {
 		Templating struct {
 			List []struct{ Type, Query string }

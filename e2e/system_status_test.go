@@ -4,11 +4,14 @@ package e2e
 
 import (
 	"fmt"
+	"html"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -73,6 +76,28 @@ func (b browser) await(condition string) {
 	eventually(b.t, condition, func() bool { return evaluate[bool](b, "Boolean("+condition+")") })
 }
 
+// awaitPage waits until a click has led to an address with some text in it.
+func (b browser) awaitPage(part string) {
+	b.t.Helper()
+	eventually(b.t, part, func() bool {
+		// This fails while one page gives way to the next.
+		address, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.readyState === "complete" ? location.href : ""`))
+		return strings.Contains(address, part)
+	})
+}
+
+func (b browser) click(selector string) {
+	b.t.Helper()
+	at := b.centre(selector)
+	b.do(chromedp.MouseClickXY(at[0], at[1]))
+}
+
+func (b browser) allowScripts(allowed bool) {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: !allowed})
+	must(b.t, err)
+}
+
 func (b browser) awaitRefresh() {
 	b.t.Helper()
 	evaluate[bool](b, `document.querySelector("#content").isOld = true`)
@@ -99,32 +124,41 @@ func TestSystemThePageUnderASubPath(t *testing.T) {
 	expectText(t, evaluate[string](b, `document.querySelector("#outages time").textContent`), "GMT-11")
 	expectEqual(t, evaluate[bool](b, `document.head.append(Object.assign(document.createElement("script"), {text: "window.ran = true"})), "ran" in window`), false)
 
-	links := evaluate[[]string](b, `[...document.querySelectorAll("[href]:not(#icon, [href^='#'])")].map((link) => link.href)`)
-	bodies := map[string]bool{}
+	// Of the bars, the last of each strip stands for the others.
+	links := evaluate[[]string](b, `[...document.querySelectorAll("[href]:not(#icon, [href^='#'], .days :not(:last-child))")].map((link) => link.href)`)
+	rows := map[string]bool{}
 	for _, link := range links {
 		got := request(t, http.MethodGet, link)
-		if bodies[string(got.body)] = true; !strings.HasPrefix(link, url) || got.status != http.StatusOK {
+		if !strings.HasPrefix(link, url) || got.status != http.StatusOK {
 			t.Errorf("%s gives %d", link, got.status)
 		}
+		if title := regexp.MustCompile(`<h2><bdi>(.*?)</bdi>`).FindSubmatch(got.body); title != nil {
+			rows[html.UnescapeString(string(title[1]))] = true
+		}
 	}
-	expectEqual(t, len(bodies), 2*len(oddNames())+3) // and the feed, the JSON and the overall badge
+	expectEqual(t, slices.Sorted(maps.Keys(rows)), slices.Sorted(slices.Values(oddNames())))
 	expectEqual(t, evaluate[bool](b, `(async (image) => { image.src = "badge.svg"; await image.decode(); return image.naturalHeight === 20 })(new Image())`), true)
 
-	const tip = `[...document.querySelectorAll(".days i")].map((bar) => getComputedStyle(bar, "::after").content).filter((text) => text !== "none").join()`
+	const tip = `[...document.querySelectorAll(".days > *")].map((bar) => getComputedStyle(bar, "::after").content).filter((text) => text !== "none").join()`
 	date := func(d int) string { return `"` + l.start.AddDate(0, 0, d).Format(time.DateOnly) }
-	b.do(chromedp.Focus(chromedp.CSS("#filter")), chromedp.KeyEvent(kb.Tab))
+	b.do(chromedp.Focus(chromedp.CSS("#filter")), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab))
 	expectEqual(t, evaluate[string](b, tip), date(0)+`: no data"`)
 	b.do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.End))
 	expectEqual(t, evaluate[string](b, tip), date(30)+` so far: 100%"`)
 	b.do(chromedp.KeyEvent(kb.ArrowLeft))
-	expectEqual(t, evaluate[string](b, tip), date(29)+`: 99.44%"`)
-	at := b.centre("#group-1 li:nth-child(2) .days i:nth-child(30)")
+	expectEqual(t, evaluate[string](b, tip), date(29)+`: 99.44%, down 8 min"`)
+	at := b.centre("#group-1 li:nth-child(2) .days :nth-child(30)")
 	b.do(chromedp.Blur(chromedp.CSS(":focus")), chromedp.MouseEvent("mouseMoved", at[0], at[1]))
 	expectText(t, evaluate[string](b, tip), date(29)+": 99.4444", "(out of range)")
 	b.do(chromedp.MouseEvent("mouseMoved", 0, 0), chromedp.EmulateViewport(360, 800, chromedp.EmulateTouch))
-	at = b.centre("#group-0 .days i:nth-child(5)")
+	at = b.centre("#group-0 .days :nth-child(5)")
 	b.do(chromedp.TapXY(at[0], at[1]))
-	b.await(tip + " === '" + date(4) + `: no data"'`)
+	b.awaitPage("day=" + date(4)[1:])
+	b.expectAccessible()
+	b.do(chromedp.Navigate(url + "no/such/page"))
+	expectEqual(t, evaluate[string](b, `document.querySelector("main a").href`), url)
+	b.expectAccessible()
+	b.do(chromedp.Navigate(url))
 	b.expectAccessible()
 
 	front.inject(answering(http.StatusBadGateway, ""))
@@ -148,26 +182,25 @@ func TestSystemThePageFiltersAndRefreshesInPlace(t *testing.T) {
 	b := startBrowser(t)
 
 	b.do(chromedp.EmulateViewport(1200, 800))
-	_, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
-	must(t, err)
+	b.allowScripts(false)
 	b.do(chromedp.Navigate(s.URL))
 	expectEqual(t, evaluate[[]string](b, shownNames), nil)
-	at := b.centre("summary")
-	b.do(chromedp.MouseClickXY(at[0], at[1]))
-	if got := evaluate[[]string](b, shownNames); len(got) != 60 || got[9] != "node-10" || !evaluate[bool](b, `document.querySelector("#search").hidden`) {
+	b.click("summary")
+	if got := evaluate[[]string](b, shownNames); len(got) != 60 || got[9] != "node-10" {
 		t.Errorf("without a script, unfolding shows %v", got)
 	}
-	_, err = chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{})
-	must(t, err)
+	b.allowScripts(true)
 
 	b.do(chromedp.Navigate(s.URL+"/?again"), chromedp.SendKeys(chromedp.CSS("#filter"), "E-6"))
+	b.await(shownNames + `.join() === "node-6,node-60"`)
 	b.awaitRefresh()
-	expectEqual(t, evaluate[[]string](b, shownNames), []string{"node-6", "node-60"})
+	expectEqual(t, evaluate[string](b, `document.querySelector("#matches").textContent + location.search`), "2 matches?again=&q=E-6")
 	b.do(chromedp.KeyEvent(strings.Repeat(kb.Backspace, 3)))
+	b.await(`document.querySelector("#more-0") && !document.querySelector("#matches").textContent`)
 	expectEqual(t, evaluate[[]string](b, shownNames), nil)
 
 	// A row appears above the reader, who has unfolded the group, scrolled down, and has a bar in focus.
-	const bar = `document.querySelector("[href$=node-40]").closest("li").querySelectorAll("i")[7]`
+	const bar = `document.querySelector("[href$=node-40]").closest("li").querySelectorAll(".days a")[7]`
 	evaluate[bool](b, `document.querySelector("summary").click(), `+bar+`.focus(), true`)
 	before := evaluate[float64](b, bar+`.getBoundingClientRect().top`)
 	must(t, store.Import(patiently(t), l.series("up node=newcomer", l.now-10, constant(0))))
@@ -177,8 +210,13 @@ func TestSystemThePageFiltersAndRefreshesInPlace(t *testing.T) {
 		t.Errorf("the bar went from %v px to %v px, or lost the focus", before, after)
 	}
 
-	must(t, s.Stop(syscall.SIGTERM))
-	b.await(`document.querySelector("#offline").checkVisibility() && document.body.matches(".offline")`)
+	// A selection that begins and ends in the middle of a text, in two rows.
+	selected := evaluate[string](b, `{ const [from, to] = [40, 41].map((n) => document.querySelector("[href$=node-" + n + "] bdi").firstChild);
+		getSelection().setBaseAndExtent(from, 2, to, 6); getSelection().toString() }`)
+	b.awaitRefresh()
+	b.awaitRefresh()
+	expectEqual(t, evaluate[string](b, `getSelection().toString()`), selected)
+	expectText(t, selected, "de-40", "node-4")
 }
 
 func TestSystemTodayIsTheLastBarOfALongStrip(t *testing.T) {
@@ -188,7 +226,7 @@ func TestSystemTodayIsTheLastBarOfALongStrip(t *testing.T) {
 	b := startBrowser(t)
 	for _, width := range []int64{1440, 360} {
 		b.do(chromedp.EmulateViewport(width, 800), chromedp.Navigate(s.URL))
-		expectEqual(t, evaluate[bool](b, `{ const [strip, today] = [".days", ".days i:last-child"].map((s) => document.querySelector(s).getBoundingClientRect());
+		expectEqual(t, evaluate[bool](b, `{ const [strip, today] = [".days", ".days > :last-child"].map((s) => document.querySelector(s).getBoundingClientRect());
 			today.top === strip.top && Math.abs(today.right - strip.right) < 1 && today.width >= 2 }`), true)
 	}
 }

@@ -160,7 +160,7 @@ func TestAvailabilityIsWeightedByTheTimeWithData(t *testing.T) {
 	expectEqual(t, []any{late.Availability, late.ObservedSecs, late.Uptime}, []any{1 - 0.5/49, 49 * 3600, 2.5 / 3})
 	expectEqual(t, []any{over.Availability, over.Uptime, over.OutOfRange, got.row("over-now").Status}, []any{2.9 / 3, 0.9, true, "operational"})
 	page := s.text("/")
-	expectText(t, page, ">98.97%<", ">96.66%</a><small>over 3 days", ">98.4")
+	expectText(t, page, ">98.97%<", ">96.66%<small>over 3 days", ">98.4")
 	if strings.Contains(page, "out of range") {
 		t.Error("the page marks 1.001")
 	}
@@ -202,7 +202,7 @@ func TestTheLiveRowsOfAChurningFleetAreOnThePage(t *testing.T) {
 		}
 	}
 	inView, _, _ := strings.Cut(s.text("/"), "<details")
-	expectText(t, inView, "All systems operational", `<p><span class="count">20 operational</span></p>`)
+	expectText(t, inView, "All systems operational", `"unknown"><span class="count">20 operational</span></span></p>`)
 	expectEqual(t, strings.Count(inView, "<bdi>live-"), 20)
 }
 

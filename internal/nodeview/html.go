@@ -1,7 +1,8 @@
 package nodeview
 
 import (
-	_ "embed" // for the template
+	"bytes"
+	"embed"
 	"html/template"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 )
 
 //go:embed nodes.html
-var nodesHTML string
+var templates embed.FS
 
 const maxEventsShown = 20
 
@@ -30,7 +31,12 @@ type pageData struct {
 
 func (s *Service) html(view nodes.View) ([]byte, error) {
 	text, state := headline(view)
-	return web.RenderPage(nodesHTML, template.FuncMap{"severity": severity}, pageData{
+	page, err := web.ParsePage(template.FuncMap{"severity": severity}, templates, "nodes.html")
+	if err != nil {
+		return nil, err
+	}
+	var html bytes.Buffer
+	err = page.Execute(&html, pageData{
 		Frame:    web.Frame{Title: "Nodes", Refresh: s.opts.Poll.Interval, State: state},
 		At:       view.At,
 		Headline: text,
@@ -39,6 +45,7 @@ func (s *Service) html(view nodes.View) ([]byte, error) {
 		Table:    nodefmt.NewTable(view, s.opts.Poll.Columns),
 		Events:   view.Events[:min(len(view.Events), maxEventsShown)],
 	})
+	return html.Bytes(), err
 }
 
 // headline returns the text of the banner, and the state whose colour it takes.

@@ -106,14 +106,19 @@ func (b Board) Has(fits func(Status) bool) bool {
 }
 
 // Covering returns the posts that affect a row at some time in a period.
-func (b Board) Covering(group, name string, p timeline.Period) (posts []Post) {
+func (b Board) Covering(group, name string, p timeline.Period) []Post {
+	return slices.DeleteFunc(b.During(p), func(post Post) bool { return !post.Concerns(group, name) })
+}
+
+// During returns the posts that have begun by the end of a period, and were not over before it.
+func (b Board) During(p timeline.Period) (posts []Post) {
 	for _, post := range b.Posts {
 		// An incident that is posted only once it is over has no length, and still counts.
 		overlaps := func(e Event) bool {
 			shared := e.Intersect(p).Secs()
 			return e.Status != Scheduled && (shared > 0 || shared == 0 && !post.IsMaintenance())
 		}
-		if post.Concerns(group, name) && slices.ContainsFunc(post.Events, overlaps) {
+		if slices.ContainsFunc(post.Events, overlaps) {
 			posts = append(posts, post)
 		}
 	}

@@ -111,7 +111,7 @@ func Uncovered(overview *status.Overview, month Month) string {
 	case days*daySecs == month.Secs():
 		return "there is no data for this month"
 	case empty[days-1] == month.From+(days-1)*daySecs:
-		return "there is no data before " + format.Date(month.From+days*daySecs)
+		return "the data begins on " + format.Date(month.From+days*daySecs)
 	default:
 		return "there is no data on " + format.Count(len(empty), "day") + ", from " + format.Date(empty[0])
 	}

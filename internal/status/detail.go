@@ -92,7 +92,8 @@ func (g Group) HasFetched(p timeline.Period) bool {
 
 // HasDataOn reports whether any of the group's rows has a value for the day of the grid that begins at start.
 func (g Group) HasDataOn(start int64) bool {
-	return slices.ContainsFunc(g.Rows, func(r Row) bool { return !math.IsNaN(g.view.value(&r.facts, start)) })
+	counts, day := g.view.rowsByDay(), int((start-g.view.grid.Start)/daySecs)
+	return day >= 0 && day < len(counts) && counts[day] > 0
 }
 
 // HasDataAt reports whether any of the group's rows has data in the first hour of a day, or that day's value and no more to tell by.

@@ -84,6 +84,7 @@ type Row struct {
 	Availability Availability
 	Planned      []PlannedDay // the days with downtime in maintenance, oldest first
 	Since        int64        // the start of its open outage, or 0
+	BeganEarlier bool         // than Since, as in Outage
 	Retired      bool         // it has had no data for so long that it no longer counts
 	// SharesName means that another row has this name, so its today, state and outages are unknown.
 	SharesName    bool

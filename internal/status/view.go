@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
@@ -18,6 +19,7 @@ type view struct {
 	checkSecs   int64             // see Record.CheckInterval
 	hasStates   bool              // the latest round has succeeded, and not too long ago
 	unreadParts []timeline.Period // of the shown days and today
+	rowsByDay   func() []int      // how many rows have data on each day of the record's grid
 	outages     Outages           // of the rows that have been worked out
 }
 
@@ -26,6 +28,7 @@ func (r *Record) Group(grid history.Grid, now time.Time) Group {
 	frozen := *r
 	frozen.days = maps.Clone(r.days)
 	v := &view{Record: &frozen, shown: grid, now: now.Unix(), checkSecs: r.CheckInterval(), hasStates: now.Before(r.StatesExpire())}
+	v.rowsByDay = sync.OnceValue(history.Group{Rows: r.history}.RowsByDay)
 	for start := grid.Start; start <= max(grid.End(), r.recentFrom) && !r.settings.HistoryOnly; start += daySecs {
 		if part := r.unread(start); part.Secs() > 0 {
 			v.unreadParts = append(v.unreadParts, part)
@@ -119,7 +122,7 @@ func (v *view) row(name string, values history.Values) Row {
 	unplanned := 0.0
 	for _, outage := range outages {
 		if unplanned += outage.Downtime - outage.Planned; outage.Open {
-			row.State, row.Since, row.IsExcused = outage.State, outage.From, outage.IsExcused
+			row.State, row.Since, row.BeganEarlier, row.IsExcused = outage.State, outage.From, outage.BeganEarlier, outage.IsExcused
 		}
 		if outage.isListed() {
 			v.outages.List = append(v.outages.List, outage)

@@ -100,7 +100,7 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 	})
 }
 
-func outagesJSON(w io.Writer, overview *status.Overview) error {
+func outagesJSON(w io.Writer, all status.Outages) error {
 	type outage struct {
 		Group        string  `json:"group"`
 		Name         string  `json:"name"`
@@ -110,8 +110,8 @@ func outagesJSON(w io.Writer, overview *status.Overview) error {
 		SilentSince  *string `json:"silentSince"`
 		PlannedSecs  int64   `json:"plannedSecs"`
 	}
-	outages := make([]outage, len(overview.Outages.List))
-	for i, o := range overview.Outages.List {
+	outages := make([]outage, len(all.List))
+	for i, o := range all.List {
 		outages[i] = outage{
 			Group: o.Group, Name: o.Name, Start: format.RFC3339(o.From), End: timeIf(!o.Open, o.To),
 			DowntimeSecs: format.Round(o.Downtime), SilentSince: timeIf(o.IsSilent(), o.To), PlannedSecs: format.Round(o.Planned),
@@ -120,7 +120,7 @@ func outagesJSON(w io.Writer, overview *status.Overview) error {
 	return writeJSON(w, struct {
 		Truncated bool     `json:"truncated"`
 		Outages   []outage `json:"outages"`
-	}{overview.Outages.Cut || overview.Outages.Incomplete, outages})
+	}{all.Cut || all.Incomplete, outages})
 }
 
 func noticesJSON(w io.Writer, overview *status.Overview) error {

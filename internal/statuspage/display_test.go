@@ -45,7 +45,7 @@ func TestListedRows(t *testing.T) {
 		"strict <b>Strict</b> operational false; never never unknown false; gone gone unknown false; lax lax operational false; a a operational false; z z down false")
 	expect(t, r.titlesOnPage(), "&lt;b&gt;Strict&lt;/b&gt;; never; gone; lax; z; a")
 	expect(t, r.feedTitles(), "z (Nodes): outage; N: Investigating; <b>Strict</b> (Nodes): 2 s of downtime")
-	r.expectOnPage("&lt;i&gt;Ours&lt;/i&gt;", `<a href="https://example.com/?a&amp;b">`, "Soon", "target 99.99%", "name=strict")
+	r.expectOnPage("&lt;i&gt;Ours&lt;/i&gt;", `href="https://example.com/?a&amp;b"`, "Soon", "target 99.99%", "name=strict")
 	for path := range r.current.Load().documents {
 		if body := r.get(path); bytes.Contains(body, []byte("secret")) || bytes.Contains(body, []byte("Vault")) {
 			t.Errorf("%s has the hidden row", path)
@@ -144,7 +144,7 @@ func TestManyNoticesLeaveThePageAndTheListsBounded(t *testing.T) {
 	}
 	overview.Notices = notices.BoardAt(list, 0, now)
 	r := newReplica(t, &testbed.Store{URL: "http://127.0.0.1:0"})
-	page, err := testSite().render(overview)
+	page, err := testSite(t).render(overview)
 	must(t, err)
 	r.current.Store(page)
 	incidents := r.v2("incidents").Incidents

@@ -48,13 +48,13 @@ type atomFeed struct {
 
 // feed renders the outages and the notices as an Atom feed, newest first.
 func (s site) feed(w io.Writer, overview *status.Overview) error {
-	id := ids.Of("feed", s.title)
-	if s.url != "" {
-		id = ids.Of("feed at", s.link("")) // Many pages have the same title.
+	id := ids.Of("feed", s.Title)
+	if s.URL != "" {
+		id = ids.Of("feed at", s.Link("")) // Many pages have the same title.
 	}
 	feed := atomFeed{
-		ID: id.URN(), Title: s.title + ": outages", Author: s.title, Updated: format.RFC3339(overview.Grid.Start),
-		Links:   []atomLink{{"alternate", s.link("")}, {"self", s.link("feed.atom")}},
+		ID: id.URN(), Title: s.Title + ": outages", Author: s.Title, Updated: format.RFC3339(overview.Grid.Start),
+		Links:   []atomLink{{"alternate", s.Link("")}, {"self", s.Link("feed.atom")}},
 		Entries: newestFirst(slices.Concat(s.noticeEntries(overview), s.outageEntries(overview))),
 	}
 	for _, entry := range feed.Entries {
@@ -81,7 +81,7 @@ func (s site) outageEntries(overview *status.Overview) (entries []atomEntry) {
 		}
 		entry := atomEntry{
 			ID: outage.ID(overview.Grid.Start).URN(), Title: outage.Heading(), Content: atomContent{Text: outage.Text()},
-			Published: format.RFC3339(outage.From), Updated: format.RFC3339(outage.From), Link: atomLink{"alternate", s.link("#outages")},
+			Published: format.RFC3339(outage.From), Updated: format.RFC3339(outage.From), Link: atomLink{"alternate", s.Link("#outages")},
 		}
 		if !outage.Open {
 			entry.Updated = format.RFC3339(outage.To)
@@ -114,7 +114,7 @@ func (s site) postEntries(post notices.Post, subjects []string) (entries []atomE
 	add := func(id ids.ID, label, content string, at int64) {
 		entries = append(entries, atomEntry{
 			ID: id.URN(), Title: post.Title + ": " + label, Content: atomContent{Type: "html", Text: content},
-			Published: format.RFC3339(at), Updated: format.RFC3339(at), Link: atomLink{"alternate", s.link("#" + post.Anchor())},
+			Published: format.RFC3339(at), Updated: format.RFC3339(at), Link: atomLink{"alternate", s.Link("#" + post.Anchor())},
 		})
 	}
 	for i, update := range slices.Backward(post.Updates) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/panics"
 	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/pages"
 )
 
 const (
@@ -38,14 +39,12 @@ type publisher struct {
 
 // newPublisher renders the first overview, which must be one from before the store was asked.
 func newPublisher(opts Options, overview func(time.Time) (*status.Overview, time.Time), failures prometheus.Counter) (*publisher, error) {
-	p := &publisher{
-		site:     site{title: opts.Title, url: opts.URL, brand: opts.Brand, refresh: opts.Interval},
-		overview: overview, now: opts.Now, logger: opts.Logger, failures: failures,
+	renderer, err := pages.NewRenderer(pages.Site{Title: opts.Title, URL: opts.URL, Brand: opts.Brand, Refresh: opts.Interval})
+	if err != nil {
+		return nil, err
 	}
-	var (
-		empty *status.Overview
-		err   error
-	)
+	p := &publisher{site: site{renderer}, overview: overview, now: opts.Now, logger: opts.Logger, failures: failures}
+	var empty *status.Overview
 	empty, p.expires = overview(p.now())
 	p.noData, err = p.site.render(empty)
 	p.current.Store(p.noData)
@@ -85,7 +84,7 @@ func (p *publisher) publish() {
 	})
 	if err != nil {
 		// The last page would go on showing states that nobody checks. Try again at the next change.
-		next, p.expires = p.noData, now.Add(p.site.refresh)
+		next, p.expires = p.noData, now.Add(p.site.Refresh)
 		p.failures.Inc()
 		p.logger.Error("status", "result", "failure", "error", err)
 	}

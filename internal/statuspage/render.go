@@ -2,38 +2,23 @@ package statuspage
 
 import (
 	"io"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/cluster-health/cluster-health/internal/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/atlassian"
+	"github.com/cluster-health/cluster-health/internal/statuspage/pages"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
 const atomType = "application/atom+xml; charset=utf-8"
 
 // site renders the documents of one status page.
-type site struct {
-	title   string
-	url     string // empty if the page does not know its public address
-	brand   web.Brand
-	refresh time.Duration // how often the page updates itself in the browser
-}
-
-// link returns the address of a path or a fragment of the page. It is absolute if the page knows its own.
-func (s site) link(reference string) string {
-	if s.url != "" {
-		return strings.TrimSuffix(s.url, "/") + "/" + reference
-	}
-	if reference == "" || reference[0] == '#' {
-		return "./" + reference
-	}
-	return reference
-}
+type site struct{ pages.Renderer }
 
 // renderedPage is everything that there is to serve at one time.
 type renderedPage struct {
+	overview  *status.Overview
+	cache     *responseCache           // of what has been rendered on request
 	documents map[string]*web.Response // by path. A document with nothing true to say is nil, and is answered with 503.
 	badges    map[badgeKey]*lazyBadge
 	unlisted  map[string]bool // the headers of the groups whose rows are not all known yet
@@ -52,13 +37,20 @@ type lazyBadge struct {
 }
 
 func (b *lazyBadge) get() *web.Response {
-	b.once.Do(func() { b.response = web.NewResponse(web.SVG, drawBadge(b.label, b.state, b.summary)) })
+	b.once.Do(func() { b.response = web.NewResponse(web.SVG, pages.DrawBadge(b.label, b.state, b.summary)) })
 	return b.response
 }
 
 // render returns the page that shows an overview.
 func (s site) render(overview *status.Overview) (*renderedPage, error) {
-	page := &renderedPage{documents: map[string]*web.Response{}, badges: s.badges(overview), unlisted: map[string]bool{}}
+	front, err := s.Front(overview)
+	if err != nil {
+		return nil, err
+	}
+	page := &renderedPage{
+		overview: overview, cache: newResponseCache(),
+		documents: map[string]*web.Response{frontPath: front}, badges: s.badges(overview), unlisted: map[string]bool{},
+	}
 	for _, group := range overview.Groups {
 		page.unlisted[group.Header] = group.HistoryAt.IsZero()
 	}
@@ -82,16 +74,15 @@ type route struct {
 	render            func(io.Writer, *status.Overview) error
 }
 
-// routes lists every document but the badges and the logo.
+// routes lists the documents that are rendered in advance, beside the front page.
 func (s site) routes(overview *status.Overview) []route {
 	routes := []route{
-		{path: "/", contentType: web.HTML, hasContent: true, render: s.html},
 		{path: "/feed.atom", contentType: atomType, hasContent: true, render: s.feed},
 		{path: "/api/status", contentType: web.JSON, hasContent: overview.HasData(), render: statusJSON},
-		{path: "/api/outages", contentType: web.JSON, hasContent: overview.HasData(), render: outagesJSON},
+		{path: outagesPath, contentType: web.JSON, hasContent: overview.HasData(), render: func(w io.Writer, o *status.Overview) error { return outagesJSON(w, o.Outages) }},
 		{path: "/api/notices", contentType: web.JSON, hasContent: true, render: noticesJSON},
 	}
-	for path, reply := range atlassian.Replies(overview, s.title, s.url) {
+	for path, reply := range atlassian.Replies(overview, s.Title, s.URL) {
 		render := func(w io.Writer, _ *status.Overview) error { return writeJSON(w, reply) }
 		routes = append(routes, route{path: path, contentType: web.JSON, hasContent: reply != nil, render: render})
 	}
@@ -112,6 +103,6 @@ func (s site) badges(overview *status.Overview) map[badgeKey]*lazyBadge {
 		}
 	}
 	// A group with an empty header has this key too, and gives way to the overall badge.
-	badges[badgeKey{}] = &lazyBadge{label: s.title, state: overview.State(), summary: overview.Summary}
+	badges[badgeKey{}] = &lazyBadge{label: s.Title, state: overview.State(), summary: overview.Summary}
 	return badges
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -16,28 +15,17 @@ import (
 	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/pages"
 	"github.com/cluster-health/cluster-health/internal/timeline"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
-
-func TestPercent(t *testing.T) {
-	for value, want := range map[float64]string{
-		1: "100%", 1 - 1e-15: "100%", 1 - 1.0/43200: "99.99%", 1 - 1e-11: "99.99%", 0.999: "99.90%", 0.9989999999999996: "99.90%",
-		0.99899: "99.89%", 0.29: "29.00%", 0: "0.00%", -1e-16: "0.00%", math.NaN(): "no data",
-		99.5: "99.5 (out of range)", 1.001: "100%", 1.02: "1.02 (out of range)", -0.2: "-0.2 (out of range)", math.Inf(1): "+Inf (out of range)",
-	} {
-		if got := percent(value); got != want {
-			t.Errorf("%v gives %s, want %s", value, got, want)
-		}
-	}
-}
 
 // fleet returns an overview with a random value from lowest to 1 on every day of every row. Each 500th row is down.
 func fleet(rows, days int, lowest float64) *status.Overview {
 	random := rand.New(rand.NewPCG(1, 2))
 	group := status.Group{Header: "Nodes", Target: 0.999}
 	for i := range rows {
-		row := status.Row{Name: fmt.Sprintf("node-%d-%08x", i, random.Uint32()), Today: 1, Now: 1, State: status.Operational}
+		row := status.Row{Name: fmt.Sprintf("node-%d-%08x", i, random.Uint32()), Target: 0.999, Today: 1, Now: 1, State: status.Operational}
 		values := make([]float64, days)
 		for day := range values {
 			values[day] = lowest + (1-lowest)*random.Float64()
@@ -59,7 +47,17 @@ func overviewOf(days int, groups ...status.Group) *status.Overview {
 	return status.NewOverview(now, history.GridAt(now, days), groups, notices.Board{})
 }
 
-func testSite() site { return site{title: "Status", refresh: time.Minute} }
+func testSite(t testing.TB) site {
+	renderer, err := pages.NewRenderer(pages.Site{Title: "Status", Refresh: time.Minute})
+	must(t, err)
+	return site{renderer}
+}
+
+func frontPage(t testing.TB, overview *status.Overview) *web.Response {
+	page, err := testSite(t).Front(overview)
+	must(t, err)
+	return page
+}
 
 // render returns one document, without the gzip form that serving it would need.
 func render(t testing.TB, document func(io.Writer, *status.Overview) error, overview *status.Overview) string {
@@ -76,12 +74,13 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 		lowest     float64
 	}{{1000, 30, 0.99}, {1000, 30, 0}, {10_000, 30, 0.99}, {1000, 366, 0}} {
 		overview := fleet(c.rows, c.days, c.lowest)
-		html := render(t, testSite().html, overview)
+		page := frontPage(t, overview)
+		html := string(page.Body())
 		open, _, _ := strings.Cut(html, "<details")
-		if size := web.GzipSize([]byte(html)); size > 150_000 {
+		if size := page.GzipSize(); size > 150_000 {
 			t.Errorf("%+v: %d bytes with gzip", c, size)
 		}
-		if all, down := strings.Count(html, " data-item>"), strings.Count(open, `class="row down"`); all != min(c.rows, 1200) || down != c.rows/500 {
+		if all, down := strings.Count(html, `<div class="figure">`)-1, strings.Count(open, `class="row down"`); all != min(c.rows, 1200) || down != c.rows/500 {
 			t.Errorf("%+v: %d rows, of which %d are down and in view", c, all, down)
 		}
 		if got := strings.Contains(html, "Not on this page: 8,800 rows"); got != (c.rows > 1000) {
@@ -93,7 +92,7 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 		if got := strings.Count(render(t, statusJSON, overview), `"name"`); got != c.rows {
 			t.Errorf("%+v: the API has %d rows", c, got)
 		}
-		if page, err := testSite().render(overview); err != nil || slices.Contains(slices.Collect(maps.Values(page.documents)), nil) {
+		if page, err := testSite(t).render(overview); err != nil || slices.Contains(slices.Collect(maps.Values(page.documents)), nil) {
 			t.Errorf("%+v: a document is missing: %v", c, err)
 		}
 	}
@@ -102,27 +101,15 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 func TestALargeGroupKeepsItsUnknownRowsWithinReach(t *testing.T) {
 	overview := fleet(1300, 1, 1)
 	overview.Groups[0].Rows[1290].State = status.Unknown
-	_, folded, _ := strings.Cut(render(t, testSite().html, overview), "<details")
+	_, folded, _ := strings.Cut(string(frontPage(t, overview).Body()), "<details")
 	if first, _, _ := strings.Cut(folded, "</li>"); !strings.Contains(first, "node-1290-") {
 		t.Errorf("the fold begins with %s", first)
 	}
 }
 
-func TestTroubleGetsItsPlaceBeforeTheGroupsShareTheRest(t *testing.T) {
-	rows := func(header string, down, up int) status.Group {
-		return status.Group{Header: header, Rows: append(slices.Repeat([]status.Row{{State: status.Down}}, down), slices.Repeat([]status.Row{{State: status.Operational}}, up)...)}
-	}
-	groups := overviewOf(1, rows("a", 0, 100), rows("b", 6, 100), rows("c", 0, 1), rows("d", 0, 0)).Groups
-	for budget, want := range map[int][]int{4: {0, 4, 0, 0}, 10: {3, 6, 1, 0}, 21: {10, 10, 1, 0}, 999: {100, 106, 1, 0}} {
-		if got := allotRows(groups, budget); !slices.Equal([]int{got["a"], got["b"], got["c"], got["d"]}, want) {
-			t.Errorf("%d gives %v, want %v", budget, got, want)
-		}
-	}
-}
-
 func TestAFeedEntryKeepsItsID(t *testing.T) {
 	ids := func(gridStart int64, outages ...status.Outage) (found []string) {
-		feed := render(t, testSite().feed, &status.Overview{Grid: history.Grid{Start: gridStart}, Reports: status.Outages{List: outages}})
+		feed := render(t, testSite(t).feed, &status.Overview{Grid: history.Grid{Start: gridStart}, Reports: status.Outages{List: outages}})
 		for _, part := range strings.Split(feed, "<id>")[2:] {
 			id, _, _ := strings.Cut(part, "<")
 			found = append(found, id)
@@ -154,13 +141,13 @@ func TestAFeedEntryKeepsItsID(t *testing.T) {
 func BenchmarkRender(b *testing.B) {
 	for _, rows := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
-			overview := fleet(rows, 30, 0.99)
+			overview, site := fleet(rows, 30, 0.99), testSite(b)
 			for b.Loop() {
-				if _, err := testSite().render(overview); err != nil {
+				if _, err := site.render(overview); err != nil {
 					b.Fatal(err)
 				}
 			}
-			b.ReportMetric(float64(web.GzipSize([]byte(render(b, testSite().html, overview)))), "gzip-B")
+			b.ReportMetric(float64(frontPage(b, overview).GzipSize()), "gzip-B")
 		})
 	}
 }
@@ -170,7 +157,7 @@ func TestLongNamesLeaveFewerRowsOnThePage(t *testing.T) {
 	for i := range overview.Groups[0].Rows {
 		overview.Groups[0].Rows[i].Name = fmt.Sprintf("%-4096d", i)
 	}
-	html := render(t, testSite().html, overview)
+	html := string(frontPage(t, overview).Body())
 	if down := strings.Count(html, `class="row down"`); down != 2 || !strings.Contains(html, "Not on this page: 872 rows") {
 		t.Errorf("the page has %d rows, of which %d are down", strings.Count(html, " data-item>"), down)
 	}

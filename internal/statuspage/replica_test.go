@@ -251,7 +251,7 @@ func (r *replica) expectOnPage(parts ...string) {
 
 func expectToAgree(t *testing.T, a, b *replica) {
 	t.Helper()
-	for _, path := range []string{"/", "/api/status", "/api/outages", "/feed.atom", "/api/notices", "/api/v2/summary.json", "/api/v2/incidents.json"} {
+	for _, path := range []string{"/", "/api/status", "/api/outages", "/feed.atom", "/api/notices", "/api/v2/summary.json", "/api/v2/incidents.json", "/api/report"} {
 		if !bytes.Equal(a.get(path), b.get(path)) {
 			t.Errorf("at %s, %s differs:\n%.1500s", a.now, path, cmp.Diff(string(a.get(path)), string(b.get(path))))
 		}

@@ -1,7 +1,10 @@
 package statuspage
 
 import (
+	"bytes"
+	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/web"
 )
@@ -15,7 +18,7 @@ const (
 // Serves reports whether a path is one of the page's routes.
 func (s *Service) Serves(path string) bool {
 	_, isDocument := s.noData.documents[path] // every rendered page has the same paths
-	return isDocument || path == badgePath || path == web.LogoPath && s.logo != nil
+	return isDocument || path == badgePath || isAlwaysOnRequest(path) || path == web.LogoPath && s.logo != nil
 }
 
 // ServeHTTP answers a request for one of the page's routes from what was last published. It never asks the store.
@@ -24,15 +27,16 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.cors.ServePreflight(w, r)
 		return
 	}
-	s.cors.SetHeaders(w, r)
-	w.Header()["Content-Security-Policy"] = s.securityPolicy
+	s.setHeaders(w, r)
 
 	page := s.current.Load()
 	document := page.documents[r.URL.Path]
-	switch {
+	switch wanted, isOnRequest := readRequest(r.URL); {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		web.JSONError(w, http.StatusMethodNotAllowed, "method not allowed")
+	case isOnRequest:
+		s.serveOnRequest(w, r, wanted)
 	case r.URL.Path == badgePath:
 		page.serveBadge(w, r)
 	case r.URL.Path == web.LogoPath:
@@ -42,6 +46,59 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		web.JSONError(w, http.StatusServiceUnavailable, "status data unavailable")
 	default:
 		document.ServeHTTP(w, r)
+	}
+}
+
+// ServeNotFound tells a browser that there is no page at a path.
+func (s *Service) ServeNotFound(w http.ResponseWriter, r *http.Request) {
+	s.setHeaders(w, r)
+	s.refuse(w, r, refusal{http.StatusNotFound, "page not found", "There is nothing at this address."})
+}
+
+func (s *Service) setHeaders(w http.ResponseWriter, r *http.Request) {
+	s.cors.SetHeaders(w, r)
+	w.Header()["Content-Security-Policy"] = s.securityPolicy
+}
+
+// serveOnRequest answers from the cache, or else waits for its turn to render.
+func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, wanted request) {
+	response, isCached := s.current.Load().cache.Get(wanted)
+	var err error
+	if !isCached {
+		err = s.throttle.run(r.Context(), func() (err error) {
+			// The page may be a newer one by now, or a request ahead of this one may have wanted the same.
+			page := s.current.Load()
+			if response, isCached = page.cache.Get(wanted); isCached {
+				return nil
+			}
+			if response, err = s.site.answer(page.overview, wanted); err == nil {
+				page.cache.add(wanted, response)
+			}
+			return err
+		})
+	}
+	switch reason, isRefusal := errors.AsType[refusal](err); {
+	case err == nil:
+		response.ServeHTTP(w, r)
+	case isRefusal:
+		s.refuse(w, r, reason)
+	case errors.Is(err, errBusy):
+		w.Header().Set("Retry-After", "5")
+		s.refuse(w, r, refusal{http.StatusServiceUnavailable, "too many requests", "Try again in a few seconds. The front page is not affected."})
+	default:
+		s.opts.Logger.Error("status", "result", "failure", "error", err)
+		s.refuse(w, r, unavailable())
+	}
+}
+
+// refuse answers a browser with a page, and any other client with JSON.
+func (s *Service) refuse(w http.ResponseWriter, r *http.Request, reason refusal) {
+	var page bytes.Buffer
+	heading := strings.ToUpper(reason.text[:1]) + reason.text[1:]
+	if web.AcceptsHTML(r.Header) && s.site.Error(&page, r.URL.EscapedPath(), heading, reason.advice) == nil {
+		web.Error(w, reason.status, web.HTML, page.Bytes())
+	} else {
+		web.JSONError(w, reason.status, reason.text)
 	}
 }
 

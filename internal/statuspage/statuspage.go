@@ -2,7 +2,8 @@
 //
 // The page starts from the daily results, which it is given through Observe. One tracker for each group asks the
 // store for the rest: see tracker.go and past.go. Whenever a tracker has learnt something, publish.go renders
-// every document, and swaps them in. So it does for new notices, which it is given through SetNotices.
+// the main documents, and swaps them in. So it does for new notices, which it is given through SetNotices.
+// What there are too many of, such as the pages of rows, is rendered on request: see request.go and throttle.go.
 //
 // The page is public. It is rendered from a status.Overview, which holds no query, URL or error text,
 // so none of those can leak through it.
@@ -64,6 +65,7 @@ type Service struct {
 	edits     chan struct{} // holds one if the notices have changed, and Run has not heard of it yet
 
 	*publisher
+	throttle       throttle
 	cors           web.CORS
 	securityPolicy []string      // the value of the Content-Security-Policy header
 	logo           *web.Response // nil if there is none
@@ -89,6 +91,7 @@ func New(opts Options) (*Service, error) {
 		failures:       rounds.WithLabelValues("failure"),
 		refreshes:      make(chan refresh, 1),
 		edits:          make(chan struct{}, 1),
+		throttle:       newThrottle(),
 		cors:           web.NewCORS(opts.Origins, http.MethodGet, http.MethodHead),
 		securityPolicy: []string{web.SecurityPolicy(opts.Brand, opts.Origins)},
 	}
@@ -103,8 +106,10 @@ func New(opts Options) (*Service, error) {
 		}))
 	}
 	var err error
-	s.publisher, err = newPublisher(opts, s.overview, s.failures)
-	return s, err
+	if s.publisher, err = newPublisher(opts, s.overview, s.failures); err != nil {
+		return nil, err
+	}
+	return s, opts.Registerer.Register(newRowCollector(&s.current))
 }
 
 // SetNotices replaces the notices, and returns once the page shows them. The caller must not change the list afterwards.

@@ -19,5 +19,5 @@ type Link struct{ Text, URL string }
 // style returns the page's whole style, as a browser will read it from a style element. It must be the same
 // to the byte, or its hash in the security policy would not match, and it must not end that element.
 func (b Brand) style() string {
-	return style + strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\ufffd", "</", `<\/`).Replace(b.CSS)
+	return style() + strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\ufffd", "</", `<\/`).Replace(b.CSS)
 }

@@ -1,13 +1,13 @@
 package web
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
-	_ "embed" // for the frame, the style and the script
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
+	"io/fs"
 	"net/url"
 	"strings"
 	"time"
@@ -18,19 +18,31 @@ import (
 
 // The style and the script are inlined in each page. A page is then complete after one request,
 // and replicas of two versions cannot serve parts that do not fit together.
-var (
-	//go:embed assets/frame.html
-	frameHTML string
-	//go:embed assets/page.css
-	style string
-	//go:embed assets/page.js
-	script string
-)
+//
+//go:embed assets
+var assets embed.FS
 
-// Frame is the data of what every page has around its content. Embed it in the data given to RenderPage.
+func style() string { return joinAssets("page.css", "detail.css") }
+
+func script() string {
+	return joinAssets("page.js", "days.js", "table.js", "place.js", "refresh.js", "filter.js")
+}
+
+func joinAssets(names ...string) string {
+	var all []byte
+	for _, name := range names {
+		text, _ := assets.ReadFile("assets/" + name) // it is embedded
+		all = append(all, text...)
+	}
+	return string(all)
+}
+
+// Frame is the data of what every page has around its content. Embed it in the data given to a template from ParsePage.
 type Frame struct {
 	Title   string
-	Refresh time.Duration // how often the page updates itself in the browser
+	Subject string        // what this page is about, unless it is the front page
+	Home    string        // the address of the front page, unless this is it
+	Refresh time.Duration // how often the page updates itself in the browser. With 0 it has no script.
 	State   status.State  // colours the icon of the tab
 	Brand   Brand
 }
@@ -38,21 +50,21 @@ type Frame struct {
 // Style returns the content of the page's style element.
 func (f Frame) Style() template.CSS { return template.CSS(f.Brand.style()) }
 
-// RenderPage renders a page inside the frame. Its content is a template that defines "head", "links" and "main",
-// and that may call the given functions as well as the frame's own.
-func RenderPage(content string, funcs template.FuncMap, data any) ([]byte, error) {
-	page, err := template.New("").Funcs(template.FuncMap{
-		"script":     func() template.JS { return template.JS(script) },
-		"icon":       icon,
-		"rfc3339":    format.RFC3339,
-		"formatTime": format.Time,
-	}).Funcs(funcs).Parse(frameHTML + content)
+// ParsePage returns the template of a page inside the frame. Its files define "head", "links" and "main",
+// and may call the given functions as well as the frame's own.
+func ParsePage(funcs template.FuncMap, files fs.FS, names ...string) (*template.Template, error) {
+	code := template.JS(script())
+	frame, err := template.New("frame.html").Funcs(template.FuncMap{
+		"script":      func() template.JS { return code },
+		"icon":        icon,
+		"unknownIcon": func() template.URL { return icon(status.Unknown) },
+		"rfc3339":     format.RFC3339,
+		"formatTime":  format.Time,
+	}).Funcs(funcs).ParseFS(assets, "assets/frame.html")
 	if err != nil {
 		return nil, err
 	}
-	var out bytes.Buffer
-	err = page.Execute(&out, data)
-	return out.Bytes(), err
+	return frame.ParseFS(files, names...)
 }
 
 // SecurityPolicy returns the Content-Security-Policy of a page. It allows the page's own style and script, and no others.
@@ -62,8 +74,8 @@ func SecurityPolicy(brand Brand, framers []string) string {
 		sum := sha256.Sum256([]byte(text))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
-	return "default-src 'none'; style-src " + hash(brand.style()) + "; script-src " + hash(script) +
-		"; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors " + cmp.Or(strings.Join(framers, " "), "'none'")
+	return "default-src 'none'; style-src " + hash(brand.style()) + "; script-src " + hash(script()) +
+		"; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors " + cmp.Or(strings.Join(framers, " "), "'none'")
 }
 
 // Colour returns the colour of a state in icons and badges. Each has enough contrast under white text.

@@ -18,6 +18,16 @@ func matchesETag(header http.Header, etag string) bool {
 	return false
 }
 
+// AcceptsHTML reports whether Accept names HTML, as that of a browser does when it opens a page. A wildcard does not count.
+func AcceptsHTML(header http.Header) bool {
+	for mediaType, weight := range weighted(header["Accept"]) {
+		if mediaType == "text/html" {
+			return weight > 0
+		}
+	}
+	return false
+}
+
 // prefersGzip reports whether Accept-Encoding allows gzip, and ranks it no lower than no encoding.
 func prefersGzip(header http.Header) bool {
 	type preference struct {
@@ -25,13 +35,8 @@ func prefersGzip(header http.Header) bool {
 		weight   float64
 	}
 	var gzip, xGzip, identity, others preference
-	for item := range listItems(header["Accept-Encoding"]) {
-		coding, parameter, _ := strings.Cut(strings.ToLower(item), ";")
-		listed := preference{isListed: true, weight: 1}
-		if q, ok := strings.CutPrefix(strings.TrimSpace(parameter), "q="); ok {
-			listed.weight, _ = strconv.ParseFloat(q, 64) // An unreadable weight counts as 0, since every client can read the plain body.
-		}
-		switch strings.TrimSpace(coding) {
+	for coding, weight := range weighted(header["Accept-Encoding"]) {
+		switch listed := (preference{isListed: true, weight: weight}); coding {
 		case "gzip":
 			gzip = listed
 		case "x-gzip":
@@ -44,6 +49,22 @@ func prefersGzip(header http.Header) bool {
 	}
 	zipped, plain := cmp.Or(gzip, xGzip, others), cmp.Or(identity, others)
 	return zipped.weight > 0 && zipped.weight >= plain.weight
+}
+
+// weighted yields the choices that a header lists, in lower case, each with its weight.
+func weighted(lines []string) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		for item := range listItems(lines) {
+			choice, parameter, _ := strings.Cut(strings.ToLower(item), ";")
+			weight := 1.0
+			if q, ok := strings.CutPrefix(strings.TrimSpace(parameter), "q="); ok {
+				weight, _ = strconv.ParseFloat(q, 64) // An unreadable weight counts as 0, since every client can read the plain answer.
+			}
+			if !yield(strings.TrimSpace(choice), weight) {
+				return
+			}
+		}
+	}
 }
 
 // listItems yields the items of a comma-separated header, over all of its lines.

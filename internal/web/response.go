@@ -19,6 +19,7 @@ const (
 	HTML = "text/html; charset=utf-8"
 	JSON = "application/json"
 	SVG  = "image/svg+xml"
+	CSV  = "text/csv; charset=utf-8"
 )
 
 const maxPlainBytes = 8 << 20
@@ -41,8 +42,21 @@ type header struct {
 
 // NewResponse prepares a body. The caller must not change it afterwards.
 func NewResponse(contentType string, body []byte) *Response {
+	return compressed(contentType, body, gzip.DefaultCompression)
+}
+
+// NewSmallResponse is NewResponse for a body whose size with gzip matters more than the time to compress it.
+func NewSmallResponse(contentType string, body []byte) *Response {
+	return compressed(contentType, body, gzip.BestCompression)
+}
+
+func compressed(contentType string, body []byte, level int) *Response {
+	var gzipped buffer
+	zipper, _ := gzip.NewWriterLevel(&gzipped, level) // The level is valid, and writing to a buffer never fails.
+	_, _ = zipper.Write(body)
+	_ = zipper.Close()
 	sum := sha256.Sum256(body)
-	return newResponse(contentType, buffer{parts: [][]byte{body}, size: len(body)}, compress(body), sum[:])
+	return newResponse(contentType, buffer{parts: [][]byte{body}, size: len(body)}, gzipped, sum[:])
 }
 
 // WriteResponse prepares the body that write produces. One of over maxPlainBytes is only ever held in its gzip form,
@@ -75,6 +89,24 @@ func newResponse(contentType string, plain, gzipped buffer, sum []byte) *Respons
 
 // Body returns the body that NewResponse was given. The caller must not change it.
 func (p *Response) Body() []byte { return p.plain.parts[0] }
+
+// AsDownload makes a browser save the response under a file name, which must need no quotes. Call it before the response is shared.
+func (p *Response) AsDownload(name string) *Response {
+	disposition := header{"Content-Disposition", []string{"attachment; filename=" + name}}
+	p.plainHeaders, p.gzipHeaders = append(p.plainHeaders, disposition), append(p.gzipHeaders, disposition)
+	return p
+}
+
+// GzipSize returns the size of the body as it is sent with gzip.
+func (p *Response) GzipSize() int { return p.gzipped.size }
+
+// Size returns about how many bytes the response keeps in memory.
+func (p *Response) Size() int {
+	if p.plain.parts == nil {
+		return p.gzipped.size
+	}
+	return p.plain.size + p.gzipped.size
+}
 
 // ServeHTTP answers 304 if the client has this body already, and otherwise 200 in the encoding that it prefers.
 func (p *Response) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -114,16 +146,6 @@ func Error(w http.ResponseWriter, status int, contentType string, body []byte) {
 // JSONError is Error with the body {"error": text}. The text must need no escaping.
 func JSONError(w http.ResponseWriter, status int, text string) {
 	Error(w, status, JSON, []byte(`{"error":"`+text+`"}`))
-}
-
-// GzipSize returns the size of data as a Response would send it with gzip.
-func GzipSize(data []byte) int { return compress(data).size }
-
-func compress(data []byte) (out buffer) {
-	zipper := gzip.NewWriter(&out)
-	_, _ = zipper.Write(data) // writing to a buffer never fails
-	_ = zipper.Close()
-	return out
 }
 
 // bodyHeaders returns the headers that describe a body.

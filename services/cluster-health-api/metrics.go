@@ -38,7 +38,7 @@ func newResponseCounter(registry prometheus.Registerer) responseCounter {
 		Name: "cluster_health_http_responses_total", Help: "Responses on LISTEN, by status code.",
 	}, []string{"code"})
 	counter := responseCounter{}
-	for _, status := range []int{200, 204, 304, 404, 405, 503} {
+	for _, status := range []int{200, 204, 304, 400, 404, 405, 503} {
 		counter[status] = responses.WithLabelValues(strconv.Itoa(status))
 	}
 	return counter

@@ -7,18 +7,24 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/cluster-health/cluster-health/internal/health"
+	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-// publicRoutes returns the handler for LISTEN. The status page gets its own paths, and the core gets all others.
-// A request for /health runs none of the page's code.
+// publicRoutes returns the handler for LISTEN. The status page gets its own paths, and any unknown one that a browser opens.
+// The core gets all else. A request for /health runs none of the page's code.
 func (a *app) publicRoutes() http.Handler {
 	return a.responses.wrap(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != health.Path && a.page != nil && a.page.Serves(r.URL.Path) {
+		switch {
+		case r.URL.Path == health.Path || a.page == nil:
+			a.core.ServeHTTP(w, r)
+		case a.page.Serves(r.URL.Path):
 			if a.notices != nil {
 				a.notices.awaitFirstRead()
 			}
 			a.page.ServeHTTP(w, r)
-		} else {
+		case web.AcceptsHTML(r.Header):
+			a.page.ServeNotFound(w, r)
+		default:
 			a.core.ServeHTTP(w, r)
 		}
 	})

@@ -1,4 +1,4 @@
-package statuspage
+package pages
 
 import (
 	"encoding/xml"
@@ -24,8 +24,8 @@ const (
 	maxBadgeLabel = 40
 )
 
-// drawBadge draws the availability, coloured by state. Any state but operational is also written out.
-func drawBadge(label string, state status.State, summary status.Summary) []byte {
+// DrawBadge draws the availability, coloured by state. Any state but operational is also written out.
+func DrawBadge(label string, state status.State, summary status.Summary) []byte {
 	label = safetext.Printable(label)
 	message := percent(summary.Availability.Value())
 	if summary.LongestSecs > 0 {

@@ -1,8 +1,9 @@
-package statuspage
+package pages
 
 import (
 	"math"
 	"strconv"
+	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/history"
@@ -22,11 +23,6 @@ func percent(value float64) string {
 	return strconv.FormatFloat(history.Percent(value), 'f', 2, 64) + "%"
 }
 
-// target writes a group's target as a percentage, with every digit that the operator gave.
-func target(share float64) string {
-	return strconv.FormatFloat(100*share, 'g', 12, 64) + "%"
-}
-
 // observed writes the time that an availability is of, rounded down, such as "30 days" or "5 h".
 func observed(secs int64) string {
 	switch {
@@ -37,3 +33,7 @@ func observed(secs int64) string {
 	}
 	return format.Duration(secs)
 }
+
+func inUTC(unix int64, layout string) string { return time.Unix(unix, 0).UTC().Format(layout) }
+
+func isoDate(unix int64) string { return inUTC(unix, time.DateOnly) }

@@ -1,4 +1,4 @@
-package statuspage
+package pages
 
 import (
 	"html/template"
@@ -33,9 +33,10 @@ type postView struct {
 // noticeLink leads from an outage to a notice. It has no anchor if the page has no room for that notice.
 type noticeLink struct{ Title, Anchor string }
 
-func newNoticesView(overview *status.Overview) (view noticesView) {
+// newNoticesView shows some of the overview's posts. Those that are not over must come first.
+func newNoticesView(overview *status.Overview, posts []notices.Post) (view noticesView) {
 	pastBytes := 0
-	for _, post := range overview.Notices.Posts {
+	for _, post := range posts {
 		one := newPostView(post, overview.Subjects(post.Notice))
 		switch {
 		case !one.Event.Status.IsOver():
@@ -80,20 +81,21 @@ func newPostView(post notices.Post, subjects []string) postView {
 	return view
 }
 
-// linksFor returns the notices that cover an outage.
-func (v noticesView) linksFor(overview *status.Overview, outage status.Outage) (links []noticeLink) {
-	if outage.Open {
-		outage.To = max(outage.To, overview.GeneratedAt.Unix())
-	}
-	posts, shown := overview.Notices.Covering(outage.Group, outage.Name, outage.Period), slices.Concat(v.Current, v.Past, v.Earlier)
+// links leads to the first few of some posts.
+func (v noticesView) links(posts []notices.Post) (links []noticeLink) {
 	for _, post := range posts[:min(len(posts), maxNoticesOfOutage)] {
-		link := noticeLink{Title: post.Title}
-		if slices.ContainsFunc(shown, func(p postView) bool { return p.ID == post.ID }) {
-			link.Anchor = post.Anchor()
-		}
-		links = append(links, link)
+		links = append(links, v.link(post))
 	}
 	return links
+}
+
+func (v noticesView) link(post notices.Post) noticeLink {
+	for _, shown := range [][]postView{v.Current, v.Past, v.Earlier} {
+		if slices.ContainsFunc(shown, func(p postView) bool { return p.ID == post.ID }) {
+			return noticeLink{Title: post.Title, Anchor: post.Anchor()}
+		}
+	}
+	return noticeLink{Title: post.Title}
 }
 
 // markdown marks a text's HTML as safe, which notices.NewText has made it.

@@ -1,10 +1,10 @@
-package statuspage
+package pages
 
 import (
 	"cmp"
 	"html/template"
-	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/status"
@@ -13,6 +13,7 @@ import (
 // groupView is the rows of a group that the page has room for.
 type groupView struct {
 	status.Group
+	Place                 int // among the groups
 	Counts, FoldedCounts  []string
 	Mean                  *rowView // the mean of all rows, shown when some are folded
 	Open, Folded, Retired []rowView
@@ -23,9 +24,28 @@ type groupView struct {
 type rowView struct {
 	status.Summary
 	status.Listing
-	Badge, Note string
-	Bars        template.HTML
-	IsMean      bool
+	Group, Page, StateWord, Note string
+	Bars                         template.HTML
+	HasButtons                   bool   // the bars need a form around them
+	MeanBadge                    string // leads from the mean of a group to its badge
+}
+
+func newRowView(group status.Group, row *status.Row) rowView {
+	listing := group.Listings[row.Name]
+	listing.Name, listing.Title = row.Name, group.Listings.Title(row.Name)
+	return rowView{
+		Summary: status.Summarize(*row), Listing: listing, Group: group.Header, Page: pageLink(group.Header, row.Name),
+		StateWord: stateWord(row), Note: note(*row, listing),
+	}
+}
+
+// addBars gives the row its bars: as links, unless the page must save room. A form would change a line break in a name.
+func (v *rowView) addBars(bars []bar, savesRoom bool) {
+	if v.HasButtons = savesRoom && !strings.ContainsAny(v.Group+v.Name, "\r\n\x00"); v.HasButtons {
+		v.Bars = barButtons(bars)
+	} else {
+		v.Bars = barLinks(bars, v.Page)
+	}
 }
 
 // rowBudget returns how many rows the page may show: maxRows, or fewer if the names are very long.
@@ -63,47 +83,64 @@ func allotRows(groups []status.Group, budget int) map[string]int {
 	return allotted
 }
 
-func newGroupView(group status.Group, dates []string, shown, withBars int) groupView {
+// newGroupViews divides some rows among the groups, and gives bars to some of those.
+func newGroupViews(groups []status.Group, d days, rows, rowsWithBars int) (views []groupView) {
+	linkBytes := 0
+	for _, group := range groups {
+		for i := 0; i < len(group.Rows) && linkBytes <= maxLinkBytes; i++ {
+			linkBytes += len(d.Dates) * len(pageLink(group.Header, group.Rows[i].Name))
+		}
+	}
+	shown, withBars := allotRows(groups, rows), allotRows(groups, rowsWithBars)
+	for place, group := range groups {
+		view := newEmptyGroupView(group, place)
+		view.addRows(d, shown[group.Header], withBars[group.Header], linkBytes > maxLinkBytes)
+		views = append(views, view)
+	}
+	return views
+}
+
+func newEmptyGroupView(group status.Group, place int) groupView {
+	return groupView{
+		Group: group, Place: place, Counts: stateCounts(group.Summary),
+		HasMaintenance: slices.ContainsFunc(group.Rows, func(row status.Row) bool { return row.Planned != nil || row.InMaintenance }),
+	}
+}
+
+func (v *groupView) addRows(d days, shown, withBars int, savesRoom bool) {
+	group := v.Group
 	live := len(group.Rows) - group.Summary.Retired
 	rows := sortedRows(group, live > maxOpenRows)
 	views := make([]rowView, shown)
 	for i, row := range rows[:shown] {
-		listing := group.Listings[row.Name]
-		views[i] = rowView{Summary: status.Summarize(*row), Listing: listing, Note: note(*row, listing), Badge: badgeLink(group.Header, row.Name)}
-		if views[i].Title = group.Listings.Title(row.Name); i < withBars {
-			views[i].Bars = bars(dates, append(slices.Collect(row.Values.All()), row.Today), row.Planned, group.Listings.Target(row.Name, group.Target))
+		if views[i] = newRowView(group, row); i < withBars {
+			views[i].addBars(d.rowBars(row), savesRoom)
 		}
 	}
 	shownLive := min(shown, live)
-	view := groupView{
-		Group: group, Counts: stateCounts(group.Summary), Open: views[:shownLive], Retired: views[shownLive:],
-		LeftOut: len(rows) - shown, WithoutBars: shown - withBars,
-		HasMaintenance: slices.ContainsFunc(group.Rows, func(row status.Row) bool { return row.Planned != nil || row.InMaintenance }),
-	}
+	v.Open, v.Retired, v.LeftOut, v.WithoutBars = views[:shownLive], views[shownLive:], len(rows)-shown, shown-withBars
 	if live > maxOpenRows {
 		open := 0
 		for open < min(maxOpenRows, shown) && (rows[open].IsTroubled() || group.Listings.Has(rows[open].Name)) {
 			open++
 		}
-		view.Open, view.Folded = views[:open], views[open:shownLive]
+		v.Open, v.Folded = views[:open], views[open:shownLive]
 		var folded status.Summary
-		for _, row := range view.Folded {
+		for _, row := range v.Folded {
 			folded.Add(row.Summary)
 		}
-		view.FoldedCounts, view.Mean = stateCounts(folded), meanView(group, dates)
+		v.FoldedCounts, v.Mean = stateCounts(folded), meanView(group, d)
 	}
-	putListedFirst(group, view.Open, view.Folded)
-	return view
+	putListedFirst(group, v.Open, v.Folded)
 }
 
-func meanView(group status.Group, dates []string) *rowView {
-	values, planned := status.DailyMeans(group.Rows)
-	mean := &rowView{Summary: group.Summary, IsMean: true, Bars: bars(dates, values, planned, group.Target)}
+func meanView(group status.Group, d days) *rowView {
+	mean := &rowView{Summary: group.Summary, Bars: barLinks(d.meanBars(group), pageLink(group.Header, ""))}
 	if mean.Title = "All " + format.Count(len(group.Rows), "row"); group.Summary.Retired > 0 {
 		mean.Title = "All rows, retired ones too"
 	}
 	if group.Header != "" {
-		mean.Badge = badgeLink(group.Header, "")
+		mean.MeanBadge = "badge.svg" + rowQuery(group.Header, "")
 	}
 	return mean
 }
@@ -155,12 +192,11 @@ func putListedFirst(group status.Group, lists ...[]rowView) {
 	}
 }
 
-func badgeLink(header, name string) string {
-	link := "badge.svg?group=" + url.QueryEscape(header)
-	if name != "" {
-		link += "&name=" + url.QueryEscape(name)
+func stateWord(row *status.Row) string {
+	if row.Retired {
+		return "retired"
 	}
-	return link
+	return row.Shown().String()
 }
 
 func note(row status.Row, listing status.Listing) string {
@@ -176,7 +212,7 @@ func note(row status.Row, listing status.Listing) string {
 	case row.State == status.Degraded, row.State == status.Down && row.InMaintenance:
 		return "now " + percent(row.Now)
 	case listing.Target != 0:
-		return "target " + target(listing.Target)
+		return "target " + format.Target(listing.Target)
 	}
 	return ""
 }

@@ -1,0 +1,246 @@
+package e2e
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+type apiReport struct {
+	Month    string
+	Complete bool
+	Rows     []reportRow
+}
+
+type reportRow struct {
+	Group, Name, Title                                 string
+	Target                                             float64
+	Availability, RawAvailability                      *float64
+	ObservedSecs, BudgetSecs                           int
+	DowntimeSecs, PlannedSecs, Outages, BudgetLeftSecs *int
+	Met                                                *bool
+}
+
+// lastMonth counts minutes from the start of last month.
+type lastMonth struct {
+	start       time.Time
+	length, now int
+}
+
+func newLastMonth() lastMonth {
+	today := newTimeline().start.AddDate(0, 0, 30)
+	end := today.AddDate(0, 0, 1-today.Day())
+	start := end.AddDate(0, -1, 0)
+	return lastMonth{start, int(end.Sub(start).Minutes()), int(time.Since(start).Minutes())}
+}
+
+func (m lastMonth) at(minute int) time.Time { return m.start.Add(time.Duration(minute) * time.Minute) }
+
+// series has a sample each minute from two days before the month, but none where the value is NaN.
+func (m lastMonth) series(name string, value func(int) float64) testbed.Series {
+	made := testbed.Series{Labels: map[string]string{"__name__": "up", "node": name}}
+	for minute := -2 * 1440; minute < m.now+10; minute++ {
+		if v := value(minute); !math.IsNaN(v) {
+			made.Add(m.at(minute).Add(30*time.Second), v)
+		}
+	}
+	return made
+}
+
+// truth works out a row of the report from its samples.
+func (m lastMonth) truth(name string, target float64, value func(int) float64, isPlanned func(int) bool) reportRow {
+	var (
+		all, observed, outages       int
+		allLost, lost, down, planned float64
+		wasBad                       bool
+	)
+	for minute := range m.length {
+		v := value(minute)
+		if math.IsNaN(v) {
+			continue
+		}
+		isBad, loss := v < 0.99, 60*(1-v)
+		if isBad && !wasBad {
+			outages++
+		}
+		all, allLost, wasBad = all+60, allLost+loss, isBad
+		if isPlanned(minute) {
+			planned += loss
+			continue
+		}
+		if observed, lost = observed+60, lost+loss; isBad {
+			down += loss
+		}
+	}
+	round := func(secs float64) *int { return new(int(math.Round(secs))) }
+	budget := (1 - target) * float64(60*m.length)
+	row := reportRow{Group: "Nodes", Name: name, Title: name, Target: target, ObservedSecs: observed, BudgetSecs: *round(budget)}
+	if all > 0 {
+		row.Availability, row.RawAvailability, row.Met = new(1-lost/float64(observed)), new(1-allLost/float64(all)), new(1-lost/float64(observed) >= target)
+		row.DowntimeSecs, row.PlannedSecs, row.Outages, row.BudgetLeftSecs = round(down), round(planned), &outages, round(budget-lost)
+	}
+	return row
+}
+
+func during(first, end int, inside float64, outside func(int) float64) func(int) float64 {
+	return func(minute int) float64 {
+		if first <= minute && minute < end {
+			return inside
+		}
+		return outside(minute)
+	}
+}
+
+func runReport(t *testing.T, env []string, args ...string) outcome {
+	t.Helper()
+	return run(t, env, plainProgram, append([]string{"report"}, args...)...)
+}
+
+func readReport(t *testing.T, got outcome) (report apiReport) {
+	t.Helper()
+	decoder := json.NewDecoder(strings.NewReader(got.stdout))
+	if decoder.DisallowUnknownFields(); got.code != 0 || decoder.Decode(&report) != nil {
+		t.Fatalf("got %+v", got)
+	}
+	return report
+}
+
+func TestTheReportMatchesTheSamples(t *testing.T) {
+	t.Parallel()
+	m := newLastMonth()
+	const tenth = 9 * 1440
+	up, none := constant(1), math.NaN()
+	rows := []struct {
+		name   string
+		target float64
+		value  func(int) float64
+	}{
+		{"never", 0.999, constant(none)},
+		{"strict", 0.99995, during(tenth, tenth+3, 0, up)},
+		{"=1+1", 0.999, up},
+		{"edges", 0.999, during(-20, 10, 0, during(m.length-15, m.length+1, 0, up))},
+		{"flapping", 0.999, func(minute int) float64 { return float64(min((minute+9000)%15, 1)) }}, // more outages than a timeline keeps
+		{"gaps", 0.999, during(tenth+610, tenth+640, none, during(tenth+1440, tenth+4*1440+5, none, during(900, 1000, 0.5, up)))},
+		{"late", 0.999, during(-9999, 19*1440+700, none, during(20*1440, 20*1440+20, 0, up))},
+		{"left", 0.999, during(tenth, math.MaxInt, none, during(tenth-30, tenth, 0, up))},
+		{"planned", 0.999, during(tenth+120, tenth+240, 0, up)},
+		{"slight", 0.999, constant(0.9995)},
+	}
+	want := apiReport{Month: m.start.Format("2006-01"), Complete: true}
+	fleet := []testbed.Series{m.series("hidden", up), m.series("after", during(-9999, m.length, none, up))}
+	for _, row := range rows {
+		isPlanned := func(minute int) bool { return row.name == "planned" && tenth+60 <= minute && minute < tenth+210 }
+		if want.Rows = append(want.Rows, m.truth(row.name, row.target, row.value, isPlanned)); row.name != "never" {
+			fleet = append(fleet, m.series(row.name, row.value))
+		}
+	}
+	store := storeWith(t, fleet...)
+	env := []string{
+		"METRICS_URL=" + store.URL, "HISTORY_DAYS=1",
+		objects(map[string]any{"header": "Nodes", "query": nodeQuery, "rows": []map[string]any{{"name": "never"}, {"name": "strict", "target": 0.99995}, {"name": "hidden", "hide": true}}}),
+		"NOTICES_FILE=" + tempFile(t, fmt.Sprintf("- {id: a, title: A, affects: [{group: Nodes, name: planned}], maintenance: {start: %s, end: %s}}", stamp(m.at(tenth+60)), stamp(m.at(tenth+210)))),
+	}
+
+	asJSON, asCSV := runReport(t, env, "--json"), runReport(t, env, "--csv", "--month", want.Month)
+	expectEqual(t, readReport(t, asJSON), want)
+	expectEqual(t, asJSON.stderr+asCSV.stderr, "")
+	lines, err := csv.NewReader(strings.NewReader(asCSV.stdout)).ReadAll()
+	must(t, err)
+	budget := strconv.Itoa(want.Rows[2].BudgetSecs)
+	expectEqual(t, lines[3], []string{"Nodes", "'=1+1", "'=1+1", "0.999", "1", "1", strconv.Itoa(60 * m.length), "0", "0", "0", budget, budget, "true", want.Month, "true"})
+	table := runReport(t, env).stdout
+	expectText(t, strings.Join(strings.Fields(table), " "), m.start.Format("January 2006 (UTC) Nodes MET"), "NO 99.99", " 99.995% -", "10 rows: 4 met the target, 5 missed it, 1 with no data.")
+	thisMonth := m.at(m.length).Format("2006-01")
+	expectText(t, runReport(t, env, "--month="+thisMonth).stdout, "Not complete: the month is not over.")
+
+	s := startBuild(t, plainProgram, store.URL, append(env, withPage, "HISTORY_DAYS=63", "REFRESH_SECS=3600")...)
+	s.awaitWholePage()
+	expectEqual(t, string(s.get("/api/report").body), asJSON.stdout)
+	download := s.get("/report.csv?month=" + want.Month)
+	expectEqual(t, string(download.body), asCSV.stdout)
+	expectHeaders(t, download, "Content-Type", "text/csv; charset=utf-8", "Content-Disposition", "attachment; filename=availability-"+want.Month+".csv")
+	expectEqual(t, awaitJSON[apiReport](s, "/api/report?month="+thisMonth, nil).Complete, false)
+	expectText(t, s.text("/"), `href="report.csv?month=`+want.Month, `href="api/report?month=`+thisMonth)
+	expectText(t, s.text("/row?group=Nodes&name=late"), "Target missed</b>", m.start.Format("January 2006"))
+	expectText(t, s.text("/row?group=Nodes&name=flapping&day="+m.start.Format(time.DateOnly)), "Many outages", "1 h 36 min")
+
+	// This history begins on the 10th.
+	s = startBuild(t, plainProgram, store.URL, append(env, withPage, fmt.Sprint("HISTORY_DAYS=", m.now/1440-9), "REFRESH_SECS=3600")...)
+	s.awaitWholePage()
+	part := awaitJSON[apiReport](s, "/api/report?month="+want.Month, nil)
+	expectEqual(t, []any{part.Complete, part.Rows[2].ObservedSecs}, []any{false, 60 * (m.length - tenth)})
+}
+
+func TestAMonthOfWhichTheStoreKeepsAPartIsNotComplete(t *testing.T) {
+	t.Parallel()
+	m := newLastMonth()
+	reportFrom := func(url string) (apiReport, string) {
+		env := []string{"METRICS_URL=" + url, groups("Nodes", nodeQuery)}
+		return readReport(t, runReport(t, env, "--json")), runReport(t, env).stdout
+	}
+	for first, want := range map[int]string{600: "the data begins during 1 ", 14*1440 + 600: "the data begins on 15 "} {
+		got, table := reportFrom(storeWith(t, m.series("a", during(-9999, first, math.NaN(), constant(1)))).URL)
+		expectEqual(t, []any{got.Complete, got.Rows[0].ObservedSecs}, []any{false, 60 * (m.length - first)})
+		expectText(t, table, "Not complete: "+want)
+	}
+
+	// Mimir moves the start of a query up to its retention.
+	front := startProxy(t, storeWith(t, m.series("a", constant(1))))
+	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		start, _ := strconv.ParseInt(r.Form.Get("start"), 10, 64)
+		asking("start", fmt.Sprint(max(start, m.at(14*1440+600).Unix())))(w, r, store)
+	})
+	got, table := reportFrom(front.URL)
+	expectEqual(t, []any{got.Complete, got.Rows[0].ObservedSecs}, []any{false, 60 * (m.length - 15*1440)})
+	expectText(t, table, "Not complete: the data begins on 16 ")
+}
+
+func TestTheReportCommandSaysWhatIsWrong(t *testing.T) {
+	t.Parallel()
+	env := []string{"METRICS_URL=" + sharedStore().URL, groups("Nodes", nodeQuery)}
+	for want, args := range map[string][]string{
+		"--month: not a month": {"--month", "11/2026"}, "--month: 2999-01 has not begun": {"--month", "2999-01"},
+		"takes a month and one format": {"--csv", "--json"}, "report [--month 2026-11]": {"2026-11"},
+	} {
+		expectExit(t, runReport(t, env, args...), 2, want)
+	}
+	expectExit(t, runReport(t, env[1:]), 2, "METRICS_URL: not set")
+	expectExit(t, runReport(t, append(env, "NOTICES_FILE="+tempFile(t, "- id: a"))), 2, "NOTICES_FILE, line 1")
+
+	front := startProxy(t, sharedStore())
+	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		if isTimesWithData(r) {
+			asking("query", "(")(w, r, store)
+		} else {
+			store.ServeHTTP(w, r)
+		}
+	})
+	expectExit(t, runReport(t, append(env, "METRICS_URL="+front.URL)), 1, `group "Nodes" (#1): the query for the time with data`)
+
+	yesterday := time.Now().UTC().AddDate(0, 0, -1).Format("2006-01")
+	got := runReport(t, append(env, groups("Daily", "sum by (node) (sum_over_time(up[1d])) / 24")), "--json", "--month", yesterday)
+	row := readReport(t, got).Rows[0]
+	expectEqual(t, []any{*row.Met, row.DowntimeSecs == nil, row.Outages == nil}, []any{true, true, true})
+	expectText(t, got.stderr, "warning: ", "outages and downtime are unknown")
+
+	cmd := exec.CommandContext(patiently(t), plainProgram, "report")
+	cmd.Env = env
+	terminal, err := pty.Start(cmd)
+	must(t, err)
+	screen, _ := io.ReadAll(terminal) // on Linux, the end of a terminal is an error
+	must(t, cmd.Wait())
+	must(t, terminal.Close())
+	expectText(t, string(screen), ": 0%", ": 9", "%\r\x1b[K"+newLastMonth().start.Format("January 2006 (UTC)"))
+}

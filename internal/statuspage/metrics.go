@@ -1,0 +1,91 @@
+package statuspage
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/cluster-health/cluster-health/internal/sla"
+	"github.com/cluster-health/cluster-health/internal/status"
+)
+
+// maxRowsWithMetrics keeps a large fleet from flooding the store that scrapes us.
+const maxRowsWithMetrics = 1000
+
+// rowCollector exports each live row's state, availability and error budget. A figure that is not known has no series.
+type rowCollector struct {
+	current                                                                *atomic.Pointer[renderedPage]
+	state, availability, monthAvailability, budget, left, covered, leftOut *prometheus.Desc
+}
+
+func newRowCollector(current *atomic.Pointer[renderedPage]) rowCollector {
+	describe := func(name, help string, labels ...string) *prometheus.Desc {
+		return prometheus.NewDesc("cluster_health_"+name, help, labels, nil)
+	}
+	return rowCollector{
+		current:           current,
+		state:             describe("row_state", "1 for the state that a row shows, and 0 for the others.", "group", "name", "state"),
+		availability:      describe("row_availability_ratio", "A row's availability over the history and today, as the page shows it.", "group", "name"),
+		monthAvailability: describe("row_month_availability_ratio", "A row's availability in this calendar month (UTC).", "group", "name"),
+		budget:            describe("row_budget_seconds", "A row's error budget for this calendar month (UTC).", "group", "name"),
+		left:              describe("row_budget_left_seconds", "What is left of a row's error budget; negative when it is overspent.", "group", "name"),
+		covered:           describe("month_covered", "1 if the figures for this month are of all of it so far, and otherwise 0."),
+		leftOut:           describe("rows_without_metrics", "Live rows that have no metrics of their own, because there are too many."),
+	}
+}
+
+func (c rowCollector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{c.state, c.availability, c.monthAvailability, c.budget, c.left, c.covered, c.leftOut} {
+		out <- desc
+	}
+}
+
+func (c rowCollector) Collect(out chan<- prometheus.Metric) {
+	overview := c.current.Load().overview
+	if !overview.HasData() {
+		return
+	}
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		if !math.IsNaN(value) {
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+		}
+	}
+	oneIf := map[bool]float64{true: 1}
+	month, room, leftOut := sla.MonthOf(overview.GeneratedAt.Unix()), maxRowsWithMetrics, 0
+	// Small groups go first, so that a fleet of nodes cannot push out the few services beside it.
+	for _, group := range slices.SortedStableFunc(slices.Values(overview.Groups), func(a, b status.Group) int { return cmp.Compare(liveRows(a), liveRows(b)) }) {
+		rows := firstLiveRows(group, room)
+		room, leftOut = room-len(rows), leftOut+liveRows(group)-len(rows)
+		for _, row := range rows {
+			for state := range status.Down + 1 {
+				gauge(c.state, oneIf[state == row.Shown()], group.Header, row.Name, state.String())
+			}
+			gauge(c.availability, row.Availability.Value(), group.Header, row.Name)
+			figures := sla.NewRow(group, *row, month)
+			if gauge(c.budget, float64(figures.BudgetSecs), group.Header, row.Name); figures.Availability != nil {
+				gauge(c.monthAvailability, *figures.Availability, group.Header, row.Name)
+				gauge(c.left, float64(*figures.BudgetLeftSecs), group.Header, row.Name)
+			}
+		}
+	}
+	gauge(c.covered, oneIf[sla.Uncovered(overview, month) == ""])
+	gauge(c.leftOut, float64(leftOut))
+}
+
+func liveRows(group status.Group) int { return len(group.Rows) - group.Summary.Retired }
+
+// firstLiveRows returns up to count rows: those that are listed or in trouble, and then the others.
+// It leaves out rows that share a name, which no labels could tell apart.
+func firstLiveRows(group status.Group, count int) (rows []*status.Row) {
+	for _, first := range []bool{true, false} {
+		for i := 0; i < len(group.Rows) && len(rows) < count; i++ {
+			if row := &group.Rows[i]; !row.Retired && !row.SharesName && first == (row.IsTroubled() || group.Listings.Has(row.Name)) {
+				rows = append(rows, row)
+			}
+		}
+	}
+	return rows
+}

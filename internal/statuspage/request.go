@@ -1,0 +1,152 @@
+package statuspage
+
+import (
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/sla"
+	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/pages"
+	"github.com/cluster-health/cluster-health/internal/web"
+)
+
+const (
+	frontPath, rowPath, groupDayPath = "/", "/row", "/day"
+	outagesPath                      = "/api/outages"
+	reportPath, reportCSVPath        = "/api/report", "/report.csv"
+)
+
+// request names a document that is rendered only when it is asked for. It has only the parameters that its path uses,
+// so no others can fill the cache.
+type request struct {
+	path                            string
+	group, name, day, month, search string
+}
+
+func isAlwaysOnRequest(path string) bool {
+	return path == rowPath || path == groupDayPath || path == reportPath || path == reportCSVPath
+}
+
+// readRequest returns what an address asks for, unless that is rendered in advance.
+func readRequest(address *url.URL) (wanted request, isOnRequest bool) {
+	if wanted.path = address.Path; address.RawQuery == "" {
+		return wanted, isAlwaysOnRequest(wanted.path)
+	}
+	switch query := address.Query(); wanted.path {
+	case frontPath:
+		wanted.search = pages.CleanQuery(query.Get("q"))
+		return wanted, wanted.search != ""
+	case outagesPath:
+		wanted.group, wanted.name = query.Get("group"), query.Get("name")
+		return wanted, wanted.group+wanted.name != ""
+	case rowPath:
+		wanted.group, wanted.name, wanted.day = query.Get("group"), query.Get("name"), query.Get("day")
+	case groupDayPath:
+		wanted.group, wanted.day = query.Get("group"), query.Get("day")
+	case reportPath, reportCSVPath:
+		wanted.month = query.Get("month")
+	}
+	return wanted, isAlwaysOnRequest(wanted.path)
+}
+
+// refusal is why a request gets no document. Its texts are public, so they are fixed.
+type refusal struct {
+	status       int
+	text, advice string // only people get the advice
+}
+
+func (r refusal) Error() string { return r.text }
+
+func unavailable() refusal {
+	return refusal{http.StatusServiceUnavailable, "status data unavailable", "Nothing is known about this so far. This is not a report of an outage."}
+}
+
+// answer renders a document, or returns a refusal.
+func (s site) answer(overview *status.Overview, wanted request) (*web.Response, error) {
+	switch {
+	case wanted.path == frontPath:
+		return web.WriteResponse(web.HTML, func(w io.Writer) error { return s.Search(w, overview, wanted.search) })
+	case !overview.HasData():
+		return nil, unavailable()
+	case wanted.path == reportPath, wanted.path == reportCSVPath:
+		return answerReport(overview, wanted)
+	}
+	group, row, err := findRow(overview, wanted)
+	if err != nil {
+		return nil, err
+	}
+	if wanted.path == outagesPath {
+		outages := group.Outages
+		if row != nil {
+			outages = row.Outages()
+		}
+		return web.WriteResponse(web.JSON, func(w io.Writer) error { return outagesJSON(w, outages) })
+	}
+	day, err := findDay(overview, wanted)
+	if err != nil {
+		return nil, err
+	}
+	return web.WriteResponse(web.HTML, func(w io.Writer) error {
+		if row == nil {
+			return s.GroupDay(w, overview, group, day)
+		}
+		return s.Row(w, overview, group, row, day)
+	})
+}
+
+// findRow returns the group of a request, and its row unless it is about the whole group.
+func findRow(overview *status.Overview, wanted request) (status.Group, *status.Row, error) {
+	for _, group := range overview.Groups {
+		if group.Header != wanted.group {
+			continue
+		}
+		if row := group.Row(wanted.name); row != nil || wanted.name == "" && wanted.path != rowPath {
+			return group, row, nil
+		}
+		if group.HistoryAt.IsZero() { // The row may well exist.
+			return group, nil, unavailable()
+		}
+	}
+	return status.Group{}, nil, refusal{http.StatusNotFound, "no such group or row", "It may have been renamed, or have had no data for as long as the history goes back."}
+}
+
+// findDay returns the place of a request's day on the grid.
+func findDay(overview *status.Overview, wanted request) (int, error) {
+	if wanted.day == "" && wanted.path == rowPath {
+		return pages.NoDay, nil
+	}
+	day, err := time.Parse(time.DateOnly, wanted.day)
+	switch {
+	case err != nil:
+		return 0, refusal{http.StatusBadRequest, "not a day; write one such as 2026-12-06", "Days are in UTC."}
+	case day.Unix() < overview.Grid.Start || day.Unix() > overview.Grid.End():
+		return 0, refusal{http.StatusNotFound, "no such day in the history", "It is too long ago, or has not begun in UTC."}
+	}
+	return int((day.Unix() - overview.Grid.Start) / daySecs), nil
+}
+
+// answerReport renders the report on a month. The default is last month, unless the history has only this one.
+func answerReport(overview *status.Overview, wanted request) (*web.Response, error) {
+	months := pages.Months(overview)
+	month, err := sla.ParseMonth(wanted.month)
+	switch {
+	case wanted.month == "":
+		month = months[min(1, len(months)-1)]
+	case err != nil:
+		return nil, refusal{http.StatusBadRequest, "not a month; write one such as 2026-11", "Months are in UTC."}
+	case !slices.Contains(months, month):
+		return nil, refusal{http.StatusNotFound, "no such month in the history", "The front page lists the months that have a report."}
+	}
+	report := sla.NewReport(overview, month)
+	if wanted.path == reportPath {
+		return web.WriteResponse(web.JSON, report.WriteJSON)
+	}
+	response, err := web.WriteResponse(web.CSV, report.WriteCSV)
+	if err != nil {
+		return nil, err
+	}
+	return response.AsDownload("availability-" + month.String() + ".csv"), nil
+}

@@ -1,0 +1,230 @@
+package statuspage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/testbed"
+	"github.com/cluster-health/cluster-health/internal/web"
+)
+
+// part returns a page from one text up to the next of another.
+func (r *replica) part(path, from, to string) string {
+	r.t.Helper()
+	_, rest, found := strings.Cut(string(r.get(path)), from)
+	if !found {
+		r.t.Fatalf("%s lacks %s", path, from)
+	}
+	part, _, _ := strings.Cut(rest, to)
+	return part
+}
+
+// words returns the text of some HTML, with a bar after each item of a list.
+func words(markup string) string {
+	markup = regexp.MustCompile(`<[^>]*>`).ReplaceAllString(strings.ReplaceAll(markup, "</li>", " |"), " ")
+	return strings.Join(strings.Fields(html.UnescapeString(markup)), " ")
+}
+
+// linksIn returns the addresses of the links whose other attributes begin with a pattern.
+func linksIn(markup, attributes string) (all []string) {
+	for _, match := range regexp.MustCompile(`<a href="([^"]*)"`+attributes).FindAllStringSubmatch(markup, -1) {
+		all = append(all, html.UnescapeString(match[1]))
+	}
+	return all
+}
+
+func date(days int) string { return midnight().AddDate(0, 0, days).Format(time.DateOnly) }
+
+func without(series testbed.Series, from, to time.Duration) (kept testbed.Series) {
+	kept.Labels = series.Labels
+	for i, at := range series.Timestamps {
+		if when := time.UnixMilli(at); when.Before(midnight().Add(from)) || !when.Before(midnight().Add(to)) {
+			kept.Add(when, series.Values[i])
+		}
+	}
+	return kept
+}
+
+func TestTheTopOfThePageNamesWhatIsInTrouble(t *testing.T) {
+	t.Parallel()
+	fleet := []testbed.Series{
+		sampled("probe node=api", longAgo, 9*hour, minute, func(at time.Duration) float64 { return max(downBetween(-hour, 9*hour)(at), 0.9) }),
+		sampled("probe node=silent", longAgo, 4*hour, minute, downBetween(3*hour, 9*hour)),
+		sampled("probe node=planned", longAgo, 9*hour, minute, downBetween(4*hour, 9*hour)),
+	}
+	for n := range 6 {
+		fleet = append(fleet, sampled(fmt.Sprint("up node=", n), longAgo, 9*hour, minute, func(at time.Duration) float64 {
+			return max(downBetween(2*hour+time.Duration(n)*minute, 9*hour)(at), []float64{0, 0, 0, 0, 0.8, 1}[n])
+		}))
+	}
+	upgrade := work(t, 4*hour, 9*hour, "")
+	upgrade.Affects = []notices.Target{{Group: "Services", Name: "planned"}}
+	r := newReplica(t, storeWith(t, fleet...), groupWith("Nodes", "up", status.Display{IsBackground: true}), groupWith("Services", "probe", status.Display{})).
+		with(upgrade, notices.Notice{ID: "n", Title: "Slow", Affects: []notices.Target{{Group: "Services", Name: "api"}}, Updates: []notices.Update{{At: midnight().Unix()}}}).
+		roundAt(5 * hour)
+
+	top := r.part("/", `aria-label="In trouble now">`, `<div id="notices"`)
+	expect(t, regexp.MustCompile(`\d+ \w+ \d{4}, `).ReplaceAllString(words(top), ""), "api Services degraded · since 23:00 UTC · Slow | "+
+		"silent Services in an outage when last seen · since 03:00 UTC | 5 rows Nodes 4 down, 1 degraded · the first since 02:00 UTC |")
+	expect(t, strings.Join(linksIn(top, ""), " "), "row?group=Services&name=api row?group=Services&name=api&day="+date(-1)+" #notice-n "+
+		"row?group=Services&name=silent row?group=Services&name=silent&day="+date(0)+" ./#group-0 day?group=Nodes&day="+date(0))
+}
+
+func TestADayShowsItsOutagesGapsMaintenanceAndNotices(t *testing.T) {
+	t.Parallel()
+	const day = -24 * hour
+	busy := sampled("up node=a", longAgo, 9*hour, minute, func(at time.Duration) float64 {
+		return min(downBetween(day+2*hour, day+150*minute)(at), downBetween(day+10*hour, day+12*hour)(at), downBetween(-hour, hour)(at),
+			max(downBetween(day+16*hour, day+17*hour)(at), 0.9))
+	})
+	store := storeWith(t, without(busy, day+11*hour, day+11*hour+15*minute),
+		without(sampled("up node=gap", longAgo, 9*hour, minute, alwaysUp), day+5*hour+20*minute, day+5*hour+36*minute))
+	daily := nodesGroup(`sum by (node) (sum_over_time(up{node="a"}[1d])) / 1440`)
+	daily.Header, daily.IsShortenable = "Daily", false
+	at := midnight().Add(day + 2*hour).Unix()
+	r := newReplica(t, store, nodesGroup(upQuery), daily).with(work(t, day+9*hour, day+11*hour, "", "a"), notices.Notice{
+		ID: "n", Title: "<Errors>", Affects: []notices.Target{{Group: "Nodes", Name: "a"}}, Updates: []notices.Update{{At: at + 300}, {At: at + 2400, Status: notices.Resolved}},
+	}).roundAt(2 * hour)
+
+	page := func(row string, days int) string {
+		return r.part("/row?"+row+"&day="+date(days), `<p class="lead">`, "</section>")
+	}
+	const ticks = " 00:00 06:00 12:00 18:00 24:00 "
+	expect(t, words(page("group=Nodes&name=a", -1)), "85.89%, down 3 h 21 min, with 1 h planned"+ticks+"Up | Partly down | Down | No data | Maintenance | Incident | "+
+		"Outage down 02:00 to 02:30 UTC lasted 30 min 30 min downtime | <Errors> incident 02:05 to 02:40 UTC Resolved | Upgrade maintenance 09:00 to 11:00 UTC Completed | "+
+		"Outage down 10:00 to 12:00 UTC lasted 2 h 1 h 45 min downtime 1 h planned | No data neither up nor down 11:00 to 11:15 UTC lasted 15 min | "+
+		"Outage partly down 16:00 to 17:00 UTC lasted 1 h 6 min downtime | Outage down 23:00 to "+midnight().Format("2 Jan")+" 01:00 UTC lasted 2 h 1 h downtime this day |")
+	expect(t, join(regexp.MustCompile(`"severe" x="(\d+)" width="(\d+)"`).FindAllStringSubmatch(page("group=Nodes&name=a", -1), -1), func(m []string) string { return m[1] + "+" + m[2] }),
+		"1380+60; 600+60; 675+45; 120+30")
+	// This gap lies between two full hours.
+	expect(t, words(page("group=Nodes&name=gap", -1)), "100%"+ticks+"Up | No data | No data neither up nor down 05:20 to 05:36 UTC lasted 16 min | "+
+		"No outage was recorded. A gap in the data of under 16 min may not show.")
+	expect(t, words(page("group=Nodes&name=gap", 0)), "So far: 100%"+ticks+"Up | No outage was recorded. A gap in the data of under 16 min may not show.")
+	expect(t, words(page("group=Daily&name=a", -1)), "85.00%, down about 3 h 36 min Only the day's figure is known for this row, and not its hours.")
+	expect(t, strings.Count(string(r.get("/api/outages?group=Nodes&name=a")), "start"), 4)
+	expect(t, string(r.get("/api/outages?group=Nodes&name=gap")), `{"truncated":false,"outages":[]}`)
+}
+
+func TestEachAmberDayLeadsToItsOutage(t *testing.T) {
+	t.Parallel()
+	var fleet []testbed.Series
+	for n := range 40 {
+		fleet = append(fleet, sampled(fmt.Sprint("up node=", n), longAgo, 0, minute, func(at time.Duration) float64 {
+			from := time.Duration(n+1) * 10 * minute
+			return downBetween(from, from+5*minute)((at + 48*hour) % (12 * hour))
+		}))
+	}
+	r := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery)).roundAt(0)
+	amber := linksIn(string(r.get("/")), ` class="low`)
+	expect(t, len(amber), 2*(40+1))
+	for _, link := range amber {
+		var n int
+		if _, err := fmt.Sscanf(link, "row?group=Nodes&name=%d", &n); err != nil {
+			expect(t, len(linksIn(r.part("/"+link, "<ul>", "</ul>"), "><bdi>")), 40) // from the mean of the group
+		} else if want := midnight().Add(time.Duration(n+1)*10*minute).Format("15:04") + " to "; !strings.Contains(r.part("/"+link, `id="day"`, "</section>"), want) {
+			t.Errorf("%s lacks %s", link, want)
+		}
+	}
+}
+
+func TestWhatCannotBeAnsweredSaysWhy(t *testing.T) {
+	t.Parallel()
+	r := newReplica(t, storeWith(t, sampled("up node=a", longAgo, 9*hour, minute, alwaysUp)), nodesGroup(upQuery))
+	answer := func(path, accept string) string {
+		reply, request := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil)
+		request.Header.Set("Accept", accept)
+		r.ServeHTTP(reply, request)
+		return fmt.Sprint(reply.Code, " ", reply.Header().Get("Content-Type"))
+	}
+	for _, path := range []string{"/row?group=Nodes&name=a", "/api/outages?group=Nodes&name=a", "/api/report", "/report.csv"} {
+		expect(t, answer(path, "*/*"), "503 application/json")
+	}
+	expect(t, answer("/?q=a", "*/*"), "200 "+web.HTML)
+	r.roundAt(hour)
+	for path, code := range map[string]string{
+		"/row": "404", "/row?group=Nodes": "404", "/row?group=Nodes&name=b": "404", "/api/outages?name=a": "404", "/day?group=Other&day=" + date(0): "404",
+		"/row?group=Nodes&name=a&day=" + date(-3): "404", "/row?group=Nodes&name=a&day=" + date(1): "404", "/row?group=Nodes&name=a&day=today": "400", "/day?group=Nodes": "400",
+		"/api/report?month=2020-01": "404", "/report.csv?month=2999-01": "404", "/api/report?month=2026-13": "400",
+	} {
+		expect(t, path+" "+answer(path, "text/html;q=0, */*"), path+" "+code+" application/json")
+		expect(t, path+" "+answer(path, "text/html,*/*;q=0.8"), path+" "+code+" "+web.HTML)
+	}
+}
+
+func TestRenderingOnRequestTakesAQuarterOfTheTimeAndTurnsAwayACrowd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var rendered, refused atomic.Int32
+		gate := newThrottle()
+		for range 200 {
+			go func() {
+				err := gate.run(context.Background(), func() error { rendered.Add(1); time.Sleep(240 * time.Millisecond); panic("bug") })
+				if errors.Is(err, errBusy) {
+					refused.Add(1)
+				}
+			}()
+		}
+		pass(0)
+		expect(t, [2]int32{rendered.Load(), refused.Load()}, [2]int32{1, 200 - maxWaiting})
+		pass(time.Minute)
+		expect(t, [2]int32{rendered.Load(), refused.Load()}, [2]int32{11, 189}) // one in each 960 ms, for as long as they wait
+		must(t, gate.run(t.Context(), func() error { return nil }))
+	})
+}
+
+func TestTheCacheIsBoundedInBytesAndInEntries(t *testing.T) {
+	cache, large, small := newResponseCache(), web.NewResponse(web.HTML, make([]byte, 1<<20)), web.NewResponse(web.HTML, nil)
+	for n := range 100 {
+		cache.add(request{search: fmt.Sprint(n)}, large)
+	}
+	expect(t, cache.Len(), maxCacheMiB-1)
+	for n := range 2000 {
+		cache.add(request{name: fmt.Sprint(n)}, small)
+	}
+	expect(t, [2]int{cache.Len(), cache.bytes}, [2]int{maxCached, maxCached * small.Size()})
+}
+
+func TestAtMostAThousandRowsHaveMetrics(t *testing.T) {
+	t.Parallel()
+	fleet := []testbed.Series{
+		sampled("probe node=api", -hour+30*second, hour, minute, downBetween(0, 10*minute)), sampled("probe node=gone", longAgo, -40*hour, minute, alwaysUp),
+		sampled("up node=z", 30*second, hour, minute, downBetween(30*minute, 2*hour)),
+	}
+	for n := range 1100 {
+		fleet = append(fleet, sampled(fmt.Sprint("up node=", n), 50*minute, 2*hour, 5*minute, alwaysUp))
+	}
+	r := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery), groupWith("Services", "probe", status.Display{Rows: []status.Listing{{Name: "never"}}})).roundAt(hour)
+	families, err := r.opts.Registerer.(prometheus.Gatherer).Gather()
+	must(t, err)
+	got, counts := map[string]float64{}, map[string]int{}
+	for _, family := range families {
+		for _, metric := range family.GetMetric() {
+			name := strings.TrimPrefix(family.GetName(), "cluster_health_")
+			counts[name]++
+			for _, label := range metric.GetLabel() {
+				name += " " + label.GetValue()
+			}
+			got[name] = metric.GetGauge().GetValue()
+		}
+	}
+	expect(t, [3]int{counts["row_state"], counts["row_budget_seconds"], counts["row_budget_left_seconds"]}, [3]int{5000, 1000, 999})
+	for name, want := range map[string]float64{
+		"row_state Nodes z down": 1, "row_state Services never unknown": 1, "row_state Services api operational": 1, "rows_without_metrics": 103,
+		"row_availability_ratio Nodes z": 0.5, "row_month_availability_ratio Nodes z": 0.5, "row_budget_left_seconds Services api": got["row_budget_seconds Services api"] - 600,
+	} {
+		expect(t, fmt.Sprint(name, got[name]), fmt.Sprint(name, want))
+	}
+}

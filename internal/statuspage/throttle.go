@@ -1,0 +1,68 @@
+package statuspage
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/cluster-health/cluster-health/internal/panics"
+	"github.com/cluster-health/cluster-health/internal/web"
+)
+
+// These bound what readers can make the service spend, so that they cannot slow /health.
+const (
+	// restFactor is how many times as long as a rendering the pause after it is. So rendering takes at most a quarter of one core.
+	restFactor             = 3
+	maxWaiting, maxWait    = 128, 10 * time.Second
+	maxCached, maxCacheMiB = 1024, 16
+)
+
+var errBusy = errors.New("too many requests are waiting to be rendered")
+
+// throttle lets requests render one at a time, in order of arrival.
+type throttle struct{ queue, turn slots }
+
+func newThrottle() throttle { return throttle{queue: make(slots, maxWaiting), turn: make(slots, 1)} }
+
+// run calls render in its turn. It returns errBusy if too many are waiting, or if the turn does not come in time.
+func (t throttle) run(ctx context.Context, render func() error) error {
+	select {
+	case t.queue <- struct{}{}:
+		defer func() { <-t.queue }()
+	default:
+		return errBusy
+	}
+	select {
+	case t.turn <- struct{}{}:
+	case <-time.After(maxWait):
+		return errBusy
+	case <-ctx.Done():
+		return errBusy
+	}
+	began := time.Now()
+	err := panics.Catch(render)
+	time.AfterFunc(restFactor*time.Since(began), func() { <-t.turn })
+	return err
+}
+
+// responseCache holds the documents that were asked for most recently. It is dropped with the page that they are of.
+type responseCache struct {
+	*lru.Cache[request, *web.Response]
+	bytes int // is changed only in the throttle's turn
+}
+
+func newResponseCache() *responseCache {
+	c := &responseCache{}
+	c.Cache, _ = lru.NewWithEvict(maxCached, func(_ request, r *web.Response) { c.bytes -= r.Size() }) // fails only for a size below 1
+	return c
+}
+
+// add keeps a new response, even one that is over the limit by itself, since that is the most costly to render again.
+func (c *responseCache) add(key request, response *web.Response) {
+	c.Add(key, response)
+	for c.bytes += response.Size(); c.bytes > maxCacheMiB<<20 && c.Len() > 1; {
+		c.RemoveOldest()
+	}
+}

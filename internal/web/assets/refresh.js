@@ -1,0 +1,57 @@
+// Keeps the page up to date, and takes back its claims when that fails.
+
+/** The text of the response that the page shows, or "" if the page has been changed since. */
+let shown = "";
+
+/** @param {Document} fresh */
+function replaceContent(fresh) {
+  const restorers = [keepFolds(), keepFocus(), keepSelection(), keepScroll()];
+  for (const region of all("[data-live]")) region.replaceWith(fresh.getElementById(region.id) ?? region);
+  showLocalTimes();
+  dispatchEvent(new CustomEvent("refreshed", { detail: fresh }));
+  for (const restore of restorers) restore();
+}
+
+/**
+ * Shows or hides the warning. With it, whatever tells of the present gives way to its data-offline text.
+ * @param {boolean} isOffline
+ */
+function setOffline(isOffline) {
+  document.body.classList.toggle("offline", isOffline);
+  byId("offline").hidden = !isOffline;
+  if (!isOffline || byId("icon").hasAttribute("data-is-offline")) return;
+  for (const headline of all(".banner:not(.of-row) h2")) headline.textContent = "Current state unknown";
+  for (const claim of all("[data-offline]")) claim.textContent = claim.dataset.offline ?? "";
+  byId("icon").setAttribute("href", document.body.dataset.offlineIcon ?? "");
+  byId("icon").toggleAttribute("data-is-offline");
+  shown = "";
+}
+
+async function refresh() {
+  const address = () => location.origin + location.pathname + location.search;
+  const asked = address();
+  try {
+    const response = await fetch(asked, { cache: "no-cache", signal: AbortSignal.timeout(20_000) });
+    const text = await response.text();
+    if (asked !== address()) return; // The reader has typed on.
+    if (text !== shown) {
+      const fresh = new DOMParser().parseFromString(text, "text/html");
+      if (!response.ok || !fresh.getElementById("content")) throw new Error(`not the page, with HTTP ${response.status}`);
+      // Another version of the service has another style and script.
+      if (fresh.querySelector("style")?.textContent !== document.querySelector("style")?.textContent) return location.reload();
+      replaceContent(fresh);
+      shown = text;
+    }
+    setOffline(false);
+  } catch {
+    setOffline(true);
+  }
+}
+
+// A tab in the background refreshes too, since its icon is in sight. One that the browser has frozen cannot.
+setInterval(refresh, 1000 * Math.min(Number(document.body.dataset.refresh), 3600));
+document.addEventListener("freeze", () => setOffline(true));
+document.addEventListener("resume", refresh);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+addEventListener("offline", refresh);
+addEventListener("online", refresh);
