@@ -54,12 +54,13 @@ func (s site) render(overview *status.Overview) (*renderedPage, error) {
 	for _, group := range overview.Groups {
 		page.unlisted[group.Header] = group.HistoryAt.IsZero()
 	}
+	var packer web.Packer
 	for _, route := range s.routes(overview) {
 		page.documents[route.path] = nil
 		if !route.hasContent {
 			continue
 		}
-		response, err := web.WriteResponse(route.contentType, func(w io.Writer) error { return route.render(w, overview) })
+		response, err := packer.Pack(route.contentType, func(w io.Writer) error { return route.render(w, overview) })
 		if err != nil {
 			return nil, err
 		}

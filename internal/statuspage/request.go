@@ -65,14 +65,14 @@ func unavailable() refusal {
 }
 
 // answer renders a document, or returns a refusal.
-func (s site) answer(overview *status.Overview, wanted request) (*web.Response, error) {
+func (s site) answer(packer *web.Packer, overview *status.Overview, wanted request) (*web.Response, error) {
 	switch {
 	case wanted.path == frontPath:
-		return web.WriteResponse(web.HTML, func(w io.Writer) error { return s.Search(w, overview, wanted.search) })
+		return packer.Pack(web.HTML, func(w io.Writer) error { return s.Search(w, overview, wanted.search) })
 	case !overview.HasData():
 		return nil, unavailable()
 	case wanted.path == reportPath, wanted.path == reportCSVPath:
-		return answerReport(overview, wanted)
+		return answerReport(packer, overview, wanted)
 	}
 	group, row, err := findRow(overview, wanted)
 	if err != nil {
@@ -83,13 +83,13 @@ func (s site) answer(overview *status.Overview, wanted request) (*web.Response, 
 		if row != nil {
 			outages = row.Outages()
 		}
-		return web.WriteResponse(web.JSON, func(w io.Writer) error { return outagesJSON(w, outages) })
+		return packer.Pack(web.JSON, func(w io.Writer) error { return outagesJSON(w, outages) })
 	}
 	day, err := findDay(overview, wanted)
 	if err != nil {
 		return nil, err
 	}
-	return web.WriteResponse(web.HTML, func(w io.Writer) error {
+	return packer.Pack(web.HTML, func(w io.Writer) error {
 		if row == nil {
 			return s.GroupDay(w, overview, group, day)
 		}
@@ -129,7 +129,7 @@ func findDay(overview *status.Overview, wanted request) (int, error) {
 }
 
 // answerReport renders the report on a month. The default is last month, unless the history has only this one.
-func answerReport(overview *status.Overview, wanted request) (*web.Response, error) {
+func answerReport(packer *web.Packer, overview *status.Overview, wanted request) (*web.Response, error) {
 	months := pages.Months(overview)
 	month, err := sla.ParseMonth(wanted.month)
 	switch {
@@ -142,9 +142,9 @@ func answerReport(overview *status.Overview, wanted request) (*web.Response, err
 	}
 	report := sla.NewReport(overview, month)
 	if wanted.path == reportPath {
-		return web.WriteResponse(web.JSON, report.WriteJSON)
+		return packer.Pack(web.JSON, report.WriteJSON)
 	}
-	response, err := web.WriteResponse(web.CSV, report.WriteCSV)
+	response, err := packer.Pack(web.CSV, report.WriteCSV)
 	if err != nil {
 		return nil, err
 	}

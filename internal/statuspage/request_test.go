@@ -165,7 +165,7 @@ func TestWhatCannotBeAnsweredSaysWhy(t *testing.T) {
 	}
 }
 
-func TestRenderingOnRequestTakesAQuarterOfTheTimeAndTurnsAwayACrowd(t *testing.T) {
+func TestRenderingOnRequestTakesATenthOfTheTimeAndTurnsAwayACrowd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var rendered, refused atomic.Int32
 		gate := newThrottle()
@@ -180,7 +180,7 @@ func TestRenderingOnRequestTakesAQuarterOfTheTimeAndTurnsAwayACrowd(t *testing.T
 		pass(0)
 		expect(t, [2]int32{rendered.Load(), refused.Load()}, [2]int32{1, 200 - maxWaiting})
 		pass(time.Minute)
-		expect(t, [2]int32{rendered.Load(), refused.Load()}, [2]int32{11, 189}) // one in each 960 ms, for as long as they wait
+		expect(t, [2]int32{rendered.Load(), refused.Load()}, [2]int32{5, 195}) // one in each 2.4 s, for as long as they wait
 		must(t, gate.run(t.Context(), func() error { return nil }))
 	})
 }

@@ -71,7 +71,7 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, wanted 
 			if response, isCached = page.cache.Get(wanted); isCached {
 				return nil
 			}
-			if response, err = s.site.answer(page.overview, wanted); err == nil {
+			if response, err = s.site.answer(&s.packer, page.overview, wanted); err == nil {
 				page.cache.add(wanted, response)
 			}
 			return err

@@ -65,6 +65,7 @@ type Service struct {
 	edits     chan struct{} // holds one if the notices have changed, and Run has not heard of it yet
 
 	*publisher
+	packer         web.Packer // is used only in the throttle's turn
 	throttle       throttle
 	cors           web.CORS
 	securityPolicy []string      // the value of the Content-Security-Policy header

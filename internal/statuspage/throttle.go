@@ -13,8 +13,8 @@ import (
 
 // These bound what readers can make the service spend, so that they cannot slow /health.
 const (
-	// restFactor is how many times as long as a rendering the pause after it is. So rendering takes at most a quarter of one core.
-	restFactor             = 3
+	// restFactor is how many times as long as a rendering the pause after it is. So rendering takes at most a tenth of one core.
+	restFactor             = 9
 	maxWaiting, maxWait    = 128, 10 * time.Second
 	maxCached, maxCacheMiB = 1024, 16
 )

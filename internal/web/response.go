@@ -59,11 +59,19 @@ func compressed(contentType string, body []byte, level int) *Response {
 	return newResponse(contentType, buffer{parts: [][]byte{body}, size: len(body)}, gzipped, sum[:])
 }
 
-// WriteResponse prepares the body that write produces. One of over maxPlainBytes is only ever held in its gzip form,
+// Packer prepares one response after another. It keeps the tables of its compressor, which are larger than most bodies.
+// Its zero value is ready, and it is not safe for concurrent use.
+type Packer struct{ zipper *gzip.Writer }
+
+// Pack prepares the body that write produces. One of over maxPlainBytes is only ever held in its gzip form,
 // and is unpacked for each client that cannot take that.
-func WriteResponse(contentType string, write func(io.Writer) error) (*Response, error) {
+func (p *Packer) Pack(contentType string, write func(io.Writer) error) (*Response, error) {
+	if p.zipper == nil {
+		p.zipper = gzip.NewWriter(nil)
+	}
 	plain, gzipped := buffer{limit: maxPlainBytes}, buffer{}
-	zipper, hash := gzip.NewWriter(&gzipped), sha256.New()
+	zipper, hash := p.zipper, sha256.New()
+	zipper.Reset(&gzipped)
 	if err := errors.Join(write(io.MultiWriter(&plain, zipper, hash)), zipper.Close()); err != nil {
 		return nil, err
 	}

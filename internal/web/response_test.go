@@ -19,7 +19,7 @@ func TestAWrittenResponseIsServedLikeAWholeOne(t *testing.T) {
 	for _, size := range []int{0, 100, 3 * partBytes, maxPlainBytes + 1} {
 		body := largest[:size]
 		whole := NewResponse(JSON, body)
-		written, err := WriteResponse(JSON, func(w io.Writer) (err error) {
+		written, err := new(Packer).Pack(JSON, func(w io.Writer) (err error) {
 			for part := range slices.Chunk(body, 5000) {
 				_, err = w.Write(part)
 			}
