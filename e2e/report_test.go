@@ -68,7 +68,7 @@ func (m lastMonth) truth(name string, target float64, value func(int) float64, i
 	)
 	for minute := range m.length {
 		v := value(minute)
-		if math.IsNaN(v) {
+		if math.IsNaN(v) || v > 1 {
 			continue
 		}
 		isBad, loss := v < 0.99, 60*(1-v)
@@ -135,6 +135,7 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 		{"gaps", 0.999, during(tenth+610, tenth+640, none, during(tenth+1440, tenth+4*1440+5, none, during(900, 1000, 0.5, up)))},
 		{"late", 0.999, during(-9999, 19*1440+700, none, during(20*1440, 20*1440+20, 0, up))},
 		{"left", 0.999, during(tenth, math.MaxInt, none, during(tenth-30, tenth, 0, up))},
+		{"odd", 0.999, constant(5)},
 		{"planned", 0.999, during(tenth+120, tenth+240, 0, up)},
 		{"slight", 0.999, constant(0.9995)},
 	}
@@ -161,7 +162,7 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 	budget := strconv.Itoa(want.Rows[2].BudgetSecs)
 	expectEqual(t, lines[3], []string{"Nodes", "'=1+1", "'=1+1", "0.999", "1", "1", strconv.Itoa(60 * m.length), "0", "0", "0", budget, budget, "true", want.Month, "true"})
 	table := runReport(t, env).stdout
-	expectText(t, strings.Join(strings.Fields(table), " "), m.start.Format("January 2006 (UTC) Nodes MET"), "NO 99.99", " 99.995% -", "10 rows: 4 met the target, 5 missed it, 1 with no data.")
+	expectText(t, strings.Join(strings.Fields(table), " "), m.start.Format("January 2006 (UTC) Nodes MET"), "NO 99.99", " 99.995% -", "11 rows: 4 met the target, 5 missed it, 2 with no data.")
 	thisMonth := m.at(m.length).Format("2006-01")
 	expectText(t, runReport(t, env, "--month="+thisMonth).stdout, "Not complete: the month is not over.")
 
@@ -174,6 +175,8 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 	expectEqual(t, awaitJSON[apiReport](s, "/api/report?month="+thisMonth, nil).Complete, false)
 	expectText(t, s.text("/"), `href="report.csv?month=`+want.Month, `href="api/report?month=`+thisMonth)
 	expectText(t, s.text("/row?group=Nodes&name=late"), "Target missed</b>", m.start.Format("January 2006"))
+	expectText(t, s.text("/row?group=Nodes&name=slight"), "Spent: 2")
+	expectText(t, s.text("/row?group=Nodes&name=odd&day="+m.start.Format(time.DateOnly)), "says neither up nor down")
 	expectText(t, s.text("/row?group=Nodes&name=flapping&day="+m.start.Format(time.DateOnly)), "Many outages", "1 h 36 min")
 
 	// This history begins on the 10th.
@@ -190,10 +193,15 @@ func TestAMonthOfWhichTheStoreKeepsAPartIsNotComplete(t *testing.T) {
 		env := []string{"METRICS_URL=" + url, groups("Nodes", nodeQuery)}
 		return readReport(t, runReport(t, env, "--json")), runReport(t, env).stdout
 	}
-	for first, want := range map[int]string{600: "the data begins during 1 ", 14*1440 + 600: "the data begins on 15 "} {
+	for first, want := range map[int]string{600: "the data begins on 1 ", 14*1440 + 600: "the data begins on 15 "} {
 		got, table := reportFrom(storeWith(t, m.series("a", during(-9999, first, math.NaN(), constant(1)))).URL)
 		expectEqual(t, []any{got.Complete, got.Rows[0].ObservedSecs}, []any{false, 60 * (m.length - first)})
 		expectText(t, table, "Not complete: "+want)
+	}
+
+	for minutes, want := range map[int]bool{1439: true, 1440: false} {
+		got, table := reportFrom(storeWith(t, m.series("a", during(2000, 2000+minutes, math.NaN(), constant(1)))).URL)
+		expectEqual(t, []bool{got.Complete, !strings.Contains(table, "there is no data from 2 ")}, []bool{want, want})
 	}
 
 	// Mimir moves the start of a query up to its retention.

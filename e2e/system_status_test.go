@@ -199,6 +199,12 @@ func TestSystemThePageFiltersAndRefreshesInPlace(t *testing.T) {
 	b.await(`document.querySelector("#more-0") && !document.querySelector("#matches").textContent`)
 	expectEqual(t, evaluate[[]string](b, shownNames), nil)
 
+	b.click("[href='#reports']")
+	b.do(chromedp.SendKeys(chromedp.CSS("#filter"), "node-60"))
+	b.await(shownNames + `.join() === "node-60"`)
+	evaluate[bool](b, `history.back(), true`)
+	b.await(`document.querySelector("#more-0") && !document.querySelector("#filter").value`)
+
 	// A row appears above the reader, who has unfolded the group, scrolled down, and has a bar in focus.
 	const bar = `document.querySelector("[href$=node-40]").closest("li").querySelectorAll(".days a")[7]`
 	evaluate[bool](b, `document.querySelector("summary").click(), `+bar+`.focus(), true`)
@@ -273,6 +279,13 @@ func TestSystemThePageOnEveryStore(t *testing.T) {
 			}
 			start, end := l.at(yesterday-18), l.at(yesterday+19)
 			expectEqual(t, s.outages(), apiOutages{false, []apiOutage{{"Named", "a", start, &end, 2220, nil, 0}, {"Ratio", "a", start, &end, 2220, nil, 0}}})
+
+			month, downtime := end.Format("2006-01"), 2220
+			if start.Month() != end.Month() {
+				downtime = 19 * 60
+			}
+			row := readReport(t, runReport(t, []string{"METRICS_URL=" + url, groups(all...)}, "--json", "--month", month)).Rows[0]
+			expectEqual(t, []int{*row.Outages, *row.DowntimeSecs, row.BudgetSecs - *row.BudgetLeftSecs}, []int{1, downtime, downtime})
 		})
 	}
 }

@@ -49,7 +49,7 @@ Settings, from the environment:
 %s
 bash drops GROUPS=... and export GROUPS=...; type env GROUPS='...' cluster-health-api.
 init needs only METRICS_URL. check needs that and the groups, and fails if /health would answer 503.
-report needs what check needs, and leaves out the maintenance in NOTICES_FILE.
+report needs what check needs, and reads NOTICES_FILE, whose maintenance does not count as downtime.
 show draws in colour on a terminal, unless NO_COLOR is set.
 Exit codes: 0 success, 1 failure, 2 bad settings or arguments.
 nodes exits as a monitoring plugin does: 0 fine, 1 warning, 2 critical, 3 misconfigured or unreachable.

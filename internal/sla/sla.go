@@ -3,16 +3,11 @@
 package sla
 
 import (
-	"cmp"
 	"slices"
-	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/history"
 	"github.com/cluster-health/cluster-health/internal/status"
 )
-
-const daySecs = int64(history.Day / time.Second)
 
 // Report is the figures of one month.
 type Report struct {
@@ -42,13 +37,13 @@ type Row struct {
 // NewReport returns the report on a month. It has the listed rows of each group, and then by name those with data in that month.
 // So it is the same whichever other days the overview has.
 func NewReport(overview *status.Overview, month Month) Report {
-	report := Report{Month: month, Caveat: Caveat(overview, month)}
+	report := Report{Month: month, Caveat: Caveat(overview, overview.Groups, month)}
 	for _, group := range overview.Groups {
 		var others []Row
 		for _, row := range group.Rows {
 			if figures := NewRow(group, row, month); group.Listings.Has(row.Name) {
 				report.Rows = append(report.Rows, figures)
-			} else if figures.RawAvailability != nil {
+			} else if figures.RawAvailability != nil || row.HasValueIn(month.Period) {
 				others = append(others, figures)
 			}
 		}
@@ -68,51 +63,16 @@ func NewRow(group status.Group, row status.Row, month Month) Row {
 	if totals.Raw.ObservedSecs == 0 {
 		return figures
 	}
-	if figures.RawAvailability = new(totals.Raw.Value()); figures.ObservedSecs > 0 {
+	figures.RawAvailability = new(totals.Raw.Value())
+	if figures.ObservedSecs > 0 {
 		availability := totals.Availability.Value()
 		figures.Availability, figures.Met = &availability, new(status.StateOf(availability, row.Target) == status.Operational)
 		figures.BudgetLeftSecs = new(format.Round(budget - totals.Availability.LostSecs()))
 	}
 	// A part of the month's outages would be taken for all of them.
-	if row.HasTimeline() && group.HasFetched(month.Period) {
+	if row.HasTimeline() && group.HasRead(month.Period) {
 		figures.DowntimeSecs, figures.PlannedSecs = new(format.Round(totals.Downtime)), new(format.Round(totals.Planned))
 		figures.Outages = new(int64(totals.Outages))
 	}
 	return figures
-}
-
-// Caveat returns Report.Caveat.
-func Caveat(overview *status.Overview, month Month) string {
-	if overview.GeneratedAt.Unix() >= month.To {
-		return Uncovered(overview, month)
-	}
-	return cmp.Or(Uncovered(overview, month), "the month is not over")
-}
-
-// Uncovered says in a phrase which part of a month so far is missing, or returns "".
-// A row that joins late or has a gap leaves the month covered, as long as some other row has data.
-func Uncovered(overview *status.Overview, month Month) string {
-	anyGroup := func(holds func(status.Group) bool) bool { return slices.ContainsFunc(overview.Groups, holds) }
-	if anyGroup(func(g status.Group) bool { return !g.HasFetched(month.Period) }) {
-		return "some of the month has not been fetched"
-	}
-	var empty []int64
-	end := min(month.To, overview.Grid.End())
-	for day := month.From; day < end; day += daySecs {
-		if day < overview.Grid.Start || !anyGroup(func(g status.Group) bool { return g.HasDataOn(day) }) {
-			empty = append(empty, day)
-		}
-	}
-	switch days := int64(len(empty)); {
-	case days == 0 && month.From < end && !anyGroup(func(g status.Group) bool { return g.HasDataAt(month.From) }):
-		return "the data begins during " + format.Date(month.From)
-	case days == 0:
-		return ""
-	case days*daySecs == month.Secs():
-		return "there is no data for this month"
-	case empty[days-1] == month.From+(days-1)*daySecs:
-		return "the data begins on " + format.Date(month.From+days*daySecs)
-	default:
-		return "there is no data on " + format.Count(len(empty), "day") + ", from " + format.Date(empty[0])
-	}
 }

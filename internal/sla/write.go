@@ -2,6 +2,7 @@ package sla
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -63,13 +64,14 @@ func asText(text string) string {
 func (r Report) WriteTable(w io.Writer) error {
 	buffer := bufio.NewWriter(w)
 	out := tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0)
-	if fmt.Fprintln(out, r.Month.Name(), "(UTC)"); r.Caveat != "" {
+	fmt.Fprintln(out, r.Month.Name(), "(UTC)")
+	if r.Caveat != "" {
 		fmt.Fprintf(out, "Not complete: %s. The figures are for the time with data.\n", r.Caveat)
 	}
 	counts := map[string]int{}
 	for i, row := range r.Rows {
 		if i == 0 || row.Group != r.Rows[i-1].Group {
-			fmt.Fprintf(out, "\n%s\n  MET\tAVAILABILITY\tTARGET\tBUDGET LEFT\tDOWNTIME\tPLANNED\tOUTAGES\tOBSERVED\tROW\n", safetext.Printable(row.Group))
+			fmt.Fprintf(out, "\n%s\n  MET\tAVAILABILITY\tTARGET\tBUDGET LEFT\tDOWNTIME\tPLANNED\tOUTAGES\tOBSERVED\tROW\n", safetext.Printable(cmp.Or(row.Group, "Availability")))
 		}
 		met := cell(row.Met, func(met bool) string { return map[bool]string{true: "yes", false: "NO"}[met] }, "-")
 		counts[met]++

@@ -33,6 +33,16 @@ func (r Row) Totals(p timeline.Period) (totals Totals) {
 	return totals
 }
 
+// HasValueIn reports whether the row has any value for some whole days, even one that is out of range.
+func (r Row) HasValueIn(p timeline.Period) bool {
+	for start := p.From; start < p.To; start += daySecs {
+		if !math.IsNaN(r.view.value(&r.facts, start)) {
+			return true
+		}
+	}
+	return false
+}
+
 // Timeline returns what is known of the row's minutes.
 func (r Row) Timeline() timeline.Timeline { return r.facts.timeline }
 
@@ -77,29 +87,42 @@ func (g Group) ReadUntil() int64 { return g.view.latest.To }
 // It must span two checks, since some stores count the one at midnight for both days.
 func (g Group) ShortestGap() int64 { return 2*g.view.checkSecs + g.view.settings.LongestInterval() }
 
-// HasFetched reports whether the store has answered for a period of whole days, as far as that is over.
+// HasRead reports whether the store has answered for a period of whole days, up to the latest round that succeeded.
 // It says nothing of the time before the history.
+func (g Group) HasRead(p timeline.Period) bool {
+	return g.view != nil && !g.HistoryAt.IsZero() &&
+		!slices.ContainsFunc(g.view.unreadParts, func(part timeline.Period) bool { return part.Intersect(p).Secs() > 0 })
+}
+
+// HasFetched is HasRead for all of the period that has passed.
 func (g Group) HasFetched(p timeline.Period) bool {
-	v := g.view
-	if v == nil || v.historyAt.IsZero() || slices.ContainsFunc(v.unreadParts, func(part timeline.Period) bool { return part.Intersect(p).Secs() > 0 }) {
+	switch v := g.view; {
+	case !g.HasRead(p):
 		return false
-	}
-	if g.HistoryOnly {
+	case g.HistoryOnly:
 		return v.grid.End() >= min(p.To, v.now-v.now%daySecs)
+	default:
+		return v.latest.To >= p.To || v.hasStates
 	}
-	return v.latest.To >= p.To || v.hasStates
 }
 
-// HasDataOn reports whether any of the group's rows has a value for the day of the grid that begins at start.
-func (g Group) HasDataOn(start int64) bool {
-	counts, day := g.view.rowsByDay(), int((start-g.view.grid.Start)/daySecs)
-	return day >= 0 && day < len(counts) && counts[day] > 0
-}
-
-// HasDataAt reports whether any of the group's rows has data in the first hour of a day, or that day's value and no more to tell by.
-func (g Group) HasDataAt(midnight int64) bool {
-	return slices.ContainsFunc(g.Rows, func(r Row) bool {
-		observed, _ := r.facts.timeline.Totals(timeline.Period{From: midnight, To: midnight + 3600})
-		return observed > 0 || !r.HasTimeline() && !math.IsNaN(g.view.value(&r.facts, midnight))
-	})
+// timeWithData returns the time in which any of some rows had data. A row with no timeline has it for the whole of each day with a value.
+func (v *view) timeWithData(rows []Row) timeline.Periods {
+	var all []timeline.Period
+	hasValue := make([]bool, v.grid.Days)
+	for _, row := range rows {
+		if row.HasTimeline() {
+			all = append(all, row.facts.timeline.WithData(timeline.Period{To: v.now})...)
+			continue
+		}
+		for day := range row.facts.values.WithData() {
+			hasValue[day] = true
+		}
+	}
+	for day, has := range hasValue {
+		if start := v.grid.Start + int64(day)*daySecs; has {
+			all = append(all, timeline.Period{From: start, To: start + daySecs})
+		}
+	}
+	return timeline.Union(all)
 }

@@ -67,6 +67,7 @@ type Group struct {
 	LacksStates bool      // its states could not be fetched, or not in time
 	Rows        []Row
 	Summary     Summary
+	WithData    timeline.Periods // the time in which any row had data
 	Outages     Outages
 	// Reports is the outages that subscribers hear of. Many that began together are one.
 	Reports Outages

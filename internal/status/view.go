@@ -4,7 +4,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/history"
@@ -19,7 +18,6 @@ type view struct {
 	checkSecs   int64             // see Record.CheckInterval
 	hasStates   bool              // the latest round has succeeded, and not too long ago
 	unreadParts []timeline.Period // of the shown days and today
-	rowsByDay   func() []int      // how many rows have data on each day of the record's grid
 	outages     Outages           // of the rows that have been worked out
 }
 
@@ -28,7 +26,6 @@ func (r *Record) Group(grid history.Grid, now time.Time) Group {
 	frozen := *r
 	frozen.days = maps.Clone(r.days)
 	v := &view{Record: &frozen, shown: grid, now: now.Unix(), checkSecs: r.CheckInterval(), hasStates: now.Before(r.StatesExpire())}
-	v.rowsByDay = sync.OnceValue(history.Group{Rows: r.history}.RowsByDay)
 	for start := grid.Start; start <= max(grid.End(), r.recentFrom) && !r.settings.HistoryOnly; start += daySecs {
 		if part := r.unread(start); part.Secs() > 0 {
 			v.unreadParts = append(v.unreadParts, part)
@@ -44,7 +41,7 @@ func (r *Record) Group(grid history.Grid, now time.Time) Group {
 	v.outages.Incomplete = v.mayLackOutages()
 	group := r.EmptyGroup()
 	group.Stale, group.HistoryAt, group.LacksStates = r.isStale, r.historyAt, r.hasFailed || r.latest.To != 0 && !v.hasStates
-	group.Rows, group.Summary, group.view = rows, summary, v
+	group.Rows, group.Summary, group.WithData, group.view = rows, summary, v.timeWithData(rows), v
 	group.Outages, group.Reports = v.outages.Limit(MaxOutages), v.outages.reports(r.settings.Window).Limit(MaxOutages)
 	frozen.rows, frozen.history, v.outages = nil, nil, Outages{} // The record goes on changing its rows, and each Row has a copy.
 	return group

@@ -33,7 +33,7 @@ func newRowCollector(current *atomic.Pointer[renderedPage]) rowCollector {
 		budget:            describe("row_budget_seconds", "A row's error budget for this calendar month (UTC).", "group", "name"),
 		left:              describe("row_budget_left_seconds", "What is left of a row's error budget; negative when it is overspent.", "group", "name"),
 		covered:           describe("month_covered", "1 if the figures for this month are of all of it so far, and otherwise 0."),
-		leftOut:           describe("rows_without_metrics", "Live rows that have no metrics of their own, because there are too many."),
+		leftOut:           describe("rows_without_metrics", "Live rows that have no metrics of their own, because there are too many or they share a name."),
 	}
 }
 
@@ -65,13 +65,14 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 			}
 			gauge(c.availability, row.Availability.Value(), group.Header, row.Name)
 			figures := sla.NewRow(group, *row, month)
-			if gauge(c.budget, float64(figures.BudgetSecs), group.Header, row.Name); figures.Availability != nil {
+			gauge(c.budget, float64(figures.BudgetSecs), group.Header, row.Name)
+			if figures.Availability != nil {
 				gauge(c.monthAvailability, *figures.Availability, group.Header, row.Name)
 				gauge(c.left, float64(*figures.BudgetLeftSecs), group.Header, row.Name)
 			}
 		}
 	}
-	gauge(c.covered, oneIf[sla.Uncovered(overview, month) == ""])
+	gauge(c.covered, oneIf[sla.Uncovered(overview, overview.Groups, month) == ""])
 	gauge(c.leftOut, float64(leftOut))
 }
 

@@ -32,7 +32,8 @@ func isAlwaysOnRequest(path string) bool {
 
 // readRequest returns what an address asks for, unless that is rendered in advance.
 func readRequest(address *url.URL) (wanted request, isOnRequest bool) {
-	if wanted.path = address.Path; address.RawQuery == "" {
+	wanted.path = address.Path
+	if address.RawQuery == "" {
 		return wanted, isAlwaysOnRequest(wanted.path)
 	}
 	switch query := address.Query(); wanted.path {
@@ -83,6 +84,8 @@ func (s site) answer(packer *web.Packer, overview *status.Overview, wanted reque
 		if row != nil {
 			outages = row.Outages()
 		}
+		// An empty list must not pass for a clean record where outages cannot be known.
+		outages.Incomplete = outages.Incomplete || group.HistoryOnly || row != nil && !row.HasTimeline()
 		return packer.Pack(web.JSON, func(w io.Writer) error { return outagesJSON(w, outages) })
 	}
 	day, err := findDay(overview, wanted)

@@ -117,6 +117,14 @@ func TestADayShowsItsOutagesGapsMaintenanceAndNotices(t *testing.T) {
 	expect(t, words(page("group=Daily&name=a", -1)), "85.00%, down about 3 h 36 min Only the day's figure is known for this row, and not its hours.")
 	expect(t, strings.Count(string(r.get("/api/outages?group=Nodes&name=a")), "start"), 4)
 	expect(t, string(r.get("/api/outages?group=Nodes&name=gap")), `{"truncated":false,"outages":[]}`)
+	expect(t, string(r.get("/api/outages?group=Daily&name=a")), `{"truncated":true,"outages":[]}`)
+
+	// A failure takes nothing away that was known, and does not touch another group.
+	r.reject = "up[1m]"
+	r.roundAt(2*hour + minute)
+	expect(t, strings.HasPrefix(words(page("group=Nodes&name=a", 0)), "So far: no percentage, down 1 h"), true)
+	expect(t, strings.Contains(r.part("/row?group=Nodes&name=a", `id="month-`, "</section>"), "<dt>Downtime"), true)
+	expect(t, strings.Contains(string(r.get("/row?group=Daily&name=a")), "not been fetched"), false)
 }
 
 func TestEachAmberDayLeadsToItsOutage(t *testing.T) {

@@ -68,6 +68,9 @@ func (d days) rowBars(row *status.Row) []bar {
 func (d days) rowBar(row *status.Row, day int, value float64) bar {
 	b, planned := d.bar(day, value, row.Planned, row.Target)
 	_, downtime := row.Timeline().Totals(d.period(day))
+	if downtime > 0 && math.IsNaN(value) {
+		b.Summary = "no percentage"
+	}
 	switch down := format.Round(downtime); {
 	case down > 0 && down == planned:
 		b.Summary += ", down " + format.Duration(down) + " as planned"

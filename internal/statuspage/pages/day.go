@@ -21,7 +21,8 @@ type dayHeader struct {
 
 func newDayHeader(d days, day int, page string) dayHeader {
 	header := dayHeader{Period: d.period(day), IsToday: day == d.Days}
-	if header.Name = inUTC(header.From, "Monday, 2 January 2006"); day > 0 {
+	header.Name = inUTC(header.From, "Monday, 2 January 2006")
+	if day > 0 {
 		header.Previous = page + "&day=" + d.Dates[day-1]
 	}
 	if day < d.Days {
@@ -38,6 +39,7 @@ type dayView struct {
 	Announced                         []segment
 	Events                            []event // in order of their starts
 	IsFetched, HasSamples, HasOutages bool
+	HasHours                          bool // the row has a timeline, and that means something on this day
 	HasSlightErrors                   bool // its value is under 1, with or without an outage
 	ShortestGap                       int64
 }
@@ -59,7 +61,10 @@ type event struct {
 
 func newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
 	view := &dayView{dayHeader: newDayHeader(page.Days, day, page.Row.Page), Summary: b.Summary, ShortestGap: page.Group.ShortestGap()}
-	if view.IsFetched = page.Group.HasFetched(view.Period); page.Facts.HasTimeline() {
+	_, downtime := page.Facts.Timeline().Totals(view.Period)
+	view.IsFetched = page.Group.HasFetched(view.Period)
+	view.HasHours = page.Facts.HasTimeline() && (downtime > 0 || !status.IsOdd(page.Facts.Value(day)))
+	if view.HasHours {
 		view.addSamples(page.Facts, page.Group.ReadUntil())
 		for _, outage := range page.Facts.Outages().List {
 			view.addOutage(page.Facts, outage)
@@ -103,7 +108,8 @@ func (v *dayView) addSamples(row *status.Row, until int64) {
 		v.add(part, event{Class: "summed", Title: "Many outages", Kind: "too many to keep their times", Figure: format.Duration(format.Round(downtime)), Captions: []string{"downtime"}})
 	}
 	for _, gap := range withData.Gaps(soFar) {
-		if v.Measured = append(v.Measured, v.segment("none", gap)); v.IsFetched {
+		v.Measured = append(v.Measured, v.segment("none", gap))
+		if v.IsFetched {
 			v.add(gap, event{Class: "none", Title: "No data", Kind: "neither up nor down", Lasted: "lasted " + format.Duration(gap.Secs())})
 		}
 	}

@@ -104,7 +104,7 @@ func (r Renderer) newFrontView(overview *status.Overview, posts noticesView) fro
 		view.HasHistoryOnly, view.TracksOutages = view.HasHistoryOnly || group.HistoryOnly, view.TracksOutages || !group.HistoryOnly
 	}
 	for _, month := range Months(overview) {
-		view.Months = append(view.Months, monthLink{month, sla.Caveat(overview, month)})
+		view.Months = append(view.Months, monthLink{month, sla.Caveat(overview, overview.Groups, month)})
 	}
 	return view
 }

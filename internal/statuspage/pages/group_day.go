@@ -50,7 +50,12 @@ func (r Renderer) GroupDay(w io.Writer, overview *status.Overview, group status.
 			page.WithData++
 		}
 	}
-	slices.SortStableFunc(all, func(a, b imperfect) int { return cmp.Compare(a.value, b.value) })
+	slices.SortStableFunc(all, func(a, b imperfect) int {
+		if order := cmp.Compare(a.value, b.value); order != 0 {
+			return order
+		}
+		return format.CompareNames(a.row.Name, b.row.Name)
+	})
 	for _, one := range all[:min(len(all), maxRowsOfADay)] {
 		page.Rows = append(page.Rows, rowOnDay{
 			bar: d.rowBar(one.row, day, one.value), Title: group.Listings.Title(one.row.Name), Link: dayLink(d.Grid, group.Header, one.row.Name, page.Day.From),

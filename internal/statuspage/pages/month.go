@@ -6,6 +6,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/sla"
+	"github.com/cluster-health/cluster-health/internal/status"
 )
 
 // monthView is a row's figures for a month, and its calendar.
@@ -16,6 +17,7 @@ type monthView struct {
 	Downtime, Planned string  // empty if there is nothing to say
 	Budget            string  // what is left of it, in words
 	PercentLeft       float64 // of the budget, from 0
+	Spent             string  // of the budget, if that differs from the downtime
 	Cells             []cell  // whole weeks, from Monday
 }
 
@@ -27,11 +29,12 @@ type cell struct {
 
 func newMonthView(page rowPage, month sla.Month, bars []bar) monthView {
 	view := monthView{
-		monthLink: monthLink{month, sla.Caveat(page.Overview, month)}, Figures: sla.NewRow(page.Group, *page.Facts, month),
+		monthLink: monthLink{month, sla.Caveat(page.Overview, []status.Group{page.Group}, month)}, Figures: sla.NewRow(page.Group, *page.Facts, month),
 		Class: "unknown", Verdict: "No data", Cells: calendar(month, page.Days.Start, bars),
 	}
 	if view.Figures.DowntimeSecs != nil {
-		if view.Downtime = "none"; *view.Figures.DowntimeSecs > 0 {
+		view.Downtime = "none"
+		if *view.Figures.DowntimeSecs > 0 {
 			view.Downtime = format.ExactDuration(*view.Figures.DowntimeSecs)
 		}
 		if planned := *view.Figures.PlannedSecs; planned > 0 {
@@ -41,7 +44,8 @@ func newMonthView(page rowPage, month sla.Month, bars []bar) monthView {
 	if view.Figures.Met == nil {
 		return view
 	}
-	if view.Class, view.Verdict = "met", "Target met"; !*view.Figures.Met {
+	view.Class, view.Verdict = "met", "Target met"
+	if !*view.Figures.Met {
 		view.Class, view.Verdict = "missed", "Target missed"
 	}
 	if page.Overview.GeneratedAt.Unix() < month.To {
@@ -49,7 +53,11 @@ func newMonthView(page rowPage, month sla.Month, bars []bar) monthView {
 	} else if view.Caveat != "" {
 		view.Verdict += " in the days known"
 	}
-	switch left, budget := *view.Figures.BudgetLeftSecs, view.Figures.BudgetSecs; {
+	left, budget := *view.Figures.BudgetLeftSecs, view.Figures.BudgetSecs
+	if downtime := view.Figures.DowntimeSecs; downtime != nil && max(budget-left-*downtime, *downtime-budget+left) >= 60 {
+		view.Spent = format.ExactDuration(budget - left)
+	}
+	switch {
 	case left < 0:
 		view.Budget = "Overspent by " + format.ExactDuration(-left)
 	case left == 0:

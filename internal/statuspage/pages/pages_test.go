@@ -55,18 +55,19 @@ func TestSearch(t *testing.T) {
 	}
 	groups := []status.Group{hosts, services}
 	for query, want := range map[string]string{
-		"web-1400":         "1: Frankfurt/web-1400",
-		"frankfurt  WEB-1": "612: Frankfurt/web-1 Frankfurt/web-1500",
-		"web-1 paris":      "1: Paris/web-1",
-		"web-1":            "613: Frankfurt/web-1 Paris/web-1",
-		"web-140":          "11: Frankfurt/web-140 Frankfurt/web-1401",
-		"down":             "2: Frankfurt/web-1500 Paris/https://cdn",
-		"downloads big":    "1: Paris/https://cdn",
-		"cdn":              "1: Paris/https://cdn",
-		"büro\xff":         "1: Paris/BÜRO",
-		"retired":          "1: Frankfurt/web-1400",
-		"operation":        "0:",
-		"paris frankfurt":  "0:",
+		"frankfurt operational": "1498: Frankfurt/web-1 Frankfurt/web-2",
+		"web-1400":              "1: Frankfurt/web-1400",
+		"frankfurt  WEB-1":      "612: Frankfurt/web-1 Frankfurt/web-1500",
+		"web-1 paris":           "1: Paris/web-1",
+		"web-1":                 "613: Frankfurt/web-1 Paris/web-1",
+		"web-140":               "11: Frankfurt/web-140 Frankfurt/web-1401",
+		"down":                  "2: Frankfurt/web-1500 Paris/https://cdn",
+		"downloads big":         "1: Paris/https://cdn",
+		"cdn":                   "1: Paris/https://cdn",
+		"büro\xff":              "1: Paris/BÜRO",
+		"retired":               "1: Frankfurt/web-1400",
+		"operation":             "0:",
+		"paris frankfurt":       "0:",
 	} {
 		best, count := search(groups, strings.Fields(strings.ToLower(CleanQuery(query))))
 		got := fmt.Sprint(count, ":")

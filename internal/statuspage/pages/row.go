@@ -44,7 +44,8 @@ func (r Renderer) Row(w io.Writer, overview *status.Overview, group status.Group
 		bars[day].IsChosen, page.Subject = true, page.Subject+", "+format.Date(page.Days.period(day).From)
 		posts = withDayFirst(posts, page.Days.period(day))
 	}
-	if page.noticesView = newNoticesView(overview, posts); day != NoDay {
+	page.noticesView = newNoticesView(overview, posts)
+	if day != NoDay {
 		page.Day = newDayView(page, bars[day], day, posts)
 	}
 	page.Row.addBars(bars, len(page.Row.Page)*len(bars) > maxLinkBytes)

@@ -3,6 +3,7 @@ package pages
 import (
 	"io"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
@@ -33,11 +34,13 @@ func CleanQuery(text string) string {
 func (r Renderer) Search(w io.Writer, overview *status.Overview, query string) error {
 	current := slices.DeleteFunc(slices.Clone(overview.Notices.Posts), func(p notices.Post) bool { return p.Current().Status.IsOver() })
 	view := r.newFrontView(overview, newNoticesView(overview, current))
-	if view.Search.Query = query; !overview.HasData() {
+	view.Search.Query = query
+	if !overview.HasData() {
 		return r.front.Execute(w, view)
 	}
 	best, count := search(overview.Groups, strings.Fields(strings.ToLower(query)))
-	if view.Search.Outcome = format.Number(count) + " matches"; count == 1 {
+	view.Search.Outcome = format.Number(count) + " matches"
+	if count == 1 {
 		view.Search.Outcome = "1 match"
 	} else if count > len(best) {
 		view.Search.Outcome += ", of which " + format.Number(len(best)) + " are shown"
@@ -96,14 +99,16 @@ func search(groups []status.Group, words []string) (best []match, count int) {
 			case row.Retired:
 				rank = retired
 			}
-			if count++; len(ranks[rank]) < maxMatchesShown {
-				ranks[rank] = append(ranks[rank], match{place, row})
-			}
+			count, ranks[rank] = count+1, keepFirst(ranks[rank], match{place, row})
 		}
 	}
-	for _, matches := range ranks {
-		slices.SortStableFunc(matches, func(a, b match) int { return format.CompareNames(a.row.Name, b.row.Name) })
-		best = append(best, matches[:min(len(matches), maxMatchesShown-len(best))]...)
-	}
-	return best, count
+	best = slices.Concat(ranks[:]...)
+	return best[:min(len(best), maxMatchesShown)], count
+}
+
+// keepFirst adds a match to a list that is in order of names, and cuts that to maxMatchesShown. Sorting all matches would cost far more.
+func keepFirst(list []match, next match) []match {
+	place := sort.Search(len(list), func(i int) bool { return format.CompareNames(next.row.Name, list[i].row.Name) < 0 })
+	list = slices.Insert(list, place, next)
+	return list[:min(len(list), maxMatchesShown)]
 }

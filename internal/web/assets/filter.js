@@ -1,5 +1,7 @@
 // Filters as the reader types, and keeps the words in the address.
 
+const queryInAddress = () => new URLSearchParams(location.search).get("q") ?? "";
+
 /** @param {HTMLInputElement} input */
 function putInAddress(input) {
   const address = new URL(location.href);
@@ -29,6 +31,11 @@ function filterOnServer(form, input) {
     event.preventDefault();
     find();
   });
+  addEventListener("popstate", () => {
+    if (input.value.trim() === queryInAddress()) return;
+    input.value = queryInAddress();
+    refresh();
+  });
   addEventListener("refreshed", (event) => {
     // The element itself stays, or a screen reader would not tell of the change.
     const outcome = event instanceof CustomEvent ? event.detail.getElementById("matches").textContent : "";
@@ -51,7 +58,7 @@ function filterInPlace(input) {
     byId("matches").textContent = words.length ? `${count} ${count === 1 ? "match" : "matches"}` : "";
   };
   byId("search").hidden = false;
-  input.value = new URLSearchParams(location.search).get("q") ?? "";
+  input.value = queryInAddress();
   apply();
   input.addEventListener("input", apply);
   input.addEventListener("change", () => putInAddress(input));

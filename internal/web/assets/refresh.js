@@ -36,6 +36,8 @@ async function refresh() {
     if (asked !== address()) return; // The reader has typed on.
     if (text !== shown) {
       const fresh = new DOMParser().parseFromString(text, "text/html");
+      // The row or the day has left the history, and the service has a page that says so.
+      if (response.status === 404 && fresh.getElementById("offline")) return location.reload();
       if (!response.ok || !fresh.getElementById("content")) throw new Error(`not the page, with HTTP ${response.status}`);
       // Another version of the service has another style and script.
       if (fresh.querySelector("style")?.textContent !== document.querySelector("style")?.textContent) return location.reload();
