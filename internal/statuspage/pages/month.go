@@ -51,7 +51,7 @@ func newMonthView(page rowPage, month sla.Month, bars []bar) monthView {
 	if page.Overview.GeneratedAt.Unix() < month.To {
 		view.Verdict += " so far"
 	} else if view.Caveat != "" {
-		view.Verdict += " in the days known"
+		view.Verdict += " (partial data)"
 	}
 	left, budget := *view.Figures.BudgetLeftSecs, view.Figures.BudgetSecs
 	if downtime := view.Figures.DowntimeSecs; downtime != nil && max(budget-left-*downtime, *downtime-budget+left) >= 60 {
