@@ -314,6 +314,7 @@ func BenchmarkSystemPageLoad(b *testing.B) {
 		unfold = append(unfold, evaluate[float64](tab, painted)-began)
 	}
 	b.ReportMetric(median(load), "load-ms")
+	b.ReportMetric(float64(strings.Count(s.text("/"), " so far: ")-1), "rows-with-bars")
 	b.ReportMetric(median(unfold), "unfold-ms")
 	b.ReportMetric(float64(len(s.get("/", "Accept-Encoding", "gzip").body)), "gzip-B")
 }

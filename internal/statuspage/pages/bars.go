@@ -130,15 +130,13 @@ func barButtons(bars []bar) template.HTML {
 }
 
 func writeBars(bars []bar, beforeDate, end string) template.HTML {
-	var out strings.Builder
+	parts := make([]string, 0, 512) // on the stack, and enough for a month
 	for _, b := range bars {
 		current := ""
 		if b.IsChosen {
 			current = " aria-current=date"
 		}
-		for _, part := range [...]string{beforeDate, b.Date, `" class="`, b.Class, `" aria-label="`, b.Label(), `"`, current, ">", end} {
-			out.WriteString(part)
-		}
+		parts = append(parts, beforeDate, b.Date, `" class="`, b.Class, `" aria-label="`, b.Label(), `"`, current, ">", end)
 	}
-	return template.HTML(out.String())
+	return template.HTML(strings.Join(parts, ""))
 }

@@ -71,8 +71,8 @@ func (r Renderer) Front(overview *status.Overview) (*web.Response, error) {
 		if overview.HasData() {
 			view.Groups = newGroupViews(overview.Groups, view.Days, rows, rowsWithBars)
 		}
-		var html bytes.Buffer
-		if err := r.front.Execute(&html, view); err != nil {
+		html := bytes.NewBuffer(make([]byte, 0, estimateBytes(view.Groups)))
+		if err := r.front.Execute(html, view); err != nil {
 			return nil, err
 		}
 		// With so few bars left, the size comes from long names, and dropping more would not help.
@@ -80,6 +80,20 @@ func (r Renderer) Front(overview *status.Overview) (*web.Response, error) {
 			return page, nil
 		}
 	}
+}
+
+// estimateBytes returns about the size of a page. A buffer that grew to megabytes by doubling would take several times as much.
+func estimateBytes(groups []groupView) int {
+	const restOfPage, restOfRow = 150 << 10, 450
+	size := restOfPage
+	for _, group := range groups {
+		for _, rows := range [][]rowView{group.Open, group.Folded, group.Retired} {
+			for _, row := range rows {
+				size += restOfRow + len(row.Page) + len(row.Title) + len(row.Group) + len(row.Name) + len(row.Bars)
+			}
+		}
+	}
+	return size
 }
 
 // newFrontView returns the view without its rows and outages.
