@@ -20,25 +20,7 @@ type renderedPage struct {
 	overview  *status.Overview
 	cache     *responseCache           // of what has been rendered on request
 	documents map[string]*web.Response // by path. A document with nothing true to say is nil, and is answered with 503.
-	badges    map[badgeKey]*lazyBadge
-	unlisted  map[string]bool // the headers of the groups whose rows are not all known yet
-}
-
-// badgeKey selects a badge. Without a name it selects a whole group, and without either part, all groups.
-type badgeKey struct{ group, name string }
-
-// lazyBadge is drawn when it is first requested, since most badges of a large fleet never are.
-type lazyBadge struct {
-	label    string
-	state    status.State
-	summary  status.Summary
-	once     sync.Once
-	response *web.Response
-}
-
-func (b *lazyBadge) get() *web.Response {
-	b.once.Do(func() { b.response = web.NewResponse(web.SVG, pages.DrawBadge(b.label, b.state, b.summary)) })
-	return b.response
+	badges    func() badges
 }
 
 // render returns the page that shows an overview.
@@ -49,10 +31,7 @@ func (s site) render(overview *status.Overview) (*renderedPage, error) {
 	}
 	page := &renderedPage{
 		overview: overview, cache: newResponseCache(),
-		documents: map[string]*web.Response{frontPath: front}, badges: s.badges(overview), unlisted: map[string]bool{},
-	}
-	for _, group := range overview.Groups {
-		page.unlisted[group.Header] = group.HistoryAt.IsZero()
+		documents: map[string]*web.Response{frontPath: front}, badges: sync.OnceValue(func() badges { return s.newBadges(overview) }),
 	}
 	var packer web.Packer
 	for _, route := range s.routes(overview) {
@@ -88,22 +67,4 @@ func (s site) routes(overview *status.Overview) []route {
 		routes = append(routes, route{path: path, contentType: web.JSON, hasContent: reply != nil, render: render})
 	}
 	return routes
-}
-
-func (s site) badges(overview *status.Overview) map[badgeKey]*lazyBadge {
-	badges := map[badgeKey]*lazyBadge{}
-	for _, group := range overview.Groups {
-		badges[badgeKey{group: group.Header}] = &lazyBadge{label: group.Header, state: group.Summary.State(), summary: group.Summary}
-		for _, row := range group.Rows {
-			key := badgeKey{group: group.Header, name: row.Name}
-			if badges[key] == nil { // Rows that share a name share a badge.
-				badges[key] = &lazyBadge{label: group.Listings.Title(row.Name)}
-			}
-			badges[key].summary.Add(status.Summarize(row))
-			badges[key].state = badges[key].summary.State()
-		}
-	}
-	// A group with an empty header has this key too, and gives way to the overall badge.
-	badges[badgeKey{}] = &lazyBadge{label: s.Title, state: overview.State(), summary: overview.Summary}
-	return badges
 }

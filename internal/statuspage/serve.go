@@ -38,7 +38,7 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case isOnRequest:
 		s.serveOnRequest(w, r, wanted)
 	case r.URL.Path == badgePath:
-		page.serveBadge(w, r)
+		page.badges().ServeHTTP(w, r)
 	case r.URL.Path == web.LogoPath:
 		w.Header().Set("Content-Security-Policy", logoPolicy)
 		s.logo.ServeHTTP(w, r)
@@ -100,18 +100,4 @@ func (s *Service) refuse(w http.ResponseWriter, r *http.Request, reason refusal)
 	} else {
 		web.JSONError(w, reason.status, reason.text)
 	}
-}
-
-func (p *renderedPage) serveBadge(w http.ResponseWriter, r *http.Request) {
-	query := r.URL.Query()
-	key := badgeKey{group: query.Get("group"), name: query.Get("name")}
-	badge := p.badges[key]
-	if badge == nil && p.unlisted[key.group] {
-		badge = &lazyBadge{label: key.name} // The row may well exist. Its badge says "no data".
-	}
-	if badge == nil {
-		web.JSONError(w, http.StatusNotFound, "no such group or row")
-		return
-	}
-	badge.get().ServeHTTP(w, r)
 }
