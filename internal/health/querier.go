@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"sync/atomic"
 	"time"
 
@@ -63,15 +62,9 @@ func (q *Querier) rows(ctx context.Context, group Group, cache *cacheCheck) (row
 }
 
 // explainOffGrid names the store's retention as the cause, if the store has moved the start of the range up, as Mimir does.
-// It asks for a series that has a point at every step, since the group's own series may be younger than the retention.
 func (q *Querier) explainOffGrid(ctx context.Context, offGrid error) error {
-	asked, start := q.Grid.Range(), math.Inf(1)
-	_, err := q.Client.QueryRange(ctx, promapi.Request{Query: "vector(1)", Range: asked, Visit: func(s series.Series) error {
-		if len(s.Points) > 0 {
-			start = min(start, s.Points[0].Time)
-		}
-		return nil
-	}})
+	asked := q.Grid.Range()
+	start, err := q.Client.FirstTime(ctx, asked)
 	if err != nil || start <= float64(asked.Start) || start > float64(asked.End) {
 		return offGrid
 	}

@@ -105,20 +105,16 @@ func (b Board) Has(fits func(Status) bool) bool {
 	return slices.ContainsFunc(b.Posts, func(p Post) bool { return fits(p.Current().Status) })
 }
 
-// Covering returns the posts that affect a row at some time in a period.
-func (b Board) Covering(group, name string, p timeline.Period) []Post {
-	return slices.DeleteFunc(b.During(p), func(post Post) bool { return !post.Concerns(group, name) })
-}
-
-// During returns the posts that have begun by the end of a period, and were not over before it.
-func (b Board) During(p timeline.Period) (posts []Post) {
+// Covering returns the posts that affect any of some rows of a group, at some time in a period.
+func (b Board) Covering(p timeline.Period, group string, names ...string) (posts []Post) {
 	for _, post := range b.Posts {
 		// An incident that is posted only once it is over has no length, and still counts.
 		overlaps := func(e Event) bool {
 			shared := e.Intersect(p).Secs()
 			return e.Status != Scheduled && (shared > 0 || shared == 0 && !post.IsMaintenance())
 		}
-		if slices.ContainsFunc(post.Events, overlaps) {
+		concerns := func(name string) bool { return post.Concerns(group, name) }
+		if slices.ContainsFunc(names, concerns) && slices.ContainsFunc(post.Events, overlaps) {
 			posts = append(posts, post)
 		}
 	}

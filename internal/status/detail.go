@@ -19,7 +19,7 @@ type Totals struct {
 
 // Totals returns the row's figures for a period that begins and ends at midnight.
 func (r Row) Totals(p timeline.Period) (totals Totals) {
-	_, planned := r.view.outagesOf(&r)
+	planned := r.Maintenance().WithLeadIns(r.view.settings.Outages(r.facts.timeline))
 	for day := range r.view.dayShares(&r.facts, planned, r.Target) {
 		if day.Intersect(p).Secs() > 0 {
 			totals.Availability.Add(day.counted)

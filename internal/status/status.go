@@ -75,6 +75,9 @@ type Group struct {
 	view *view // nil if the store has never answered
 }
 
+// Live returns how many of the group's rows are not retired.
+func (g Group) Live() int { return len(g.Rows) - g.Summary.Retired }
+
 // Row is one named row of the page. A value that is missing is NaN.
 type Row struct {
 	Name         string

@@ -53,7 +53,7 @@ func (b badges) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		badge = &lazyBadge{label: key.name} // The row may well exist. Its badge says "no data".
 	}
 	if badge == nil {
-		web.JSONError(w, http.StatusNotFound, "no such group or row")
+		web.JSONError(w, http.StatusNotFound, noSuchRow)
 		return
 	}
 	badge.once.Do(func() {

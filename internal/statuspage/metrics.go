@@ -56,9 +56,9 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 	oneIf := map[bool]float64{true: 1}
 	month, room, leftOut := sla.MonthOf(overview.GeneratedAt.Unix()), maxRowsWithMetrics, 0
 	// Small groups go first, so that a fleet of nodes cannot push out the few services beside it.
-	for _, group := range slices.SortedStableFunc(slices.Values(overview.Groups), func(a, b status.Group) int { return cmp.Compare(liveRows(a), liveRows(b)) }) {
+	for _, group := range slices.SortedStableFunc(slices.Values(overview.Groups), func(a, b status.Group) int { return cmp.Compare(a.Live(), b.Live()) }) {
 		rows := firstLiveRows(group, room)
-		room, leftOut = room-len(rows), leftOut+liveRows(group)-len(rows)
+		room, leftOut = room-len(rows), leftOut+group.Live()-len(rows)
 		for _, row := range rows {
 			for state := range status.Down + 1 {
 				gauge(c.state, oneIf[state == row.Shown()], group.Header, row.Name, state.String())
@@ -75,8 +75,6 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 	gauge(c.covered, oneIf[sla.Uncovered(overview, overview.Groups, month) == ""])
 	gauge(c.leftOut, float64(leftOut))
 }
-
-func liveRows(group status.Group) int { return len(group.Rows) - group.Summary.Retired }
 
 // firstLiveRows returns up to count rows: those that are listed or in trouble, and then the others.
 // It leaves out rows that share a name, which no labels could tell apart.

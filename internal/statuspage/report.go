@@ -65,18 +65,13 @@ func (r Reporter) Report(ctx context.Context, month sla.Month, now time.Time) (s
 // but Mimir moves the start of a query up to its retention.
 func (r Reporter) keptPart(ctx context.Context, grid history.Grid) (history.Grid, error) {
 	// This starts a day early, since a day is read with a margin.
-	asked, first := series.Range{Start: grid.Start - daySecs, End: grid.End(), Step: daySecs}, int64(0)
-	_, err := r.Client.QueryRange(ctx, promapi.Request{Query: "vector(1)", Range: asked, Visit: func(s series.Series) error {
-		if len(s.Points) > 0 {
-			first = int64(s.Points[0].Time)
-		}
-		return nil
-	}})
+	asked := series.Range{Start: grid.Start - daySecs, End: grid.End(), Step: daySecs}
+	first, err := r.Client.FirstTime(ctx, asked)
 	if err != nil {
 		return grid, fmt.Errorf("cannot ask the store: %w", err)
 	}
-	if first > asked.Start {
-		grid.Days = int((grid.End() - first - 3600) / daySecs) // That limit moves on while the days are read.
+	if int64(first) > asked.Start {
+		grid.Days = int((grid.End() - int64(first) - 3600) / daySecs) // That limit moves on while the days are read.
 		grid.Start = asked.End - int64(grid.Days)*daySecs
 	}
 	if grid.Days < 1 {

@@ -62,7 +62,7 @@ type refusal struct {
 func (r refusal) Error() string { return r.text }
 
 func unavailable() refusal {
-	return refusal{http.StatusServiceUnavailable, "status data unavailable", "Nothing is known about this so far. This is not a report of an outage."}
+	return refusal{http.StatusServiceUnavailable, dataUnavailable, "Nothing is known about this so far. This is not a report of an outage."}
 }
 
 // answer renders a document, or returns a refusal.
@@ -113,7 +113,7 @@ func findRow(overview *status.Overview, wanted request) (status.Group, *status.R
 			return group, nil, unavailable()
 		}
 	}
-	return status.Group{}, nil, refusal{http.StatusNotFound, "no such group or row", "It may have been renamed, or have had no data for as long as the history goes back."}
+	return status.Group{}, nil, refusal{http.StatusNotFound, noSuchRow, "It may have been renamed, or have had no data for as long as the history goes back."}
 }
 
 // findDay returns the place of a request's day on the grid.

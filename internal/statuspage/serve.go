@@ -11,6 +11,8 @@ import (
 
 const (
 	badgePath = "/badge.svg"
+	// These errors come from several routes.
+	dataUnavailable, noSuchRow = "status data unavailable", "no such group or row"
 	// logoPolicy lets an SVG have its own styles and pictures, but run no script when it is opened by itself.
 	logoPolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 )
@@ -28,24 +30,27 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.setHeaders(w, r)
-
-	page := s.current.Load()
-	document := page.documents[r.URL.Path]
-	switch wanted, isOnRequest := readRequest(r.URL); {
+	switch {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		web.JSONError(w, http.StatusMethodNotAllowed, "method not allowed")
-	case isOnRequest:
-		s.serveOnRequest(w, r, wanted)
 	case r.URL.Path == badgePath:
-		page.badges().ServeHTTP(w, r)
+		s.current.Load().badges().ServeHTTP(w, r)
 	case r.URL.Path == web.LogoPath:
 		w.Header().Set("Content-Security-Policy", logoPolicy)
 		s.logo.ServeHTTP(w, r)
-	case document == nil:
-		web.JSONError(w, http.StatusServiceUnavailable, "status data unavailable")
 	default:
+		s.serveDocument(w, r)
+	}
+}
+
+func (s *Service) serveDocument(w http.ResponseWriter, r *http.Request) {
+	if wanted, isOnRequest := readRequest(r.URL); isOnRequest {
+		s.serveOnRequest(w, r, wanted)
+	} else if document := s.current.Load().documents[r.URL.Path]; document != nil {
 		document.ServeHTTP(w, r)
+	} else {
+		web.JSONError(w, http.StatusServiceUnavailable, dataUnavailable)
 	}
 }
 

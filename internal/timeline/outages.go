@@ -77,18 +77,12 @@ func (r Rules) Trim(t Timeline, keep int, edges ...int64) Timeline {
 }
 
 // Forgotten returns the parts of a period in which Trim has forgotten outages.
-func (t Timeline) Forgotten(p Period) Periods {
-	var parts []Period
-	for _, s := range t.within(p) {
-		if s.kind == good && s.downtime > 0 {
-			parts = append(parts, s.Intersect(p))
-		}
-	}
-	return Union(parts)
-}
+func (t Timeline) Forgotten(p Period) Periods { return t.partsWhere(p, span.hasForgotten) }
 
 // IsTrimmed reports whether Trim has forgotten any outages.
-func (t Timeline) IsTrimmed() bool { return t.Forgotten(Period{To: t.End()}) != nil }
+func (t Timeline) IsTrimmed() bool { return slices.ContainsFunc(t.spans, span.hasForgotten) }
+
+func (s span) hasForgotten() bool { return s.kind == good && s.downtime > 0 }
 
 // join makes one span of each run of spans that match and lie within one day, with no edge among them.
 func (r Rules) join(spans []span, edges []int64, match func(a, b span) bool) Timeline {

@@ -104,9 +104,16 @@ func (t Timeline) Totals(p Period) (observed int64, downtime float64) {
 
 // WithData returns the parts of a period in which the row had samples. Where Trim has joined spans, it cannot tell their gaps.
 func (t Timeline) WithData(p Period) Periods {
+	return t.partsWhere(p, func(span) bool { return true })
+}
+
+// partsWhere returns the parts of a period that some of the spans cover.
+func (t Timeline) partsWhere(p Period, fits func(span) bool) Periods {
 	var parts []Period
 	for _, s := range t.within(p) {
-		parts = append(parts, s.Intersect(p))
+		if fits(s) {
+			parts = append(parts, s.Intersect(p))
+		}
 	}
 	return Union(parts)
 }

@@ -66,7 +66,7 @@ func newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
 	view.HasHours = page.Facts.HasTimeline() && (downtime > 0 || !status.IsOdd(page.Facts.Value(day)))
 	if view.HasHours {
 		view.addSamples(page.Facts, page.Group.ReadUntil())
-		for _, outage := range page.Facts.Outages().List {
+		for _, outage := range page.Outages.All.List {
 			view.addOutage(page.Facts, outage)
 		}
 	}
@@ -85,10 +85,11 @@ type legendEntry struct{ Class, Text string }
 
 // Legend explains the segments that the strip has.
 func (v *dayView) Legend() []legendEntry {
+	segments := slices.Concat(v.Measured, v.Announced)
 	return slices.DeleteFunc([]legendEntry{
 		{"good", "Up"}, {"slight", "Partly down"}, {"severe", "Down"}, {"summed", "Many outages"}, {"none", "No data"}, {"work", "Maintenance"}, {"incident", "Incident"},
 	}, func(entry legendEntry) bool {
-		return !slices.ContainsFunc(slices.Concat(v.Measured, v.Announced), func(s segment) bool { return s.Class == entry.Class })
+		return !slices.ContainsFunc(segments, func(s segment) bool { return s.Class == entry.Class })
 	})
 }
 

@@ -39,7 +39,7 @@ func newOutagesView(overview *status.Overview, all status.Outages, posts notices
 		}
 		views = append(views, outageView{
 			Outage: outage, Class: outageClass(outage), Link: dayLink(overview.Grid, outage.Group, outage.Name, outage.From),
-			Notices: posts.links(overview.Notices.Covering(outage.Group, outage.Name, during)),
+			Notices: posts.links(overview.Notices.Covering(during, outage.Group, outage.Name)),
 		})
 	}
 	return outagesView{folded: fold(views, maxOpenOutages), All: all, HasMore: all.Cut || len(views) < len(all.List)}

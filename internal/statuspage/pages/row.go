@@ -45,6 +45,7 @@ func (r Renderer) Row(w io.Writer, overview *status.Overview, group status.Group
 		posts = withDayFirst(posts, page.Days.period(day))
 	}
 	page.noticesView = newNoticesView(overview, posts)
+	page.Outages = newOutagesView(overview, row.Outages(), page.noticesView)
 	if day != NoDay {
 		page.Day = newDayView(page, bars[day], day, posts)
 	}
@@ -52,7 +53,6 @@ func (r Renderer) Row(w io.Writer, overview *status.Overview, group status.Group
 	for _, month := range Months(overview) {
 		page.Months = append(page.Months, newMonthView(page, month, bars))
 	}
-	page.Outages = newOutagesView(overview, row.Outages(), page.noticesView)
 	for _, list := range [][]outageView{page.Outages.Open, page.Outages.Folded} {
 		for i := range list { // All have the same name, so they go by their days.
 			list[i].Title, list[i].Group = format.Date(list[i].From), "day in UTC"

@@ -67,7 +67,7 @@ func rowBudget(groups []status.Group) int {
 func allotRows(groups []status.Group, budget int) map[string]int {
 	troubled, live, all := map[string]int{}, map[string]int{}, map[string]int{}
 	for _, group := range groups {
-		troubled[group.Header], live[group.Header], all[group.Header] = group.Summary.Troubled(), len(group.Rows)-group.Summary.Retired, len(group.Rows)
+		troubled[group.Header], live[group.Header], all[group.Header] = group.Summary.Troubled(), group.Live(), len(group.Rows)
 	}
 	allotted, left := map[string]int{}, budget
 	for _, wanted := range []map[string]int{troubled, live, all} {
@@ -109,7 +109,7 @@ func newEmptyGroupView(group status.Group, place int) groupView {
 
 func (v *groupView) addRows(d days, shown, withBars int, savesRoom bool) {
 	group := v.Group
-	live := len(group.Rows) - group.Summary.Retired
+	live := group.Live()
 	rows := sortedRows(group, live > maxOpenRows)
 	views := make([]rowView, shown)
 	for i, row := range rows[:shown] {

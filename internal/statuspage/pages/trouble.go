@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/status"
 	"github.com/cluster-health/cluster-health/internal/timeline"
 )
@@ -70,7 +69,9 @@ func newTroubleView(overview *status.Overview, group status.Group, rows []*statu
 		Since: first.Since, SinceLink: dayLink(overview.Grid, group.Header, first.Name, first.Since), BeganEarlier: first.BeganEarlier,
 	}
 	var counts [status.Down + 1]int
-	for _, row := range rows {
+	names := make([]string, len(rows))
+	for i, row := range rows {
+		names[i] = row.Name
 		counts[row.State]++
 		line.State, line.IsExcused = max(line.State, row.State), line.IsExcused && row.IsExcused
 	}
@@ -83,10 +84,6 @@ func newTroubleView(overview *status.Overview, group status.Group, rows []*statu
 		}
 	}
 	line.Condition = strings.Join(parts, ", ")
-
-	covering := overview.Notices.During(timeline.Period{From: first.Since, To: overview.GeneratedAt.Unix()})
-	line.Notices = posts.links(slices.DeleteFunc(covering, func(post notices.Post) bool {
-		return !slices.ContainsFunc(rows, func(row *status.Row) bool { return post.Concerns(group.Header, row.Name) })
-	}))
+	line.Notices = posts.links(overview.Notices.Covering(timeline.Period{From: first.Since, To: overview.GeneratedAt.Unix()}, group.Header, names...))
 	return line
 }

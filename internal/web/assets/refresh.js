@@ -17,13 +17,13 @@ function replaceContent(fresh) {
  * @param {boolean} isOffline
  */
 function setOffline(isOffline) {
+  const wasOffline = document.body.classList.contains("offline");
   document.body.classList.toggle("offline", isOffline);
   byId("offline").hidden = !isOffline;
-  if (!isOffline || byId("icon").hasAttribute("data-is-offline")) return;
+  if (!isOffline || wasOffline) return;
   for (const headline of all(".banner:not(.of-row) h2")) headline.textContent = "Current state unknown";
   for (const claim of all("[data-offline]")) claim.textContent = claim.dataset.offline ?? "";
   byId("icon").setAttribute("href", document.body.dataset.offlineIcon ?? "");
-  byId("icon").toggleAttribute("data-is-offline");
   shown = "";
 }
 
