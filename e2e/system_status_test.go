@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -133,7 +134,10 @@ func TestSystemThePageUnderASubPath(t *testing.T) {
 			t.Errorf("%s gives %d", link, got.status)
 		}
 		if title := regexp.MustCompile(`<h2><bdi>(.*?)</bdi>`).FindSubmatch(got.body); title != nil {
-			rows[html.UnescapeString(string(title[1]))] = true
+			name := html.UnescapeString(string(title[1]))
+			rows[name] = true
+			badge := regexp.MustCompile(`href="(badge\.svg\?[^"]*)"`).FindSubmatch(got.body)[1]
+			expectText(t, html.UnescapeString(string(request(t, http.MethodGet, url+html.UnescapeString(string(badge))).body)), "<title>"+name+": ")
 		}
 	}
 	expectEqual(t, slices.Sorted(maps.Keys(rows)), slices.Sorted(slices.Values(oddNames())))
@@ -223,6 +227,9 @@ func TestSystemThePageFiltersAndRefreshesInPlace(t *testing.T) {
 	b.awaitRefresh()
 	expectEqual(t, evaluate[string](b, `getSelection().toString()`), selected)
 	expectText(t, selected, "de-40", "node-4")
+
+	must(t, s.Stop(syscall.SIGTERM))
+	b.await(`document.querySelector("#offline").checkVisibility() && document.body.matches(".offline")`)
 }
 
 func TestSystemTodayIsTheLastBarOfALongStrip(t *testing.T) {
