@@ -31,18 +31,18 @@ linters:
             - "!$test"
           allow:
             - github.com/cluster-health/cluster-health/internal/format$
-            - github.com/cluster-health/cluster-health/internal/history$
-            - github.com/cluster-health/cluster-health/internal/ids$
-            - github.com/cluster-health/cluster-health/internal/nodefmt$
+            - github.com/cluster-health/cluster-health/internal/health/snapshot$
+            - github.com/cluster-health/cluster-health/internal/statuspage/ids$
+            - github.com/cluster-health/cluster-health/internal/nodes/render$
             - github.com/cluster-health/cluster-health/internal/nodes$
-            - github.com/cluster-health/cluster-health/internal/notices$
+            - github.com/cluster-health/cluster-health/internal/statuspage/notices$
             - github.com/cluster-health/cluster-health/internal/query$
             - github.com/cluster-health/cluster-health/internal/query/advice$
             - github.com/cluster-health/cluster-health/internal/query/syntax$
             - github.com/cluster-health/cluster-health/internal/safetext$
-            - github.com/cluster-health/cluster-health/internal/series$
-            - github.com/cluster-health/cluster-health/internal/status$
-            - github.com/cluster-health/cluster-health/internal/timeline$
+            - github.com/cluster-health/cluster-health/internal/promapi/series$
+            - github.com/cluster-health/cluster-health/internal/statuspage/status$
+            - github.com/cluster-health/cluster-health/internal/statuspage/timeline$
           deny:
             - {pkg: github.com/cluster-health/cluster-health/, desc: a pure package imports only other pure packages}
             - {pkg: net, desc: &no-io a pure package does no I/O}
@@ -53,14 +53,14 @@ linters:
           files: ["**/internal/health/**"]
           deny:
             - {pkg: github.com/cluster-health/cluster-health/internal/statuspage, desc: &apart products do not import each other; connect them in services}
-            - {pkg: github.com/cluster-health/cluster-health/internal/nodeview, desc: *apart}
+            - {pkg: github.com/cluster-health/cluster-health/internal/nodes/view, desc: *apart}
         statuspage:
           files: ["**/internal/statuspage/**"]
           deny:
             - {pkg: github.com/cluster-health/cluster-health/internal/health, desc: *apart}
-            - {pkg: github.com/cluster-health/cluster-health/internal/nodeview, desc: *apart}
+            - {pkg: github.com/cluster-health/cluster-health/internal/nodes/view, desc: *apart}
         nodeview:
-          files: ["**/internal/nodeview/**"]
+          files: ["**/internal/nodes/view/**"]
           deny:
             - {pkg: github.com/cluster-health/cluster-health/internal/health, desc: *apart}
             - {pkg: github.com/cluster-health/cluster-health/internal/statuspage, desc: *apart}
@@ -69,7 +69,7 @@ linters:
           deny:
             - {pkg: github.com/cluster-health/cluster-health/internal/health, desc: &shared a shared package imports no product}
             - {pkg: github.com/cluster-health/cluster-health/internal/statuspage, desc: *shared}
-            - {pkg: github.com/cluster-health/cluster-health/internal/nodeview, desc: *shared}
+            - {pkg: github.com/cluster-health/cluster-health/internal/nodes/view, desc: *shared}
         internal:
           files: ["**/internal/**", "!**/services/internal/**"]
           deny:
@@ -78,13 +78,13 @@ linters:
         console:
           files: ["$all", "!**/internal/{nodeactions,nodepage}/**", "!**/{cmd,services}/node-console/**"]
           deny:
-            - {pkg: github.com/cluster-health/cluster-health/internal/nodeactions, desc: &console only the node console may hold code that changes a cluster}
-            - {pkg: github.com/cluster-health/cluster-health/internal/nodepage, desc: *console}
+            - {pkg: github.com/cluster-health/cluster-health/internal/nodes/actions, desc: &console only the node console may hold code that changes a cluster}
+            - {pkg: github.com/cluster-health/cluster-health/internal/nodes/console, desc: *console}
             - {pkg: github.com/cluster-health/cluster-health/services/node-console, desc: *console}
             - {pkg: k8s.io/kubectl, desc: *console}
             - {pkg: k8s.io/client-go/kubernetes, desc: *console}
         terminal:
-          files: ["**/internal/show/**"]
+          files: ["**/internal/cli/show/**"]
           deny:
             - {pkg: github.com/cluster-health/cluster-health/internal/web, desc: &no-html the terminal output needs no HTML}
             - {pkg: html, desc: *no-html}

@@ -13,7 +13,7 @@ ARG TARGETOS
 ARG TARGETARCH
 ARG VERSION
 ENV CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
-    LDFLAGS="-s -w -X github.com/cluster-health/cluster-health/internal/buildinfo.version=$VERSION"
+    LDFLAGS="-s -w -X github.com/cluster-health/cluster-health/internal/process/buildinfo.version=$VERSION"
 
 FROM source AS build-console
 RUN go build -o /node-console -trimpath -ldflags "$LDFLAGS" ./cmd/node-console

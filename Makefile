@@ -6,7 +6,7 @@ LISTEN = 127.0.0.1:8080
 VERSION := $(shell [ -e .git ] && git describe --tags --always --dirty 2>/dev/null)
 PROGRAMS = cluster-health-api node-console
 SYSTEMS = linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
-RELEASE = -trimpath -ldflags '-s -w -X github.com/cluster-health/cluster-health/internal/buildinfo.version=$(VERSION)'
+RELEASE = -trimpath -ldflags '-s -w -X github.com/cluster-health/cluster-health/internal/process/buildinfo.version=$(VERSION)'
 SUFFIX = $(if $(VERSION),_$(subst /,-,$(VERSION)))
 # Or root, on unpacking, would hand the binary to whoever has the builder's user id.
 TAR_OWNER = $(if $(findstring GNU,$(shell tar --version)),--owner=0 --group=0,--uid 0 --gid 0) --numeric-owner
@@ -14,14 +14,14 @@ SHA256 = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
 LINT_VERSION := v2.12.2
 LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
-NPM := node_modules/.package-lock.json docs/example/node_modules/.package-lock.json
+NPM := internal/ui/node_modules/.package-lock.json docs/example/node_modules/.package-lock.json
 
 # The race detector needs cgo, and so a C compiler.
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $(firstword $(shell go env CC)) >/dev/null && echo -race)
 
 # These tests only compute, on one goroutine. The race detector has nothing to find there, and makes them several times slower.
 NO_RACE_TESTS = TestThePageIsBounded|TestOnlyTheRowsThatFlap|TestSparseDays|TestAWrittenResponse
-NO_RACE_PACKAGES = ./internal/statuspage ./internal/status ./internal/history ./internal/web
+NO_RACE_PACKAGES = ./internal/statuspage ./internal/statuspage/status ./internal/health/snapshot ./internal/web
 
 .PHONY: help run build install dist test test-system lint bench soak
 
@@ -72,7 +72,7 @@ lint: $(LINT) $(NPM)
 	go vet -tags system ./...
 	go mod tidy -diff
 	$(LINT) run ./...
-	node_modules/.bin/tsc --checkJs
+	cd internal/ui && node_modules/.bin/tsc --checkJs
 
 bench:
 	go test -run '^$$' -bench . -benchmem -timeout 30m ./services/... ./internal/...
@@ -85,8 +85,5 @@ soak:
 $(LINT):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-node_modules/.package-lock.json: package-lock.json
-	npm ci
-
-docs/example/node_modules/.package-lock.json: docs/example/package-lock.json
-	cd docs/example && npm ci
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci

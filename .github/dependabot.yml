@@ -8,7 +8,7 @@ updates:
       go:
         patterns: ["*"]
   - package-ecosystem: npm
-    directories: [/, /docs/example]
+    directories: [/internal/ui, /docs/example]
     schedule:
       interval: monthly
   - package-ecosystem: github-actions

@@ -98,7 +98,6 @@ func TestHeadersReachTheStore(t *testing.T) {
 }
 
 func TestTheCAAndTheClientCertificateRotate(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	ca, otherCA := newIdentity(t, "ca", nil), newIdentity(t, "other", nil)
 	front := startTLSProxy(t, sharedStore(), ca, ca)

@@ -31,7 +31,6 @@ func rejectingQueriesWith(part string) fault {
 }
 
 func TestAGroupThatTheStoreRejectsIsStaleByItself(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	fleet, setting := numberedGroups(newTimeline(), 20)
 	front := startProxy(t, storeWith(t, fleet...))
@@ -78,7 +77,6 @@ func TestASeriesWithNoNameIsLeftOffThePage(t *testing.T) {
 }
 
 func TestEveryGroupGetsItsTurnAtASlowStore(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	l := newTimeline()
 	fleet, setting := numberedGroups(l, 5)
@@ -99,7 +97,6 @@ func TestEveryGroupGetsItsTurnAtASlowStore(t *testing.T) {
 }
 
 func TestGroupsThatHangLeaveSlotsToTheOthers(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	fleet, setting := numberedGroups(newTimeline(), 11)
 	front := startProxy(t, storeWith(t, fleet...))
@@ -113,14 +110,13 @@ func TestGroupsThatHangLeaveSlotsToTheOthers(t *testing.T) {
 			store.ServeHTTP(w, r)
 		}
 	}))
-	later := time.Now().Add(3 * time.Second)
+	later := clockNow().Add(3 * time.Second)
 	awaitJSON(s, "/api/status", func(got apiStatus) bool {
 		return got.GeneratedAt.After(later) && got.row("node-10").Status == "operational"
 	})
 }
 
 func TestStatesAreShownWhileThePastHangs(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	l := newTimeline()
 	front := startProxy(t, storeWith(t, l.series("up node=a", l.today-1440, upExcept(l.now-60, l.now+10))))

@@ -70,7 +70,7 @@ func TestRetentionIsBlamedOnlyIfTheStoreHasNothingOlder(t *testing.T) {
 		}
 	}
 
-	short := startStore(t, "-retentionPeriod=10d")
+	short := startStore(t, retention(10))
 	must(t, short.Import(patiently(t), hourly("up", node("a"), start, dayRange(0, 29))))
 	must(t, short.Load(patiently(t), young[0]))
 	expectText(t, verdicts(t, short.URL, groups("Nodes", nodeQuery), "STATUS_PAGE=false", "HISTORY_DAYS=30")["Nodes"].messages, "retention is shorter than HISTORY_DAYS")

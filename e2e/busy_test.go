@@ -34,7 +34,6 @@ func refusing(isRefused func() bool) fault {
 }
 
 func TestABusyStoreFailsNoRefresh(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	queries, tokens, last := 0, 50.0, time.Now()
 	for name, c := range map[string]struct {
@@ -67,7 +66,6 @@ func TestABusyStoreFailsNoRefresh(t *testing.T) {
 }
 
 func TestRetryAfterIsHonoured(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	for setting, wantResults := range map[string]string{
 		"QUERY_TIMEOUT_SECS=30": "success",         // within the query

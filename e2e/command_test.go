@@ -102,7 +102,7 @@ func TestShowIsColouredOnATerminalUnlessTurnedOff(t *testing.T) {
 	url := serveGolden(t)
 	for setting, wantColour := range map[string]bool{"TERM=xterm": true, "NO_COLOR=": true, "NO_COLOR=1": false, "TERM=dumb": false} {
 		cmd := exec.CommandContext(patiently(t), serviceProgram, "show", url)
-		cmd.Env = []string{quickExit, setting}
+		cmd.Env = environment(setting)
 		terminal, err := pty.Start(cmd)
 		must(t, err)
 		screen, _ := io.ReadAll(terminal) // on Linux, the end of a terminal is an error

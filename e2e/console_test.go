@@ -24,7 +24,7 @@ type console struct {
 // startConsole starts a console with actions on. When the test ends, it checks that SIGTERM gives exit 0, and that the log is JSON without the token.
 func startConsole(t testing.TB, more ...string) console {
 	t.Helper()
-	env := []string{quickExit, "ADMIN_LISTEN=127.0.0.1:0", "NODE_CLUSTERS=eu", "KUBECONFIG=" + os.DevNull, "NODE_ACTIONS=true", "NODE_POLL_SECS=1", "ADMIN_TOKEN_FILE=" + tempFile(t, consoleToken)}
+	env := environment("ADMIN_LISTEN=127.0.0.1:0", "NODE_CLUSTERS=eu", "KUBECONFIG="+os.DevNull, "NODE_ACTIONS=true", "NODE_POLL_SECS=1", "ADMIN_TOKEN_FILE="+tempFile(t, consoleToken))
 	started, err := testbed.StartService(patiently(t), consoleProgram, append(env, more...))
 	must(t, err)
 	c := console{service{started, t}, consoleToken}

@@ -33,13 +33,12 @@ func fieldPaths(prefix string, value any) (paths []string) {
 
 // TestTheContract pins what other programs rely on. A line may be added to the file, but never changed or removed.
 func TestTheContract(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	l, now := newTimeline(), time.Now()
 	store := storeWith(t, l.series("up node=a job=j", l.today-1440, upExcept(l.now-30, l.now+10)), reported("node=a", now, 1), reported("node=lost", now.Add(-time.Hour), 1))
 	env := []string{
 		groups("Nodes", nodeQuery), withPage, withAdmin, withReports, "NODE_POLL_SECS=1",
-		"NOTICES_FILE=" + tempFile(t, everyKindOfNotice(now)), "PAGE_LOGO_FILE=" + tempFile(t, logo),
+		"NOTICES_FILE=" + tempFile(t, everyKindOfNotice(clockNow())), "PAGE_LOGO_FILE=" + tempFile(t, logo),
 	}
 	s := startService(t, store.URL, env...)
 	s.status()

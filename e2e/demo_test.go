@@ -12,11 +12,9 @@ import (
 )
 
 func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	program := filepath.Join(t.TempDir(), "demo")
 	must(t, testbed.Build(t.Context(), program, "demo"))
-	oldestDay()
 	scratch := t.TempDir()
 	demo, err := testbed.Start(program, append(os.Environ(), "TMPDIR="+scratch), "-listen", "127.0.0.1:0")
 	must(t, err)

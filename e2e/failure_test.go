@@ -15,7 +15,6 @@ import (
 )
 
 func TestAFailedRefreshGives503UntilTheNextSuccess(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	start := oldestDay()
 	store := storeWith(t, hourly("up", node("a"), start, dayRange(-1, 29)), hourly("up", node("b"), start, dayRange(0, 29), 7))

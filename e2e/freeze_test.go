@@ -14,7 +14,6 @@ import (
 )
 
 func TestALogThatNobodyReadsHoldsNothingUp(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	// The shell passes on the first lines, which have the addresses, and then keeps the pipe open without reading it.
 	const script = `mkfifo "$1" || exit; { head -n 2; exec 3<&0 >&- 2>&-; while kill -0 $$; do sleep 0.1; done; } <"$1" & exec "$0" >"$1"`
@@ -41,7 +40,6 @@ func TestLinesAreCountedOnceTheLogsReaderHasGone(t *testing.T) {
 }
 
 func TestIdleClientsCannotTakeAllDescriptors(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	for _, sent := range []string{"", "GET /health HTTP/1.1\r\n", "GET /health HTTP/1.1\r\nHost: x\r\n\r\n"} {
 		t.Run(fmt.Sprintf("%q", sent), func(t *testing.T) {

@@ -65,7 +65,7 @@ func TestDaysBeyondRetentionAreNil(t *testing.T) {
 		series.Add(start.AddDate(0, 0, d+1).Add(-time.Second), 1) // only the end of the oldest day is still kept
 		kept[d] = 1.0
 	}
-	store := startStore(t, "-retentionPeriod=15d")
+	store := startStore(t, retention(15))
 	must(t, store.Load(patiently(t), series))
 	expectText(t, check(t, store.URL, groups("Nodes", nodeQuery)).stdout, "empty on the first 15 of 30 days", "retention")
 	expectRow(t, startService(t, store.URL, groups("Nodes", nodeQuery)), start, "a", row(nil, kept))

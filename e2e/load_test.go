@@ -160,7 +160,6 @@ func (s loadedService) suffer(cause string, begin, end func()) {
 // TestFaultsUnderLoad has two services, because the faults that end in a timeout are quick only with a short one,
 // and the largest reply needs a long one.
 func TestFaultsUnderLoad(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	const timedOut = "before the timeout"
 	t.Run("a store that dies, freezes or trickles", func(t *testing.T) {

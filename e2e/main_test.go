@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
@@ -49,6 +48,9 @@ func runTests(ctx context.Context, m *testing.M) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	if err := setClock(); err != nil {
+		return err
+	}
 	if err := putProgramsOnPath(ctx, dir); err != nil {
 		return err
 	}
@@ -60,9 +62,8 @@ func runTests(ctx context.Context, m *testing.M) error {
 		return err
 	}
 	defer func() { _ = store.Stop(os.Kill) }()
-	// Today's samples are there too, for the tests that run after midnight.
-	start := time.Now().UTC().Truncate(day).Add(-30 * day)
-	if err := store.Load(starting, hourly("up", node("a"), start, dayRange(0, 30))); err != nil {
+	// Its samples go on to the real today, for the programs that are built as for a release.
+	if err := store.Load(starting, hourly("up", node("a"), oldestDay(), dayRange(0, 32))); err != nil {
 		return err
 	}
 	if err := os.Setenv(sharedStoreVariable, store.URL); err != nil {
@@ -81,11 +82,11 @@ func putProgramsOnPath(ctx context.Context, dir string) error {
 		return err
 	}
 	service, plain := filepath.Join(dir, serviceProgram), filepath.Join(dir, plainProgram)
-	if err := testbed.Build(ctx, plain, "cluster-health-api", "-race=false"); err != nil {
+	if err := testbed.Build(ctx, plain, "cluster-health-api", "-tags=testclock", "-race=false"); err != nil {
 		return err
 	}
 	if detectsRaces() {
-		err = testbed.Build(ctx, service, "cluster-health-api", "-race")
+		err = testbed.Build(ctx, service, "cluster-health-api", "-tags=testclock", "-race")
 	} else {
 		err = os.Link(plain, service)
 	}
@@ -96,14 +97,6 @@ func putProgramsOnPath(ctx context.Context, dir string) error {
 		return err
 	}
 	return os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
-}
-
-// skipIfShort leaves a test out of go test -short. It is for tests that wait through several refreshes or timeouts.
-func skipIfShort(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("takes several seconds")
-	}
 }
 
 func detectsRaces() bool {

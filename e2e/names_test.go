@@ -32,7 +32,6 @@ func expectSecretsToBeStripped(t *testing.T, storeURL string) {
 }
 
 func TestANameWithASecretIsMaskedWithAWarning(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	l := newTimeline()
 	store := storeWith(t, append(probedURLs(oldestDay()), l.series("up node=https://new.example/?apikey=abc", l.today, constant(1)))...)
@@ -65,13 +64,13 @@ func TestRowsAndNoticesMatchAMaskedName(t *testing.T) {
 	group := objects(map[string]any{"header": "Nodes", "query": nodeQuery, "rows": []map[string]any{
 		{"name": whole, "title": "Shop"}, {"name": "https://admin.example/?key=***"}, {"name": "https://admin.example/?key=older", "hide": true},
 	}})
-	file := "NOTICES_FILE=" + tempFile(t, incident("Errors", time.Now())+"  affects: [{group: Nodes, name: '"+whole+"'}]\n")
+	file := "NOTICES_FILE=" + tempFile(t, incident("Errors", clockNow())+"  affects: [{group: Nodes, name: '"+whole+"'}]\n")
 	s := startService(t, store.URL, group, file, withPage, withAdmin)
 	expectEqual(t, decode(t, s.awaitHealth().body).Groups[0].Names, []string{"app:v2@sha256:9f2c", masked})
 	s.awaitText("/", "Affects <bdi>Shop (Nodes)</bdi>", "app:v2@sha256:9f2c")
 
 	env := settings(store.URL, group, file, withPage)
-	outputs := []string{string(s.onAdmin().get("/metrics").body), run(t, env, serviceProgram, "report", "--json", "--month", time.Now().UTC().Format("2006-01")).stdout}
+	outputs := []string{string(s.onAdmin().get("/metrics").body), run(t, env, serviceProgram, "report", "--json", "--month", clockNow().Format("2006-01")).stdout}
 	for _, path := range []string{"/", "/api/status", "/api/notices", "/api/report", "/api/v2/summary.json", "/feed.atom"} {
 		outputs = append(outputs, string(s.get(path).body))
 	}

@@ -60,7 +60,6 @@ func pick(node map[string]any, keys ...string) (values []any) {
 }
 
 func TestTheNodeViewFromReportsAlone(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	now := time.Now().Truncate(time.Second)
 	fresh, old := now.Add(-2*time.Second), now.Add(-23*time.Hour)
@@ -101,7 +100,6 @@ func TestTheNodeViewFromReportsAlone(t *testing.T) {
 }
 
 func TestAPassingErrorDoesNotBringTheCostlyQuery(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	front := startProxy(t, storeWith(t, reported("node=a", time.Now(), 1)))
 	var asked, costly atomic.Int64

@@ -62,7 +62,7 @@ func TestNoticesShowAndChangeWhileTheStoreHangs(t *testing.T) {
 		must(t, os.Symlink(folder, filepath.Join(dir, "..new")))
 		must(t, os.Rename(filepath.Join(dir, "..new"), filepath.Join(dir, "..data")))
 	}
-	now, path := time.Now(), filepath.Join(dir, "notices.yaml")
+	now, path := clockNow(), filepath.Join(dir, "notices.yaml")
 	update(incident("First", now))
 	must(t, os.Symlink("..data/notices.yaml", path))
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
@@ -83,7 +83,7 @@ func TestNoticesShowAndChangeWhileTheStoreHangs(t *testing.T) {
 	s.awaitLog("NOTICES_FILE", "cannot be read")
 	expectText(t, string(s.get("/").body), "First")
 
-	update(incident("Third", now) + "    - {at: " + stamp(time.Now().Add(2*time.Second)) + ", status: resolved}\n")
+	update(incident("Third", now) + "    - {at: " + stamp(clockNow().Add(2*time.Second)) + ", status: resolved}\n")
 	s.awaitText("/", "Third", "No data yet", "Past incidents")
 	s.onAdmin().awaitText("/metrics", "\ncluster_health_notices_file_faults 0\n")
 	update("")
@@ -94,16 +94,16 @@ func TestNoticesShowAndChangeWhileTheStoreHangs(t *testing.T) {
 
 func TestAStartWithASlipInTheNotices(t *testing.T) {
 	t.Parallel()
-	first := time.Now().UTC().AddDate(0, 0, 1-time.Now().UTC().Day()).Truncate(day).AddDate(0, -1, 0)
+	first := clockNow().AddDate(0, 0, 1-clockNow().Day()).Truncate(day).AddDate(0, -1, 0)
 	store := storeWith(t, minutely("up node=a", first.Add(-day), 0, int(time.Since(first.Add(-day)).Minutes())+10, constant(1)))
 	const slip = "- {id: b, title: B, updates: [{at: 2026-12-06T09:15:00Z, status: identifed}]}\n"
-	file := tempFile(t, incident("Errors", time.Now())+slip)
+	file := tempFile(t, incident("Errors", clockNow())+slip)
 	s := startService(t, store.URL, groups("Nodes", nodeQuery), withPage, "NOTICES_FILE="+file, "HISTORY_DAYS=63")
 	report := "/api/report?month=" + first.Format("2006-01")
 	s.awaitText("/", "<h2>Outage in progress</h2>", "Errors", "Some notices cannot be shown")
 	s.awaitText(report, `"complete":false`, `"outages":0`)
 
-	replaceFile(t, file, incident("Errors", time.Now())+strings.Replace(slip, "identifed", "resolved", 1))
+	replaceFile(t, file, incident("Errors", clockNow())+strings.Replace(slip, "identifed", "resolved", 1))
 	s.awaitText(report, `"complete":true`)
 }
 
@@ -117,7 +117,7 @@ func TestOfThePagesSettingsOnlyHideTouchesHealth(t *testing.T) {
 	expectEqual(t, startService(t, store.URL, group).awaitHealth().body, want)
 	pipe := filepath.Join(t.TempDir(), "pipe") // Reading it never ends.
 	must(t, syscall.Mkfifo(pipe, 0o600))
-	allPlanned := fmt.Sprintf("- {id: a, title: A, maintenance: {start: %s, end: %s}}", stamp(oldestDay()), stamp(time.Now().Add(day)))
+	allPlanned := fmt.Sprintf("- {id: a, title: A, maintenance: {start: %s, end: %s}}", stamp(oldestDay()), stamp(clockNow().Add(day)))
 	for _, file := range []string{tempFile(t, allPlanned), tempFile(t, "- id: ["), "absent", pipe} {
 		s := startService(t, store.URL, group, withPage, "NOTICES_FILE="+file)
 		expectEqual(t, s.awaitHealth().body, want)
@@ -128,12 +128,12 @@ func TestOfThePagesSettingsOnlyHideTouchesHealth(t *testing.T) {
 func TestCheckReadsTheNotices(t *testing.T) {
 	t.Parallel()
 	l := newTimeline()
-	store := storeWith(t, l.series("up node=a", 0, constant(1)), l.series("up node=today", max(l.now-5, l.today), constant(1)))
+	store := storeWith(t, l.series("up node=a", 0, constant(1)), l.series("up node=today", l.now-5, constant(1)))
 	check := func(notices string, args ...string) outcome {
 		group := objects(map[string]any{"header": "Nodes", "query": nodeQuery, "rows": []map[string]any{{"name": "a", "title": "API"}, {"name": "typo", "hide": true}}})
 		return run(t, []string{"METRICS_URL=" + store.URL, group, withPage, "NOTICES_FILE=" + tempFile(t, notices)}, serviceProgram, append([]string{"check"}, args...)...)
 	}
-	notices := incident("Old", time.Now().Add(-49*time.Hour)) + `- id: b
+	notices := incident("Old", clockNow().Add(-49*time.Hour)) + `- id: b
   title: Upgrade
   affects: [{group: Nodes, name: API}, {group: Nodes, name: today}]
   maintenance: {start: 2099-03-22 02:00, end: 2099-03-22 04:00, timezone: Europe/Berlin, repeat: weekly}
@@ -158,7 +158,7 @@ func TestCheckReadsTheNotices(t *testing.T) {
 
 func TestThePagesAddressGivesAbsoluteLinksAndAFeedOfItsOwn(t *testing.T) {
 	t.Parallel()
-	file, feedIDs := "NOTICES_FILE="+tempFile(t, incident("Errors", time.Now())), map[string]bool{}
+	file, feedIDs := "NOTICES_FILE="+tempFile(t, incident("Errors", clockNow())), map[string]bool{}
 	for address, base := range map[string]string{"": "./", "https://example.com/status": "https://example.com/status/", "https://other.example.com/": "https://other.example.com/"} {
 		s := startService(t, unusedStore, groups("Nodes", nodeQuery), withPage, file, "PAGE_URL="+address)
 		feed := string(s.get("/feed.atom").body)

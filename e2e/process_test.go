@@ -89,7 +89,6 @@ func TestOtherRequests(t *testing.T) {
 }
 
 func TestAClientThatNeverFinishesItsRequestIsDropped(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	_, err := io.ReadAll(healthyService(t).dial("GET /health HTTP/1.1\r\n"))
 	must(t, err)

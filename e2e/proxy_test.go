@@ -122,7 +122,7 @@ func stallingMidway(w http.ResponseWriter, r *http.Request, store http.Handler) 
 	stalling(w, r, store)
 }
 
-// inflating sends a sound reply of under 1 MiB, which an unknown key makes 257 MiB when decompressed.
+// inflating sends a sound reply of under 1 MiB, which an unknown key in each series makes 257 MiB when decompressed.
 func inflating(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 	member := func(text string) []byte {
 		var out bytes.Buffer
@@ -131,9 +131,10 @@ func inflating(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		_ = zipper.Close()
 		return out.Bytes()
 	}
-	halfMiB := member(`"` + strings.Repeat("x", 512<<10-3) + `",`)
+	const series = `{"metric":{"node":"a"},"values":[]`
+	halfMiB := member(series + `,"padding":"` + strings.Repeat("x", 512<<10) + `"},`)
 	w.Header().Set("Content-Encoding", "gzip")
-	_, _ = w.Write(member(`{"status":"success","padding":[`))
+	_, _ = w.Write(member(`{"status":"success","data":{"resultType":"matrix","result":[`))
 	_, _ = w.Write(bytes.Repeat(halfMiB, 2*257))
-	_, _ = w.Write(member(`""],"data":{"resultType":"matrix","result":[]}}`))
+	_, _ = w.Write(member(series + `}]}}`))
 }

@@ -132,11 +132,16 @@ func TestAReloadChangesTheGroupsAndDropsNoRequest(t *testing.T) {
 	must(t, testbed.Poll(patiently(t), func() (bool, error) { return len(s.reloads()) > 0, nil }))
 	s.expectGroups("Jobs", "Nodes")
 	expectEqual(t, s.outages(), outages)
+	dailyQueries := 0
 	for key := range askedOfOld.Range {
 		var start, end int64
 		r := key.(*http.Request)
 		_, err := fmt.Sscan(r.Form.Get("start")+" "+r.Form.Get("end"), &start, &end)
-		if must(t, err); isHistory(r) && r.Form.Has("nocache") || !isHistory(r) && end-start > 3600 {
+		must(t, err)
+		if isHistory(r) {
+			dailyQueries++ // The core sends one.
+		}
+		if dailyQueries > 1 || !isHistory(r) && end-start > 3600 {
 			t.Errorf("the group that has only moved was read anew: %v", r.Form)
 		}
 	}

@@ -43,7 +43,7 @@ func newLastMonth() lastMonth {
 	today := newTimeline().start.AddDate(0, 0, 30)
 	end := today.AddDate(0, 0, 1-today.Day())
 	start := end.AddDate(0, -1, 0)
-	return lastMonth{start, int(end.Sub(start).Minutes()), int(time.Since(start).Minutes())}
+	return lastMonth{start, int(end.Sub(start).Minutes()), int(clockNow().Sub(start).Minutes())}
 }
 
 func (m lastMonth) at(minute int) time.Time { return m.start.Add(time.Duration(minute) * time.Minute) }
@@ -237,14 +237,14 @@ func TestTheReportCommandSaysWhatIsWrong(t *testing.T) {
 	})
 	expectExit(t, runReport(t, append(env, "METRICS_URL="+front.URL)), 1, `group "Nodes" (#1): the query for the time with data`)
 
-	yesterday := time.Now().UTC().AddDate(0, 0, -1).Format("2006-01")
+	yesterday := clockNow().AddDate(0, 0, -1).Format("2006-01")
 	got := runReport(t, append(env, groups("Daily", "sum by (node) (sum_over_time(up[1d])) / 24")), "--json", "--month", yesterday)
 	row := readReport(t, got).Rows[0]
 	expectEqual(t, []any{*row.Met, row.DowntimeSecs == nil, row.Outages == nil}, []any{true, true, true})
 	expectText(t, got.stderr, "warning: ", "outages and downtime are unknown")
 
 	cmd := exec.CommandContext(patiently(t), plainProgram, "report")
-	cmd.Env = env
+	cmd.Env = environment(env...)
 	terminal, err := pty.Start(cmd)
 	must(t, err)
 	screen, _ := io.ReadAll(terminal) // on Linux, the end of a terminal is an error

@@ -18,15 +18,17 @@ import (
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
-const (
-	pageOrigin = "https://status.example.com"
-	// A binary with the race detector would linger for a second.
-	quickExit = "GORACE=atexit_sleep_ms=0"
-)
+const pageOrigin = "https://status.example.com"
 
-// settings returns a whole environment. Of two values for a variable, the later wins.
+// environment returns the whole environment of one of our programs. Of two values for a variable, the later wins.
+func environment(variables ...string) []string {
+	const quickExit = "GORACE=atexit_sleep_ms=0" // A binary with the race detector would linger for a second.
+	return append([]string{quickExit, clockVariable + "=" + clockShift().String()}, variables...)
+}
+
+// settings is environment with the settings that the service requires, but for the groups.
 func settings(storeURL string, more ...string) []string {
-	return append([]string{quickExit, "LISTEN=127.0.0.1:0", "METRICS_URL=" + storeURL, "PAGE_ORIGIN=" + pageOrigin, "REFRESH_SECS=1"}, more...)
+	return append(environment("LISTEN=127.0.0.1:0", "METRICS_URL="+storeURL, "PAGE_ORIGIN="+pageOrigin, "REFRESH_SECS=1"), more...)
 }
 
 // groups returns the GROUPS setting for headers and queries in turn.
@@ -240,7 +242,7 @@ type outcome struct {
 // run waits for a program to end by itself.
 func run(t testing.TB, env []string, program string, args ...string) outcome {
 	t.Helper()
-	process, err := testbed.Start(program, append([]string{quickExit}, env...), args...)
+	process, err := testbed.Start(program, environment(env...), args...)
 	must(t, err)
 	select {
 	case <-process.Exited():

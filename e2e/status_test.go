@@ -119,27 +119,6 @@ func expectEqual[T any](t testing.TB, got, want T) {
 	}
 }
 
-// timeline counts minutes from the start of the oldest day. Its series run on past now, so a slow test sees the same.
-type timeline struct {
-	start      time.Time
-	today, now int
-}
-
-func newTimeline() timeline {
-	// Today needs its first sample.
-	if elapsed := time.Since(oldestDay().Add(30 * day)); elapsed < time.Minute {
-		time.Sleep(time.Minute - elapsed)
-	}
-	start := oldestDay()
-	return timeline{start, 30 * 1440, int(time.Since(start) / time.Minute)}
-}
-
-func (l timeline) at(minute int) time.Time { return l.start.Add(time.Duration(minute) * time.Minute) }
-
-func (l timeline) series(name string, first int, value func(int) float64) testbed.Series {
-	return minutely(name, l.start, first, l.now+10, value)
-}
-
 func constant(value float64) func(int) float64 { return func(int) float64 { return value } }
 
 func objects(groups ...map[string]any) string {
@@ -210,6 +189,21 @@ func TestStatesUptimeAndOutages(t *testing.T) {
 	}
 }
 
+// Every other test runs in the past, where the store treats the latest minutes like any others.
+func TestAnOutageOfNowIsSeenByTheRealClock(t *testing.T) {
+	t.Parallel()
+	start := time.Now().Truncate(time.Minute).Add(-2 * time.Hour)
+	store := storeWith(t, minutely("up node=a", start, 0, 130, upExcept(100, 130)), minutely("up node=b", start, 0, 130, constant(1)))
+	s := startService(t, store.URL, withPage, groups("Nodes", nodeQuery), "STATUS_REFRESH_SECS=1", realClock)
+	awaitJSON(s, "/api/status", func(got apiStatus) bool {
+		rows := got.Groups[0].Rows
+		return got.Status == "down" && len(rows) == 2 && rows[0].Status != rows[1].Status
+	})
+	awaitJSON(s, "/api/outages", func(got apiOutages) bool {
+		return len(got.Outages) == 1 && got.Outages[0].Start.Equal(start.Add(100*time.Minute)) && got.Outages[0].End == nil
+	})
+}
+
 func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 	t.Parallel()
 	l := newTimeline()
@@ -233,9 +227,6 @@ func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 	var got []string
 	for _, g := range s.status().Groups {
 		for _, r := range g.Rows {
-			if g.Header == "Subquery" && r.Today == nil && l.now-l.today <= 6 {
-				r.Today = 1.0 // Its first point of a day is at 00:05, so until that is read, today is rightly unknown.
-			}
 			got = append(got, fmt.Sprintf("%s %s %.3v %.3v %v %v", g.Header, r.Status, r.Values[29], r.Today, r.DaysWithData, r.OutOfRange))
 		}
 	}
@@ -297,7 +288,7 @@ func TestCheckExplainsABadCurrentQuery(t *testing.T) {
 	}
 }
 
-// isHistory reports whether a request is a refresh's daily query, and not one of the status page's.
+// isHistory reports whether a request is a group's daily query, from the core or from the status page.
 func isHistory(r *http.Request) bool {
 	return r.Form.Get("step") == "86400" && r.Form.Get("start") != r.Form.Get("end") && !isTimesWithData(r)
 }
@@ -326,7 +317,7 @@ func publicPaths() []string {
 
 // requestedPaths returns one of each kind of document that is rendered on request, for a row of the group Nodes.
 func requestedPaths(name string) []string {
-	row, yesterday := "?group=Nodes&name="+url.QueryEscape(name), "&day="+time.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly)
+	row, yesterday := "?group=Nodes&name="+url.QueryEscape(name), "&day="+clockNow().AddDate(0, 0, -1).Format(time.DateOnly)
 	return []string{"/?q=" + url.QueryEscape(name), "/row" + row, "/row" + row + yesterday, "/day?group=Nodes" + yesterday, "/api/outages" + row, "/api/report", "/report.csv"}
 }
 
@@ -336,7 +327,6 @@ func statePaths() []string {
 }
 
 func TestThePageThroughFailures(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	l := newTimeline()
 	hourAgo := (l.now - 60) / 5 * 5
@@ -414,7 +404,6 @@ func TestAStalledStatusLoopHoldsBackReadinessButNotHealth(t *testing.T) {
 }
 
 func TestWhatTheStoreIsAsked(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	l := newTimeline()
 	front := startProxy(t, storeWith(t, l.series("up node=a", l.today-1440, constant(1))))

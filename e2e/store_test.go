@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"runtime"
@@ -32,14 +33,6 @@ func patiently(t testing.TB) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	return ctx
-}
-
-// oldestDay returns M − 30D. Close to midnight it waits for the new day, so that the grid stays put for the test.
-func oldestDay() time.Time {
-	if left := time.Until(time.Now().Truncate(day).Add(day)); left < patience {
-		time.Sleep(left + time.Second)
-	}
-	return time.Now().UTC().Truncate(day).Add(-30 * day)
 }
 
 // hourly makes a series with a sample at hh:30 of each hour of the given days, which count from start.
@@ -83,6 +76,12 @@ func startStore(t testing.TB, flags ...string) *testbed.Store {
 	must(t, err)
 	t.Cleanup(func() { _ = store.Stop(os.Kill) })
 	return store
+}
+
+// retention returns the flag for a store that keeps so many days, by the service's clock.
+func retention(days int) string {
+	kept := time.Duration(days)*day - clockShift()
+	return fmt.Sprintf("-retentionPeriod=%.0fh", kept.Hours())
 }
 
 // reservedAddress returns the flag for a store that a test stops, and then starts again on the same port.

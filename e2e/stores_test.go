@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"testing"
@@ -12,10 +13,10 @@ import (
 )
 
 // keeping moves start up to the retention, as Mimir's query frontend does.
-func keeping(retention time.Duration) fault {
+func keeping(kept time.Duration) fault {
 	return func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		start, _ := strconv.ParseInt(r.Form.Get("start"), 10, 64)
-		asking("start", fmt.Sprint(max(start, time.Now().Add(-retention).Unix())))(w, r, store)
+		asking("start", fmt.Sprint(max(start, clockNow().Add(-kept).Unix())))(w, r, store)
 	}
 }
 
@@ -34,10 +35,8 @@ func TestAStoreThatMovesTheStartNamesTheDaysThatWork(t *testing.T) {
 }
 
 func TestABackfillBehindAStaleCacheShowsAndStays(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
-	// By default the store keeps the last five minutes out of its cache, and just after midnight the grid ends in them.
-	start, store := oldestDay(), startStore(t, "-search.disableAutoCacheReset", "-search.cacheTimestampOffset=0")
+	start, store := oldestDay(), startStore(t, "-search.disableAutoCacheReset")
 	must(t, store.Load(patiently(t), hourly("up", node("a"), start, dayRange(0, 29))))
 	// The page gets a short history, because the store caches only the last few ranges of a query.
 	outagesOnNewPage := func() int {
@@ -45,7 +44,13 @@ func TestABackfillBehindAStaleCacheShowsAndStays(t *testing.T) {
 	}
 	expectEqual(t, outagesOnNewPage(), 0)
 	old := startService(t, store.URL, groups("Nodes", nodeQuery))
-	old.awaitRefreshes(2) // The second fills the cache.
+	old.awaitHealth()
+	// This is the daily query as any other client sends it, which fills the cache and is then answered from it.
+	cached := func() string {
+		form := url.Values{"query": {nodeQuery}, "start": {fmt.Sprint(start.Add(day).Unix())}, "end": {fmt.Sprint(start.Add(30 * day).Unix())}, "step": {"86400"}}
+		return string(request(t, http.MethodGet, store.URL+"/api/v1/query_range?"+form.Encode()).body)
+	}
+	expectText(t, cached(), `"node":"a"`)
 
 	outage := testbed.Series{Labels: map[string]string{"__name__": "up", "node": "a"}}
 	outage.Add(start.Add(28*day+time.Hour), 0)
@@ -62,7 +67,11 @@ func TestABackfillBehindAStaleCacheShowsAndStays(t *testing.T) {
 		expectRow(t, restarted, start, "a", row(1.0, map[int]any{28: 24.0 / 26}))
 	}
 	expectEqual(t, outagesOnNewPage(), 2)
-	expectRow(t, old, start, "a", row(1.0, nil)) // The cache is indeed still stale.
+	old.awaitRefreshes(2)
+	expectRow(t, old, start, "a", row(1.0, map[int]any{28: 24.0 / 26}))
+	if reply := cached(); strings.Contains(reply, `"0.9`) {
+		t.Errorf("the cache is not stale, so this test shows nothing: %s", reply)
+	}
 }
 
 func TestParametersReachEveryQueryAndStaySecret(t *testing.T) {
@@ -84,7 +93,6 @@ func TestParametersReachEveryQueryAndStaySecret(t *testing.T) {
 }
 
 func TestAClockThatIsOffDrawsOneWarning(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	front := startProxy(t, sharedStore())
 	front.inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {

@@ -105,10 +105,7 @@ func (s story) host(instance, name string) []testbed.Series {
 func (s story) expectToBeTold(t *testing.T, page service, header, name string, blur int) {
 	t.Helper()
 	const rounding = 0.01 // in minutes. A right value can lie exactly on a bound, and the store rounds in its own way.
-	edges := 2
-	if s.now-30-blur <= s.today { // Just after midnight, yesterday also has the start of the open outage.
-		edges++
-	}
+	const edges = 2
 	isNear := func(got any, want float64) bool {
 		value, ok := got.(float64)
 		return ok && math.Abs(value-want)*1440 <= float64(edges*blur)+rounding
@@ -125,12 +122,12 @@ func (s story) expectToBeTold(t *testing.T, page service, header, name string, b
 		t.Errorf("%s: row %s is %+v", header, name, row)
 	}
 	// The samples end ten minutes after the story's now, and the page may have been read at any time between.
-	if sofar := s.now - s.today; sofar > 45 {
-		today, _ := row.Today.(float64)
-		high, low := s.share(s.today, s.now), s.share(s.today, s.now+10)
-		if over, under := (today-high)*float64(sofar), (low-today)*float64(sofar); over > float64(blur+5)+rounding || under > float64(blur)+rounding {
-			t.Errorf("%s: today is %v, want %v to %v", header, row.Today, low, high)
-		}
+	sofar := float64(s.now - s.today)
+	today, _ := row.Today.(float64)
+	high := s.share(s.today, s.now)
+	low := s.share(s.today, s.now+10)
+	if (today-high)*sofar > float64(blur+5)+rounding || (low-today)*sofar > float64(blur)+rounding {
+		t.Errorf("%s: today is %v, want %v to %v", header, row.Today, low, high)
 	}
 	outages := slices.DeleteFunc(page.outages().Outages, func(o apiOutage) bool { return o.Group != header || o.Name != name })
 	within := func(got time.Time, minute int) bool {

@@ -43,10 +43,10 @@ scrape_configs:
 	var file string
 	eventually(t, "init to find both exporters", func() bool {
 		var ran outcome
-		ran, file = initWith(t, store.URL)
+		ran, file = initWith(t, store.URL, realClock)
 		return strings.Contains(ran.stderr, `Jobs, 2 rows: "blackbox", "node-exporter"`) && strings.Contains(ran.stderr, "Probes, 2 rows")
 	})
-	page := startService(t, store.URL, file, withPage, "STATUS_REFRESH_SECS=1")
+	page := startService(t, store.URL, file, withPage, "STATUS_REFRESH_SECS=1", realClock)
 	want := map[string]string{"blackbox": "operational", "node-exporter": "operational", shop.URL + "/": "operational", shop.URL + "/broken": "down"}
 	awaitJSON(page, "/api/status", func(status apiStatus) bool {
 		got := map[string]string{}
@@ -59,7 +59,7 @@ scrape_configs:
 	})
 	expectText(t, string(page.get("/").body), "Outage in progress", shop.URL+"/broken")
 
-	report := run(t, []string{"METRICS_URL=" + store.URL, file}, serviceProgram, "check")
+	report := run(t, []string{"METRICS_URL=" + store.URL, file, realClock}, serviceProgram, "check")
 	if report.code != 0 || strings.Contains(report.stdout, "GROUPS_FILE") || strings.Contains(report.stdout, "try: ") {
 		t.Errorf("check gives %+v", report)
 	}

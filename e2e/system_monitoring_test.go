@@ -16,7 +16,7 @@ import (
 	"sync"
 	"testing"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 )
@@ -28,7 +27,7 @@ func startWithNotices(t *testing.T, more ...string) service {
 		}},
 		map[string]any{"header": "Probes", "query": "avg by (node) (avg_over_time(probe[1d]))"},
 	)
-	s := startService(t, store.URL, append(more, all, withPage, "NOTICES_FILE="+tempFile(t, everyKindOfNotice(time.Now())))...)
+	s := startService(t, store.URL, append(more, all, withPage, "NOTICES_FILE="+tempFile(t, everyKindOfNotice(clockNow())))...)
 	s.status()
 	return s
 }
@@ -60,13 +59,13 @@ const list = (all) => all.map((i) => [i.name, i.status, i.impact, i.incident_upd
 
 func TestSystemRealClientsReadTheAPIAndTheFeed(t *testing.T) {
 	t.Parallel()
-	if _, err := os.Stat("../node_modules/statuspage.io"); err != nil {
+	if _, err := os.Stat("../internal/ui/node_modules/statuspage.io"); err != nil {
 		t.Fatal("statuspage.io is missing; run .ci/install-tools, or npm ci")
 	}
 	const page = "https://example.com/status/"
 	s := startWithNotices(t, "PAGE_URL="+page)
 	var got map[string][]string
-	must(t, json.Unmarshal([]byte(execute(t, "..", fromDebian(t, "node", "nodejs"), "-e", readWithClients, s.URL)), &got))
+	must(t, json.Unmarshal([]byte(execute(t, "../internal/ui", fromDebian(t, "node", "nodejs"), "-e", readWithClients, s.URL)), &got))
 	const (
 		title, outage = `<b>Errors</b> & "more"`, "a (Nodes): outage|investigating|major|investigating|a"
 		open, backups = title + "|monitoring|minor|monitoring|a", "Backups|scheduled|maintenance|scheduled|Database|a|Nodes"

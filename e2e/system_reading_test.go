@@ -29,7 +29,7 @@ func TestSystemAVisitorWithAPhoneAndNoScript(t *testing.T) {
 		fleet = append(fleet, l.series(fmt.Sprint("up node=node-", n), l.now-10, constant(1)))
 	}
 	s := startBuild(t, plainProgram, storeWith(t, fleet...).URL, withPage, groups("Frankfurt", nodeQuery, "Services", queryOf("probe")),
-		"REFRESH_SECS=3600", "NOTICES_FILE="+tempFile(t, incident("Errors", time.Now().Add(-10*time.Minute))))
+		"REFRESH_SECS=3600", "NOTICES_FILE="+tempFile(t, incident("Errors", clockNow().Add(-10*time.Minute))))
 	s.awaitWholePage()
 	url, b := startNginx(t, s.URL), startBrowser(t)
 	text := func(selector string) string {

@@ -87,7 +87,7 @@ func startInstantStore(t testing.TB, fleet madeFleet) string {
 		switch {
 		case isTimesWithData(r):
 			value = 288 // every check, however often they are
-		case strings.Contains(query, " < "), strings.Contains(query, "=~"), last < time.Now().Add(-2*time.Minute).Unix(): // bad windows, a few rows, or the past
+		case strings.Contains(query, " < "), strings.Contains(query, "=~"), last < clockNow().Add(-2*time.Minute).Unix(): // bad windows, a few rows, or the past
 			_, _ = io.WriteString(w, `{"status":"success","data":{"resultType":"matrix","result":[]}}`)
 			return
 		}

@@ -38,7 +38,7 @@ func TestSoak(t *testing.T) {
 	store := storeWith(t, fleet...)
 	front := startProxy(t, store)
 	groupsFile := tempFile(t, nodesEntry)
-	s := startService(t, front.URL, "GROUPS_FILE="+groupsFile, "NOTICES_FILE="+tempFile(t, everyKindOfNotice(time.Now())), "PAGE_LOGO_FILE="+tempFile(t, logo),
+	s := startService(t, front.URL, "GROUPS_FILE="+groupsFile, "NOTICES_FILE="+tempFile(t, everyKindOfNotice(clockNow())), "PAGE_LOGO_FILE="+tempFile(t, logo),
 		withPage, withAdmin, withReports, "STATUS_REFRESH_SECS=1", "NODE_POLL_SECS=1",
 		"QUERY_TIMEOUT_SECS=3", "NODE_LOST_AFTER_SECS=3600", "NODE_CLUSTERS=eu", kubeconfig(t, kubeContext{"eu", c, adminToken}))
 	traffic := startLoad(s, nil, requestedPaths("fleet-7")...)

@@ -47,7 +47,7 @@ http {
 // expectAccessible runs axe-core in light and dark, on a desktop and a phone, and looks for a layout that overflows.
 func (b browser) expectAccessible() {
 	b.t.Helper()
-	axe, err := os.ReadFile("../node_modules/axe-core/axe.min.js")
+	axe, err := os.ReadFile("../internal/ui/node_modules/axe-core/axe.min.js")
 	if err != nil {
 		b.t.Fatal("axe-core is missing; run .ci/install-tools, or npm ci")
 	}

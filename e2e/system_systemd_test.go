@@ -33,13 +33,13 @@ func TestSystemTheUnit(t *testing.T) {
 	groupsFile := filepath.Join(dir, "groups.yaml")
 	replaceFile(t, groupsFile, nodesEntry)
 	env := append(regexp.MustCompile(`(?m)^\w+=.*`).FindAllString(installed("settings.env"), -1),
-		"LISTEN=127.0.0.1:0", withAdmin, "METRICS_URL="+sharedStore().URL, "NOTICES_FILE="+tempFile(t, "no list"), quickExit)
+		"LISTEN=127.0.0.1:0", withAdmin, "METRICS_URL="+sharedStore().URL, "NOTICES_FILE="+tempFile(t, "no list"))
 	commands := regexp.MustCompile(`(?m)^Exec(?:Start|Reload)=(.*)`).FindAllStringSubmatch(unit, -1)
 	credentials := func(token, ca, cert, key string) []string {
 		return []string{"METRICS_TOKEN_FILE=" + token, "ADMIN_TOKEN_FILE=" + token, "METRICS_CA_FILE=" + ca, "METRICS_CERT_FILE=" + cert, "METRICS_KEY_FILE=" + key}
 	}
 	id := newIdentity(t, "client", nil)
-	env = append(env, withReports)
+	env = environment(append(env, withReports)...)
 	s := startWrapped(t, slices.Concat(env, credentials(tempFile(t, "t0ken"), tempFile(t, id.certPEM), tempFile(t, id.certPEM), tempFile(t, id.keyPEM))), commands[0][1])
 	absent := filepath.Join(dir, "credentials")
 	env = append(env, credentials(absent, absent, absent, absent)...) // as ExecReload has them

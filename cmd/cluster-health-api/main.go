@@ -16,11 +16,11 @@ import (
 
 	"k8s.io/klog/v2"
 
-	"github.com/cluster-health/cluster-health/internal/buildinfo"
+	"github.com/cluster-health/cluster-health/internal/cli"
+	"github.com/cluster-health/cluster-health/internal/cli/show"
 	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/process/buildinfo"
 	"github.com/cluster-health/cluster-health/internal/query/advice"
-	"github.com/cluster-health/cluster-health/internal/show"
-	healthapi "github.com/cluster-health/cluster-health/services/cluster-health-api"
 )
 
 const (
@@ -102,7 +102,7 @@ func initGroups(args []string) int {
 	if err != nil {
 		return fail(exitBadInput, err)
 	}
-	if err := healthapi.Init(context.Background(), cfg, os.Stdout, os.Stderr); err != nil {
+	if err := cli.Init(context.Background(), cfg, os.Stdout, os.Stderr); err != nil {
 		return fail(exitFailure, err)
 	}
 	return exitOK
@@ -119,8 +119,8 @@ func check(args []string) int {
 	case err != nil:
 		return fail(exitBadInput, err)
 	case offline:
-		healthapi.CheckOffline(cfg, os.Stdout)
-	case !healthapi.Check(context.Background(), cfg, os.Stdout):
+		cli.CheckOffline(cfg, os.Stdout)
+	case !cli.Check(context.Background(), cfg, os.Stdout):
 		return exitFailure
 	}
 	return exitOK
@@ -139,16 +139,11 @@ func showNodes(args []string) int {
 	for _, warning := range cfg.Warnings {
 		fmt.Fprintln(os.Stderr, errorPrefix+"warning:", warning)
 	}
-	view := healthapi.PollNodes(context.Background(), cfg)
-	if asJSON {
-		err = show.NodesJSON(os.Stdout, view)
-	} else {
-		err = show.Nodes(os.Stdout, view, cfg.Nodes.Columns)
-	}
+	verdict, err := cli.Nodes(context.Background(), cfg, asJSON, os.Stdout)
 	if err != nil {
 		return fail(exitUnknown, err)
 	}
-	return int(show.VerdictOf(view))
+	return int(verdict)
 }
 
 // onlyFlag reads the arguments of a command that takes one switch and nothing else.
@@ -166,8 +161,10 @@ func showHealth(args []string) int {
 	asJSON := flags.Bool("json", false, "")
 	err := flags.Parse(args)
 	address := flags.Arg(0)
-	// The second pass reads a flag that follows the URL.
-	if err != nil || address == "" || flags.Parse(flags.Args()[1:]) != nil || flags.NArg() > 0 {
+	if err == nil && address != "" {
+		err = flags.Parse(flags.Args()[1:]) // for a flag that follows the URL
+	}
+	if err != nil || address == "" || flags.NArg() > 0 {
 		return fail(exitBadInput, errors.New("show takes one URL, as in: cluster-health-api show [--json] http://127.0.0.1:8080/health"))
 	}
 	url, err := show.ParseURL(address)

@@ -7,16 +7,16 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
+	"github.com/cluster-health/cluster-health/internal/cli"
+	"github.com/cluster-health/cluster-health/internal/cli/show"
 	"github.com/cluster-health/cluster-health/internal/config"
-	"github.com/cluster-health/cluster-health/internal/show"
-	"github.com/cluster-health/cluster-health/internal/sla"
-	healthapi "github.com/cluster-health/cluster-health/services/cluster-health-api"
+	"github.com/cluster-health/cluster-health/internal/process/clock"
+	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 )
 
 func report(args []string) int {
-	month, write, err := readReportFlags(args, sla.MonthOf(time.Now().Unix()))
+	month, write, err := readReportFlags(args, sla.MonthOf(clock.Now().Unix()))
 	if err != nil {
 		return fail(exitBadInput, err)
 	}
@@ -24,7 +24,7 @@ func report(args []string) int {
 	if err != nil {
 		return fail(exitBadInput, err)
 	}
-	figures, err := healthapi.Report(context.Background(), cfg, month, os.Stderr, show.IsTerminal(os.Stderr))
+	figures, err := cli.Report(context.Background(), cfg, month, os.Stderr, show.IsTerminal(os.Stderr))
 	if err == nil {
 		err = write(figures, os.Stdout)
 	}

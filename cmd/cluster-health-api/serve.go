@@ -29,7 +29,8 @@ func serve() int {
 	signal.Ignore(syscall.SIGPIPE) // A log reader that dies must not take /health with it.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
-	if healthapi.RunWithReload(ctx, cfg, healthapi.Reload{Signals: hangups, Load: loadAgain}, log) != nil {
+	reload := healthapi.Reload{Signals: hangups, Load: loadAgain}
+	if err := healthapi.Serve(ctx, cfg, reload, log); err != nil {
 		return exitFailure
 	}
 	return exitOK

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
 const (
 	sampleDays     = 30
 	scrapeInterval = time.Minute
-	day            = history.Day
+	day            = snapshot.Day
 )
 
 // span is a stretch of time, counted from the start of the oldest day.
@@ -42,7 +42,7 @@ type target struct {
 
 func newFleet(now time.Time) *fleet {
 	// Begin half an interval into the day, so that no sample lies on the border of two days.
-	f := &fleet{start: history.Midnight(now).Add(-sampleDays * day), next: scrapeInterval / 2}
+	f := &fleet{start: snapshot.Midnight(now).Add(-sampleDays * day), next: scrapeInterval / 2}
 	today := now.Sub(f.start).Truncate(scrapeInterval)
 	rackOutage := span{11*day + 2*time.Hour, 95 * time.Minute}
 	nodes := map[int]story{

@@ -15,8 +15,8 @@ import (
 
 	"k8s.io/klog/v2"
 
-	"github.com/cluster-health/cluster-health/internal/buildinfo"
 	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/process/buildinfo"
 	nodeconsole "github.com/cluster-health/cluster-health/services/node-console"
 )
 

@@ -7,7 +7,8 @@ import (
 	"net/url"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/cluster-health/cluster-health/internal/promapi"
@@ -35,7 +36,8 @@ func loadAccess(s settings, found *findings) promapi.Access {
 	if (s.CertFile == "") != (s.KeyFile == "") {
 		found.fault("METRICS_CERT_FILE and METRICS_KEY_FILE", errors.New("only one is set; set both, to the same path if one file holds both"))
 	}
-	if s.CAFile+s.CertFile != "" && s.MetricsURL.url != nil && s.MetricsURL.url.Scheme == "http" {
+	isPlainHTTP := s.MetricsURL.url != nil && s.MetricsURL.url.Scheme == "http"
+	if isPlainHTTP && (s.CAFile != "" || s.CertFile != "") {
 		found.warn("METRICS_URL", "starts with http://, so METRICS_CA_FILE and METRICS_CERT_FILE do nothing for the store; write https://")
 	}
 	if err := access.Check(); err != nil {
@@ -58,34 +60,24 @@ func checkProxies(variables map[string]string, found *findings) {
 	}
 }
 
-// parseSecretObject parses a JSON object that may hold secrets. It drops the parser's own error, which quotes its input.
-func parseSecretObject(text []byte, example string) (*yaml.Node, error) {
-	root, err := parseJSON(string(text))
-	if err != nil || root == nil || root.Kind != yaml.MappingNode {
-		return nil, errors.New("not a JSON object; write one such as " + example)
-	}
-	return root, nil
-}
-
 // headers is the JSON object in METRICS_HEADERS.
 type headers http.Header
 
 // UnmarshalText parses the headers. They may hold secrets, so its errors never repeat a value or an invalid name.
 func (h *headers) UnmarshalText(text []byte) error {
-	root, err := parseSecretObject(text, `{"X-Scope-OrgID": "team-a"}`)
+	members, err := parseMembers(text, `{"X-Scope-OrgID": "team-a"}`)
 	if err != nil {
 		return err
 	}
 	all := http.Header{}
-	for i := 0; i < len(root.Content); i += 2 {
-		name := http.CanonicalHeaderKey(root.Content[i].Value)
-		if !httpguts.ValidHeaderFieldName(name) {
-			return fmt.Errorf("key #%d is not a header name; write one such as X-Scope-OrgID, with no colon or space", i/2+1)
-		}
-		value, err := readText(root.Content[i+1], "value of "+name)
+	for i, member := range members {
+		name := http.CanonicalHeaderKey(member.key)
+		value, isText := jsonText(member.value)
 		switch {
-		case err != nil:
-			return err
+		case !httpguts.ValidHeaderFieldName(name):
+			return fmt.Errorf("key #%d is not a header name; write one such as X-Scope-OrgID, with no colon or space", i+1)
+		case !isText:
+			return notText("value of " + name)
 		case !httpguts.ValidHeaderFieldValue(value), name == "Host" && !httpguts.ValidHostHeader(value):
 			return fmt.Errorf("the value of %s has a line break or another character that it cannot have; remove that", name)
 		case all[name] != nil:
@@ -113,15 +105,17 @@ type params url.Values
 
 // UnmarshalText parses the parameters. They may hold secrets, so its errors name a key only by its place.
 func (p *params) UnmarshalText(text []byte) error {
-	root, err := parseSecretObject(text, `{"extra_label": "team=a"}`)
+	members, err := parseMembers(text, `{"extra_label": "team=a"}`)
 	if err != nil {
 		return err
 	}
 	all := url.Values{}
-	for i := 0; i < len(root.Content); i += 2 {
-		name, items, place := root.Content[i].Value, root.Content[i+1:i+2], fmt.Sprintf("key #%d", i/2+1)
-		if items[0].Kind == yaml.SequenceNode {
-			items = items[0].Content
+	for i, member := range members {
+		name := member.key
+		place := fmt.Sprintf("key #%d", i+1)
+		items := []jsontext.Value{member.value}
+		if member.value.Kind() == '[' {
+			_ = json.Unmarshal(member.value, &items, jsontext.AllowInvalidUTF8(true)) // It is valid.
 		}
 		switch {
 		case name == "" || strings.ContainsAny(name, "=&? "):
@@ -132,9 +126,9 @@ func (p *params) UnmarshalText(text []byte) error {
 			return fmt.Errorf(`%s repeats an earlier key; give that one a list, as in {"extra_label": ["team=a", "env=b"]}`, place)
 		}
 		for _, item := range items {
-			value, err := readText(item, "value of "+place)
-			if err != nil {
-				return err
+			value, isText := jsonText(item)
+			if !isText {
+				return notText("value of " + place)
 			}
 			all.Add(name, value)
 		}

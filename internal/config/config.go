@@ -7,8 +7,9 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/process/clock"
 	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
 // Config holds every setting of the service.
@@ -83,7 +84,7 @@ func Load(environ []string) (Config, error) {
 func LoadForCheck(environ []string) (Config, error) {
 	cfg, found := loadToServe(environ, servingOnlyVariables()...)
 	if cfg.NoticesFile != "" {
-		edition, warnings, faults := ReadNoticesFile(cfg.NoticesFile).Parse(cfg.Groups, time.Now())
+		edition, warnings, faults := ReadNoticesFile(cfg.NoticesFile).Parse(cfg.Groups, clock.Now())
 		cfg.Notices = edition.Notices()
 		found.warnings = append(found.warnings, warnings...)
 		found.faults = append(found.faults, faults...)
@@ -134,7 +135,8 @@ func parseForNodes(environ []string) (Config, *findings) {
 func parse(environ []string, notRequired ...string) (settings, Config, *findings) {
 	variables := toVariables(environ)
 	// Start with SyntaxCheck on, so that the queries are checked even if that setting has a bad value.
-	s, found := settings{SyntaxCheck: true}, &findings{}
+	s := settings{SyntaxCheck: true}
+	found := &findings{}
 	fill(&s, variables, found, notRequired...)
 	checkProxies(variables, found)
 	return s, Config{

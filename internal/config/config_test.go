@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query/advice"
 )
@@ -39,7 +39,7 @@ func mustLoad(t *testing.T, variables ...string) Config {
 func plainGroups(headersAndQueries ...string) (groups []Group) {
 	for pair := range slices.Chunk(headersAndQueries, 2) {
 		groups = append(groups, Group{
-			GroupID: history.GroupID{Header: pair[0], Position: len(groups) + 1},
+			GroupID: snapshot.GroupID{Header: pair[0], Position: len(groups) + 1},
 			Query:   pair[1], Page: PageGroup{Window: 5 * time.Minute, Target: 0.999, RetireAfter: 24 * time.Hour},
 		})
 	}
@@ -62,7 +62,7 @@ func TestDefaults(t *testing.T) {
 		Origins: []string{"https://status.example.com"}, Refresh: time.Minute,
 		Days: 30, MaxSeries: 100_000, LogLevel: slog.LevelInfo, Groups: plainGroups("Nodes", soundQuery),
 	}
-	want.Groups[0].Report = &advice.Report{IsShortenable: true}
+	want.Groups[0].Review = &advice.Review{IsShortenable: true}
 	if diff := cmp.Diff(want, mustLoad(t, "HISTORY_DAYS=", "LOG_LEVEL= ", "GROUPS_FILE=")); diff != "" {
 		t.Error(diff)
 	}
@@ -140,7 +140,7 @@ func TestEveryFaultIsReportedAtOnce(t *testing.T) {
 	wantFaults(t, err, "LISTEN: not set", "HISTORY_DAYS: ", "QUERY_SYNTAX_CHECK: ",
 		`GROUPS, line 2, group "A" (#1): the query has a syntax error`,
 		`GROUPS, line 3, group "B" (#2): a pair needs 2 items and this has 1`,
-		`GROUPS, line 4, group #3: the header is missing`,
+		`GROUPS, line 4, group #3: the key "header" is missing`,
 		`GROUPS, line 4, group #3: the query has a syntax error`)
 }
 

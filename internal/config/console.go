@@ -21,18 +21,20 @@ type consoleSettings struct {
 
 // isSharedWithConsole reports whether the console takes a variable of the service. It ignores the rest, so the two can have one environment.
 func isSharedWithConsole(name string) bool {
-	return slices.Contains([]string{"CLUSTER_LABEL", "LOG_LEVEL", "MAX_SERIES"}, name) ||
-		slices.ContainsFunc([]string{"NODE_", "METRICS_", "QUERY_"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	family, _, _ := strings.Cut(name, "_")
+	return slices.Contains([]string{"NODE", "METRICS", "QUERY"}, family) ||
+		slices.Contains([]string{"CLUSTER_LABEL", "LOG_LEVEL", "MAX_SERIES"}, name)
 }
 
 // LoadForConsole is Load for the node console. It requires only NODE_CLUSTERS.
 func LoadForConsole(environ []string) (Console, error) {
 	variables := toVariables(environ)
 	hasReports := variables["NODE_REPORT_METRIC"] != ""
-	cfg, found := parseForNodes(slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+	isIgnored := func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return !isSharedWithConsole(name) || !hasReports && strings.HasPrefix(name, "METRICS_")
-	}))
+	}
+	cfg, found := parseForNodes(slices.DeleteFunc(slices.Clone(environ), isIgnored))
 	if variables["NODE_CLUSTERS"] == "" {
 		found.fault("NODE_CLUSTERS", errors.New("not set; name a context there, such as the one that kubectl config current-context prints, or in-cluster"))
 	}

@@ -1,106 +1,97 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"go.yaml.in/yaml/v4"
 
-	"github.com/cluster-health/cluster-health/internal/secretfile"
+	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-const (
-	maxFileBytes     = 1 << 20
-	maxExpandedBytes = 4 << 20 // see expandedSize
+const damageWarning = "the text has a byte that is not UTF-8, which is served as U+FFFD; save it as UTF-8"
 
-	damageWarning = "the text has a byte that is not UTF-8, which is served as U+FFFD; save it as UTF-8"
-)
-
-// document is the parsed text of the groups or the notices. JSON is parsed into a YAML tree too, so that the same code checks both.
+// document is the parsed text of the groups or the notices.
 type document struct {
-	root    *yaml.Node // nil if the text holds nothing
-	damaged bool       // bytes that are not UTF-8 have become U+FFFD
+	root      *yaml.Node // nil if the text holds nothing
+	isDamaged bool       // bytes that are not UTF-8 have become U+FFFD
 }
 
-func variableDocument(value string) (document, error) {
-	text, damaged := decodeText([]byte(value))
-	root, err := parseJSON(text)
-	switch {
-	case strings.Trim(text, "0123456789") == "":
-		return document{}, errors.New("holds a number, which is what $GROUPS gives in bash; " + bashRemedy)
-	case strings.HasPrefix(text, "'"):
-		return document{}, errors.New("starts with a quote, which was taken as part of the value; remove the quotes around it")
-	case err != nil:
-		return document{}, fmt.Errorf(`not JSON (%w); write a list such as %s, with \" for each quote in a query`, err, example)
-	}
-	return document{root, damaged}, nil
-}
-
-func fileDocument(path string) (document, error) {
-	data, err := readFile(path, "JSON or YAML")
+// parseDocument parses YAML, of which JSON is a kind.
+func parseDocument(data []byte) (document, error) {
+	text, isDamaged, err := decodeText(data)
 	if err != nil {
 		return document{}, err
 	}
-	return parseDocument(data)
-}
+	if checkJSON(text) == nil {
+		text = respellForYAML(text)
+	}
+	var parts []yaml.Node
+	if err := yaml.Load([]byte(text), &parts, yaml.WithAllDocuments()); err != nil {
+		return document{}, explainSyntaxError(text, err)
+	}
 
-// readFile returns a file of some kind that holds no secret, so that its error may repeat the path.
-func readFile(path, kind string) ([]byte, error) {
-	data, err := secretfile.ReadPrefix(path, maxFileBytes+1)
-	if err != nil {
-		return nil, badValue([]byte(path), fmt.Sprintf("cannot be read (%v); give the path of a readable %s file", err, kind))
-	}
-	if len(data) > maxFileBytes {
-		return nil, badValue([]byte(path), "is over the limit of 1 MiB; check the path, or make the file smaller")
-	}
-	return data, nil
-}
-
-func parseDocument(data []byte) (_ document, err error) {
-	text, damaged := decodeText(data)
-	// JSON goes first, because the YAML parser refuses some of it, such as \/ and surrogate pairs.
-	root, jsonErr := parseJSON(text)
-	if jsonErr != nil {
-		root, err = parseYAML(text)
-	}
-	if err == nil {
-		return document{root, damaged}, nil
-	}
-	switch odd := oddSpaceError(text); {
-	case odd != nil:
-		return document{}, fmt.Errorf("bad YAML: %w", odd)
-	case strings.IndexAny(strings.TrimSpace(text), "[{/`") == 0: // JSON, or a comment or code fence before it
-		return document{}, fmt.Errorf("neither JSON (%w) nor YAML (%w); correct it there", jsonErr, err)
-	default:
-		return document{}, fmt.Errorf("bad YAML (%w); correct it there, and put each text in single quotes or a | block", err)
-	}
-}
-
-// expandedSize adds the rough size of a node to a count, with each alias as large as what it repeats.
-// It stops early beyond maxExpandedBytes, since aliases can nest, or hold themselves.
-func expandedSize(node *yaml.Node, count int) int {
-	count += len(resolve(node).Value) + 16
-	for _, child := range resolve(node).Content {
-		if count > maxExpandedBytes {
-			break
+	doc := document{isDamaged: isDamaged}
+	for _, part := range parts {
+		root := part.Content[0]
+		if isNull(root) {
+			continue // a stray ---
 		}
-		count = expandedSize(child, count)
+		if doc.root != nil {
+			return document{}, fmt.Errorf("line %d: a second document starts; put everything in one list", part.Line)
+		}
+		doc.root = root
 	}
-	return count
+	return doc, nil
+}
+
+// oddSpace matches a space that only looks like one, where YAML needs a real one: in an indent, or after a dash or a key.
+// Text from a web page has them. The parser takes such a space for part of a word, and so fails only on a later line.
+var oddSpace = regexp.MustCompile(`(?m)^[ -]*(?:\w+:)?([^\P{Zs} ])`)
+
+func explainSyntaxError(text string, err error) error {
+	if match := oddSpace.FindStringSubmatchIndex(text); match != nil {
+		space, _ := utf8.DecodeRuneInString(text[match[2]:])
+		return fmt.Errorf("bad YAML: %s has a no-break or other special space (%U); type a plain space there", position(text[:match[2]]), space)
+	}
+
+	problem := safetext.Excerpt(err.Error())
+	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
+		line := syntax.Mark.Line
+		if syntax.Stage == yaml.ReaderStage { // It knows only the offset.
+			line = 1 + strings.Count(text[:min(syntax.Mark.Index, len(text))], "\n")
+		}
+		problem = fmt.Sprintf("line %d: %s", line, safetext.Excerpt(syntax.Message))
+		if syntax.ContextMsg != "" && syntax.ContextMark.Line != syntax.Mark.Line {
+			problem += fmt.Sprintf(", %s from line %d", syntax.ContextMsg, syntax.ContextMark.Line)
+		}
+	}
+	looksLikeJSON := strings.IndexAny(strings.TrimSpace(text), "[{/`") == 0 // perhaps after a comment or a code fence
+	if jsonErr := checkJSON(text); looksLikeJSON && jsonErr != nil {
+		return fmt.Errorf("neither JSON (%w) nor YAML (%s); correct it there", jsonErr, problem)
+	}
+	return fmt.Errorf("bad YAML (%s); correct it there, and put each text in single quotes or a | block", problem)
+}
+
+// position returns the line and column at the end of the given text.
+func position(before string) string {
+	lastLine := before[strings.LastIndex(before, "\n")+1:]
+	return fmt.Sprintf("line %d, column %d", 1+strings.Count(before, "\n"), 1+utf8.RuneCountInString(lastLine))
 }
 
 // damagedLine returns the line of the first text in a node that had a byte which is not UTF-8, or 0.
 func (d document) damagedLine(node *yaml.Node) int {
-	if found := findNode(node, func(n *yaml.Node) bool { return strings.ContainsRune(n.Value, utf8.RuneError) }); d.damaged && found != nil {
-		return found.Line
+	if !d.isDamaged {
+		return 0
 	}
-	return 0
+	found := findNode(node, func(n *yaml.Node) bool { return strings.ContainsRune(n.Value, utf8.RuneError) })
+	if found == nil {
+		return 0
+	}
+	return found.Line
 }
 
 // findNode returns the first node that fits, of a node and all below it, or nil.
@@ -116,23 +107,12 @@ func findNode(node *yaml.Node, fits func(*yaml.Node) bool) *yaml.Node {
 	return nil
 }
 
-// decodeText returns valid UTF-8 with no byte order mark, from UTF-8 or UTF-16.
-func decodeText(data []byte) (text string, damaged bool) {
-	// Without a mark, UTF-16 is told by a zero byte in its first character, which in JSON and YAML is ASCII.
-	unmarked := encoding.Nop
-	if len(data) >= 2 && data[0] == 0 {
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	} else if len(data) >= 2 && data[1] == 0 {
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+// resolve follows an alias.
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
 	}
-	// These decoders replace what they cannot read, and so never fail.
-	data, _, _ = transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), data)
-	return string(bytes.Runes(data)), !utf8.Valid(data)
+	return node
 }
 
-const (
-	textTag = "!!str"
-	nullTag = "!!null"
-	// jsonLiteralTag marks a JSON number or boolean. Unlike a bare word in YAML, it is never meant as text.
-	jsonLiteralTag = "!!json"
-)
+func isNull(node *yaml.Node) bool { return resolve(node).ShortTag() == "!!null" }

@@ -44,36 +44,46 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		crlf := strings.ReplaceAll(text, "\n", "\r\n")
 		for saved, content := range map[string]string{
-			"plain":             text,
-			"BOM and CRLF":      "\ufeff" + crlf,
-			"UTF-16LE":          inUTF16(binary.LittleEndian, "\ufeff"+crlf),
-			"UTF-16BE":          inUTF16(binary.BigEndian, "\ufeff"+text),
-			"unmarked UTF-16LE": inUTF16(binary.LittleEndian, text),
-			"unmarked UTF-16BE": inUTF16(binary.BigEndian, crlf),
+			"plain":        text,
+			"BOM and CRLF": "\ufeff" + crlf,
+			"UTF-16LE":     inUTF16(binary.LittleEndian, "\ufeff"+crlf),
+			"UTF-16BE":     inUTF16(binary.BigEndian, "\ufeff"+text),
 		} {
 			cfg, err := loadFile(t, content)
-			if diff := cmp.Diff(want, cfg.Groups, cmpopts.IgnoreFields(Group{}, "Report")); err != nil || diff != "" {
+			if diff := cmp.Diff(want, cfg.Groups, cmpopts.IgnoreFields(Group{}, "Review")); err != nil || diff != "" {
 				t.Errorf("%s, %s: %v\n%s", format, saved, err, diff)
 			}
 		}
 	}
 }
 
+func TestUTF16WithNoByteOrderMarkIsRefused(t *testing.T) {
+	const want = "as UTF-16 with no byte order mark has; save it as UTF-8"
+	for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
+		_, err := loadFile(t, inUTF16(order, `[["A", "up"]]`))
+		wantFaults(t, err, want)
+		_, _, err = parseNotices(t, inUTF16(order, noticesYAML))
+		wantFaults(t, err, want)
+		_, err = load("STATUS_PAGE=true", "PAGE_CSS_FILE="+fileWith(t, inUTF16(order, "h1 {}")))
+		wantFaults(t, err, want)
+	}
+}
+
 func TestBadGroupsInEitherPlace(t *testing.T) {
 	for text, want := range map[string][]string{
-		`[{"header": "A", "querry": "up"}]`:               {`line 1, group "A" (#1): unknown key "querry"`, "the query is missing"},
-		`[{"Header": "A", "query": "up"}]`:                {`unknown key "Header"`, "the header is missing"},
+		`[{"header": "A", "querry": "up"}]`:               {`line 1, group "A" (#1): unknown key "querry"`, `the key "query" is missing`},
+		`[{"Header": "A", "query": "up"}]`:                {`unknown key "Header"`, `the key "header" is missing`},
 		`[{"header": "A", "query": "up", "query": "up"}]`: {`the key "query" comes twice`},
 		`[["A", "up", "down"], []]`:                       {`group "A" (#1): a pair needs 2 items and this has 3`, "group #2: a pair needs 2 items and this has 0"},
 		`["A", "up"]`:                                     {"group #1: neither a [header, query] pair nor", "group #2: neither"},
 		`[null]`:                                          {"group #1: neither"},
-		`[[null, 1], [true, ["up"]]]`:                     {"#1: the header is not text", "#1: the query is not text", "#2: the header is not text", "#2: the query is not text"},
-		`[["A", " \n"]]`:                                  {"the query is empty"},
+		`[[null, {}], [[], ["up"]]]`:                      {"#1: the query is not text", `#1: the key "header" is missing`, "#2: the header is not text", "#2: the query is not text"},
+		`[["A", " \n"]]`:                                  {`the key "query" is empty`},
 		`[]`:                                              {"the list of groups is empty"},
 		`{"groups": [["A", "up"]]}`:                       {"not a list"},
-		`null`:                                            {"not a list"},
+		`null`:                                            {"the list of groups is empty"},
 		"[\n  [\"ü\" \"up\"]]":                            {"JSON (line 2, column 8: "},
-		`[["A", "up"]] ]`:                                 {"JSON (line 1, column 15: more text follows the list)"},
+		`[["A", "up"]] ]`:                                 {"JSON (line 1, column 15: invalid character ']' after top-level value)"},
 		`[["A", "up"]`:                                    {"JSON (line 1, column 13: unexpected EOF)"},
 		strings.Repeat("[", 100_000):                      {"exceeded max depth"},
 		`[["A", "up"], ["B", "rate(up[$__interval])"]]`:     {`group "B" (#2): the query has a left-over Grafana variable`},
@@ -108,7 +118,7 @@ func TestBadFile(t *testing.T) {
 		"# nothing yet\n":                        "GROUPS_FILE: the list of groups is empty",
 		"- [A, up]\n---\n- [B, up]\n":            "line 2: a second document starts",
 		"- header: A\n\tquery: up\n":             "GROUPS_FILE: bad YAML (line 2: ",
-		"- [A, up]\n- header:\n  query: up\n":    "GROUPS_FILE, line 2, group #2: the header is not text",
+		"- [A, up]\n- header:\n  query: up\n":    `GROUPS_FILE, line 2, group #2: the key "header" is missing or has no value`,
 		"- header: A\n  query: {job=\"x\"}\n":    "the query is not text; write it in quotes",
 		"- [!secret A, up]\n":                    "the header is not text",
 		"// note\n[\n{\"header\": \"A\"}]":       "neither JSON (line 1, column 1: invalid character '/'",
@@ -137,7 +147,6 @@ func TestBadYAMLIsPlacedOnItsLine(t *testing.T) {
 		"- header: B\n  query: {job=\"x\"} == 1\n": 2,
 		"- header: B\n query: up\n":                2,
 		"- header: EU: nodes\n  query: up\n":       1,
-		"- header: B\n  query: \"up\n":             2,
 		"- header: *unknown\n":                     1,
 		"- header: B\n  query: \x01\n":             2,
 	} {
@@ -146,6 +155,8 @@ func TestBadYAMLIsPlacedOnItsLine(t *testing.T) {
 			wantFaults(t, err, fmt.Sprintf("bad YAML (line %d: ", 3*before+line))
 		}
 	}
+	_, err := loadFile(t, sound+"- header: B\n  query: \"up\n"+sound)
+	wantFaults(t, err, "while scanning a quoted scalar from line 5")
 }
 
 func TestSizeLimitsAreExact(t *testing.T) {

@@ -1,76 +1,65 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// jsonReader builds a YAML tree from JSON tokens.
-type jsonReader struct {
-	*jsontext.Decoder
-	text         string
-	offset, line int // where the last token ended
-}
-
-func parseJSON(text string) (*yaml.Node, error) {
-	// Repeated keys are reported later, along with the other faults.
-	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	r := &jsonReader{Decoder: decoder, text: text, line: 1}
-	root, err := r.value()
-	if rest := strings.TrimLeft(text[r.InputOffset():], " \t\r\n"); err == nil && rest != "" {
-		return nil, fmt.Errorf("%s: more text follows the list", position(text[:len(text)-len(rest)]))
-	}
+// checkJSON returns the first fault in a text's syntax, with its place.
+func checkJSON(text string) error {
+	// A repeated key is found later, along with the other faults.
+	err := json.Unmarshal([]byte(text), new(jsontext.Value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, fmt.Errorf("%s: %s", position(text[:syntax.ByteOffset]), safetext.Excerpt(syntax.Err.Error()))
+		return fmt.Errorf("%s: %s", position(text[:syntax.ByteOffset]), safetext.Excerpt(syntax.Err.Error()))
 	}
-	return root, err
-}
-
-func (r *jsonReader) value() (*yaml.Node, error) {
-	token, err := r.ReadToken()
-	if err != nil {
-		return nil, err
-	}
-	end := int(r.InputOffset())
-	r.line += strings.Count(r.text[r.offset:end], "\n")
-	r.offset = end
-	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: jsonLiteralTag, Value: token.String(), Line: r.line}
-	switch token.Kind() {
-	case '"':
-		node.Tag = textTag
-	case 'n':
-		node.Tag = nullTag
-	case '[':
-		node.Kind = yaml.SequenceNode
-		return node, r.fill(node, ']')
-	case '{':
-		node.Kind = yaml.MappingNode
-		return node, r.fill(node, '}')
-	}
-	return node, nil
-}
-
-func (r *jsonReader) fill(parent *yaml.Node, closing jsontext.Kind) error {
-	for r.PeekKind() != closing {
-		child, err := r.value()
-		if err != nil {
-			return err
-		}
-		parent.Content = append(parent.Content, child)
-	}
-	_, err := r.ReadToken()
 	return err
 }
 
-// position returns the line and column at the end of the given text.
-func position(before string) string {
-	lastLine := before[strings.LastIndex(before, "\n")+1:]
-	return fmt.Sprintf("line %d, column %d", 1+strings.Count(before, "\n"), 1+utf8.RuneCountInString(lastLine))
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// respellForYAML returns valid JSON as the YAML parser can read it. That refuses an emoji as Python writes it: "\ud83d\udea8".
+func respellForYAML(text string) string {
+	return jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
+		plain, _ := jsonText(jsontext.Value(quoted))
+		return strconv.Quote(plain)
+	})
+}
+
+// jsonText returns the text of a JSON string, and reports false for any other value.
+func jsonText(value jsontext.Value) (text string, ok bool) {
+	err := json.Unmarshal(value, &text, jsontext.AllowInvalidUTF8(true))
+	return text, err == nil && value.Kind() == '"'
+}
+
+// member is a key of a JSON object, and its value.
+type member struct {
+	key   string
+	value jsontext.Value
+}
+
+// parseMembers returns the members of the JSON object in a variable, in their order.
+// The object may hold secrets, so the parser's own error, which quotes it, is dropped.
+func parseMembers(text []byte, example string) (members []member, _ error) {
+	if checkJSON(string(text)) != nil || !strings.HasPrefix(string(text), "{") {
+		return nil, errors.New("not a JSON object; write one such as " + example + ", with no quotes around it")
+	}
+	// The text is valid, so no read can fail.
+	decoder := jsontext.NewDecoder(bytes.NewReader(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	_, _ = decoder.ReadToken()
+	for decoder.PeekKind() != '}' {
+		token, _ := decoder.ReadToken()
+		key := token.String()
+		value, _ := decoder.ReadValue()
+		members = append(members, member{key: key, value: value.Clone()})
+	}
+	return members, nil
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"github.com/cluster-health/cluster-health/internal/nodes"
+	"github.com/cluster-health/cluster-health/internal/nodes/view"
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/secretfile"
@@ -18,7 +19,7 @@ import (
 
 // Nodes holds the settings of the node view. At least one of Clusters and ReportMetric is set.
 type Nodes struct {
-	Clusters                []Cluster
+	Clusters                []view.Cluster
 	ReportMetric            string
 	NodeLabel, ClusterLabel string
 	Poll                    time.Duration
@@ -26,11 +27,6 @@ type Nodes struct {
 	PoolLabel               string
 	Rules                   nodes.Rules
 	TokenFile               string // empty if the routes are open
-}
-
-// Cluster is a name, and the kubeconfig context or "in-cluster" that reaches it.
-type Cluster struct {
-	Name, Context string
 }
 
 // loadNodes returns the settings of the node view, or nil if it has no source.
@@ -53,7 +49,7 @@ func loadNodes(s settings, found *findings) *Nodes {
 	for _, entry := range s.NodeExpected {
 		slash := strings.LastIndex(entry, "/") // A cluster's name may hold a slash, but a node's may not.
 		key := nodes.Key{Cluster: entry[:max(slash, 0)], Name: entry[slash+1:]}
-		isOurs := key.Cluster == "" || s.NodeClusters == nil || slices.ContainsFunc(s.NodeClusters, func(c Cluster) bool { return c.Name == key.Cluster })
+		isOurs := key.Cluster == "" || s.NodeClusters == nil || slices.ContainsFunc(s.NodeClusters, func(c view.Cluster) bool { return c.Name == key.Cluster })
 		if key.Name == "" || !isOurs {
 			found.fault("NODE_EXPECTED", badValue([]byte(entry), "is not a node of a cluster in NODE_CLUSTERS; write node or cluster/node"))
 		}
@@ -103,7 +99,7 @@ func (l *list) UnmarshalText(text []byte) error {
 	return nil
 }
 
-type clusterList []Cluster
+type clusterList []view.Cluster
 
 func (c *clusterList) UnmarshalText(text []byte) error {
 	var entries list
@@ -113,11 +109,11 @@ func (c *clusterList) UnmarshalText(text []byte) error {
 		if !isNamed {
 			context = name
 		}
-		cluster := Cluster{strings.TrimSpace(name), strings.TrimSpace(context)}
+		cluster := view.Cluster{Name: strings.TrimSpace(name), Context: strings.TrimSpace(context)}
 		switch {
 		case cluster.Name == "" || cluster.Context == "":
 			return badValue([]byte(entry), "is not a cluster; write a kubeconfig context or in-cluster, with name= before it if you like")
-		case slices.ContainsFunc(*c, func(other Cluster) bool { return other.Name == cluster.Name }):
+		case slices.ContainsFunc(*c, func(other view.Cluster) bool { return other.Name == cluster.Name }):
 			return fmt.Errorf("two clusters are named %s; write name=context for one", safetext.Quote(cluster.Name))
 		}
 		*c = append(*c, cluster)

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cluster-health/cluster-health/internal/nodes"
+	"github.com/cluster-health/cluster-health/internal/nodes/view"
 )
 
 func TestNodeSettings(t *testing.T) {
@@ -19,7 +20,7 @@ func TestNodeSettings(t *testing.T) {
 	}
 	const us = "arn:aws:eks:x:1:cluster/us"
 	want := &Nodes{
-		Clusters: []Cluster{{"eu", "in-cluster"}, {us, us}}, NodeLabel: "node", ClusterLabel: "cluster", Poll: 30 * time.Second,
+		Clusters: []view.Cluster{{Name: "eu", Context: "in-cluster"}, {Name: us, Context: us}}, NodeLabel: "node", ClusterLabel: "cluster", Poll: 30 * time.Second,
 		Columns: []string{"zone", "example.com/rack"},
 		Rules: nodes.Rules{
 			StaleAfter: 900 * time.Second, LostAfter: 300 * time.Second, Expected: []nodes.Key{{Name: "a"}, {Cluster: us, Name: "b"}},

@@ -1,28 +1,117 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
-	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
-const maxTextBytes = 32 << 10 // Some Markdown takes time by the square of its length.
+const (
+	maxExpandedBytes = 4 << 20 // see expandedSize
+	noticesVariable  = "NOTICES_FILE"
+	noticeExample    = `[{id: api-errors, title: Errors on the API, updates: [{at: 2026-12-06T09:15:00Z, status: investigating, text: We are looking into it.}]}]`
+)
 
+// NoticesFile is what one reading of NOTICES_FILE gave.
+type NoticesFile struct {
+	data []byte
+	err  error
+}
+
+// ReadNoticesFile reads the file without parsing it, which is cheap enough to do often.
+func ReadNoticesFile(path string) (file NoticesFile) {
+	file.data, file.err = readFile(path, "JSON or YAML")
+	return file
+}
+
+// Equal reports whether two readings gave the same.
+func (f NoticesFile) Equal(other NoticesFile) bool {
+	return bytes.Equal(f.data, other.data) && fmt.Sprint(f.err) == fmt.Sprint(other.err)
+}
+
+// Parse returns the file's content, with its faults and the warnings that need no store. An empty file has neither notices nor faults.
+func (f NoticesFile) Parse(groups []Group, now time.Time) (edition notices.Edition, warnings []string, faults []error) {
+	doc, err := f.document()
+	if err != nil {
+		return f.Unreadable(), nil, []error{err}
+	}
+	var found findings
+	edition.Text = f.data
+	if doc.root != nil {
+		edition.Items = readNotices(doc, &found)
+	}
+	for _, notice := range edition.Notices() {
+		found.warnings = append(found.warnings, noticeWarnings(notice, groups, now)...)
+	}
+	return edition, found.warnings, found.faults
+}
+
+// document returns the file as a list, which has no root if the file is empty.
+func (f NoticesFile) document() (doc document, err error) {
+	err = f.err
+	if err == nil {
+		doc, err = parseDocument(f.data)
+	}
+	switch {
+	case err != nil:
+		return document{}, fmt.Errorf("%s: %w", noticesVariable, err)
+	case doc.root == nil:
+		return document{}, nil
+	case doc.root.Kind != yaml.SequenceNode:
+		return document{}, fmt.Errorf("%s, line %d: not a list; put the notices at the top level, each after a dash, or as in: %s", noticesVariable, doc.root.Line, noticeExample)
+	case expandedSize(doc.root, 0) > maxExpandedBytes:
+		return document{}, errors.New(noticesVariable + ": its aliases repeat over 4 MiB of text; remove old notices, or use fewer aliases")
+	}
+	return doc, nil
+}
+
+var idInText = regexp.MustCompile(`(?m)(?:^[ \t-]*|[{,]\s*)"?id"?[ \t]*:[ \t]*["']?([\pL\pN][^"',}#\r\n]*)`)
+
+// Unreadable returns the file as an edition that is no list. It has the ids that can be made out,
+// since the slip is most likely in a new incident, and the page must not be green without that.
+func (f NoticesFile) Unreadable() notices.Edition {
+	var item notices.Item
+	text, _, _ := decodeText(f.data)
+	for _, match := range idInText.FindAllStringSubmatch(text, -1) {
+		item.IDs = append(item.IDs, strings.TrimSpace(match[1]))
+	}
+	return notices.Edition{Text: f.data, Items: []notices.Item{item}, IsUnreadable: true}
+}
+
+// NoticePlace says where a notice is, at the start of a message about it.
+func NoticePlace(id string, line int) string {
+	return fmt.Sprintf("%s, line %d, notice %s", noticesVariable, line, safetext.Quote(id))
+}
+
+// expandedSize adds the rough size of a node to a count, with each alias as large as what it repeats.
+// It stops early beyond maxExpandedBytes, since aliases can nest, or hold themselves.
+func expandedSize(node *yaml.Node, count int) int {
+	count += len(resolve(node).Value) + 16
+	for _, child := range resolve(node).Content {
+		if count > maxExpandedBytes {
+			break
+		}
+		count = expandedSize(child, count)
+	}
+	return count
+}
+
+// readNotices reads each notice by itself, so that a fault in one costs no other.
 func readNotices(doc document, found *findings) (items []notices.Item) {
-	lines := map[string]int{}
+	lines := map[string]int{} // by id
 	for _, node := range doc.root.Content {
-		var faults []lineFault
-		file := object{report: func(line int, err error) { faults = append(faults, lineFault{line, err}) }}
-		keys := file.child(node, "id", "title", "text", "impact", "affects", "updates", "maintenance", "timezone")
-		notice := readNotice(keys)
+		var faults lineFaults
+		notice, entry := readNotice(node, &faults)
 		if line, isRepeat := lines[notice.ID]; isRepeat && notice.ID != "" {
-			keys.refuse("id", fmt.Sprintf("is used on line %d too; give this notice an id of its own, or add its updates to that one", line))
+			entry.refuse("id", notice.ID, fmt.Sprintf("is used on line %d too; give this notice an id of its own, or add its updates to that one", line))
 		}
 		lines[notice.ID] = notice.Line
 		if faults == nil {
@@ -34,7 +123,7 @@ func readNotices(doc document, found *findings) (items []notices.Item) {
 		for _, fault := range faults {
 			found.fault(NoticePlace(notice.ID, fault.line), fault.err)
 		}
-		for _, slip := range findSlips(notice, keys, node) {
+		for _, slip := range findSlips(notice, entry) {
 			found.warn(NoticePlace(notice.ID, slip.line), slip.err.Error())
 		}
 		if line := doc.damagedLine(node); line > 0 {
@@ -55,146 +144,4 @@ func idsIn(node *yaml.Node) (ids []string) {
 		ids = append(ids, idsIn(child)...)
 	}
 	return ids
-}
-
-// findSlips returns what is valid in a notice as it is written, but hardly what was meant.
-func findSlips(notice notices.Notice, keys object, node *yaml.Node) (slips []lineFault) {
-	if notice.IsMaintenance() && keys.has("impact") && notice.Impact != notices.None {
-		slips = append(slips, lineFault{notice.Line, errors.New("maintenance never raises the headline, so its impact has no effect; remove that key")})
-	}
-	if affects := keys.values["affects"]; affects != nil && keys.isEmptyList("affects") {
-		slips = append(slips, lineFault{affects.Line, errors.New("affects lists nothing, which means the whole page; list a group there, or remove the key")})
-	}
-	if cut := findNode(node, isCutByComment); cut != nil {
-		slips = append(slips, lineFault{cut.Line, fmt.Errorf("YAML takes %s for a comment, so it is not shown; put the whole text in quotes", safetext.Quote(cut.LineComment))})
-	}
-	return slips
-}
-
-func readNotice(keys object) notices.Notice {
-	notice := notices.Notice{
-		ID: strings.TrimSpace(keys.required("id")), Title: strings.Join(strings.Fields(keys.required("title")), " "),
-		Text: readMarkdown(keys), Impact: notices.Minor, Line: keys.line,
-	}
-	if keys.has("impact") {
-		notice.Impact = readChoice(keys, "impact", notices.Critical)
-	}
-	for _, target := range keys.list("affects", "group", "name") {
-		// A header may be empty, but a name that is left empty would widen the notice to the whole group.
-		group, err := readText(target.values["group"], "group")
-		if err != nil {
-			target.fault("group", err)
-		}
-		affected := notices.Target{Group: group}
-		if target.values["name"] != nil {
-			affected.Name = safetext.MaskSecrets(target.required("name"))
-		}
-		notice.Affects = append(notice.Affects, affected)
-	}
-	zone := readZone(keys, nil)
-	if keys.has("maintenance") {
-		maintenance := keys.child(keys.values["maintenance"], "start", "end", "timezone", "repeat", "except")
-		zone = readZone(maintenance, zone)
-		notice.Schedule = readSchedule(maintenance, zone)
-	}
-	for _, update := range keys.list("updates", "at", "status", "text", "timezone") {
-		at, hasTime := readTime(update, "at", readZone(update, zone))
-		status, text := notices.Note, readMarkdown(update)
-		if update.has("status") || !keys.has("maintenance") {
-			status = readChoice(update, "status", notices.Postmortem)
-		}
-		if hasTime {
-			notice.Updates = append(notice.Updates, notices.Update{At: at.Unix(), Status: status, Text: text})
-		}
-	}
-	if !keys.has("maintenance") && keys.isEmptyList("updates") {
-		keys.fault("updates", errors.New("it has no time; add updates: [{at: …, status: investigating, text: …}], or maintenance: {start: …, end: …}"))
-	}
-	return notice
-}
-
-// readSchedule returns nil after a fault.
-func readSchedule(keys object, zone *time.Location) *notices.Schedule {
-	start, hasStart := readTime(keys, "start", zone)
-	end, hasEnd := readTime(keys, "end", zone)
-	if !hasStart || !hasEnd {
-		return nil
-	}
-	schedule, err := notices.NewSchedule(start, end)
-	if err != nil {
-		keys.refuse("end", err.Error())
-		return nil
-	}
-	if repeat := keys.text("repeat"); repeat != "" {
-		if schedule, err = schedule.Repeating(repeat); err != nil {
-			keys.refuse("repeat", err.Error())
-			return nil
-		}
-	}
-	for _, date := range keys.items("except", "2027-01-10") {
-		if schedule, err = schedule.Except(resolve(date).Value); err != nil {
-			keys.report(date.Line, fmt.Errorf("except: %w", badValue([]byte(resolve(date).Value), err.Error())))
-			return nil
-		}
-	}
-	return schedule
-}
-
-func readTime(keys object, key string, zone *time.Location) (_ notices.LocalTime, ok bool) {
-	text := keys.required(key)
-	at, err := notices.ParseTime(text, zone)
-	if err != nil && text != "" {
-		keys.refuse(key, err.Error())
-	}
-	return at, err == nil
-}
-
-// readZone returns an object's timezone, or else the one around it.
-func readZone(keys object, outer *time.Location) *time.Location {
-	name := strings.TrimSpace(keys.text("timezone"))
-	if name == "" {
-		return outer
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || zone == time.Local { // Replicas may differ in that.
-		keys.refuse("timezone", "is not a zone of the IANA database; write one such as Europe/Berlin, America/New_York or UTC")
-		return time.UTC // so that its times draw no further faults
-	}
-	return zone
-}
-
-// readChoice returns the value, from 0 up to last, that a key names in any letter case.
-func readChoice[T interface {
-	~int
-	fmt.Stringer
-}](keys object, key string, last T) T {
-	text := keys.required(key)
-	var names []string
-	for value := range last + 1 {
-		if names = append(names, value.String()); strings.EqualFold(strings.TrimSpace(text), value.String()) {
-			return value
-		}
-	}
-	if text != "" {
-		keys.refuse(key, "is not known; write one of "+strings.Join(names, ", "))
-	}
-	return 0
-}
-
-func readMarkdown(keys object) notices.Text {
-	text := keys.text("text")
-	if len(text) > maxTextBytes {
-		keys.fault("text", errors.New("the text is over the limit of 32 KiB; shorten it, and link to the rest"))
-		return notices.Text{}
-	}
-	rendered, err := notices.NewText(strings.TrimSpace(text))
-	if err != nil {
-		keys.fault("text", fmt.Errorf("text: %w", err))
-	}
-	return rendered
-}
-
-// isCutByComment reports whether a text with no quotes runs into something like #4512. Real comments have a space after the #.
-func isCutByComment(node *yaml.Node) bool {
-	return node.Kind == yaml.ScalarNode && node.Style == 0 && len(node.LineComment) > 1 && !strings.ContainsAny(node.LineComment[1:2], " #")
 }

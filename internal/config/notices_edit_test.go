@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
 // edited returns the list after some contents of the file. The last has stood for the given time, and the others for long.

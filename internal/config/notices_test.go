@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
 const noticesYAML = `# Ours
@@ -88,7 +88,7 @@ func TestBadNotices(t *testing.T) {
 		{"Europe/Berlin, repeat", "Local, repeat", "is not a zone"},
 		{"into it.", "into it, and will be back", `line 7, notice "api-errors": "and will be back" is read as a key, since a comma`},
 		{"{group: Nodes}]", "Nodes]", `line 5, notice "api-errors": not an object; write one as {key: value, …}, with keys from "group", "name"`},
-		{"{group: Nodes}]", "{name: db}]", `the group is missing`},
+		{"{group: Nodes}]", "{name: db}]", `the key "group" is missing`},
 		{"name: api", "name: ''", `the key "name" is empty`},
 		{"  text: # none yet\n", "  affects: {group: Nodes}\n", `line 16, notice "7": affects: not a list`},
 		{"  impact: MAJOR", "  resolved: true", `line 4, notice "api-errors": unknown key "resolved"`},

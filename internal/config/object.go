@@ -1,22 +1,17 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
-
-// object reads the values of a mapping in a document. It reports each fault and goes on, so that one run finds them all.
-type object struct {
-	line   int
-	values map[string]*yaml.Node
-	report func(line int, err error)
-}
 
 // lineFault is a fault, and the line of the document that has it.
 type lineFault struct {
@@ -24,139 +19,166 @@ type lineFault struct {
 	err  error
 }
 
-// child returns the object in a node, which may have only the given keys. It reports faults as its parent does.
-func (o object) child(node *yaml.Node, keys ...string) object {
-	o.line, o.values = node.Line, map[string]*yaml.Node{}
-	allowed := `"` + strings.Join(keys, `", "`) + `"`
-	if node = resolve(node); node.Kind != yaml.MappingNode {
-		o.report(o.line, errors.New("not an object; write one as {key: value, …}, with keys from "+allowed))
-		o.report = func(int, error) {} // Its keys would all be missing.
-		return o
+// lineFaults collects the faults of one group or notice, so that one run finds them all.
+type lineFaults []lineFault
+
+func (f *lineFaults) add(line int, err error) { *f = append(*f, lineFault{line, err}) }
+
+// object is a mapping that has been decoded. It gives the line to each fault that is found in its values afterwards.
+type object struct {
+	node   *yaml.Node
+	faults *lineFaults
+}
+
+// decode fills a struct from a mapping, strictly. A key with no value leaves its field as it is.
+func decode[T any](node *yaml.Node, into *T, faults *lineFaults) object {
+	o := object{node: resolve(node), faults: faults}
+	// If nothing is decoded, every key would seem to be missing.
+	unusable := object{node: &yaml.Node{}, faults: &lineFaults{}}
+	if o.node.Kind != yaml.MappingNode {
+		faults.add(node.Line, errors.New("not an object; write one as {key: value, …}, with keys from "+keysOf[T]()))
+		return unusable
 	}
-	for pair := range slices.Chunk(node.Content, 2) {
-		switch key := resolve(pair[0]).Value; {
-		case !slices.Contains(keys, key) && node.Style == yaml.FlowStyle && pair[1].Tag == nullTag:
-			o.report(pair[0].Line, fmt.Errorf("%s is read as a key, since a comma ends a text within { }; put the whole text in quotes", safetext.Quote(key)))
-		case !slices.Contains(keys, key):
-			o.report(pair[0].Line, fmt.Errorf("unknown key %s; the keys are %s", safetext.Quote(key), allowed))
-		case o.values[key] != nil:
-			o.report(pair[0].Line, fmt.Errorf("the key %q comes twice; remove one, or start a new item there", key))
-		default:
-			o.values[key] = pair[1]
+
+	err := o.node.Load(into, yaml.WithKnownFields())
+	list, isList := errors.AsType[*yaml.LoadErrors](err)
+	switch {
+	case isList:
+		for _, failure := range list.Errors {
+			faults.add(failure.Mark.Line, explain[T](o.node, failure))
+		}
+		if slices.ContainsFunc(list.Errors, isRepeatedKey) {
+			return unusable
+		}
+	case err != nil:
+		faults.add(node.Line, fmt.Errorf("%s; correct it there", safetext.Excerpt(err.Error())))
+		return unusable
+	}
+
+	for pair := range slices.Chunk(o.node.Content, 2) {
+		// The library would drop the tag, and so the first word of a text such as: !Important news
+		if value := resolve(pair[1]); value.Style&yaml.TaggedStyle != 0 && value.Tag != "!!str" {
+			faults.add(pair[1].Line, notText(pair[0].Value))
 		}
 	}
 	return o
 }
 
-// fault reports a fault on the line of a key's value, or on the object's own if it lacks that key.
-func (o object) fault(key string, err error) {
-	line := o.line
-	if node := o.values[key]; node != nil {
-		line = node.Line
+// explain rewrites an error of the library, which names Go types and gives no remedy.
+func explain[T any](mapping *yaml.Node, failure *yaml.LoadError) error {
+	isAt := func(node *yaml.Node) bool {
+		return node.Line == failure.Mark.Line && node.Column == failure.Mark.Column
 	}
-	o.report(line, err)
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key := resolve(pair[0]).Value
+		value := resolve(pair[1])
+		own, isOwn := errors.AsType[valueError](failure)
+		switch {
+		case isAt(value) && isOwn:
+			return fmt.Errorf("%s: %w", key, own)
+		case isAt(value) && isListKey[T](key):
+			return fmt.Errorf("%s: not a list; write one, as in %[1]s: [ … ]", key)
+		case isAt(value):
+			return notText(key)
+		case !isAt(pair[0]):
+		case isRepeatedKey(failure):
+			return fmt.Errorf("the key %s comes twice; remove one, or start a new item there", safetext.Quote(key))
+		case mapping.Style == yaml.FlowStyle && isNull(value):
+			return fmt.Errorf("%s is read as a key, since a comma ends a text within { }; put the whole text in quotes", safetext.Quote(key))
+		default:
+			return fmt.Errorf("unknown key %s; the keys are %s", safetext.Quote(key), keysOf[T]())
+		}
+	}
+	return fmt.Errorf("%s; correct it there", safetext.Excerpt(failure.Message))
 }
 
-// refuse reports a fault that quotes a key's value, and goes on to say what is wrong with it.
-func (o object) refuse(key, fault string) {
-	o.fault(key, fmt.Errorf("%s: %w", key, badValue([]byte(o.scalar(key)), fault)))
+func isRepeatedKey(failure *yaml.LoadError) bool {
+	return strings.Contains(failure.Message, "already defined")
+}
+
+func notText(what string) error { return fmt.Errorf("the %s is not text; write it in quotes", what) }
+
+func keysOf[T any]() string {
+	var keys []string
+	for field := range reflect.TypeFor[T]().Fields() {
+		keys = append(keys, `"`+field.Tag.Get("yaml")+`"`)
+	}
+	return strings.Join(keys, ", ")
+}
+
+func isListKey[T any](key string) bool {
+	for field := range reflect.TypeFor[T]().Fields() {
+		if field.Tag.Get("yaml") == key {
+			return field.Type.Kind() == reflect.Slice
+		}
+	}
+	return false
+}
+
+// value returns what is written for a key, or nil if the key is missing.
+func (o object) value(key string) *yaml.Node {
+	for pair := range slices.Chunk(o.node.Content, 2) {
+		if resolve(pair[0]).Value == key {
+			return pair[1]
+		}
+	}
+	return nil
 }
 
 // has reports whether a key has a value. One with nothing after its colon has none.
 func (o object) has(key string) bool {
-	return o.values[key] != nil && resolve(o.values[key]).Tag != nullTag
+	value := o.value(key)
+	return value != nil && !isNull(value)
 }
 
-// scalar returns a key's word or number as it is written, or "".
-func (o object) scalar(key string) string {
-	if o.values[key] == nil {
-		return ""
-	}
-	return resolve(o.values[key]).Value
-}
-
-// text returns a key's text, or "" if it has none.
-func (o object) text(key string) string {
+// listsNothing reports whether a key has no value, or a list with no items.
+func (o object) listsNothing(key string) bool {
 	if !o.has(key) {
-		return ""
+		return true
 	}
-	text, err := readText(o.values[key], key)
-	if err != nil {
-		o.fault(key, err)
-	}
-	return text
+	value := resolve(o.value(key))
+	return value.Kind == yaml.SequenceNode && len(value.Content) == 0
 }
 
-// required is text for a key that must have some.
-func (o object) required(key string) string {
-	if !o.has(key) {
-		o.fault(key, fmt.Errorf("the key %q is missing or has no value; add one", key))
-		return ""
-	}
-	text, err := readText(o.values[key], key)
-	if err != nil {
-		o.fault(key, err)
-	} else if strings.TrimSpace(text) == "" {
-		o.fault(key, fmt.Errorf("the key %q is empty; give it a value", key))
-		return ""
-	}
-	return text
+// fault adds a fault on the line of a key's value, or on the object's own if it lacks that key.
+func (o object) fault(key string, err error) {
+	o.faults.add(cmp.Or(o.value(key), o.node).Line, err)
 }
 
-// toggle returns a key's true or false.
-func (o object) toggle(key string, fallback bool) bool {
-	value := toggle(fallback)
-	if o.has(key) {
-		if err := value.UnmarshalText([]byte(o.scalar(key))); err != nil {
-			o.fault(key, fmt.Errorf("%s: %w", key, err))
+// refuse adds a fault that quotes a key's value, and goes on to say what is wrong with it.
+func (o object) refuse(key, value, fault string) {
+	o.fault(key, fmt.Errorf("%s: %w", key, badValue([]byte(value), fault)))
+}
+
+// require adds a fault for each of the keys that is missing, or has only white space.
+func (o object) require(keys ...string) {
+	for _, key := range keys {
+		if o.has(key) {
+			o.forbidEmpty(key)
+		} else {
+			o.requireEvenEmpty(key)
 		}
 	}
-	return bool(value)
 }
 
-// items returns the items of a key's list. The example is of one item.
-func (o object) items(key, example string) []*yaml.Node {
+// requireEvenEmpty is require for a key whose value may be "".
+func (o object) requireEvenEmpty(key string) {
 	if !o.has(key) {
-		return nil
+		o.fault(key, fmt.Errorf("the key %q is missing or has no value; add one", key))
 	}
-	node := resolve(o.values[key])
-	if node.Kind != yaml.SequenceNode {
-		o.fault(key, fmt.Errorf("%s: not a list; write one, as in %s: [%s]", key, key, example))
-		return nil
-	}
-	return node.Content
 }
 
-// list returns the objects in a key's list, which may have only the given keys.
-func (o object) list(key string, keys ...string) (objects []object) {
-	for _, item := range o.items(key, "{"+keys[0]+": …}") {
-		objects = append(objects, o.child(item, keys...))
+// forbidEmpty adds a fault for each of the keys that is there, but empty. Its default would hardly be what was meant.
+func (o object) forbidEmpty(keys ...string) {
+	for _, key := range keys {
+		value := o.value(key)
+		if value == nil {
+			continue
+		}
+		value = resolve(value)
+		isBlank := value.Kind == yaml.ScalarNode && strings.TrimSpace(value.Value) == ""
+		if isBlank || isNull(value) {
+			o.fault(key, fmt.Errorf("the key %q is empty; give it a value", key))
+		}
 	}
-	return objects
-}
-
-// isEmptyList reports whether a key has no value, or a list with no items.
-func (o object) isEmptyList(key string) bool {
-	return !o.has(key) || resolve(o.values[key]).Kind == yaml.SequenceNode && len(resolve(o.values[key]).Content) == 0
-}
-
-// readText returns the text of a node. A bare YAML word is taken as written, so a header such as 2024, 1.10 or no stays text.
-func readText(node *yaml.Node, what string) (string, error) {
-	if node == nil {
-		return "", fmt.Errorf("the %s is missing; add the key %q", what, what)
-	}
-	node = resolve(node)
-	isTagged := node.Style&yaml.TaggedStyle != 0 && node.Tag != textTag
-	if node.Kind != yaml.ScalarNode || node.Tag == nullTag || node.Tag == jsonLiteralTag || isTagged {
-		return "", fmt.Errorf("the %s is not text; write it in quotes", what)
-	}
-	return node.Value, nil
-}
-
-// resolve follows a YAML alias.
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
 }

@@ -9,14 +9,12 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/cluster-health/cluster-health/internal/notices"
 	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
@@ -28,7 +26,7 @@ type Page struct {
 	Title   string
 	URL     string // its public address, or empty
 	Refresh time.Duration
-	Brand   web.Brand
+	Brand   ui.Brand
 }
 
 // loadPage returns the settings of the status page, or nil if it is off.
@@ -36,7 +34,7 @@ func loadPage(s settings, found *findings) *Page {
 	if !s.StatusPage {
 		return nil
 	}
-	page := &Page{Title: strings.ToValidUTF8(s.PageTitle, "\ufffd"), URL: string(s.PageURL), Refresh: seconds(s.StatusRefresh), Brand: web.Brand{Links: s.PageLinks}}
+	page := &Page{Title: strings.ToValidUTF8(s.PageTitle, "\ufffd"), URL: string(s.PageURL), Refresh: seconds(s.StatusRefresh), Brand: ui.Brand{Links: s.PageLinks}}
 	var err error
 	if s.PageLogoFile != "" {
 		if page.Brand.Logo, page.Brand.LogoType, err = readLogo(s.PageLogoFile); err != nil {
@@ -60,7 +58,9 @@ func readLogo(path string) (image []byte, mediaType string, err error) {
 	decoder := xml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(image, nil)))
 	decoder.Strict, decoder.CharsetReader = false, func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	var root struct{ XMLName xml.Name }
-	if decoder.Decode(&root) != nil || root.XMLName.Local != "svg" || root.XMLName.Space == "" {
+	err = decoder.Decode(&root)
+	isSVG := root.XMLName.Local == "svg" && root.XMLName.Space != ""
+	if err != nil || !isSVG {
 		return nil, "", badValue([]byte(path), `is no image that browsers show; save it as PNG, JPEG, GIF, WebP, or SVG in UTF-8 with xmlns="http://www.w3.org/2000/svg"`)
 	}
 	return image, web.SVG, nil
@@ -71,13 +71,17 @@ var loadsMore = regexp.MustCompile(`(?i)@import|@font-face|url\(\s*['"]?(https?:
 func loadCSS(path string, found *findings) string {
 	const variable = "PAGE_CSS_FILE"
 	data, err := readFile(path, "CSS")
-	css, damaged := decodeText(data)
+	if err != nil {
+		found.fault(variable, err)
+		return ""
+	}
+	css, isDamaged, err := decodeText(data)
 	switch {
 	case err != nil:
 		found.fault(variable, err)
 	case len(css) > maxCSSBytes:
 		found.fault(variable, badValue([]byte(path), "is over the limit of 64 KiB; keep only the rules that change the page"))
-	case damaged:
+	case isDamaged:
 		found.warn(variable, "the file has a byte that is not UTF-8, which is read as U+FFFD; save it as UTF-8")
 	case loadsMore.MatchString(css):
 		found.warn(variable, "the page loads no fonts, no further styles and nothing from other hosts, so browsers will ignore the rule with "+
@@ -99,15 +103,16 @@ func (p *pageURL) UnmarshalText(text []byte) error {
 }
 
 // links is a JSON object of text to URL, in the order written.
-type links []web.Link
+type links []ui.Link
 
 func (l *links) UnmarshalText(text []byte) error {
-	root, err := parseJSON(strings.ToValidUTF8(string(text), "\ufffd"))
-	if err != nil || root.Kind != yaml.MappingNode {
-		return errors.New(`not a JSON object of text to URL; write one such as {"Support": "https://example.com/support"}, with no quotes around it`)
+	members, err := parseMembers(text, `{"Support": "https://example.com/support"}`)
+	if err != nil {
+		return err
 	}
-	for pair := range slices.Chunk(root.Content, 2) {
-		link := web.Link{Text: strings.TrimSpace(pair[0].Value), URL: strings.TrimSpace(pair[1].Value)}
+	for _, member := range members {
+		address, _ := jsonText(member.value) // Any other value is no link either.
+		link := ui.Link{Text: strings.TrimSpace(member.key), URL: strings.TrimSpace(address)}
 		if link.Text == "" {
 			return errors.New("a link has no text; give it one as its key")
 		}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
@@ -51,9 +52,9 @@ func TestPageGroups(t *testing.T) {
 func TestBadPageKeys(t *testing.T) {
 	for key, want := range map[string]string{
 		`"window": "7m"`: `window: "7m" is not a length that divides a day`, `"window": 300`: "window: ", `"window": "0s"`: "window: ",
-		`"window": "-5m"`: "window: ", `"window": "1.5s"`: "window: ", `"window": "48h"`: "window: ", `"window": null`: "window: ",
+		`"window": "-5m"`: "window: ", `"window": "1.5s"`: "window: ", `"window": "48h"`: "window: ", `"window": null`: `"window" is empty`,
 		`"target": 99.9`: `target: "99.9" is not a number above 0 and up to 1; write 0.999`, `"target": 0`: "target: ",
-		`"target": "NaN"`: "target: ", `"target": "99.9%"`: "target: ", `"target": [1]`: "target: ",
+		`"target": "NaN"`: "target: ", `"target": "99.9%"`: "target: ", `"target": [1]`: "the target is not text",
 		`"retireAfter": 24`: `retireAfter: "24" is not a length of a minute or more`, `"retireAfter": "-1d"`: "retireAfter",
 		`"retireAfter": "1.5d"`: "retireAfter", `"retireAfter": "30s"`: "retireAfter", `"retireAfter": null`: "retireAfter",
 		`"affectsStatus": "maybe"`: `affectsStatus: "maybe" is not a switch`, `"minOutage": 2`: `minOutage: "2" is not a length`, `"minOutage": "-2m"`: "minOutage",
@@ -61,7 +62,7 @@ func TestBadPageKeys(t *testing.T) {
 		`"rows": [{"name": "a"}, {"name": "a"}]`: "is listed on line 1 too", `"rows": [{"name": "a", "target": 99}]`: "target: ",
 		`"rows": [{"name": "a", "hidden": true}]`: `unknown key "hidden"`, `"rows": [{"name": "a", "link": "javascript:x"}]`: "is not an http, https or mailto",
 		`"rows": [{"name": "a", "link": "https://u:secret@example.com"}]`: "link: the value has a user name or password",
-		`"current": " "`: "the current query is empty", `"current": 1`: "the current query is not text",
+		`"current": " "`: `the key "current" is empty`, `"current": ["up"]`: "the current is not text",
 		`"current": "avg(up"`: `key "current": the query has a syntax error`,
 	} {
 		_, err := load(`GROUPS=[{"header": "A", "query": "` + soundQuery + `", ` + key + `}]`)
@@ -113,8 +114,8 @@ func TestTheBrand(t *testing.T) {
 	} {
 		cfg := mustLoad(t, "STATUS_PAGE=true", "PAGE_LOGO_FILE="+fileWith(t, logo), "PAGE_CSS_FILE="+fileWith(t, "\ufeffh1 {}"),
 			`PAGE_LINKS={"Support": "mailto:a@example.com", "Docs": "https://example.com/#a"}`)
-		links := []web.Link{{Text: "Support", URL: "mailto:a@example.com"}, {Text: "Docs", URL: "https://example.com/#a"}}
-		if diff := cmp.Diff(web.Brand{Logo: []byte(logo), LogoType: want, CSS: "h1 {}", Links: links}, cfg.Page.Brand); diff != "" || cfg.Warnings != nil {
+		links := []ui.Link{{Text: "Support", URL: "mailto:a@example.com"}, {Text: "Docs", URL: "https://example.com/#a"}}
+		if diff := cmp.Diff(ui.Brand{Logo: []byte(logo), LogoType: want, CSS: "h1 {}", Links: links}, cfg.Page.Brand); diff != "" || cfg.Warnings != nil {
 			t.Error(diff, cfg.Warnings)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
@@ -22,7 +22,8 @@ type address string
 
 func (a *address) UnmarshalText(text []byte) error {
 	host, port, err := net.SplitHostPort(string(text))
-	if _, isPort := parsePort(port); err != nil || !isPort || strings.ContainsAny(host, "/@ \"'") {
+	_, isPort := parsePort(port)
+	if err != nil || !isPort || strings.ContainsAny(host, "/@ \"'") {
 		return badValue(text, "is not a socket address; write host:port, such as 127.0.0.1:8080, or :8080 for every interface")
 	}
 	*a = address(text)
@@ -73,7 +74,8 @@ func (o *origins) UnmarshalText(text []byte) error {
 	}
 	var faults []string
 	for entry := range strings.SplitSeq(string(text), ",") {
-		if entry = strings.TrimSpace(entry); entry == "" {
+		entry = strings.TrimSpace(entry)
+		if entry == "" {
 			continue
 		}
 		origin, fault := normalOrigin(entry)
@@ -109,7 +111,8 @@ func normalOrigin(entry string) (origin, fault string) {
 	}
 	origin = u.Scheme + "://" + strings.TrimSuffix(u.Host, ":"+u.Port())
 	port, hasPort := parsePort(u.Port())
-	if isDefault := u.Scheme == "http" && port == 80 || u.Scheme == "https" && port == 443; hasPort && !isDefault {
+	isDefault := u.Scheme == "http" && port == 80 || u.Scheme == "https" && port == 443
+	if hasPort && !isDefault {
 		origin += ":" + strconv.Itoa(port)
 	}
 	if strings.Trim(u.Path, "/") != "" || strings.ContainsAny(entry, "?#") {
@@ -124,7 +127,8 @@ func parseHTTPURL(text string) (*url.URL, bool) {
 		return nil, false
 	}
 	_, isPort := parsePort(u.Port())
-	return u, (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && (isPort || u.Port() == "")
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	return u, isHTTP && u.Hostname() != "" && (isPort || u.Port() == "")
 }
 
 func parsePort(text string) (int, bool) {
@@ -144,7 +148,7 @@ func seconds[T ~int](count T) time.Duration { return time.Duration(count) * time
 type dayCount int
 
 func (d *dayCount) UnmarshalText(text []byte) error {
-	return parseCount(d, text, 1, history.MaxDays)
+	return parseCount(d, text, 1, snapshot.MaxDays)
 }
 
 func parseCount[T ~int](count *T, text []byte, least, most int) error {
@@ -181,11 +185,14 @@ func (l *level) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// valueError says what is wrong with a value, and what to write. It lacks only the value's place.
+type valueError struct{ error }
+
 // badValue returns an error that quotes a value and says what is wrong with it.
 // A value with an @ is not quoted, since it may be a URL with a password, put in the wrong variable.
 func badValue(value []byte, fault string) error {
 	if strings.Contains(string(value), "@") {
-		return errors.New("the value " + fault)
+		return valueError{errors.New("the value " + fault)}
 	}
-	return fmt.Errorf("%s %s", safetext.Quote(string(value)), fault)
+	return valueError{fmt.Errorf("%s %s", safetext.Quote(string(value)), fault)}
 }

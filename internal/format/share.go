@@ -5,8 +5,17 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/promapi/series"
 )
+
+// Percent returns a share as a percentage, rounded down to two decimals, so that only a perfect record is 100.
+func Percent(share float64) float64 {
+	if share >= 1-series.Epsilon {
+		return 100
+	}
+	// Add a little before rounding down, so that floating-point error cannot turn 99.90 into 99.89.
+	return min(math.Floor((share+series.Epsilon)*1e4), 9999) / 100
+}
 
 // Target writes a target as a percentage, with every digit that the operator gave.
 func Target(share float64) string {
@@ -16,11 +25,11 @@ func Target(share float64) string {
 // Against writes a share as a percentage, rounded down to two decimals, or to as many as a target has.
 // With fewer, a share that meets the target could read as one below it.
 func Against(share, target float64) string {
-	if share >= 1-history.Epsilon {
+	if share >= 1-series.Epsilon {
 		return "100%"
 	}
 	_, fraction, _ := strings.Cut(strings.TrimSuffix(Target(target), "%"), ".")
 	decimals := max(len(fraction), 2)
 	scale := math.Pow10(decimals)
-	return strconv.FormatFloat(min(math.Floor((share+history.Epsilon)*100*scale), 100*scale-1)/scale, 'f', decimals, 64) + "%"
+	return strconv.FormatFloat(min(math.Floor((share+series.Epsilon)*100*scale), 100*scale-1)/scale, 'f', decimals, 64) + "%"
 }

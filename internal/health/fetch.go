@@ -3,108 +3,78 @@ package health
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 )
 
-// fetcher reads snapshots from the store, one at a time.
-type fetcher struct {
-	opts      Options
-	metrics   *metrics
-	heartbeat *heartbeat
-
-	tryAll     bool         // the next fetch is the first, and Options.TryAllGroupsAtStart is set
-	caches     []cacheCheck // one for each group
-	isClockOff bool         // the log has said so
-}
-
-func newFetcher(opts Options, metrics *metrics, heartbeat *heartbeat) *fetcher {
-	return &fetcher{opts: opts, metrics: metrics, heartbeat: heartbeat, tryAll: opts.TryAllGroupsAtStart, caches: make([]cacheCheck, len(opts.Groups))}
-}
-
-// withGroups returns a fetcher for other groups. A query that f has too keeps what is known about its cache.
-func (f *fetcher) withGroups(groups []Group) *fetcher {
-	next := *f
-	next.opts.Groups, next.caches = groups, make([]cacheCheck, len(groups))
-	for i, group := range groups {
-		if old := slices.IndexFunc(f.opts.Groups, func(g Group) bool { return g.Query == group.Query }); old >= 0 {
-			next.caches[i] = f.caches[old]
-		}
-	}
-	return &next
-}
-
-// fetch runs the query of every group, a few at a time, and returns the snapshot for the UTC day of now.
-// It is all or nothing. The first group that fails is named in the error, and cancels the others,
-// except in the case that Options.TryAllGroupsAtStart describes.
-func (f *fetcher) fetch(ctx context.Context, now time.Time) (history.Snapshot, error) {
-	// Until this time, a query that finds the store unavailable does not cancel the others.
-	var goOnUntil time.Time
-	if f.tryAll {
-		goOnUntil, f.tryAll = time.Now().Add(f.opts.Store.Timeout), false
-	}
-	var firstUnavailable atomic.Pointer[groupError]
-
-	client, err := f.opts.Store.NewClient()
+// fetchFromStore runs the query of every group, and returns the snapshot of their rows. It is all or nothing.
+func (s *Service) fetchFromStore(ctx context.Context, store promapi.Connector, groups []Group, grid snapshot.Grid) Refresh {
+	client, err := store.NewClient()
 	if err != nil {
-		return history.Snapshot{}, err
+		return Refresh{Err: err}
 	}
 	defer client.Close()
-	defer f.report(client)
-	grid := history.GridAt(now, f.opts.Days)
-	querier := &Querier{Client: client, Grid: grid, MaxSeries: f.opts.MaxSeries, OnName: f.opts.OnName}
 
-	groups := make([]history.Group, len(f.opts.Groups))
-	queries, ctx := errgroup.WithContext(ctx)
+	querier := &Querier{Client: client, Grid: grid, MaxSeries: s.opts.MaxSeries}
+	results, err := s.queryAll(ctx, querier, groups)
+	s.metrics.retries.Add(float64(client.Retries()))
+	refresh := Refresh{Err: err, Results: results, ClockWarning: client.ClockWarning()}
+	if err != nil {
+		return refresh
+	}
+
+	refresh.Snapshot.Start = grid.Start
+	for _, result := range results {
+		refresh.Snapshot.Groups = append(refresh.Snapshot.Groups, result.Served())
+	}
+	return refresh
+}
+
+// queryAll runs the queries a few at a time, and returns the results of those that succeed.
+// The first that fails cancels the others, except in the case that Options.TryAllGroupsAtStart describes.
+func (s *Service) queryAll(ctx context.Context, querier *Querier, groups []Group) ([]Result, error) {
+	var goOnUntil time.Time
+	if s.opts.TryAllGroupsAtStart && s.StartState() == Starting {
+		goOnUntil = time.Now().Add(s.opts.Store.Timeout)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+
+	results := make([]Result, len(groups))
+	var queries errgroup.Group
 	queries.SetLimit(promapi.ParallelQueries)
-	for i, group := range f.opts.Groups {
-		queries.Go(func() error {
-			rows, warnings, err := querier.rows(ctx, group, &f.caches[i])
-			f.heartbeat.beat()
-			if promapi.IsUnavailable(err) && time.Now().Before(goOnUntil) {
-				firstUnavailable.CompareAndSwap(nil, &groupError{group.GroupID, err})
+	for i, group := range groups {
+		queries.Go(func() (err error) {
+			defer s.beat()
+			results[i], err = querier.Query(ctx, group)
+			if err == nil {
 				return nil
 			}
-			if err != nil {
-				return &groupError{group.GroupID, err}
+			failure := &GroupError{Group: group, Err: err}
+			mayGoOn := promapi.IsUnavailable(err) && time.Now().Before(goOnUntil)
+			if !mayGoOn {
+				cancel(failure)
 			}
-			for _, warning := range warnings {
-				f.opts.Logger.Warn("store warning", "warning", group.Label()+": "+warning)
-			}
-			f.opts.Logger.Debug("queried", "group", group.Label(), "rows", len(rows))
-			groups[i] = history.Group{Header: group.Header, Position: group.Position, Rows: rows}
-			return nil
+			return failure
 		})
 	}
-	if err := queries.Wait(); err != nil {
-		return history.Snapshot{}, err
+	err := queries.Wait()
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
 	}
-	if err := firstUnavailable.Load(); err != nil {
-		return history.Snapshot{}, err
-	}
-	return history.Snapshot{Start: grid.Start, Groups: groups}, nil
+	hasFailed := func(result Result) bool { return result.Group.Query == "" }
+	return slices.DeleteFunc(results, hasFailed), err
 }
 
-// report passes on what a client has learnt about the store. A clock that is off is logged once, until it has been right again.
-func (f *fetcher) report(client *promapi.Client) {
-	f.metrics.retries.Add(float64(client.Retries()))
-	warning := client.ClockWarning()
-	if warning != "" && !f.isClockOff {
-		f.opts.Logger.Warn("clock warning", "warning", warning)
-	}
-	f.isClockOff = warning != ""
+// GroupError says which group failed a refresh, and why.
+type GroupError struct {
+	Group Group
+	Err   error
 }
 
-// groupError says which group failed a refresh, and why.
-type groupError struct {
-	group history.GroupID
-	cause error
-}
-
-func (e *groupError) Error() string { return e.group.Label() + ": " + e.cause.Error() }
-func (e *groupError) Unwrap() error { return e.cause }
+func (e *GroupError) Error() string { return e.Group.Label() + ": " + e.Err.Error() }
+func (e *GroupError) Unwrap() error { return e.Err }

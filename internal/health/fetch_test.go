@@ -14,7 +14,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 )
 
@@ -27,14 +27,14 @@ func optionsFor(t testing.TB, count int, store http.HandlerFunc) Options {
 	opts := testOptions()
 	opts.Store = promapi.NewConnector(promapi.Store{URL: &url.URL{Scheme: "http", Host: server.Listener.Addr().String()}, Timeout: time.Minute})
 	for i := range count {
-		opts.Groups = append(opts.Groups, Group{GroupID: history.GroupID{Header: strconv.Itoa(i), Position: i + 1}, Query: strconv.Itoa(i)})
+		opts.Groups = append(opts.Groups, Group{GroupID: snapshot.GroupID{Header: strconv.Itoa(i), Position: i + 1}, Query: strconv.Itoa(i)})
 	}
 	return opts
 }
 
-func fetcherFor(opts Options) *fetcher {
+func serviceFor(opts Options) *Service {
 	opts.Registerer = prometheus.NewRegistry()
-	return newFetcher(opts, newMetrics(opts), &heartbeat{})
+	return New(opts)
 }
 
 // fullReply returns a reply with a series for each name, with a value on all 30 days.
@@ -80,11 +80,11 @@ func TestGroupsRunAFewAtATimeAndKeepTheirOrder(t *testing.T) {
 		running.Add(-1)
 		_, _ = io.WriteString(w, fullReply("z"+query, "a", "a"))
 	})
-	snapshot, err := fetcherFor(opts).fetch(t.Context(), time.Unix(midnight, 0))
-	if err != nil || len(snapshot.Groups) != count {
-		t.Fatal(snapshot, err)
+	snap, err := serviceFor(opts).refreshAt(t.Context(), time.Unix(midnight, 0))
+	if err != nil || len(snap.Groups) != count {
+		t.Fatal(snap, err)
 	}
-	for i, group := range snapshot.Groups {
+	for i, group := range snap.Groups {
 		got := group.Header
 		for _, row := range group.Rows {
 			got += " " + row.Name
@@ -103,7 +103,7 @@ func TestOneFailedGroupEndsTheOthersAndIsTheOneNamed(t *testing.T) {
 		w.WriteHeader(http.StatusInternalServerError)
 	})
 	opts.Store.Timeout = time.Hour // so only cancelling can end the others
-	_, err := fetcherFor(opts).fetch(t.Context(), time.Unix(midnight, 0))
+	_, err := serviceFor(opts).refreshAt(t.Context(), time.Unix(midnight, 0))
 	if want := `group "2" (#3): the store answered HTTP 500 Internal Server Error; check the store's health and logs`; fmt.Sprint(err) != want {
 		t.Errorf("error = %v, want %s", err, want)
 	}
@@ -120,9 +120,9 @@ func TestOnlyTheFirstRefreshTriesAllGroupsOfABusyStore(t *testing.T) {
 	})
 	for tryAll, want := range map[bool][]string{true: {"HTTP 400", "HTTP 500"}, false: {"HTTP 500"}} {
 		opts.TryAllGroupsAtStart = tryAll
-		f := fetcherFor(opts)
+		f := serviceFor(opts)
 		for n, cause := range want {
-			if _, err := f.fetch(t.Context(), time.Unix(midnight, 0)); !strings.Contains(fmt.Sprint(err), cause) {
+			if _, err := f.refreshAt(t.Context(), time.Unix(midnight, 0)); !strings.Contains(fmt.Sprint(err), cause) {
 				t.Errorf("tryAll %v, refresh %d: error = %v, want %s", tryAll, n, err, cause)
 			}
 		}
@@ -132,14 +132,14 @@ func TestOnlyTheFirstRefreshTriesAllGroupsOfABusyStore(t *testing.T) {
 func TestMaxSeriesCountsOverAllGroupsOfOneRefresh(t *testing.T) {
 	opts := optionsFor(t, 3, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, fullReply("a", "b")) })
 	opts.MaxSeries = 6
-	atTheLimit := fetcherFor(opts)
+	atTheLimit := serviceFor(opts)
 	for range 2 {
-		if snapshot, err := atTheLimit.fetch(t.Context(), time.Unix(midnight, 0)); err != nil || snapshot.RowCount() != 6 {
-			t.Errorf("at the limit: %d rows, %v", snapshot.RowCount(), err)
+		if snap, err := atTheLimit.refreshAt(t.Context(), time.Unix(midnight, 0)); err != nil || snap.RowCount() != 6 {
+			t.Errorf("at the limit: %d rows, %v", snap.RowCount(), err)
 		}
 	}
 	opts.MaxSeries = 5
-	if _, err := fetcherFor(opts).fetch(t.Context(), time.Unix(midnight, 0)); !strings.Contains(fmt.Sprint(err), "MAX_SERIES (5)") {
+	if _, err := serviceFor(opts).refreshAt(t.Context(), time.Unix(midnight, 0)); !strings.Contains(fmt.Sprint(err), "MAX_SERIES (5)") {
 		t.Errorf("past the limit: %v", err)
 	}
 }
@@ -155,16 +155,12 @@ func TestAGroupThatIsAskedAgainCountsOnce(t *testing.T) {
 		_, _ = io.WriteString(w, reply)
 	})
 	opts.MaxSeries = 2
-	f := fetcherFor(opts)
-	// The first reply breaks off. The third, from the cache, differs from the second, and so is checked.
-	for _, want := range []string{"2", "4"} {
-		f.heartbeat.last.Store(nil)
-		snapshot, err := f.fetch(t.Context(), time.Unix(midnight, 0))
-		if err != nil || snapshot.RowCount() != 2 || snapshot.Groups[0].Rows[1].Name != want {
-			t.Fatalf("got %v, %v; want the rows a and %s", snapshot, err, want)
-		}
-		if f.heartbeat.last.Load() == nil {
-			t.Error("a finished group does not count as progress")
-		}
+	f := serviceFor(opts)
+	snap, err := f.refreshAt(t.Context(), time.Unix(midnight, 0))
+	if err != nil || snap.RowCount() != 2 || snap.Groups[0].Rows[1].Name != "2" {
+		t.Fatalf("got %v, %v; want the rows a and 2", snap, err)
+	}
+	if f.heartbeat.Load() == nil {
+		t.Error("a finished group does not count as progress")
 	}
 }

@@ -3,7 +3,6 @@ package health
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -12,8 +11,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/promapi"
 )
 
 const pageOrigin = "https://status.example.com"
@@ -21,16 +20,30 @@ const pageOrigin = "https://status.example.com"
 // testOptions returns options with no store and no groups.
 func testOptions() Options {
 	return Options{
-		Days: 30, MaxSeries: 100_000, Origins: []string{pageOrigin}, OnRefresh: func(history.Snapshot, error) {}, OnName: func(history.GroupID, string, series.Label) {},
-		Now: time.Now, Logger: slog.New(slog.DiscardHandler), Registerer: prometheus.NewRegistry(),
+		Days:       30,
+		MaxSeries:  100_000,
+		Origins:    []string{pageOrigin},
+		Log:        func(context.Context, Refresh) {},
+		Now:        time.Now,
+		Registerer: prometheus.NewRegistry(),
 	}
 }
 
 // newService returns a Service that needs no store.
-func newService(opts Options, fetch func(context.Context, time.Time) (history.Snapshot, error)) *Service {
+func newService(opts Options, fetch func(context.Context, snapshot.Grid) (snapshot.Snapshot, error)) *Service {
 	s := New(opts)
-	s.fetch = func(_ *fetcher, ctx context.Context, now time.Time) (history.Snapshot, error) { return fetch(ctx, now) }
+	s.fetch = func(ctx context.Context, _ promapi.Connector, _ []Group, grid snapshot.Grid) Refresh {
+		snap, err := fetch(ctx, grid)
+		return Refresh{Snapshot: snap, Err: err}
+	}
 	return s
+}
+
+// refreshAt runs one refresh, outside the loop.
+func (s *Service) refreshAt(ctx context.Context, now time.Time) (snapshot.Snapshot, error) {
+	refresh := s.build(ctx, s.opts.Store, s.opts.Groups, now)
+	s.swap(ctx, refresh)
+	return refresh.Snapshot, refresh.Err
 }
 
 // rig runs a Service in fake time, which starts at a UTC midnight.
@@ -48,9 +61,9 @@ func startLoop(t *testing.T, interval time.Duration, result func(ctx context.Con
 	r := &rig{began: time.Now(), stop: stop}
 	opts := testOptions()
 	opts.Interval, opts.Now = interval, func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) }
-	r.service = newService(opts, func(ctx context.Context, now time.Time) (history.Snapshot, error) {
+	r.service = newService(opts, func(ctx context.Context, grid snapshot.Grid) (snapshot.Snapshot, error) {
 		r.starts = append(r.starts, time.Since(r.began))
-		return history.Snapshot{Start: history.GridAt(now, 30).Start}, result(ctx, len(r.starts)-1)
+		return snapshot.Snapshot{Start: grid.Start}, result(ctx, len(r.starts)-1)
 	})
 	go r.service.Run(ctx)
 	return r
@@ -76,7 +89,7 @@ func (r *rig) wantPublished(t *testing.T, start time.Time) {
 	if current == nil {
 		t.Fatal("nothing is published")
 	}
-	if got, err := history.Decode(current.Body()); err != nil || got.Start != start.Unix() {
+	if got, err := snapshot.Decode(current.Body()); err != nil || got.Start != start.Unix() {
 		t.Errorf("published start = %d, %v; want %d", got.Start, err, start.Unix())
 	}
 }
@@ -118,7 +131,7 @@ func TestRetriesDoubleUpToTheIntervalAndStartOverAfterASuccess(t *testing.T) {
 
 func TestTheChangeOfDayBringsARefresh(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		pass(history.Day - 2500*time.Millisecond)
+		pass(snapshot.Day - 2500*time.Millisecond)
 		r := startLoop(t, time.Hour, succeed)
 		pass(2499 * time.Millisecond)
 		r.wantPublished(t, time.Date(1999, 12, 2, 0, 0, 0, 0, time.UTC))
@@ -131,7 +144,7 @@ func TestTheChangeOfDayBringsARefresh(t *testing.T) {
 
 func TestTheDayChangesDuringARefresh(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		pass(history.Day - 5*time.Second)
+		pass(snapshot.Day - 5*time.Second)
 		r := startLoop(t, time.Hour, func(_ context.Context, refresh int) error {
 			if refresh == 0 {
 				time.Sleep(8 * time.Second)
@@ -149,7 +162,7 @@ func TestAWallClockThatJumpsIsFollowed(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := startLoop(t, time.Hour, succeed)
 			pass(10500 * time.Millisecond)
-			r.skew.Store(int64(days) * int64(history.Day))
+			r.skew.Store(int64(days) * int64(snapshot.Day))
 			pass(time.Minute)
 			r.wantStarts(t, 0, 11)
 			r.wantPublished(t, r.began.AddDate(0, 0, days-30))

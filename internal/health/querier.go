@@ -2,59 +2,82 @@ package health
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
-	"github.com/cluster-health/cluster-health/internal/query/advice"
-	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/promapi/series"
+	"github.com/cluster-health/cluster-health/internal/safetext"
 )
+
+// Group is a query whose series become the rows under one header.
+type Group struct {
+	snapshot.GroupID
+	Query  string          // never empty
+	Hidden map[string]bool // the names of the rows that are not served
+}
+
+// Result is what one group's query has given.
+type Result struct {
+	Group    Group
+	Rows     []snapshot.Row // in the store's order, the hidden ones too
+	Warnings []string       // the store's own
+	Masked   series.Label   // a label in which a secret was masked, if there was any; never print its value as it is
+}
+
+// Served returns the group as /health has it.
+func (r Result) Served() snapshot.Group {
+	rows := r.Rows
+	if len(r.Group.Hidden) > 0 {
+		isHidden := func(row snapshot.Row) bool { return r.Group.Hidden[row.Name] }
+		rows = slices.DeleteFunc(slices.Clone(rows), isHidden)
+	}
+	return snapshot.Group{Header: r.Group.Header, Position: r.Group.Position, Rows: rows}
+}
 
 // Querier runs the queries of one refresh, which share one limit on series. It is safe for concurrent use.
 // The check command uses it too, so that it judges a query exactly as a refresh does.
 type Querier struct {
 	Client    *promapi.Client
-	Grid      history.Grid
+	Grid      snapshot.Grid
 	MaxSeries int
-	OnName    func(history.GroupID, string, series.Label) // as in Options
 
 	seriesCount atomic.Int64
 }
 
-// Rows runs a group's query past the store's cache. It returns the rows in the store's order, with any warnings from the store.
-// Each series is validated as it arrives, by history.Grid.AppendRow.
-func (q *Querier) Rows(ctx context.Context, group Group) ([]history.Row, []string, error) {
-	return q.rows(ctx, group, &cacheCheck{})
-}
+// Query runs a group's query. Each series is validated and placed on the grid as it arrives.
+func (q *Querier) Query(ctx context.Context, group Group) (Result, error) {
+	result := Result{Group: group}
+	var ownCount int64
 
-// rows is Rows for any refresh. cache is what the earlier ones have learnt about this group.
-func (q *Querier) rows(ctx context.Context, group Group, cache *cacheCheck) (rows []history.Row, warnings []string, err error) {
-	var counted int64
 	visit := func(s series.Series) (err error) {
-		if counted++; q.seriesCount.Add(1) > int64(q.MaxSeries) {
+		ownCount++
+		if q.seriesCount.Add(1) > int64(q.MaxSeries) {
 			return fmt.Errorf("the groups together have more series than MAX_SERIES (%d); narrow the queries, or raise MAX_SERIES", q.MaxSeries)
 		}
-		if rows, err = q.Grid.AppendRow(rows, s); err == nil {
-			q.OnName(group.GroupID, group.Query, s.Labels[0])
+		result.Rows, err = q.Grid.AppendRow(result.Rows, s)
+		if err == nil && result.Masked.Name == "" && safetext.HasSecret(s.Labels[0].Value) {
+			result.Masked = s.Labels[0]
 		}
 		return err
 	}
 	discard := func() {
-		q.seriesCount.Add(-counted)
-		rows, counted = nil, 0
+		q.seriesCount.Add(-ownCount)
+		ownCount = 0
+		result.Rows = nil
 	}
-	err = cache.ask(func(noCache bool) (_ history.Fingerprint, err error) {
-		discard()
-		warnings, err = q.Client.QueryRange(ctx, promapi.Request{Query: group.Query, Range: q.Grid.Range(), NoCache: noCache, Visit: visit, Discard: discard})
-		return q.Grid.Fingerprint(rows), err
+
+	warnings, err := q.Client.QueryRange(ctx, promapi.Request{
+		Query:   group.Query,
+		Range:   q.Grid.Range(),
+		Visit:   visit,
+		Discard: discard,
 	})
-	switch {
-	case errors.Is(err, history.ErrNoLabel):
-		err = fmt.Errorf("%w; %s", err, advice.ForNoLabel(group.Query))
-	case errors.Is(err, history.ErrOffGrid):
-		err = q.explainOffGrid(ctx, err)
+	if err != nil {
+		return Result{}, err
 	}
-	return rows, warnings, err
+	result.Warnings = warnings
+	return result, nil
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
@@ -40,5 +40,5 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // writeError writes an error whose body is a MessagePack string.
 func writeError(w http.ResponseWriter, status int, text string) {
 	body, _ := msgpack.Marshal(text) // a string always encodes
-	web.Uncached(w, status, history.ContentType, body)
+	web.Uncached(w, status, snapshot.ContentType, body)
 }

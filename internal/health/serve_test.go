@@ -16,13 +16,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 )
 
 // uniform returns a snapshot whose every value is its start, so that a mix of two shows.
-func uniform(start int64) history.Snapshot {
-	rows := slices.Repeat([]history.Row{{Name: "a", Values: history.ValuesOf(slices.Repeat([]float64{float64(start)}, 30)...)}}, 5)
-	return history.Snapshot{Start: start, Groups: []history.Group{{Header: "A", Rows: rows}, {Header: "B", Rows: rows}}}
+func uniform(start int64) snapshot.Snapshot {
+	rows := slices.Repeat([]snapshot.Row{{Name: "a", Values: snapshot.ValuesOf(slices.Repeat([]float64{float64(start)}, 30)...)}}, 5)
+	return snapshot.Snapshot{Start: start, Groups: []snapshot.Group{{Header: "A", Rows: rows}, {Header: "B", Rows: rows}}}
 }
 
 // unavailable returns a Service that has no snapshot.
@@ -31,26 +31,26 @@ func unavailable() *Service {
 }
 
 // serving returns a Service that has refreshed once, and that allows the given origins besides pageOrigin.
-func serving(t testing.TB, snapshot history.Snapshot, origins ...string) *Service {
+func serving(t testing.TB, snap snapshot.Snapshot, origins ...string) *Service {
 	opts := testOptions()
 	opts.Origins = append(opts.Origins, origins...)
-	s := newService(opts, func(context.Context, time.Time) (history.Snapshot, error) { return snapshot, nil })
-	if err := s.refresh(t.Context(), time.Now()); err != nil {
+	s := newService(opts, func(context.Context, snapshot.Grid) (snapshot.Snapshot, error) { return snap, nil })
+	if _, err := s.refreshAt(t.Context(), time.Now()); err != nil {
 		t.Fatal(err)
 	}
 	return s
 }
 
-func encoded(t testing.TB, snapshot history.Snapshot) []byte {
-	body, err := snapshot.Encode()
+func encoded(t testing.TB, snap snapshot.Snapshot) []byte {
+	body, err := snap.Encode()
 	if err != nil {
 		t.Fatal(err)
 	}
 	return body
 }
 
-func etagOf(t testing.TB, snapshot history.Snapshot) string {
-	return call(serving(t, snapshot), "GET", "/health").Header().Get("ETag")
+func etagOf(t testing.TB, snap snapshot.Snapshot) string {
+	return call(serving(t, snap), "GET", "/health").Header().Get("ETag")
 }
 
 // call sends one request to a handler, with header lines such as "Origin: x".
@@ -175,7 +175,7 @@ func TestReadersDuringSwapsSeeOnlyWholeSnapshots(t *testing.T) {
 		bodyOf[etagOf(t, uniform(version))] = encoded(t, uniform(version))
 	}
 	refreshes := int64(0)
-	s := newService(testOptions(), func(context.Context, time.Time) (history.Snapshot, error) {
+	s := newService(testOptions(), func(context.Context, snapshot.Grid) (snapshot.Snapshot, error) {
 		if refreshes++; refreshes%7 == 0 {
 			return uniform(versions), errors.New("down")
 		}
@@ -185,7 +185,7 @@ func TestReadersDuringSwapsSeeOnlyWholeSnapshots(t *testing.T) {
 	var swapper, readers sync.WaitGroup
 	swapper.Go(func() {
 		for ctx.Err() == nil {
-			_ = s.refresh(ctx, time.Now())
+			_, _ = s.refreshAt(ctx, time.Now())
 			runtime.Gosched()
 		}
 	})
@@ -220,9 +220,9 @@ func (d discard) WriteHeader(int)             {}
 func BenchmarkHandler(b *testing.B) {
 	for _, rows := range []int{100, 100_000} {
 		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
-			snapshot := uniform(1)
-			snapshot.Groups[0].Rows = slices.Repeat(snapshot.Groups[0].Rows[:1], rows)
-			s, w, r := serving(b, snapshot), discard{}, httptest.NewRequest(http.MethodGet, "/health", nil)
+			snap := uniform(1)
+			snap.Groups[0].Rows = slices.Repeat(snap.Groups[0].Rows[:1], rows)
+			s, w, r := serving(b, snap), discard{}, httptest.NewRequest(http.MethodGet, "/health", nil)
 			r.Header = http.Header{"Origin": {pageOrigin}, "Accept-Encoding": {"gzip, deflate, br, zstd"}}
 			for b.Loop() {
 				clear(w)

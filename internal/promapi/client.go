@@ -18,7 +18,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/promapi/series"
 )
 
 // ParallelQueries is how many queries a caller should run at once.
@@ -49,9 +49,8 @@ func (c *Client) Retries() int { return int(c.retrier.retries.Load()) }
 
 // Request is a range query, and what to do with its result.
 type Request struct {
-	Query   string
-	Range   series.Range
-	NoCache bool // asks VictoriaMetrics not to answer from its cache; other stores ignore it
+	Query string
+	Range series.Range
 
 	// Visit is called for each series as it arrives, and ends the query if it fails.
 	// The slices of a series are reused, so it must not keep them.
@@ -63,7 +62,7 @@ type Request struct {
 
 // form returns the parameters that describe the request.
 func (r Request) form() url.Values {
-	form := url.Values{
+	return url.Values{
 		"query": {r.Query},
 		"start": {strconv.FormatInt(r.Range.Start, 10)},
 		"end":   {strconv.FormatInt(r.Range.End, 10)},
@@ -71,16 +70,14 @@ func (r Request) form() url.Values {
 		// Ask VictoriaMetrics and Thanos to fail, and not to leave data out. Other stores ignore both.
 		"deny_partial_response": {"1"},
 		"partial_response":      {"false"},
+		// VictoriaMetrics' cache would hide samples that arrive late. For Thanos, send sets a header.
+		"nocache": {"1"},
 	}
-	if r.NoCache {
-		form.Set("nocache", "1")
-	}
-	return form
 }
 
 // IsOwnParam reports whether the client sets a parameter itself, so that Access.Params may not.
 func IsOwnParam(name string) bool {
-	return Request{NoCache: true}.form().Has(name)
+	return Request{}.form().Has(name)
 }
 
 // QueryRange runs a query, and returns the store's warnings. If the store turns the query away, it is sent again a few times.
@@ -118,6 +115,7 @@ func (c *Client) send(ctx context.Context, form url.Values, visit func(series.Se
 		return nil, c.transportError(err)
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	req.Header.Set("Cache-Control", "no-store")
 	body, err := c.do(req)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/promapi/series"
 )
 
 func startServer(t *testing.T, handler http.HandlerFunc) *httptest.Server {
@@ -53,9 +53,12 @@ func TestRequest(t *testing.T) {
 			if err := r.ParseForm(); err != nil || r.Method != http.MethodPost || r.RequestURI != wantPath {
 				t.Errorf("base %q: got %s %s, %v", base, r.Method, r.RequestURI, err)
 			}
+			if got := r.Header.Get("Cache-Control"); got != "no-store" {
+				t.Errorf("Cache-Control is %q", got)
+			}
 			want := url.Values{
 				"query": {query}, "start": {"86400"}, "end": {"172800"}, "step": {"86400"},
-				"deny_partial_response": {"1"}, "partial_response": {"false"},
+				"deny_partial_response": {"1"}, "partial_response": {"false"}, "nocache": {"1"},
 			}
 			if diff := cmp.Diff(want, r.Form); diff != "" {
 				t.Error(diff)

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/cluster-health/cluster-health/internal/retryafter"
+	"github.com/cluster-health/cluster-health/internal/web/retryafter"
 )
 
 // unavailableError marks a failure of the store itself, for which the query and the credentials are not to blame.

@@ -3,7 +3,7 @@ package promapi
 import (
 	"context"
 
-	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/promapi/series"
 )
 
 // FirstTime returns the Unix time at which the store begins its answer for a range, or 0 if it gives no point.

@@ -1,7 +1,6 @@
 package promapi
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +16,8 @@ const (
 	firstWait = 150 * time.Millisecond
 	// downAfter limits the tries at a store that shows no sign of life, so that /health is 503 within 5 s.
 	downAfter = 4500 * time.Millisecond
+	// headStart is how much sooner a query wakes from a pause for each try that it has used, so that bad luck cannot use them all up.
+	headStart = 10 * time.Millisecond
 )
 
 // turnedAwayError marks a failure that may pass in a moment: 429, 502, 503, 504 or a broken connection.
@@ -29,6 +30,7 @@ type turnedAwayError struct {
 func (e turnedAwayError) Unwrap() error { return e.unavailableError }
 
 // retrier sends the queries of one client again when the store turns them away.
+// They share what they learn of the store, which is why backoff.Retry, with one query in view, cannot do this.
 type retrier struct {
 	pause    *pause
 	retries  atomic.Int64 // how often a query has been sent again
@@ -42,18 +44,21 @@ type retrier struct {
 
 // do calls try until it succeeds, fails in a way that is not worth another try, or has been called maxTries times.
 // ctx must have a deadline.
-func (r *retrier) do(ctx context.Context, try func() error) (err error) {
-	began, wait := time.Now(), time.Duration(0)
-	waits := backoff.ExponentialBackOff{InitialInterval: firstWait, Multiplier: 2, RandomizationFactor: 0.5, MaxInterval: downAfter}
+func (r *retrier) do(ctx context.Context, try func() error) error {
+	began := time.Now()
+	waits := backoff.ExponentialBackOff{
+		InitialInterval:     firstWait,
+		Multiplier:          2,
+		RandomizationFactor: 0.5,
+		MaxInterval:         downAfter,
+	}
+	if err := r.sleep(ctx, 0, maxTries-1); err != nil {
+		return err
+	}
 	for tries := 1; ; tries++ {
-		if waitErr := r.sleep(ctx, wait, maxTries-tries); waitErr != nil {
-			return cmp.Or(err, waitErr)
-		}
-		if tries > 1 {
-			r.retries.Add(1)
-		}
 		sent := time.Now()
-		if err = try(); !IsUnavailable(err) {
+		err := try()
+		if !IsUnavailable(err) {
 			r.hasAnswered.Store(true)
 			r.gaveUpOn.Store(nil)
 		}
@@ -62,13 +67,16 @@ func (r *retrier) do(ctx context.Context, try func() error) (err error) {
 			return err
 		}
 
-		wait = refusal.retryAfter + waits.NextBackOff()
-		isDown := !refusal.isAlive && !r.hasAnswered.Load() && time.Since(began)+wait+time.Since(sent) > downAfter
-		if isDown || tries == maxTries || wait >= timeLeft(ctx) || r.gaveUpOn.Load() != nil {
+		wait := refusal.retryAfter + waits.NextBackOff()
+		nextTryEnds := time.Since(began) + wait + time.Since(sent)
+		isDown := !refusal.isAlive && !r.hasAnswered.Load() && nextTryEnds > downAfter
+		isOutOfTries := tries == maxTries || wait >= timeLeft(ctx)
+		if isDown || isOutOfTries || r.gaveUpOn.Load() != nil {
 			r.gaveUpOn.Store(&refusal)
 			r.pause.extend(refusal.retryAfter)
 			return err
 		}
+
 		if tries == 1 {
 			r.retrying.Add(1)
 			defer r.retrying.Add(-1)
@@ -77,21 +85,26 @@ func (r *retrier) do(ctx context.Context, try func() error) (err error) {
 		if refusal.retryAfter > 0 || r.retrying.Load() > 1 {
 			r.pause.extend(wait)
 		}
+		if r.sleep(ctx, wait, maxTries-tries-1) != nil {
+			return err
+		}
+		r.retries.Add(1)
 	}
 }
 
 // sleep returns after wait, and once the pause is over. It fails at once if that would be in vain.
-// A query with fewer tries left wakes a moment sooner, so that bad luck cannot use them all up.
 func (r *retrier) sleep(ctx context.Context, wait time.Duration, triesLeft int) error {
 	for wait = max(wait, r.pause.left()); wait > 0; wait = r.pause.left() {
-		if final := r.gaveUpOn.Load(); wait >= timeLeft(ctx) || final != nil && final.retryAfter > 0 {
+		final := r.gaveUpOn.Load()
+		isToldToStop := final != nil && final.retryAfter > 0
+		if isToldToStop || wait >= timeLeft(ctx) {
 			return unavailableError{fmt.Errorf("the query was not sent, because the store has turned another away and is left alone for %s more; "+
 				"check its load and its limits", wait.Round(100*time.Millisecond))}
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(wait + time.Duration(triesLeft)*10*time.Millisecond):
+		case <-time.After(wait + time.Duration(triesLeft)*headStart):
 		}
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/promapi/series"
 )
 
 // answered returns the error for an HTTP status, with a Retry-After unless that is empty.

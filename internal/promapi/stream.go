@@ -1,196 +1,174 @@
 package promapi
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
+	"strconv"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/cluster-health/cluster-health/internal/promapi/series"
 )
 
 const (
 	maxReplyBytes = 256 << 20
-	// maxValueBytes limits each series, and each token outside a series. That bounds the decoder's memory.
+	// maxValueBytes limits each series, and what comes before or after them all. That bounds the decoder's memory.
 	maxValueBytes = 1 << 20
 )
 
-// limitError means that a reply has passed one of our limits, and not that the connection has failed.
-type limitError string
-
-func (e limitError) Error() string { return string(e) }
-
-const (
-	errReplyTooLarge limitError = "the reply is over the limit of 256 MiB; narrow the query, or split the group"
-	errValueTooLarge limitError = "a series or other single value in the reply is over the limit of 1 MiB; " +
-		"keep one short label, as in: avg by (node) (...)"
-)
-
-// boundedReader enforces the size limits. It fails at the offset allowed, which the stream moves on as it reads, and after maxReplyBytes.
+// boundedReader enforces the limits on the size of a reply.
 type boundedReader struct {
-	body          io.Reader
-	read, allowed int64
+	body    io.Reader
+	read    int64
+	allowed int64 // the offset at which it fails
+}
+
+func newBoundedReader(body io.Reader) *boundedReader {
+	r := &boundedReader{body: body}
+	r.allowValueAt(0)
+	return r
+}
+
+func (r *boundedReader) allowValueAt(offset int64) {
+	const separator = 64 // room for a comma and an indent
+	r.allowed = offset + separator + maxValueBytes
 }
 
 func (r *boundedReader) Read(p []byte) (int, error) {
-	if r.read >= r.allowed {
-		return 0, errValueTooLarge
+	room := r.allowed - r.read
+	if room <= 0 {
+		return 0, finalError{errors.New("a series or other single value in the reply is over the limit of 1 MiB; keep one short label, as in: avg by (node) (...)")}
 	}
-	n, err := r.body.Read(p[:min(int64(len(p)), r.allowed-r.read)])
+	n, err := r.body.Read(p[:min(int64(len(p)), room)])
 	r.read += int64(n)
 	if r.read > maxReplyBytes {
-		return 0, errReplyTooLarge
+		return 0, finalError{errors.New("the reply is over the limit of 256 MiB; narrow the query, or split the group")}
 	}
 	return n, err
 }
 
-// stream reads JSON token by token, within the size limits.
-type stream struct {
-	json      *jsontext.Decoder
+// seriesStream is the list of series in a reply. It hands each on as it arrives, and keeps none.
+type seriesStream struct {
 	reader    *boundedReader
-	redactor  redactor
-	inLimited bool // the tokens being read share one limit; see limited
+	visit     func(series.Series) error
+	isPresent bool
 }
 
-func newStream(body io.Reader, redactor redactor) *stream {
-	reader := &boundedReader{body: body, allowed: maxValueBytes}
-	return &stream{
-		// Turn off the decoder's check for duplicate keys, which would remember every key of an endless object.
-		json:     jsontext.NewDecoder(reader, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)),
-		reader:   reader,
-		redactor: redactor,
+func (s *seriesStream) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	s.isPresent = dec.PeekKind() == '['
+	var one struct {
+		Labels     labels         `json:"metric"`
+		Points     points         `json:"values"`
+		Histograms jsontext.Value `json:"histograms"`
 	}
-}
-
-// next returns a token that is valid until the following read.
-func (s *stream) next() (jsontext.Token, error) {
-	token, err := s.json.ReadToken()
-	if err != nil {
-		return token, s.explain(err)
-	}
-	if !s.inLimited {
-		s.reader.allowed = s.json.InputOffset() + maxValueBytes
-	}
-	return token, nil
-}
-
-// expect returns the next token, which must be of the given kind. what describes the token for the error.
-func (s *stream) expect(kind jsontext.Kind, what string) (jsontext.Token, error) {
-	token, err := s.next()
-	if err == nil && token.Kind() != kind {
-		err = malformed("found %s in place of %s", s.redactor.excerpt(token.String()), what)
-	}
-	return token, err
-}
-
-func (s *stream) text(what string) (string, error) {
-	token, err := s.expect('"', what)
-	if err != nil {
-		return "", err
-	}
-	return token.String(), nil
-}
-
-// each reads an array or object. It calls item, which must consume one element or member, until the end.
-func (s *stream) each(open jsontext.Kind, what string, item func() error) error {
-	if _, err := s.expect(open, what); err != nil {
-		return err
-	}
-	for kind := s.json.PeekKind(); kind != ']' && kind != '}'; kind = s.json.PeekKind() {
-		if err := item(); err != nil {
+	s.reader.allowValueAt(dec.InputOffset())
+	return readItems(dec, '[', func() error {
+		one.Labels = one.Labels[:0]
+		one.Points = points{list: one.Points.list[:0]}
+		if err := json.UnmarshalDecode(dec, &one); err != nil {
 			return err
 		}
-	}
-	_, err := s.next()
-	return err
+		if one.Histograms != nil {
+			return finalError{errors.New("a series holds histograms, not numbers; reduce them, as in: histogram_fraction(...)")}
+		}
+		if !one.Points.isPresent {
+			return finalError{malformed(`a series has no "values"`)}
+		}
+		if err := s.visit(series.Series{Labels: one.Labels, Points: one.Points.list}); err != nil {
+			return finalError{err}
+		}
+		s.reader.allowValueAt(dec.InputOffset())
+		return nil
+	})
 }
 
-// field is a key of an object, and the function that reads its value.
-type field struct {
-	key      string
-	required bool
-	read     func() error
-}
+// labels is the labels of a series, in the store's order, which a map would lose.
+type labels []series.Label
 
-// object reads the given fields, in any order and at most once each, and skips other keys.
-func (s *stream) object(what string, fields []field) error {
-	var seen uint
-	err := s.each('{', what, func() error {
-		key, err := s.text("a key")
+func (l *labels) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return readItems(dec, '{', func() error {
+		name, err := readText(dec)
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(fields, func(f field) bool { return f.key == key })
-		if i < 0 {
-			return s.skip()
-		}
-		if seen&(1<<i) != 0 {
-			return malformed("%s has %q twice", what, key)
-		}
-		seen |= 1 << i
-		return fields[i].read()
+		value, err := readText(dec)
+		*l = append(*l, series.Label{Name: name, Value: value})
+		return err
 	})
+}
+
+// points is a list of [time, "value"] pairs. They are most of a reply, so they are read without reflection.
+type points struct {
+	list      []series.Point
+	isPresent bool
+}
+
+func (p *points) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	p.isPresent = true
+	return readItems(dec, '[', func() error {
+		point, err := readPoint(dec)
+		p.list = append(p.list, point)
+		return err
+	})
+}
+
+// notANumberError is the text that stands in the place of a point's value.
+type notANumberError string
+
+func (notANumberError) Error() string { return "not a number" }
+
+func readPoint(dec *jsontext.Decoder) (point series.Point, err error) {
+	if _, err := readToken(dec, '['); err != nil {
+		return point, err
+	}
+	token, err := readToken(dec, '0')
 	if err != nil {
+		return point, err
+	}
+	point.Time, err = token.Float()
+	if err != nil {
+		return point, err
+	}
+	token, err = readToken(dec, '"')
+	if err != nil {
+		return point, err
+	}
+	point.Value, err = strconv.ParseFloat(token.String(), 64)
+	if err != nil {
+		return point, notANumberError(token.String())
+	}
+	_, err = readToken(dec, ']')
+	return point, err
+}
+
+// readItems reads an array or object by calling readItem until its end. It takes null for an empty one.
+func readItems(dec *jsontext.Decoder, open jsontext.Kind, readItem func() error) error {
+	if dec.PeekKind() == 'n' {
+		return dec.SkipValue()
+	}
+	if _, err := readToken(dec, open); err != nil {
 		return err
 	}
-	for i, f := range fields {
-		if f.required && seen&(1<<i) == 0 {
-			return malformed("%s has no %q", what, f.key)
-		}
-	}
-	return nil
-}
-
-// limited applies maxValueBytes to a whole value, and not to each of its tokens.
-// The value must just have been peeked at, and read must consume it.
-func (s *stream) limited(read func() error) error {
-	unread := s.json.UnreadBuffer()
-	separator := len(unread) - len(bytes.TrimLeft(unread, ", \t\r\n"))
-	s.reader.allowed += int64(separator)
-	s.inLimited = true
-	err := read()
-	s.inLimited = false
-	s.reader.allowed = s.json.InputOffset() + maxValueBytes
-	return err
-}
-
-func (s *stream) skip() error {
-	for depth := s.json.StackDepth(); ; {
-		if _, err := s.next(); err != nil || s.json.StackDepth() == depth {
+	for kind := dec.PeekKind(); kind != ']' && kind != '}'; kind = dec.PeekKind() {
+		if err := readItem(); err != nil {
 			return err
 		}
 	}
+	_, err := dec.ReadToken()
+	return err
 }
 
-// end checks that nothing follows the reply. A bad gzip checksum or a short body shows only here.
-func (s *stream) end() error {
-	_, err := s.json.ReadToken()
-	switch {
-	case err == nil:
-		return malformed("more data follows the reply")
-	case errors.Is(err, io.EOF):
-		return nil
-	default:
-		return s.explain(err)
-	}
+func readText(dec *jsontext.Decoder) (string, error) {
+	token, err := readToken(dec, '"')
+	return token.String(), err
 }
 
-func (s *stream) explain(err error) error {
-	if limit, ok := errors.AsType[limitError](err); ok {
-		return limit
+// readToken returns the next token, which must be of the given kind. It is valid until the following read.
+func readToken(dec *jsontext.Decoder, kind jsontext.Kind) (jsontext.Token, error) {
+	token, err := dec.ReadToken()
+	if err == nil && token.Kind() != kind {
+		err = errors.New("a value of the wrong kind")
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && !errors.Is(err, io.ErrUnexpectedEOF) {
-		return malformed("bad JSON at byte %d: %s", syntax.ByteOffset, s.redactor.excerpt(syntax.Err.Error()))
-	}
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
-	err = fmt.Errorf("the reply is cut off after %d bytes (%s); check the store's logs and any proxy in front of it",
-		s.reader.read, s.redactor.excerpt(err.Error()))
-	return turnedAwayError{unavailableError: unavailableError{err}, isAlive: true}
-}
-
-func malformed(format string, args ...any) error {
-	return fmt.Errorf("the reply is not a range query result: %s; %s", fmt.Sprintf(format, args...), checkBaseURL)
+	return token, err
 }

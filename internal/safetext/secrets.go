@@ -68,6 +68,9 @@ func maskLogin(text string) string {
 	return before + loginInURL.ReplaceAllString(rest, "${1}"+Mask+"@")
 }
 
+// HasSecret reports whether MaskSecrets would change a text.
+func HasSecret(text string) bool { return MaskSecrets(text) != text }
+
 // IsMasked reports whether a name may stand for several, which differ in their secrets.
 func IsMasked(name string) bool { return strings.Contains(name, Mask) }
 

@@ -10,8 +10,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/promapi/series"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
 // writeJSON writes what encoding/json would, but piece by piece, so that the whole text is never in memory.
@@ -24,11 +25,11 @@ type value float64
 
 func (v value) MarshalJSON() ([]byte, error) { return appendValue(nil, float64(v)), nil }
 
-type values history.Values
+type values snapshot.Values
 
 func (all values) MarshalJSONTo(enc *jsontext.Encoder) error {
 	text := append(enc.AvailableBuffer(), '[')
-	for v := range history.Values(all).All() {
+	for v := range snapshot.Values(all).All() {
 		if len(text) > 1 {
 			text = append(text, ',')
 		}
@@ -80,7 +81,7 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 			uptime, days := r.Uptime()
 			groups[i].Rows[j] = row{
 				Name: r.Name, Status: r.State.String(), Uptime: value(uptime), DaysWithData: days,
-				Today: value(r.Today), Values: values(r.Values), OutOfRange: r.HasValue(history.OutOfRange),
+				Today: value(r.Today), Values: values(r.Values), OutOfRange: r.HasValue(series.OutOfRange),
 				Availability: value(r.Availability.Value()), ObservedSecs: r.Availability.ObservedSecs, Since: timeIf(r.Since != 0, r.Since), Retired: r.Retired,
 				Title: g.Listings.Title(r.Name), Maintenance: r.InMaintenance,
 			}

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/cluster-health/cluster-health/internal/status"
-	"github.com/cluster-health/cluster-health/internal/statuspage/pages"
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
@@ -57,7 +57,7 @@ func (b badges) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	badge.once.Do(func() {
-		badge.response = web.NewResponse(web.SVG, pages.DrawBadge(badge.label, badge.state, badge.summary))
+		badge.response = web.NewResponse(web.SVG, html.DrawBadge(badge.label, badge.state, badge.summary))
 	})
 	badge.response.ServeHTTP(w, r)
 }

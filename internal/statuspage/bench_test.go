@@ -25,7 +25,7 @@ func BenchmarkRound(b *testing.B) {
 				for n := 1; n <= 30; n++ {
 					r.now = midnight().Add(at + time.Duration(n)*minute)
 					before := cpuMillis(b, store)
-					r.round(b.Context(), false)
+					r.round(b.Context())
 					costs[n%10 == 0] += cpuMillis(b, store) - before
 				}
 				b.ReportMetric(costs[false]/27, "store-cpu-ms")

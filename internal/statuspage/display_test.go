@@ -9,13 +9,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/notices"
-	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
-func groupWith(header, metric string, display status.Display) Group {
+func groupWith(header, metric string, display status.Display) collect.Group {
 	group := nodesGroup(strings.Replace(upQuery, "up", metric, 1))
 	group.Header, group.Display = header, display
 	return group
@@ -63,7 +64,7 @@ func TestANoticeNeverNamesAHiddenRow(t *testing.T) {
 	incident := notices.Notice{ID: "n", Title: "Errors", Affects: []notices.Target{{Group: "Nodes", Name: "secret"}}, Updates: []notices.Update{{At: midnight().Unix()}}}
 	upgrade := work(t, 0, 2*hour, "", "secret")
 	upgrade.ID = "upgrade"
-	for change, groups := range map[string][]Group{
+	for change, groups := range map[string][]collect.Group{
 		"none":              {groupWith("Nodes", "up", hiding)},
 		"a new header":      {groupWith("Hosts", "up", hiding)},
 		"the row has moved": {groupWith("Nodes", `up{node="a"}`, status.Display{}), groupWith("Internal", "up", hiding)},
@@ -231,9 +232,9 @@ func TestManyNoticesLeaveThePageAndTheListsBounded(t *testing.T) {
 	t.Parallel()
 	overview := fleet(1000, 30, 0.99)
 	now := overview.GeneratedAt.Unix()
-	list := []notices.Notice{{ID: "oldest", Title: "Still open", Updates: []notices.Update{{At: now - 400*history.DaySecs}}}}
+	list := []notices.Notice{{ID: "oldest", Title: "Still open", Updates: []notices.Update{{At: now - 400*snapshot.DaySecs}}}}
 	for n := range int64(300) {
-		list = append(list, notices.Notice{ID: fmt.Sprint(n), Title: "Past", Updates: []notices.Update{{At: now - n*history.DaySecs, Status: notices.Resolved}}})
+		list = append(list, notices.Notice{ID: fmt.Sprint(n), Title: "Past", Updates: []notices.Update{{At: now - n*snapshot.DaySecs, Status: notices.Resolved}}})
 	}
 	overview.Notices = notices.BoardAt(list, 0, now)
 	r := newReplica(t, &testbed.Store{URL: "http://127.0.0.1:0"})

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/notices"
-	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/cluster-health/cluster-health/internal/sla"
-	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
 // maxRowsWithMetrics keeps a large fleet from flooding the store that scrapes us.

@@ -3,16 +3,17 @@ package statuspage
 import (
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/notices"
-	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
 // overview returns what the page shows at a time, and when the clock alone will change that.
-func (s *Service) overview(trackers []*tracker, now time.Time) (_ *status.Overview, expires time.Time) {
+func (s *Service) overview(trackers []*collect.Tracker, now time.Time) (_ *status.Overview, expires time.Time) {
 	grid, _ := s.grid(trackers, now)
 	board := s.updateBoard(trackers, now)
-	expires = now.Add(history.Day)
+	expires = now.Add(snapshot.Day)
 	expireAt := func(at time.Time) {
 		if at.After(now) && at.Before(expires) {
 			expires = at
@@ -21,7 +22,7 @@ func (s *Service) overview(trackers []*tracker, now time.Time) (_ *status.Overvi
 	expireAt(time.Unix(board.Expires, 0))
 	groups := make([]status.Group, len(trackers))
 	for i, t := range trackers {
-		t.withRecord(func(r *status.Record) {
+		t.WithRecord(func(r *status.Record) {
 			if groups[i] = r.EmptyGroup(); grid.Days > 0 {
 				groups[i] = r.Group(grid, now)
 			}
@@ -32,24 +33,24 @@ func (s *Service) overview(trackers []*tracker, now time.Time) (_ *status.Overvi
 }
 
 // updateBoard works out how the notices stand at a time, and tells each record of its maintenance.
-func (s *Service) updateBoard(trackers []*tracker, now time.Time) notices.Board {
+func (s *Service) updateBoard(trackers []*collect.Tracker, now time.Time) notices.Board {
 	s.noticesMu.Lock()
 	defer s.noticesMu.Unlock()
 	_, since := s.grid(trackers, now)
 	board := notices.BoardAt(s.notices.Notices, since, now.Unix())
 	board.IsIncomplete = s.notices.IsIncomplete
 	for _, t := range trackers {
-		t.withRecord(func(r *status.Record) { r.SetPlanned(board.Planned(t.Header)) })
+		t.WithRecord(func(r *status.Record) { r.SetPlanned(board.Planned(t.Header)) })
 	}
 	return board
 }
 
 // grid returns the newest grid that any group has, and the start of the oldest. The grid is zero if nothing is known.
-func (s *Service) grid(trackers []*tracker, now time.Time) (newest history.Grid, oldestStart int64) {
-	current, isEmpty := history.GridAt(now, s.opts.Days), true
+func (s *Service) grid(trackers []*collect.Tracker, now time.Time) (newest snapshot.Grid, oldestStart int64) {
+	current, isEmpty := snapshot.GridAt(now, s.opts.Days), true
 	oldestStart = current.Start
 	for _, t := range trackers {
-		t.withRecord(func(r *status.Record) {
+		t.WithRecord(func(r *status.Record) {
 			if own, _ := r.Grid(); own.Days > 0 {
 				oldestStart = min(oldestStart, own.Start)
 				if own.Start > newest.Start {

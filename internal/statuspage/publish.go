@@ -9,9 +9,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/panics"
-	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/process/panics"
+	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 // publisher renders the page when what is known has changed, and swaps it in. It never waits for the store.
 type publisher struct {
 	layout   *atomic.Pointer[layout]
-	overview func(trackers []*tracker, now time.Time) (_ *status.Overview, expires time.Time)
+	overview func(trackers []*collect.Tracker, now time.Time) (_ *status.Overview, expires time.Time)
 	now      func() time.Time
 	logger   *slog.Logger
 	failures prometheus.Counter
@@ -39,8 +40,8 @@ type publisher struct {
 }
 
 // newPublisher returns a publisher that says that nothing is known, until the first change.
-func newPublisher(opts Options, layout *atomic.Pointer[layout], overview func([]*tracker, time.Time) (*status.Overview, time.Time), failures prometheus.Counter) *publisher {
-	p := &publisher{layout: layout, overview: overview, now: opts.Now, logger: opts.Logger, failures: failures, expires: opts.Now().Add(history.Day)}
+func newPublisher(opts Options, layout *atomic.Pointer[layout], overview func([]*collect.Tracker, time.Time) (*status.Overview, time.Time), failures prometheus.Counter) *publisher {
+	p := &publisher{layout: layout, overview: overview, now: opts.Now, logger: opts.Logger, failures: failures, expires: opts.Now().Add(snapshot.Day)}
 	p.current.Store(layout.Load().noData)
 	return p
 }

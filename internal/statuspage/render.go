@@ -4,27 +4,27 @@ import (
 	"io"
 	"sync"
 
-	"github.com/cluster-health/cluster-health/internal/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/atlassian"
-	"github.com/cluster-health/cluster-health/internal/statuspage/pages"
+	"github.com/cluster-health/cluster-health/internal/statuspage/feed"
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-const atomType = "application/atom+xml; charset=utf-8"
-
 // site renders the documents of one status page.
 type site struct {
-	pages.Renderer
+	html.Renderer
 	securityPolicy []string      // the value of the Content-Security-Policy header, which names the style by its hash
 	logo           *web.Response // nil if there is none
 }
 
-func newSite(opts Options, brand web.Brand) (s site, err error) {
-	s.securityPolicy = []string{web.SecurityPolicy(brand, opts.Origins)}
+func newSite(opts Options, brand ui.Brand) (s site, err error) {
+	s.securityPolicy = []string{ui.SecurityPolicy(brand, opts.Origins)}
 	if brand.Logo != nil {
 		s.logo = web.NewResponse(brand.LogoType, brand.Logo)
 	}
-	s.Renderer, err = pages.NewRenderer(pages.Site{Title: opts.Title, URL: opts.URL, Brand: brand, Refresh: opts.Interval})
+	s.Renderer, err = html.NewRenderer(html.Site{Title: opts.Title, URL: opts.URL, Brand: brand, Refresh: opts.Interval})
 	return s, err
 }
 
@@ -62,6 +62,10 @@ func (s site) render(overview *status.Overview) (*renderedPage, error) {
 	return page, nil
 }
 
+func (s site) feed(w io.Writer, overview *status.Overview) error {
+	return feed.Feed{Title: s.Title, URL: s.URL, Link: s.Link}.Write(w, overview)
+}
+
 type route struct {
 	path, contentType string
 	hasContent        bool
@@ -71,7 +75,7 @@ type route struct {
 // routes lists the documents that are rendered in advance, beside the front page.
 func (s site) routes(overview *status.Overview) []route {
 	routes := []route{
-		{path: "/feed.atom", contentType: atomType, hasContent: true, render: s.feed},
+		{path: "/feed.atom", contentType: feed.ContentType, hasContent: true, render: s.feed},
 		{path: "/api/status", contentType: web.JSON, hasContent: overview.HasData(), render: statusJSON},
 		{path: outagesPath, contentType: web.JSON, hasContent: overview.HasData(), render: func(w io.Writer, o *status.Overview) error { return outagesJSON(w, o.Outages) }},
 		{path: "/api/notices", contentType: web.JSON, hasContent: true, render: noticesJSON},

@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/notices"
-	"github.com/cluster-health/cluster-health/internal/status"
-	"github.com/cluster-health/cluster-health/internal/statuspage/pages"
-	"github.com/cluster-health/cluster-health/internal/timeline"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
@@ -30,7 +30,7 @@ func fleet(rows, days int, lowest float64) *status.Overview {
 		for day := range values {
 			values[day] = lowest + (1-lowest)*random.Float64()
 		}
-		row.Values = history.ValuesOf(values...)
+		row.Values = snapshot.ValuesOf(values...)
 		if i%500 == 499 {
 			row.State = status.Down
 		}
@@ -44,11 +44,11 @@ func overviewOf(days int, groups ...status.Group) *status.Overview {
 	for i, group := range groups {
 		groups[i].Summary, groups[i].HistoryAt = status.Summarize(group.Rows...), now
 	}
-	return status.NewOverview(now, history.GridAt(now, days), groups, notices.Board{})
+	return status.NewOverview(now, snapshot.GridAt(now, days), groups, notices.Board{})
 }
 
 func testSite(t testing.TB) site {
-	renderer, err := pages.NewRenderer(pages.Site{Title: "Status", Refresh: time.Minute})
+	renderer, err := html.NewRenderer(html.Site{Title: "Status", Refresh: time.Minute})
 	must(t, err)
 	return site{Renderer: renderer}
 }
@@ -109,7 +109,7 @@ func TestALargeGroupKeepsItsUnknownRowsWithinReach(t *testing.T) {
 
 func TestAFeedEntryKeepsItsID(t *testing.T) {
 	ids := func(gridStart int64, outages ...status.Outage) (found []string) {
-		feed := render(t, testSite(t).feed, &status.Overview{Grid: history.Grid{Start: gridStart}, Reports: status.Outages{List: outages}})
+		feed := render(t, testSite(t).feed, &status.Overview{Grid: snapshot.Grid{Start: gridStart}, Reports: status.Outages{List: outages}})
 		for _, part := range strings.Split(feed, "<id>")[2:] {
 			id, _, _ := strings.Cut(part, "<")
 			found = append(found, id)

@@ -20,9 +20,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
-	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/promapi/series"
+	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
@@ -39,11 +40,11 @@ func must(t testing.TB, err error) {
 
 // midnight returns the start of the tests' today. It is in the past, so that the store has all the samples that they need.
 // It moves only once a week, and so hardly ever within a test.
-func midnight() time.Time { return time.Now().UTC().Truncate(7*history.Day).AddDate(0, 0, -3) }
+func midnight() time.Time { return time.Now().UTC().Truncate(7*snapshot.Day).AddDate(0, 0, -3) }
 
-func nodesGroup(query string) Group {
-	return Group{
-		GroupID: history.GroupID{Header: "Nodes", Position: 1}, Query: query, IsShortenable: true,
+func nodesGroup(query string) collect.Group {
+	return collect.Group{
+		GroupID: snapshot.GroupID{Header: "Nodes", Position: 1}, Query: query, IsShortenable: true,
 		Window: 5 * time.Minute, Target: 0.999, RetireAfter: 24 * time.Hour,
 	}
 }
@@ -74,6 +75,9 @@ func alwaysUp(time.Duration) float64 { return 1 }
 
 func storeWith(t testing.TB, all ...testbed.Series) *testbed.Store {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs a store")
+	}
 	program, err := testbed.InstallStore(t.Context(), os.Stderr)
 	must(t, err)
 	store, err := testbed.StartStore(t.Context(), program, t.TempDir())
@@ -83,7 +87,7 @@ func storeWith(t testing.TB, all ...testbed.Series) *testbed.Store {
 	return store
 }
 
-// replica is a page with two days of history, which it fetches itself.
+// replica is a page with two days of history.
 type replica struct {
 	*Service
 	t   testing.TB
@@ -94,7 +98,7 @@ type replica struct {
 	reject string       // the queries that hold this text fail
 }
 
-func newReplica(t testing.TB, store *testbed.Store, groups ...Group) *replica {
+func newReplica(t testing.TB, store *testbed.Store, groups ...collect.Group) *replica {
 	t.Helper()
 	r := &replica{t: t}
 	target, err := url.Parse(store.URL)
@@ -114,8 +118,18 @@ func newReplica(t testing.TB, store *testbed.Store, groups ...Group) *replica {
 	address, err := url.Parse(front.URL)
 	must(t, err)
 	r.Service, err = New(Options{
-		Store: promapi.NewConnector(promapi.Store{URL: address, Timeout: time.Minute}), Groups: groups, Days: 2, MaxSeries: 20_000, Interval: time.Minute,
-		OnName: func(history.GroupID, string, series.Label) {}, Now: func() time.Time { return r.now }, Logger: slog.New(slog.DiscardHandler), Registerer: prometheus.NewRegistry(),
+		Options: collect.Options{
+			Store:           promapi.NewConnector(promapi.Store{URL: address, Timeout: time.Minute}),
+			Days:            2,
+			MaxSeries:       20_000,
+			Interval:        time.Minute,
+			HistoryInterval: 10 * time.Minute,
+			OnName:          func(snapshot.GroupID, string, series.Label) {},
+			Now:             func() time.Time { return r.now },
+			Logger:          slog.New(slog.DiscardHandler),
+		},
+		Groups:     groups,
+		Registerer: prometheus.NewRegistry(),
 	})
 	must(t, err)
 	return r
@@ -124,8 +138,13 @@ func newReplica(t testing.TB, store *testbed.Store, groups ...Group) *replica {
 // roundAt runs a round at a time that counts from midnight.
 func (r *replica) roundAt(at time.Duration) *replica {
 	r.now, r.asked = midnight().Add(at), nil
-	r.round(r.t.Context(), true)
+	r.round(r.t.Context())
 	return r
+}
+
+func (r *replica) limitSeries(maxSeries int) {
+	r.opts.MaxSeries = maxSeries
+	r.collector = collect.New(r.opts.Options)
 }
 
 func (r *replica) get(path string) []byte {

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/safetext"
-	"github.com/cluster-health/cluster-health/internal/sla"
-	"github.com/cluster-health/cluster-health/internal/status"
-	"github.com/cluster-health/cluster-health/internal/statuspage/pages"
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
+	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
@@ -43,7 +43,7 @@ func readRequest(address *url.URL) (wanted request, isOnRequest bool) {
 	}
 	switch query := address.Query(); wanted.path {
 	case frontPath:
-		wanted.search = pages.CleanQuery(query.Get("q"))
+		wanted.search = html.CleanQuery(query.Get("q"))
 		return wanted, wanted.search != ""
 	case outagesPath:
 		wanted.group = query.Get("group")
@@ -127,7 +127,7 @@ func findRow(overview *status.Overview, wanted request) (status.Group, *status.R
 // findDay returns the place of a request's day on the grid.
 func findDay(overview *status.Overview, wanted request) (int, error) {
 	if wanted.day == "" && wanted.path == rowPath {
-		return pages.NoDay, nil
+		return html.NoDay, nil
 	}
 	day, err := time.Parse(time.DateOnly, wanted.day)
 	switch {
@@ -136,12 +136,12 @@ func findDay(overview *status.Overview, wanted request) (int, error) {
 	case day.Unix() < overview.Grid.Start || day.Unix() > overview.Grid.End():
 		return 0, refusal{http.StatusNotFound, "no such day in the history", "It is too long ago, or has not begun in UTC."}
 	}
-	return int((day.Unix() - overview.Grid.Start) / history.DaySecs), nil
+	return int((day.Unix() - overview.Grid.Start) / snapshot.DaySecs), nil
 }
 
 // answerReport renders the report on a month. The default is last month, unless the history has only this one.
 func answerReport(packer *web.Packer, overview *status.Overview, wanted request) (*web.Response, error) {
-	months := pages.Months(overview)
+	months := html.Months(overview)
 	month, err := sla.ParseMonth(wanted.month)
 	switch {
 	case wanted.month == "":

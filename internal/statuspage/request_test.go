@@ -16,8 +16,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/cluster-health/cluster-health/internal/notices"
-	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 	"github.com/cluster-health/cluster-health/internal/web"
 )

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
@@ -21,7 +22,7 @@ const (
 func (s *Service) Serves(path string) bool {
 	page := s.current.Load()
 	_, isDocument := page.documents[path] // every rendered page has the same paths
-	return isDocument || path == badgePath || isAlwaysOnRequest(path) || path == web.LogoPath && page.site.logo != nil
+	return isDocument || path == badgePath || isAlwaysOnRequest(path) || path == ui.LogoPath && page.site.logo != nil
 }
 
 // ServeHTTP answers a request for one of the page's routes from what was last published. It never asks the store.
@@ -38,7 +39,7 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		web.JSONError(w, http.StatusMethodNotAllowed, "method not allowed")
 	case r.URL.Path == badgePath:
 		page.badges().ServeHTTP(w, r)
-	case r.URL.Path == web.LogoPath:
+	case r.URL.Path == ui.LogoPath:
 		w.Header().Set("Content-Security-Policy", logoPolicy)
 		page.site.logo.ServeHTTP(w, r)
 	default:

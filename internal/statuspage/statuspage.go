@@ -1,8 +1,7 @@
 // Package statuspage serves the built-in status page, with its JSON, feed and badges.
 //
-// The page starts from the daily results, which it is given through Observe. One tracker for each group asks the
-// store for the rest: see tracker.go and past.go. Whenever a tracker has learnt something, publish.go renders
-// the main documents, and swaps them in. So it does for new notices, which it is given through SetNotices.
+// Each round, package collect asks the store. Whenever it has learnt something, publish.go renders the main documents,
+// and swaps them in. So it does for new notices, which it is given through SetNotices.
 // What there are too many of, such as the pages of rows, is rendered on request: see request.go and throttle.go.
 // reload.go changes the groups and the brand of a page that is running.
 //
@@ -21,61 +20,43 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/cluster-health/cluster-health/internal/history"
-	"github.com/cluster-health/cluster-health/internal/notices"
-	"github.com/cluster-health/cluster-health/internal/panics"
-	"github.com/cluster-health/cluster-health/internal/promapi"
-	"github.com/cluster-health/cluster-health/internal/series"
+	"github.com/cluster-health/cluster-health/internal/process/panics"
+	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
 // Options configures a Service. Every field is required, but for URL and Brand.
 type Options struct {
-	Title     string
-	URL       string // the page's public address
-	Brand     web.Brand
-	Store     promapi.Connector
-	Groups    []Group       // no two may have the same header
-	Days      int           // the number of completed UTC days in each row
-	MaxSeries int           // the most series that one query may return
-	Interval  time.Duration // from the start of one round to the start of the next
-	Origins   []string      // the origins that CORS allows, and that may frame the page
-
-	// OnName is called with the label that names each row of a query, from several goroutines. It must not block.
-	OnName func(group history.GroupID, query string, name series.Label)
-
-	Now        func() time.Time
-	Logger     *slog.Logger
+	collect.Options
+	Title      string
+	URL        string // the page's public address
+	Brand      ui.Brand
+	Groups     []collect.Group // no two may have the same header
+	Origins    []string        // the origins that CORS allows, and that may frame the page
 	Registerer prometheus.Registerer
 }
 
 // Service keeps the status page fresh and serves it.
 type Service struct {
-	opts   Options
-	layout atomic.Pointer[layout]
-	// Every query takes one of allSlots. Those that can wait take one of patientSlots too, which leaves the rest to the states.
-	allSlots, patientSlots slots
-	successes, failures    prometheus.Counter
+	opts      Options
+	layout    atomic.Pointer[layout]
+	collector *collect.Collector
+	successes prometheus.Counter
+	failures  prometheus.Counter
 
-	refreshes chan refresh // the latest that Run has not taken yet
-	ready     atomic.Bool
-	showsNews atomic.Bool // the first round has had its time, so what a round learns is shown before it ends
+	roundRequests chan struct{} // holds one if a round should begin before its time
+	ready         atomic.Bool
+	showsNews     atomic.Bool // the first round has had its time, so what a round learns is shown before it ends
 
 	noticesMu sync.Mutex // is held until the records have heard of a board, so that an older one cannot replace it
 	notices   notices.List
-	edits     chan struct{} // holds one if the notices have changed, and Run has not heard of it yet
 
 	*publisher
 	packer   web.Packer // is used only in the throttle's turn
 	throttle throttle
 	cors     web.CORS
-}
-
-// refresh is the result of a refresh of the core.
-type refresh struct {
-	snapshot history.Snapshot
-	failed   bool
-	trackers []*tracker // of the snapshot's groups, which a reload may replace
 }
 
 // New returns a Service whose page says that there is no data, until Run has fetched some.
@@ -85,15 +66,13 @@ func New(opts Options) (*Service, error) {
 		Help: "Rounds of the status page that asked the store; a failure is one with any failed query.",
 	}, []string{"result"})
 	s := &Service{
-		opts:         opts,
-		allSlots:     make(slots, promapi.ParallelQueries),
-		patientSlots: make(slots, promapi.ParallelQueries/2),
-		successes:    rounds.WithLabelValues("success"),
-		failures:     rounds.WithLabelValues("failure"),
-		refreshes:    make(chan refresh, 1),
-		edits:        make(chan struct{}, 1),
-		throttle:     newThrottle(),
-		cors:         web.NewCORS(opts.Origins, http.MethodGet, http.MethodHead),
+		opts:          opts,
+		collector:     collect.New(opts.Options),
+		successes:     rounds.WithLabelValues("success"),
+		failures:      rounds.WithLabelValues("failure"),
+		roundRequests: make(chan struct{}, 1),
+		throttle:      newThrottle(),
+		cors:          web.NewCORS(opts.Origins, http.MethodGet, http.MethodHead),
 	}
 	first, err := s.newLayout(opts.Groups, opts.Brand)
 	if err != nil {
@@ -111,86 +90,94 @@ func (s *Service) SetNotices(list notices.List) {
 	s.noticesMu.Unlock()
 	s.markChanged()
 	s.publish()
+	s.requestRound() // Maintenance may now divide an outage of the past, which must then be read again.
+}
+
+func (s *Service) requestRound() {
 	select {
-	case s.edits <- struct{}{}:
+	case s.roundRequests <- struct{}{}:
 	default:
 	}
 }
 
-// Observe gives the page the result of a refresh. It never blocks. Call it from one goroutine at a time.
-func (s *Service) Observe(snapshot history.Snapshot, refreshErr error) {
-	select {
-	case <-s.refreshes: // Only the latest matters.
-	default:
+// markNews has the page show what a tracker has learnt, unless the first round still keeps that back.
+func (s *Service) markNews() {
+	if s.showsNews.Load() {
+		s.markChanged()
 	}
-	s.refreshes <- refresh{snapshot: snapshot, failed: refreshErr != nil, trackers: s.layout.Load().trackers}
 }
 
 // Ready reports whether the first round has ended, however it went, or has had two query timeouts to do so.
 func (s *Service) Ready() bool { return s.ready.Load() }
 
-// Run starts a round after each interval, until ctx ends. So does a refresh that brings news, or an edit of the notices,
-// and the interval then begins anew. The first round waits for the first refresh, but no longer than a query may take.
+// Run starts a round at once, and then after each interval, until ctx ends.
+// An edit of the notices or the groups starts one too, and the interval then begins anew.
 func (s *Service) Run(ctx context.Context) {
 	go s.keepPublishing(ctx)
-	timer, refreshesFail := time.NewTimer(s.opts.Store.Timeout), false
-	for isFirst := true; ; {
+	select {
+	case <-s.roundRequests: // The first round serves for it.
+	default:
+	}
+	go s.firstRound(ctx)
+	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-timer.C:
-		case <-s.edits: // Maintenance may now divide an outage of the past, which must then be read again.
-			if isFirst {
-				continue
-			}
-		case latest := <-s.refreshes:
-			hasNews := latest.failed != refreshesFail
-			if refreshesFail = latest.failed; !latest.failed {
-				s.contain(func() { hasNews = s.takeHistory(latest) || hasNews })
-			}
-			if !hasNews {
-				continue
-			}
+		case <-time.After(s.opts.Interval):
+		case <-s.roundRequests:
 		}
-		timer.Reset(s.opts.Interval)
-		go s.runRound(ctx, refreshesFail, isFirst)
-		isFirst = false
+		go s.round(ctx)
 	}
 }
 
-// runRound runs one round. The first also decides when news begins to show, and readiness.
-func (s *Service) runRound(ctx context.Context, refreshesFail, isFirst bool) {
-	if isFirst {
-		showNews := func() {
-			if !s.showsNews.Swap(true) {
-				s.markChanged()
-			}
+// firstRound also decides when news begins to show, and readiness.
+func (s *Service) firstRound(ctx context.Context) {
+	showNews := func() {
+		if !s.showsNews.Swap(true) {
+			s.markChanged()
 		}
-		becomeReady := func() {
-			showNews()
-			s.publish()
-			s.ready.Store(true)
-		}
-		time.AfterFunc(firstPublish, showNews)
-		time.AfterFunc(2*s.opts.Store.Timeout, becomeReady)
-		defer becomeReady()
 	}
-	s.contain(func() { s.round(ctx, refreshesFail) })
+	becomeReady := func() {
+		showNews()
+		s.publish()
+		s.ready.Store(true)
+	}
+	time.AfterFunc(firstPublish, showNews)
+	time.AfterFunc(2*s.opts.Store.Timeout, becomeReady)
+	s.round(ctx)
+	becomeReady()
 }
 
-// contain keeps a bug in f from ending the process, and so /health.
-func (s *Service) contain(f func()) {
-	if err := panics.Catch(func() error { f(); return nil }); err != nil {
+// round runs one round. A bug in it must not end the process, and so /health.
+func (s *Service) round(ctx context.Context) {
+	err := panics.Catch(func() error {
+		s.collectAndPublish(ctx)
+		return nil
+	})
+	if err != nil {
 		s.failures.Inc()
 		s.opts.Logger.Error("status", "result", "failure", "error", err)
 	}
 }
 
-// takeHistory hands each group its rows from a successful refresh, and reports whether any differ from before.
-func (s *Service) takeHistory(r refresh) (isNew bool) {
-	grid := history.Grid{Start: r.snapshot.Start, Days: s.opts.Days}
-	for i, group := range r.snapshot.Groups {
-		isNew = r.trackers[i].setHistory(grid, group.Rows) || isNew
+func (s *Service) collectAndPublish(ctx context.Context) {
+	began := time.Now()
+	trackers := s.layout.Load().trackers
+	s.updateBoard(trackers, s.opts.Now())
+	errs, isSkipped := s.collector.Round(ctx, trackers)
+	if isSkipped || ctx.Err() != nil {
+		return // Neither says anything about the store.
 	}
-	return isNew
+	s.showsNews.Store(true) // Nothing is kept back any longer.
+	s.markChanged()         // If nothing else has, the page's time has.
+	s.publish()
+
+	duration := slog.Int64("duration_ms", time.Since(began).Milliseconds())
+	if len(errs) > 0 {
+		s.failures.Inc()
+		s.opts.Logger.Warn("status", "result", "failure", duration, "failed_queries", len(errs), "error", errs[0])
+	} else {
+		s.successes.Inc()
+		s.opts.Logger.Debug("status", "result", "success", duration)
+	}
 }

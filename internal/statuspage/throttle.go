@@ -7,7 +7,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/cluster-health/cluster-health/internal/panics"
+	"github.com/cluster-health/cluster-health/internal/process/panics"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
@@ -25,9 +25,11 @@ const (
 var errBusy = errors.New("too many requests are waiting to be rendered")
 
 // throttle lets requests render one at a time, in order of arrival.
-type throttle struct{ queue, turn slots }
+type throttle struct{ queue, turn chan struct{} }
 
-func newThrottle() throttle { return throttle{queue: make(slots, maxWaiting), turn: make(slots, 1)} }
+func newThrottle() throttle {
+	return throttle{queue: make(chan struct{}, maxWaiting), turn: make(chan struct{}, 1)}
+}
 
 // run calls render in its turn. It returns errBusy if too many are waiting, or if the turn does not come in time.
 func (t throttle) run(ctx context.Context, render func() error) error {

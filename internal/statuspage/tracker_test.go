@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
@@ -185,7 +186,7 @@ func TestOutagesAreFoundWhateverTheQueryAndTheNames(t *testing.T) {
 	store := storeWith(t, fleet...)
 	own := nodesGroup("sum by (node) (sum_over_time(up[1d])) / 1440")
 	own.IsShortenable, own.Current = false, "avg by (node) (avg_over_time(up[5m])) # its own"
-	for _, group := range []Group{
+	for _, group := range []collect.Group{
 		nodesGroup(upQuery), own,
 		nodesGroup("max by (node) (avg_over_time(up[1d]))"), // The first pod makes the day of a.b read 1.
 		nodesGroup(`avg by (host) (label_replace(avg_over_time(up[1d]), "host", "$1", "node", "(?s)(.*)"))`),
@@ -216,21 +217,22 @@ func TestAStaleGroupsDaysStayOnTheirDates(t *testing.T) {
 	}
 }
 
-func TestGroupsThatFetchTheirOwnHistoryShareMaxSeries(t *testing.T) {
+func TestGroupsShareMaxSeries(t *testing.T) {
 	t.Parallel()
 	store := storeWith(t, sampled("up node=a", longAgo, 2*hour, minute, alwaysUp), sampled("other node=b", longAgo, 2*hour, minute, alwaysUp))
 	other := nodesGroup("avg by (node) (avg_over_time(other[1d]))")
 	other.Header = "Other"
 	r := newReplica(t, store, nodesGroup(upQuery), other)
-	r.opts.MaxSeries, r.reject = 1, "other"
+	r.limitSeries(1)
+	r.reject = "other"
 	r.roundAt(hour).reject = ""
 	if rows := r.roundAt(hour + minute).rows(); len(rows) != 1 || rows[0].Status != "operational" {
 		t.Errorf("got %+v", rows)
 	}
 
 	// A group keeps what it has, whatever the others have.
-	r.opts.MaxSeries = 2
-	r.roundAt(hour + 2*minute).opts.MaxSeries = 1
+	r.limitSeries(2)
+	r.roundAt(hour + 2*minute).limitSeries(1)
 	if rows := r.roundAt(hour + 3*minute).rows(); len(rows) != 2 || rows[0].Status != "operational" || rows[1].Status != "operational" {
 		t.Errorf("got %+v", rows)
 	}
@@ -297,5 +299,33 @@ func TestTodayDoesNotCountALowCounterFromZero(t *testing.T) {
 	r := newReplica(t, store, nodesGroup("sum by (node) (increase(ok[1d])) / sum by (node) (increase(all[1d]))"))
 	if got := r.roundAt(2 * hour).rows()[0].Today; got != 1 {
 		t.Errorf("today is %v", got)
+	}
+}
+
+func TestTheDailyQueryRunsInTheRoundNearestToItsTime(t *testing.T) {
+	t.Parallel()
+	group := nodesGroup(upQuery)
+	group.IsShortenable = false // so it has no other query
+	r := newReplica(t, storeWith(t, sampled("up node=a", longAgo, 25*hour, minute, alwaysUp)), group)
+	for _, c := range []struct {
+		at      time.Duration
+		reject  string
+		queries int
+	}{
+		{at: hour + second, queries: 1},
+		{at: hour + 9*minute},
+		{at: hour + 10*minute, queries: 1},
+		{at: hour + 20*minute, reject: "up", queries: 1},
+		{at: hour + 21*minute, queries: 1}, // at once after a failure
+		{at: hour + 22*minute},
+		{at: 24*hour - minute, queries: 1},
+		{at: 24 * hour, queries: 1}, // a new day
+	} {
+		r.reject = c.reject
+		r.roundAt(c.at)
+		isStale := bytes.Contains(r.get("/api/status"), []byte(`"stale":true`))
+		if len(r.asked) != c.queries || isStale != (c.reject != "") {
+			t.Errorf("%+v: %d queries, and stale is %v", c, len(r.asked), isStale)
+		}
 	}
 }

@@ -1,5 +1,5 @@
 // Package web holds the HTTP parts that the products share: prepared responses with an ETag and gzip,
-// error responses, CORS, the login, and the frame, style and script of the HTML pages.
+// error responses, CORS and the login.
 package web
 
 import (

@@ -20,7 +20,7 @@ func TestAtTheLimitIdleConnectionsMakeRoomAndBusyOnesFinish(t *testing.T) {
 	var server sync.WaitGroup
 	t.Cleanup(server.Wait)
 	server.Go(func() {
-		_ = serve(t.Context(), listener, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_ = servePublic(t.Context(), listener, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/slow" {
 				<-resume
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/cluster-health/cluster-health/internal/buildinfo"
+	"github.com/cluster-health/cluster-health/internal/process/buildinfo"
 )
 
 // newRegistry returns a registry with the metrics of the process. Each product adds its own.

@@ -11,14 +11,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/cluster-health/cluster-health/internal/config"
-	"github.com/cluster-health/cluster-health/internal/panics"
+	"github.com/cluster-health/cluster-health/internal/process/panics"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 )
 
 // firstReloadRetry is the wait after a reload has found the store down. It doubles each time, up to REFRESH_SECS.
 const firstReloadRetry = time.Second
 
-// Reload says when and how the service reads its files again. With the zero value it never does.
+// Reload says when and how the service reads its files again.
 type Reload struct {
 	Signals <-chan os.Signal
 	Load    func(context.Context) (config.Config, error)
@@ -57,14 +57,14 @@ func (r *reloader) run(ctx context.Context) {
 			wait = min(2*wait, next.Refresh)
 		case <-r.Signals:
 			wait = firstReloadRetry
-			if err = panics.Catch(func() (err error) { next, err = r.Load(ctx); return err }); err == nil {
-				logWarnings(r.log, next.Warnings)
-			}
+			next, err = r.load(ctx)
 		}
 		if err == nil {
 			err = panics.Catch(func() error { return r.apply(ctx, next) })
 		}
-		switch retry = nil; {
+
+		retry = nil
+		switch {
 		case ctx.Err() != nil:
 		case err == nil:
 			r.successful.Set(1)
@@ -80,23 +80,35 @@ func (r *reloader) run(ctx context.Context) {
 	}
 }
 
-// apply changes /health and the page together. It asks the store only if the groups have changed,
+// load reads the files again, and logs their warnings.
+func (r *reloader) load(ctx context.Context) (next config.Config, err error) {
+	err = panics.Catch(func() (err error) {
+		next, err = r.Load(ctx)
+		return err
+	})
+	logWarnings(r.log, next.Warnings)
+	return next, err
+}
+
+// apply changes both /health and the page, or neither. It asks the store only if the groups have changed,
 // so that the page can get another logo or style while the store is down.
 func (r *reloader) apply(ctx context.Context, next config.Config) (err error) {
 	changePage := func() {}
 	if r.app.page != nil {
-		if changePage, err = r.app.page.PrepareReload(ctx, convertAll(next.Groups, pageGroup), next.Page.Brand); err != nil {
+		changePage, err = r.app.page.PrepareReload(ctx, next.PageGroups(), next.Page.Brand)
+		if err != nil {
 			return err
 		}
 	}
-	if reflect.DeepEqual(next.Groups, r.groups) {
-		changePage()
-	} else if err := r.app.core.Reload(ctx, convertAll(next.Groups, coreGroup), changePage); err != nil {
-		return err
+	if !reflect.DeepEqual(next.Groups, r.groups) {
+		if err := r.app.core.Reload(ctx, next.CoreGroups()); err != nil {
+			return r.app.refreshLog.explain(ctx, err)
+		}
 	}
+	changePage()
 	r.groups = next.Groups
 	if r.app.notices != nil {
-		r.app.notices.setGroups(next.Groups)
+		r.app.notices.SetGroups(next.Groups)
 	}
 	return nil
 }

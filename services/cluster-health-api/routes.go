@@ -18,9 +18,7 @@ func (a *app) publicRoutes() http.Handler {
 		case r.URL.Path == health.Path || a.page == nil:
 			a.core.ServeHTTP(w, r)
 		case a.page.Serves(r.URL.Path):
-			if a.notices != nil {
-				a.notices.awaitFirstRead()
-			}
+			a.awaitNotices()
 			a.page.ServeHTTP(w, r)
 		case web.AcceptsHTML(r.Header):
 			a.page.ServeNotFound(w, r)
@@ -47,7 +45,8 @@ func (a *app) adminRoutes(stopping <-chan struct{}) http.Handler {
 		case <-stopping:
 			writeProbe(w, "shutting down")
 		default:
-			writeProbe(w, a.readiness.whyNotReady())
+			isPageReady := a.page == nil || a.page.Ready()
+			writeProbe(w, whyNotReady(a.core.StartState(), isPageReady))
 		}
 	})
 	if a.nodeView != nil {

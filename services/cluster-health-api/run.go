@@ -1,5 +1,5 @@
 // Package healthapi wires the service together: the core in internal/health, and the optional
-// status page and node view. It owns the two listeners, readiness, the reload, and the init, check and report commands.
+// status page and node view. It owns the two listeners, the routes, and the order of a reload.
 //
 // README.md, beside this file, is the wire contract.
 package healthapi
@@ -12,40 +12,28 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/cluster-health/cluster-health/internal/config"
-	"github.com/cluster-health/cluster-health/internal/logqueue"
-	"github.com/cluster-health/cluster-health/internal/nodes"
-	"github.com/cluster-health/cluster-health/internal/nodeview"
-	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/process/clock"
+	"github.com/cluster-health/cluster-health/internal/process/logqueue"
 	"github.com/cluster-health/cluster-health/services/internal/wiring"
 )
 
-// Run serves until ctx ends, then finishes the open requests and returns nil.
+// Serve serves until ctx ends, then finishes the open requests and returns nil.
 // It fails, and logs why, only if it cannot listen. While the store is down, it keeps running and answers 503.
 // It never waits for the log, and drops lines if that falls far behind.
-func Run(ctx context.Context, cfg config.Config, log *slog.Logger) error {
-	return RunWithReload(ctx, cfg, Reload{}, log)
-}
-
-// RunWithReload is Run for a service whose groups and brand can change while it serves.
-func RunWithReload(ctx context.Context, cfg config.Config, reload Reload, log *slog.Logger) error {
+func Serve(ctx context.Context, cfg config.Config, reload Reload, log *slog.Logger) error {
 	registry := newRegistry()
 	queue := logqueue.New(log.Handler(), newDroppedLinesCounter(registry).Inc)
 	defer queue.Close()
 	log = slog.New(queue)
 
-	err := run(ctx, cfg, reload, log, registry, time.Now)
+	err := run(ctx, cfg, reload, log, registry, clock.Now)
 	if err != nil {
 		log.Error("cannot serve", "error", err)
 	}
 	return err
 }
 
-// PollNodes polls once, and returns the node view as a service that has just started would have it.
-func PollNodes(ctx context.Context, cfg config.Config) nodes.View {
-	return nodeview.Poll(ctx, wiring.PollOptions(cfg, promapi.NewConnector(cfg.Store)))
-}
-
-// run is RunWithReload with a log and a wall clock that tests can control.
+// run is Serve with a log and a wall clock that tests can control.
 func run(ctx context.Context, cfg config.Config, reload Reload, log *slog.Logger, registry *prometheus.Registry, now func() time.Time) error {
 	logWarnings(log, cfg.Warnings)
 	app, err := newApp(cfg, log, registry, now)
@@ -75,18 +63,9 @@ func run(ctx context.Context, cfg config.Config, reload Reload, log *slog.Logger
 	}
 	log.Info("listening", "address", public.Addr().String())
 
-	go app.core.Run(loopCtx)
+	app.start(loopCtx)
 	go reloader.run(loopCtx)
-	if app.page != nil {
-		go app.page.Run(loopCtx)
-	}
-	if app.notices != nil {
-		go app.notices.run(loopCtx)
-	}
-	if app.nodeView != nil {
-		go app.nodeView.Run(loopCtx)
-	}
-	return serve(ctx, public, app.publicRoutes(), log)
+	return servePublic(ctx, public, app.publicRoutes(), log)
 }
 
 func logWarnings(log *slog.Logger, warnings []string) {

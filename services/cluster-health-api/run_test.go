@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/config"
-	"github.com/cluster-health/cluster-health/internal/history"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
@@ -49,6 +49,9 @@ func await(t *testing.T, holds func() bool) {
 
 // startInProcess starts the service with every loop on, and a node that was up for 40 days. It returns a function that fetches a path.
 func startInProcess(t *testing.T, now func() time.Time, see func(slog.Record)) func(path string) (int, []byte) {
+	if testing.Short() {
+		t.Skip("needs a store")
+	}
 	program, err := testbed.InstallStore(t.Context(), os.Stderr)
 	must(t, err)
 	store, err := testbed.StartStore(t.Context(), program, t.TempDir())
@@ -90,7 +93,7 @@ func startInProcess(t *testing.T, now func() time.Time, see func(slog.Record)) f
 
 func TestTheClockStepsOverMidnightBothWays(t *testing.T) {
 	t.Parallel()
-	midnight := history.Midnight(time.Now()).AddDate(0, 0, -2)
+	midnight := snapshot.Midnight(time.Now()).AddDate(0, 0, -2)
 	var clock atomic.Int64
 	clock.Store(midnight.Unix() - 60)
 	get := startInProcess(t, func() time.Time { return time.Unix(clock.Load(), 0) }, func(slog.Record) {})
@@ -98,17 +101,17 @@ func TestTheClockStepsOverMidnightBothWays(t *testing.T) {
 
 	for _, offset := range []int64{60, -60, 60} {
 		clock.Store(midnight.Unix() + offset)
-		want := history.GridAt(time.Unix(clock.Load(), 0), 30).Start
+		want := snapshot.GridAt(time.Unix(clock.Load(), 0), 30).Start
 		await(t, func() bool {
 			status, body := get("/health")
-			snapshot, err := history.Decode(body)
-			if status != http.StatusOK || err != nil || !slices.Equal(slices.Collect(snapshot.Groups[0].Rows[0].Values.All()), slices.Repeat([]float64{1}, 30)) {
-				t.Fatalf("got %d %v, %v", status, snapshot, err)
+			snap, err := snapshot.Decode(body)
+			if status != http.StatusOK || err != nil || !slices.Equal(slices.Collect(snap.Groups[0].Rows[0].Values.All()), slices.Repeat([]float64{1}, 30)) {
+				t.Fatalf("got %d %v, %v", status, snap, err)
 			}
 			var page struct{ Start, GeneratedAt time.Time }
 			_, body = get("/api/status")
 			must(t, json.Unmarshal(body, &page))
-			return snapshot.Start == want && page.Start.Unix() == want && page.GeneratedAt.Unix() == clock.Load()
+			return snap.Start == want && page.Start.Unix() == want && page.GeneratedAt.Unix() == clock.Load()
 		})
 	}
 }

@@ -37,8 +37,8 @@ func serveAdmin(listener *limitedListener, routes http.Handler, log *slog.Logger
 	return func() { _ = server.Close() }
 }
 
-// serve answers on listener until ctx ends and the open requests are finished.
-func serve(ctx context.Context, listener *limitedListener, handler http.Handler, log *slog.Logger) error {
+// servePublic answers on listener until ctx ends and the open requests are finished.
+func servePublic(ctx context.Context, listener *limitedListener, handler http.Handler, log *slog.Logger) error {
 	server := newServer(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// At the limit, clients that are never idle must make room too.
 		if ctx.Err() != nil || listener.isFull() {

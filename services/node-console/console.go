@@ -14,9 +14,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/cluster-health/cluster-health/internal/config"
-	"github.com/cluster-health/cluster-health/internal/nodeactions"
-	"github.com/cluster-health/cluster-health/internal/nodepage"
-	"github.com/cluster-health/cluster-health/internal/nodeview"
+	"github.com/cluster-health/cluster-health/internal/nodes/actions"
+	"github.com/cluster-health/cluster-health/internal/nodes/console"
+	"github.com/cluster-health/cluster-health/internal/nodes/view"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/web"
 	"github.com/cluster-health/cluster-health/services/internal/wiring"
@@ -30,17 +30,17 @@ func Run(ctx context.Context, cfg config.Console, log *slog.Logger, terminal io.
 	for _, warning := range cfg.Warnings {
 		log.Warn("settings warning", "warning", warning)
 	}
-	poll, registry := wiring.PollOptions(cfg.Config, promapi.NewConnector(cfg.Store)), prometheus.NewRegistry()
-	view := nodeview.New(nodeview.Options{Poll: poll, NodeLink: nodepage.Link, Logger: log, Registerer: registry})
+	poll, registry := cfg.PollOptions(promapi.NewConnector(cfg.Store)), prometheus.NewRegistry()
+	nodeView := view.New(view.Options{Poll: poll, NodeLink: console.Link, Logger: log, Registerer: registry})
 
 	contexts := map[string]string{}
 	for _, cluster := range poll.Clusters {
 		contexts[cluster.Name] = cluster.Context
 	}
-	actions := nodeactions.New(nodeactions.Options{Contexts: contexts, Enabled: cfg.Actions, Labels: poll.Labels, Rules: poll.Rules, View: view.View, Logger: log})
-	defer withGrace(actions.Close)
+	nodeActions := actions.New(actions.Options{Contexts: contexts, Enabled: cfg.Actions, Labels: poll.Labels, Rules: poll.Rules, View: nodeView.View, Logger: log})
+	defer withGrace(nodeActions.Close)
 
-	page, err := nodepage.New(nodepage.Options{Actions: actions, ReadOnly: !cfg.Actions, Columns: poll.Labels.Columns, PoolLabel: poll.Labels.Pool, Logger: log})
+	page, err := console.New(console.Options{Actions: nodeActions, ReadOnly: !cfg.Actions, Columns: poll.Labels.Columns, PoolLabel: poll.Labels.Pool, Logger: log})
 	if err != nil {
 		return err
 	}
@@ -55,11 +55,11 @@ func Run(ctx context.Context, cfg config.Console, log *slog.Logger, terminal io.
 		fmt.Fprintf(terminal, "Open http://%s/nodes, and log in with any user name and this token: %s\n", listener.Addr(), madeUp)
 	}
 
-	server := wiring.NewServer(routes(view, page, registry, token, log), log)
+	server := wiring.NewServer(routes(nodeView, page, registry, token, log), log)
 	defer withGrace(func(ctx context.Context) { _ = server.Shutdown(ctx) })
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	go view.Run(ctx)
+	go nodeView.Run(ctx)
 	log.Info("listening", "address", listener.Addr().String(), "actions", cfg.Actions)
 	select {
 	case err := <-failed:
@@ -71,9 +71,9 @@ func Run(ctx context.Context, cfg config.Console, log *slog.Logger, terminal io.
 }
 
 // routes puts everything but the probes behind the login, so that a new route cannot be left open by mistake.
-func routes(view *nodeview.Service, page *nodepage.Service, registry *prometheus.Registry, token web.TokenFunc, log *slog.Logger) http.Handler {
+func routes(nodeView *view.Service, page *console.Service, registry *prometheus.Registry, token web.TokenFunc, log *slog.Logger) http.Handler {
 	private := http.NewServeMux()
-	view.AddRoutes(private, wiring.NoLogin)
+	nodeView.AddRoutes(private, wiring.NoLogin)
 	page.AddRoutes(private)
 	private.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 

@@ -23,24 +23,24 @@ type Query struct {
 	NeedsShortening bool
 }
 
-// Report is what is known about a query without the store.
-type Report struct {
+// Review is what is known about a query without the store.
+type Review struct {
 	Warnings      []string
 	Try           string // a query to paste in its place, or "" if it needs none or none follows from it
 	IsShortenable bool   // see query.CheckShortenable
 }
 
 // Check reviews a query of at most query.MaxBytes. The error is for one that cannot work; the report may then still have a Try.
-func Check(q Query) (report Report, err error) {
+func Check(q Query) (review Review, err error) {
 	expr, err := query.Parse(q.Text)
 	if err != nil {
 		if !errors.Is(err, query.ErrSlowParse) {
 			expr, _ = query.Parse(withoutPasteMarks(q.Text))
 		}
 		if expr != nil {
-			_, report.Try, _ = q.mend(expr)
+			_, review.Try, _ = q.mend(expr)
 		}
-		return report, err
+		return review, err
 	}
 	warnings, try, _ := q.mend(expr)
 	reason := query.CheckShortenable(expr)
@@ -50,17 +50,17 @@ func Check(q Query) (report Report, err error) {
 	if len(warnings) == 0 {
 		try = ""
 	}
-	return Report{Warnings: warnings, Try: try, IsShortenable: reason == nil}, nil
+	return Review{Warnings: warnings, Try: try, IsShortenable: reason == nil}, nil
 }
 
 // CheckCurrent reviews a query that stands for one window, and not for a day.
-func CheckCurrent(text string, window time.Duration) (Report, error) {
+func CheckCurrent(text string, window time.Duration) (Review, error) {
 	expr, err := query.Parse(text)
 	if err != nil {
-		return Report{}, err
+		return Review{}, err
 	}
 	warnings := []string{Query{}.oneLabel(expr).problem, windowWarning(expr, window), noVariables(expr).problem}
-	return Report{Warnings: slices.DeleteFunc(warnings, func(warning string) bool { return warning == "" })}, nil
+	return Review{Warnings: slices.DeleteFunc(warnings, func(warning string) bool { return warning == "" })}, nil
 }
 
 // HistoryAlone is the warning for a query that the status page cannot shorten.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/ids"
-	"github.com/cluster-health/cluster-health/internal/notices"
-	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
 // Reply is the body of one route, ready to be written by github.com/go-json-experiment/json.

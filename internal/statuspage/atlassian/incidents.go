@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/ids"
-	"github.com/cluster-health/cluster-health/internal/notices"
-	"github.com/cluster-health/cluster-health/internal/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
 // maxListed is the length of the format's two lists that reach into the past.

@@ -1,4 +1,4 @@
-// Package wiring holds what the service and the node console set up in the same way: a port, the login and the node poll.
+// Package wiring holds what the service and the node console set up in the same way: a port and the login.
 package wiring
 
 import (
@@ -9,9 +9,6 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/config"
-	"github.com/cluster-health/cluster-health/internal/kube"
-	"github.com/cluster-health/cluster-health/internal/nodeview"
-	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/secretfile"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
@@ -53,25 +50,3 @@ func Login(token web.TokenFunc, log *slog.Logger) func(http.Handler) http.Handle
 
 // NoLogin leaves routes as they are.
 func NoLogin(routes http.Handler) http.Handler { return routes }
-
-// PollOptions returns the node view's part of the settings.
-func PollOptions(cfg config.Config, store promapi.Connector) nodeview.PollOptions {
-	var clusters []nodeview.Cluster
-	for _, cluster := range cfg.Nodes.Clusters {
-		clusters = append(clusters, nodeview.Cluster(cluster))
-	}
-	return nodeview.PollOptions{
-		Clusters: clusters,
-		Reports: nodeview.ReportOptions{
-			Metric:       cfg.Nodes.ReportMetric,
-			NodeLabel:    cfg.Nodes.NodeLabel,
-			ClusterLabel: cfg.Nodes.ClusterLabel,
-			Store:        store,
-			MaxSeries:    cfg.MaxSeries,
-		},
-		Labels:   kube.Labels{Columns: cfg.Nodes.Columns, Pool: cfg.Nodes.PoolLabel},
-		Rules:    cfg.Nodes.Rules,
-		Interval: cfg.Nodes.Poll,
-		Timeout:  cfg.Store.Timeout,
-	}
-}

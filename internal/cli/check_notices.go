@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/process/clock"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+)
+
+// nextWindows is how many of the coming windows of maintenance check prints for each notice.
+const nextWindows = 3
+
+// unknownNames returns a warning for each name in a group's rows, or in a notice about the group, that is not among the names of its series.
+func unknownNames(group config.Group, list []notices.Notice, names []string) (warnings []string) {
+	for _, row := range group.Page.Display.Rows {
+		if slices.Contains(names, row.Name) {
+			continue
+		}
+		result := "it shows as unknown"
+		if row.Hide {
+			result = "nothing is hidden"
+		}
+		warnings = append(warnings, fmt.Sprintf(`"rows" lists %s, but no series has that name, so %s; write the value of the label`, safetext.Quote(row.Name), result))
+	}
+	listings := group.Page.Display.Listings()
+	for _, notice := range list {
+		for _, target := range notice.Affects {
+			namesARow := target.Group == group.Header && target.Name != ""
+			if !namesARow || slices.Contains(names, target.Name) || listings.Has(target.Name) {
+				continue
+			}
+			remedy := "write the value of the label, as /api/status has it"
+			if i := slices.IndexFunc(group.Page.Display.Rows, func(row status.Listing) bool { return row.Title == target.Name }); i >= 0 {
+				remedy = "that is a title, so write " + safetext.Quote(group.Page.Display.Rows[i].Name)
+			}
+			warnings = append(warnings, fmt.Sprintf("%s: the name %s matches no row; %s", config.NoticePlace(notice.ID, notice.Line), safetext.Quote(target.Name), remedy))
+		}
+	}
+	return warnings
+}
+
+// printNotices prints how many notices there are, and how they stand.
+func printNotices(out io.Writer, cfg config.Config) {
+	if cfg.NoticesFile == "" {
+		return
+	}
+	unused := ""
+	if cfg.Page == nil {
+		unused = "; they are shown only with STATUS_PAGE=true"
+	}
+	fmt.Fprintf(out, "NOTICES_FILE: %s%s\n", format.PlainCount(len(cfg.Notices), "notice"), unused)
+	now := clock.Now().Unix()
+	for _, notice := range cfg.Notices {
+		for _, line := range describeNotice(notice, now) {
+			fmt.Fprintf(out, "  notice %s: %s\n", safetext.Quote(notice.ID), line)
+		}
+	}
+}
+
+// describeNotice says how a notice stands, unless it is an incident of the past. A time with a wrong zone or year shows here.
+func describeNotice(notice notices.Notice, now int64) (lines []string) {
+	next := notice.NextWindows(now, nextWindows)
+	for _, post := range notices.BoardAt([]notices.Notice{notice}, now, now).Posts {
+		if event := post.Current(); !post.IsMaintenance() && event.Status.IsOpen() {
+			lines = append(lines, fmt.Sprintf("%s, with impact %s, since %s", event.Status, post.Impact, format.RFC3339(event.From)))
+		} else if post.IsMaintenance() && next == nil {
+			lines = append(lines, fmt.Sprintf("the maintenance of %s is over", format.RFC3339(event.From)))
+		}
+	}
+	for _, update := range notice.Updates {
+		if update.At > now {
+			lines = append(lines, fmt.Sprintf("an update (%s) waits until %s", update.Status, format.RFC3339(update.At)))
+		}
+	}
+	for _, window := range next {
+		line := fmt.Sprintf("maintenance from %s to %s", format.RFC3339(window.From), format.RFC3339(window.To))
+		if start := time.Unix(window.From, 0).In(notice.Schedule.Zone()); start.Location() != time.UTC {
+			line += start.Format(", which starts on Monday at 15:04 MST")
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

@@ -1,0 +1,20 @@
+// Package cli holds the commands that an operator runs once: init, check, report and nodes, and below it show.
+// Their flags and exit codes are in cmd/cluster-health-api.
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+)
+
+func printWarnings(out io.Writer, indent string, warnings []string) {
+	for _, warning := range warnings {
+		printMessage(out, indent, "warning: "+warning)
+	}
+}
+
+// printMessage prints a message, with any further lines indented below its first.
+func printMessage(out io.Writer, indent, message string) {
+	fmt.Fprintln(out, indent+strings.ReplaceAll(message, "\n", "\n  "+indent))
+}

@@ -1,0 +1,36 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/cluster-health/cluster-health/internal/secretfile"
+)
+
+const maxFileBytes = 1 << 20
+
+// readFile returns a file of some kind that holds no secret, so that its error may repeat the path.
+func readFile(path, kind string) ([]byte, error) {
+	data, err := secretfile.ReadPrefix(path, maxFileBytes+1)
+	if err != nil {
+		return nil, badValue([]byte(path), fmt.Sprintf("cannot be read (%v); give the path of a readable %s file", err, kind))
+	}
+	if len(data) > maxFileBytes {
+		return nil, badValue([]byte(path), "is over the limit of 1 MiB; check the path, or make the file smaller")
+	}
+	return data, nil
+}
+
+// decodeText returns valid UTF-8 with no byte order mark. isDamaged means that a byte has become U+FFFD.
+func decodeText(data []byte) (text string, isDamaged bool, err error) {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // It replaces what it cannot read, and so never fails.
+	if bytes.IndexByte(data, 0) >= 0 {
+		return "", false, errors.New("the file has zero bytes, as UTF-16 with no byte order mark has; save it as UTF-8")
+	}
+	return string(bytes.Runes(data)), !utf8.Valid(data), nil
+}

@@ -1,0 +1,89 @@
+package collect
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/process/panics"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+)
+
+// statesPatience is how long a reload waits for the states of its new groups. Those that take longer show as unknown until the next round.
+const statesPatience = 5 * time.Second
+
+// TakeOver lets each of the next trackers that is measured as a running one is share what that knows.
+// It returns the others, once they have their states, so that an edit does not turn their rows unknown.
+// It fails if the Current query of one does, which no refresh would find out.
+func (c *Collector) TakeOver(ctx context.Context, running, next []*Tracker) (added []*Tracker, err error) {
+	measures := make([]measure, len(running))
+	for i, t := range running {
+		measures[i] = t.measure()
+	}
+	for _, t := range next {
+		if i := slices.IndexFunc(measures, t.measure().equal); i >= 0 {
+			t.memory = running[i].memory
+		} else {
+			added = append(added, t)
+		}
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, statesPatience)
+	defer cancel()
+	return added, c.askEach(added, func(t *Tracker, q querier) error {
+		if t.isHistoryOnly() {
+			return nil
+		}
+		err := panics.Catch(func() error { return t.readNow(ctx, q) })
+		if t.Current == "" || ctx.Err() != nil {
+			return nil
+		}
+		return err
+	})
+}
+
+// ReadHistory runs the daily query of trackers that are not on the page yet. One that fails is stale, until a round mends that.
+func (c *Collector) ReadHistory(ctx context.Context, trackers []*Tracker) {
+	_ = c.askEach(trackers, func(t *Tracker, q querier) error {
+		return panics.Catch(func() error { return t.readHistory(ctx, q) })
+	})
+}
+
+// measure is what decides a group's outages: all of it but its place and how it is shown.
+type measure struct {
+	Group
+	rowTargets map[string]float64
+}
+
+func (m measure) equal(other measure) bool { return reflect.DeepEqual(m, other) }
+
+func (g Group) measure() measure {
+	targets := map[string]float64{}
+	for _, row := range g.Display.Rows {
+		if row.Target != 0 {
+			targets[row.Name] = row.Target
+		}
+	}
+	g.Position, g.Display = 0, status.Display{}
+	return measure{g, targets}
+}
+
+// askEach calls ask for the trackers side by side.
+func (c *Collector) askEach(trackers []*Tracker, ask func(*Tracker, querier) error) error {
+	client, err := c.opts.Store.NewClient()
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	var running sync.WaitGroup
+	errs := make([]error, len(trackers))
+	for i, t := range trackers {
+		q := c.newQuerier(t, client, nil, func() int { return c.opts.MaxSeries })
+		running.Go(func() { errs[i] = ask(t, q) })
+	}
+	running.Wait()
+	return errors.Join(errs...)
+}

@@ -1,0 +1,154 @@
+// Package feed writes the outages and the notices of the status page as an Atom feed.
+package feed
+
+import (
+	"cmp"
+	"encoding/xml"
+	"html"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+)
+
+// ContentType is the media type of a feed.
+const ContentType = "application/atom+xml; charset=utf-8"
+
+// Feed describes the page that a feed belongs to.
+type Feed struct {
+	Title string
+	URL   string                   // the page's public address, or empty
+	Link  func(path string) string // returns the address of a part of the page
+}
+
+// maxEntries is how many outages the feed has, and how many entries about notices, apart from any that are open.
+const maxEntries = 100
+
+type atomLink struct {
+	Rel  string `xml:"rel,attr"`
+	Href string `xml:"href,attr"`
+}
+
+type atomContent struct {
+	Type string `xml:"type,attr,omitempty"`
+	Text string `xml:",chardata"`
+}
+
+type atomEntry struct {
+	ID        string      `xml:"id"`
+	Title     string      `xml:"title"`
+	Published string      `xml:"published"`
+	Updated   string      `xml:"updated"`
+	Link      atomLink    `xml:"link"`
+	Content   atomContent `xml:"content"`
+}
+
+type atomFeed struct {
+	XMLName xml.Name    `xml:"http://www.w3.org/2005/Atom feed"`
+	ID      string      `xml:"id"`
+	Title   string      `xml:"title"`
+	Author  string      `xml:"author>name"`
+	Updated string      `xml:"updated"`
+	Links   []atomLink  `xml:"link"`
+	Entries []atomEntry `xml:"entry"`
+}
+
+// Write renders the outages and the notices, newest first.
+func (f Feed) Write(w io.Writer, overview *status.Overview) error {
+	id := ids.Of("feed", f.Title)
+	if f.URL != "" {
+		id = ids.Of("feed at", f.Link("")) // Many pages have the same title.
+	}
+	feed := atomFeed{
+		ID: id.URN(), Title: f.Title + ": outages", Author: f.Title, Updated: format.RFC3339(overview.Grid.Start),
+		Links:   []atomLink{{"alternate", f.Link("")}, {"self", f.Link("feed.atom")}},
+		Entries: newestFirst(slices.Concat(f.noticeEntries(overview), f.outageEntries(overview))),
+	}
+	for _, entry := range feed.Entries {
+		feed.Updated = max(feed.Updated, entry.Updated)
+	}
+	text, err := xml.MarshalIndent(feed, "", " ")
+	if err == nil {
+		_, err = w.Write(append([]byte(xml.Header), text...))
+	}
+	return err
+}
+
+func newestFirst(entries []atomEntry) []atomEntry {
+	slices.SortStableFunc(entries, func(a, b atomEntry) int { return cmp.Compare(b.Published, a.Published) })
+	return entries
+}
+
+// outageEntries returns the open and the newest outages. An entry's text does not follow
+// a running outage, so a subscriber hears of it when it begins and when it ends.
+func (f Feed) outageEntries(overview *status.Overview) (entries []atomEntry) {
+	for _, outage := range overview.Reports.Limit(maxEntries).List {
+		if !outage.HasLastingID(overview.Grid.Start) {
+			continue
+		}
+		entry := atomEntry{
+			ID: outage.ID(overview.Grid.Start).URN(), Title: outage.Heading(), Content: atomContent{Text: outage.Text()},
+			Published: format.RFC3339(outage.From), Updated: format.RFC3339(outage.From), Link: atomLink{"alternate", f.Link("#outages")},
+		}
+		if !outage.Open {
+			entry.Updated = format.RFC3339(outage.To)
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+// noticeEntries returns an entry for each update, and for each stage of a window of maintenance.
+// Those of notices that are not over come before any others get a place.
+func (f Feed) noticeEntries(overview *status.Overview) []atomEntry {
+	var current, past []atomEntry
+	for _, post := range overview.Notices.Posts {
+		entries := f.postEntries(post, overview.Subjects(post.Notice))
+		if post.Current().Status.IsOver() {
+			past = append(past, entries...)
+		} else {
+			current = append(current, entries...)
+		}
+	}
+	return append(current, newestFirst(past)[:min(len(past), maxEntries)]...)
+}
+
+func (f Feed) postEntries(post notices.Post, subjects []string) (entries []atomEntry) {
+	background := post.Text.HTML
+	if len(subjects) > 0 {
+		background += "<p>Affects: " + html.EscapeString(strings.Join(subjects, ", ")) + "</p>"
+	}
+	add := func(id ids.ID, label, content string, at int64) {
+		entries = append(entries, atomEntry{
+			ID: id.URN(), Title: post.Title + ": " + label, Content: atomContent{Type: "html", Text: content},
+			Published: format.RFC3339(at), Updated: format.RFC3339(at), Link: atomLink{"alternate", f.Link("#" + post.Anchor())},
+		})
+	}
+	for i, update := range slices.Backward(post.Updates) {
+		if label := post.Label(update); len(entries) < maxEntries {
+			add(post.UpdateID(post.Updates, i), label, cmp.Or(update.Text.HTML, "<p>"+label+".</p>")+background, update.At)
+		}
+	}
+	for i, window := range post.Events {
+		// Of the windows that are over only the last stays, or daily work would fill the feed.
+		if isOld := i+1 < len(post.Events) && post.Events[i+1].Status.IsOver(); isOld || !post.IsMaintenance() {
+			continue
+		}
+		when := "<p>Planned maintenance from " + format.Time(window.From) + " to " + format.Time(window.To) + ".</p>"
+		if window.IsCalledOff() {
+			when = "<p>The maintenance that was planned for " + format.Time(window.From) + " has been called off.</p>"
+		}
+		for _, stage := range window.Stages() {
+			label := "Maintenance " + strings.ToLower(stage.Status.Label())
+			if stage.Status == notices.Scheduled {
+				label += " for " + format.Time(window.From)
+			}
+			add(post.StageID(window, stage), label, when+background, stage.At)
+		}
+	}
+	return entries
+}

@@ -1,0 +1,215 @@
+package html
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/promapi/series"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+// dayHeader names a day, and leads to its neighbours.
+type dayHeader struct {
+	timeline.Period
+	Name           string
+	IsToday        bool
+	Previous, Next string // empty at the ends of the history
+}
+
+func newDayHeader(d days, day int, page string) dayHeader {
+	header := dayHeader{Period: d.period(day), IsToday: day == d.Days}
+	header.Name = inUTC(header.From, "Monday, 2 January 2006")
+	if day > 0 {
+		header.Previous = page + "&day=" + d.Dates[day-1]
+	}
+	if day < d.Days {
+		header.Next = page + "&day=" + d.Dates[day+1]
+	}
+	return header
+}
+
+// dayView is one day of a row: a strip of its 24 hours, and the same as a list.
+type dayView struct {
+	dayHeader
+	Summary                           string
+	Measured                          []segment // later ones are drawn over earlier ones
+	Announced                         []segment
+	Events                            []event // in order of their starts
+	IsFetched, HasSamples, HasOutages bool
+	HasHours                          bool // the row has a timeline, and that means something on this day
+	HasSlightErrors                   bool // its value is under 1, with or without an outage
+	ShortestGap                       int64
+}
+
+// segment is a part of the strip, in minutes.
+type segment struct {
+	Class    string
+	X, Width int64
+}
+
+// event is one thing that happened on a day.
+type event struct {
+	Class, Title, Anchor, Kind string
+	When, Lasted               string
+	Figure                     string
+	Captions                   []string
+	from                       int64
+}
+
+func newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
+	view := &dayView{dayHeader: newDayHeader(page.Days, day, page.Row.Page), Summary: b.Summary, ShortestGap: page.Group.ShortestGap()}
+	_, downtime := page.Facts.Timeline().Totals(view.Period)
+	view.IsFetched = page.Group.HasFetched(view.Period)
+	view.HasHours = page.Facts.HasTimeline() && (downtime > 0 || !status.IsOdd(page.Facts.Value(day)))
+	if view.HasHours {
+		view.addSamples(page.Facts, page.Group.ReadUntil())
+		for _, outage := range page.Outages.All.List {
+			view.addOutage(page.Facts, outage)
+		}
+	}
+	view.HasSlightErrors = timeline.Share(page.Facts.Value(day)) < 1-series.Epsilon
+	for _, post := range posts {
+		for _, e := range eventsOn(post, view.Period) {
+			view.addNotice(page.link(post), post, e, page.Overview.GeneratedAt.Unix())
+		}
+	}
+	slices.SortStableFunc(view.Events, func(a, b event) int { return cmp.Compare(a.from, b.from) })
+	return view
+}
+
+// legendEntry explains one class of segments.
+type legendEntry struct{ Class, Text string }
+
+// Legend explains the segments that the strip has.
+func (v *dayView) Legend() []legendEntry {
+	segments := slices.Concat(v.Measured, v.Announced)
+	return slices.DeleteFunc([]legendEntry{
+		{"good", "Up"}, {"slight", "Partly down"}, {"severe", "Down"}, {"summed", "Many outages"}, {"none", "No data"}, {"work", "Maintenance"}, {"incident", "Incident"},
+	}, func(entry legendEntry) bool {
+		return !slices.ContainsFunc(segments, func(s segment) bool { return s.Class == entry.Class })
+	})
+}
+
+// addSamples adds the time with data, the gaps, and the time of which only the totals are kept.
+func (v *dayView) addSamples(row *status.Row, until int64) {
+	soFar := v.Intersect(timeline.Period{To: until})
+	if row.State != status.Unknown {
+		soFar.To = min(soFar.To, row.Timeline().End()) // The next sample is not late yet.
+	}
+	withData := row.Timeline().WithData(v.Period)
+	for _, part := range withData {
+		v.Measured, v.HasSamples = append(v.Measured, v.segment("good", part)), true
+	}
+	for _, part := range row.Timeline().Forgotten(v.Period) {
+		_, downtime := row.Timeline().Totals(part)
+		v.Measured, v.HasOutages = append(v.Measured, v.segment("summed", part)), true
+		v.add(part, event{Class: "summed", Title: "Many outages", Kind: "too many to keep their times", Figure: format.Duration(format.Round(downtime)), Captions: []string{"downtime"}})
+	}
+	for _, gap := range withData.Gaps(soFar) {
+		v.Measured = append(v.Measured, v.segment("none", gap))
+		if v.IsFetched {
+			v.add(gap, event{Class: "none", Title: "No data", Kind: "neither up nor down", Lasted: "lasted " + format.Duration(gap.Secs())})
+		}
+	}
+}
+
+func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
+	part := outage.Intersect(v.Period)
+	if part.Secs() <= 0 {
+		return
+	}
+	v.HasOutages = true
+	_, downtime := row.Timeline().Totals(part)
+	e := event{Class: "slight", Title: "Outage", Kind: "partly down", Figure: format.Duration(format.Round(downtime)), Captions: []string{"downtime"}}
+	observed, _ := row.Timeline().Totals(outage.Period)
+	if 2*outage.Downtime > float64(observed) {
+		e.Class, e.Kind = "severe", "down"
+	}
+	if outage.IsPlanned() {
+		e.Class, e.Kind, e.Captions = "work", "in maintenance", []string{"planned downtime"}
+	} else if _, planned := row.Timeline().TotalsWithin(part, row.Maintenance()); planned >= 1 {
+		e.Captions = append(e.Captions, format.Duration(format.Round(planned))+" planned")
+	}
+	if part != outage.Period {
+		e.Captions[0] += " this day"
+	}
+	// The gaps in an outage stay gaps.
+	for _, measured := range row.Timeline().WithData(part) {
+		v.Measured = append(v.Measured, v.segment(e.Class, measured))
+	}
+
+	start := outage.About() + v.clock(outage.From)
+	if outage.BeganEarlier {
+		start = v.clock(outage.From) + " or earlier"
+	}
+	switch length := outage.About() + format.ExactDuration(outage.Secs()); {
+	case outage.IsSilent():
+		e.When, e.Lasted = "from "+start, "end unknown: no data since "+v.clock(outage.To)
+	case outage.Open:
+		e.When, e.Lasted = "from "+start, "no end after "+length
+	default:
+		e.When, e.Lasted = start+" to "+v.clock(outage.To), "lasted "+length
+	}
+	v.add(outage.Period, e)
+}
+
+func (v *dayView) addNotice(link noticeLink, post notices.Post, announced notices.Event, now int64) {
+	e := event{Class: "incident", Title: link.Title, Anchor: link.Anchor, Kind: "incident", Lasted: announced.Label()}
+	if post.IsMaintenance() {
+		e.Class, e.Kind = "work", "maintenance"
+	}
+	if !announced.HasEnd() {
+		e.When, announced.To = "from "+v.clock(announced.From), now
+	}
+	v.Announced = append(v.Announced, v.segment(e.Class, announced.Intersect(v.Period)))
+	v.add(announced.Period, e)
+}
+
+func (v *dayView) add(p timeline.Period, e event) {
+	if e.When == "" && p.Secs() == 0 {
+		e.When = v.clock(p.From)
+	}
+	e.When, e.from = cmp.Or(e.When, v.clock(p.From)+" to "+v.clock(p.To)), p.From
+	v.Events = append(v.Events, e)
+}
+
+// segment returns a part of the day, made wide enough to be seen on a phone.
+func (v *dayView) segment(class string, p timeline.Period) segment {
+	const minutes, narrowest = 24 * 60, 4
+	width := max(p.Secs()/60, narrowest)
+	return segment{Class: class, X: min((p.From-v.From)/60, minutes-width), Width: width}
+}
+
+// clock writes a time of this day in UTC, or that of another with its date.
+func (v *dayView) clock(at int64) string {
+	switch {
+	case at == v.To:
+		return "24:00"
+	case at < v.From || at > v.To:
+		return inUTC(at, "2 Jan 15:04")
+	}
+	return inUTC(at, "15:04")
+}
+
+// eventsOn returns the events of a post that take place on a day. An incident that is posted only once it is over has no length, and still counts.
+func eventsOn(post notices.Post, day timeline.Period) []notices.Event {
+	return slices.DeleteFunc(slices.Clone(post.Events), func(e notices.Event) bool {
+		return e.IsCalledOff() || e.From >= day.To || e.From < day.From && e.To <= day.From
+	})
+}
+
+// withDayFirst moves the posts about a day before the others that are over, so that the page has room for them.
+func withDayFirst(posts []notices.Post, day timeline.Period) []notices.Post {
+	var first, rest []notices.Post
+	for _, post := range posts {
+		if !post.Current().Status.IsOver() || len(eventsOn(post, day)) > 0 {
+			first = append(first, post)
+		} else {
+			rest = append(rest, post)
+		}
+	}
+	return append(first, rest...)
+}

@@ -1,0 +1,104 @@
+package html
+
+import (
+	"html/template"
+	"slices"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+)
+
+// These limit the size of the page. The JSON API is not limited by them.
+const (
+	maxPastNotices, maxOpenPastNotices = 30, 3
+	maxPastNoticeBytes                 = 64 << 10 // of their texts together
+	maxNoticesOfOutage                 = 3
+)
+
+// noticesView is what notices.html shows.
+type noticesView struct {
+	Current, Past, Earlier []postView
+	HasMoreNotices         bool
+	LacksNotices           bool // because of a fault in their file
+}
+
+type postView struct {
+	notices.Post
+	Event           notices.Event // the current one
+	Class           string
+	Subjects        []string
+	Later           []notices.Event  // the windows that are announced after it
+	Latest, History []notices.Update // those in view and those in a fold, newest first
+}
+
+// noticeLink leads from an outage to a notice. It has no anchor if the page has no room for that notice.
+type noticeLink struct{ Title, Anchor string }
+
+// newNoticesView shows some of the overview's posts. Those that are not over must come first.
+func newNoticesView(overview *status.Overview, posts []notices.Post) (view noticesView) {
+	view.LacksNotices = overview.Notices.IsIncomplete
+	pastBytes := 0
+	for _, post := range posts {
+		one := newPostView(post, overview.Subjects(post.Notice))
+		switch {
+		case !one.Event.Status.IsOver():
+			view.Current = append(view.Current, one)
+			continue
+		case len(view.Past)+len(view.Earlier) == maxPastNotices || pastBytes > maxPastNoticeBytes:
+			view.HasMoreNotices = true
+			return view
+		case len(view.Past) < maxOpenPastNotices:
+			view.Past = append(view.Past, one)
+		default:
+			view.Earlier = append(view.Earlier, one)
+		}
+		pastBytes += len(post.Text.HTML)
+		for _, update := range post.Updates {
+			pastBytes += len(update.Text.HTML)
+		}
+	}
+	return view
+}
+
+func newPostView(post notices.Post, subjects []string) postView {
+	view := postView{Post: post, Event: post.Current(), Subjects: subjects, Class: "info"}
+	inView := 3
+	switch {
+	case view.Event.Status.IsOver():
+		view.Class, inView = "past", 1
+	case post.IsMaintenance():
+		view.Class = status.Maintenance.String()
+	case post.Impact > notices.None:
+		view.Class = status.StateFor(post.Impact).String()
+	}
+	for _, event := range post.Events {
+		if event.From > view.Event.From && event.Status == notices.Scheduled {
+			view.Later = append(view.Later, event)
+		}
+	}
+	updates := slices.Clone(post.Updates)
+	slices.Reverse(updates)
+	inView = min(inView, len(view.Event.Updates)) // Those of an earlier window would contradict this one.
+	view.Latest, view.History = updates[:inView], updates[inView:]
+	return view
+}
+
+// links leads to the first few of some posts.
+func (v noticesView) links(posts []notices.Post) (links []noticeLink) {
+	for _, post := range posts[:min(len(posts), maxNoticesOfOutage)] {
+		links = append(links, v.link(post))
+	}
+	return links
+}
+
+func (v noticesView) link(post notices.Post) noticeLink {
+	for _, shown := range [][]postView{v.Current, v.Past, v.Earlier} {
+		if slices.ContainsFunc(shown, func(p postView) bool { return p.ID == post.ID }) {
+			return noticeLink{Title: post.Title, Anchor: post.Anchor()}
+		}
+	}
+	return noticeLink{Title: post.Title}
+}
+
+// markdown marks a text's HTML as safe, which notices.NewText has made it.
+func markdown(text notices.Text) template.HTML { return template.HTML(text.HTML) }

@@ -1,0 +1,152 @@
+package notices
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+// announceSecs is how long before its start a window of maintenance is made public.
+const announceSecs = 7 * snapshot.DaySecs
+
+// Board is the notices that are public at one time. It never changes.
+type Board struct {
+	// Posts has the open incidents, worst first; then maintenance that runs or is coming, soonest first; then the past, newest first.
+	Posts []Post
+	// Expires is when the clock alone will change the board, or 0 for never.
+	Expires int64
+	// IsIncomplete is that of the List.
+	IsIncomplete bool
+}
+
+// BoardAt returns the board at a time. Of maintenance that repeats, it leaves out the windows that ended before since, but for the last.
+func BoardAt(all []Notice, since, now int64) (board Board) {
+	for _, notice := range all {
+		for _, update := range notice.Updates {
+			board.expireAt(update.At, now)
+		}
+		post := Post{Notice: notice}
+		if post.Updates = notice.updatesUntil(now); notice.IsMaintenance() {
+			post.Events = board.announced(post.Notice, since, now)
+		} else if len(post.Updates) > 0 {
+			post.Events = []Event{incident(post.Updates)}
+		}
+		if len(post.Events) > 0 {
+			board.Posts = append(board.Posts, post)
+		}
+	}
+	slices.SortStableFunc(board.Posts, func(a, b Post) int { return slices.Compare(a.rank(), b.rank()) })
+	return board
+}
+
+func (p Post) rank() []int64 {
+	switch event := p.Current(); {
+	case event.Status.IsOver():
+		return []int64{2, -event.From}
+	case p.IsMaintenance():
+		return []int64{1, event.From}
+	default:
+		return []int64{0, -int64(p.Impact), -event.From}
+	}
+}
+
+func (b *Board) expireAt(at, now int64) {
+	if at > now {
+		b.Expires = min(cmp.Or(b.Expires, at), at)
+	}
+}
+
+func incident(updates []Update) Event {
+	event := Event{Period: timeline.Period{From: updates[0].At, To: math.MaxInt64}, Status: updates[len(updates)-1].Status, Updates: updates}
+	if at, isClosed := closedAt(updates); isClosed {
+		event.To = at
+	}
+	return event
+}
+
+// announced returns the windows of maintenance that are public, and notes when they will change.
+func (b *Board) announced(notice Notice, since, now int64) []Event {
+	windows := func(yield func(timeline.Period) bool) {
+		for window := range notice.Schedule.windows() {
+			announcedAt := window.From - announceSecs
+			b.expireAt(announcedAt, now)
+			if announcedAt > now || !yield(window) {
+				return
+			}
+		}
+	}
+	var events []Event
+	for event := range maintenance(windows, notice.Updates, now) {
+		if len(events) == 1 && events[0].To < since {
+			events = events[:0]
+		}
+		events = append(events, event)
+	}
+	for _, event := range events {
+		b.expireAt(event.From, now)
+		b.expireAt(event.To, now)
+	}
+	return events
+}
+
+// Public returns the board as readers may see it. publish gives each target its public form, if it has one.
+// Maintenance with no target left concerns no reader, and goes. An incident stays, since it was written to be read.
+func (b Board) Public(publish func(Target) (_ Target, ok bool)) Board {
+	var posts []Post
+	for _, post := range b.Posts {
+		var shown []Target
+		for _, target := range post.Affects {
+			if public, ok := publish(target); !ok {
+				post.affectsHidden = true
+			} else if !slices.Contains(shown, public) {
+				shown = append(shown, public)
+			}
+		}
+		post.Affects = shown
+		if len(shown) > 0 || post.IsPageWide() || !post.IsMaintenance() {
+			posts = append(posts, post)
+		}
+	}
+	b.Posts = posts
+	return b
+}
+
+// OpenIncidents returns the incidents that are open, worst first.
+func (b Board) OpenIncidents() []Post {
+	if end := slices.IndexFunc(b.Posts, func(p Post) bool { return p.IsMaintenance() || p.Current().Status.IsOver() }); end >= 0 {
+		return b.Posts[:end]
+	}
+	return b.Posts
+}
+
+// Impact returns that of the worst open incident.
+func (b Board) Impact() Impact {
+	if open := b.OpenIncidents(); len(open) > 0 {
+		return open[0].Impact
+	}
+	return None
+}
+
+// Has reports whether the current event of any post has a status that fits.
+func (b Board) Has(fits func(Status) bool) bool {
+	return slices.ContainsFunc(b.Posts, func(p Post) bool { return fits(p.Current().Status) })
+}
+
+// Covering returns the posts that affect any of some rows of a group, at some time in a period.
+func (b Board) Covering(p timeline.Period, group string, names ...string) (posts []Post) {
+	for _, post := range b.Posts {
+		// An incident that is posted only once it is over has no length, and still counts.
+		overlaps := func(e Event) bool {
+			shared := e.Intersect(p).Secs()
+			return e.Status != Scheduled && (shared > 0 || shared == 0 && !post.IsMaintenance())
+		}
+		concerns := func(name string) bool { return post.Concerns(group, name) }
+		if slices.ContainsFunc(names, concerns) && slices.ContainsFunc(post.Events, overlaps) {
+			posts = append(posts, post)
+		}
+	}
+	return posts
+}

@@ -1,0 +1,58 @@
+package notices
+
+import (
+	"slices"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+// Planned is the time in which the rows of one group are in maintenance. Its zero value has none.
+type Planned struct {
+	group  timeline.Periods
+	byName map[string]timeline.Periods // for the rows that a notice names, with the group's time too
+}
+
+// Planned returns the maintenance of a group.
+func (b Board) Planned(group string) Planned {
+	windows := map[string][]timeline.Period{} // by name; "" for the whole group
+	for _, post := range b.Posts {
+		if !post.IsMaintenance() {
+			continue
+		}
+		targets := post.Affects
+		if post.IsPageWide() {
+			targets = []Target{{Group: group}}
+		}
+		for _, target := range targets {
+			for _, event := range post.Events {
+				if target.Group == group {
+					windows[target.Name] = append(windows[target.Name], event.Period)
+				}
+			}
+		}
+	}
+	planned := Planned{group: timeline.Union(windows[""]), byName: map[string]timeline.Periods{}}
+	for name, own := range windows {
+		planned.byName[name] = timeline.Union(slices.Concat(own, planned.group))
+	}
+	return planned
+}
+
+// For returns the time in which a row is in maintenance.
+func (p Planned) For(name string) timeline.Periods {
+	if own, ok := p.byName[name]; ok {
+		return own
+	}
+	return p.group
+}
+
+// Edges returns the times within a period at which the maintenance of any row starts or ends, in order.
+func (p Planned) Edges(within timeline.Period) (edges []int64) {
+	for _, periods := range p.byName {
+		for window := range periods.Within(within) {
+			edges = append(edges, window.From, window.To)
+		}
+	}
+	slices.Sort(edges)
+	return slices.Compact(edges)
+}

@@ -1,0 +1,107 @@
+package notices
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/teambition/rrule-go"
+
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+// Schedule says when maintenance takes place. It never changes.
+type Schedule struct {
+	start, end LocalTime
+	// rule gives the starts, and is nil if there is only one. It runs in UTC on what the clocks show,
+	// since the library would move a skipped hour backwards in some zones.
+	rule   *rrule.RRule
+	except []int64 // the days on which no window starts, counted on the zone's own calendar from 1970
+}
+
+// NewSchedule returns the schedule of one window.
+func NewSchedule(start, end LocalTime) (*Schedule, error) {
+	s := &Schedule{start: start, end: end}
+	if s.window(start).Secs() <= 0 {
+		return nil, errors.New("is not after the start; correct one of them, and for work across midnight give the next day's date")
+	}
+	return s, nil
+}
+
+// Repeating returns the schedule with its window repeated: daily, weekly, monthly, or by a rule of RFC 5545.
+func (s Schedule) Repeating(repeat string) (*Schedule, error) {
+	option, err := parseRule(repeat, s.start)
+	if err == nil {
+		s.rule, err = rrule.NewRRule(*option)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("is no rule that can be used (%s); write daily, weekly, monthly, or one such as FREQ=MONTHLY;BYDAY=2TU", safetext.Excerpt(err.Error()))
+	}
+	switch first := s.first(2); {
+	case len(first) == 0:
+		return nil, errors.New("never occurs; check its days, and that UNTIL is after the start")
+	case len(first) == 2 && first[0].To > first[1].From:
+		return nil, errors.New("begins again before the first window has ended; make the end that of the first window, " +
+			"and stop the repeats with a rule such as FREQ=WEEKLY;UNTIL=20270331")
+	}
+	return &s, nil
+}
+
+// Except returns the schedule without the window that starts on a date, such as 2027-01-10.
+func (s Schedule) Except(date string) (*Schedule, error) {
+	day, err := time.Parse(time.DateOnly, strings.TrimSpace(date))
+	switch {
+	case err != nil:
+		return nil, errors.New("is not a date; write one such as 2027-01-10")
+	case s.rule == nil:
+		return nil, errors.New("is an exception to maintenance that does not repeat; remove it, or add repeat")
+	case len(s.rule.Between(day, day.Add(snapshot.Day-1), true)) == 0:
+		return nil, errors.New("is not a day on which a window starts; give the date in the maintenance's own zone")
+	}
+	s.except = append(slices.Clip(s.except), day.Unix()/snapshot.DaySecs)
+	return &s, nil
+}
+
+// Repeats reports whether the schedule has a rule.
+func (s *Schedule) Repeats() bool { return s.rule != nil }
+
+// Zone returns the zone in which the schedule keeps its time of day.
+func (s *Schedule) Zone() *time.Location { return s.start.zone }
+
+// first returns the first windows, up to a count.
+func (s *Schedule) first(count int) (windows []timeline.Period) {
+	for window := range s.windows() {
+		if windows = append(windows, window); len(windows) == count {
+			break
+		}
+	}
+	return windows
+}
+
+// windows yields every window, oldest first.
+func (s *Schedule) windows() iter.Seq[timeline.Period] {
+	return func(yield func(timeline.Period) bool) {
+		if s.rule == nil {
+			yield(s.window(s.start))
+			return
+		}
+		next := s.rule.Iterator()
+		for start, ok := next(); ok; start, ok = next() {
+			if !slices.Contains(s.except, start.Unix()/snapshot.DaySecs) && !yield(s.window(LocalTime{start.Unix(), s.start.zone})) {
+				return
+			}
+		}
+	}
+}
+
+// window returns the window with a given start. If the clocks skip that, the end moves on with it, so that the window keeps its length.
+func (s *Schedule) window(start LocalTime) timeline.Period {
+	from := start.Unix()
+	shown := from + start.offsetAt(from)
+	return timeline.Period{From: from, To: s.end.add(shown - s.start.clock).Unix()}
+}

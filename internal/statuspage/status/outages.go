@@ -1,0 +1,106 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+const (
+	// MaxOutages is the length at which a list of outages is cut.
+	MaxOutages = 1000
+	// fairShare is how many of a row's newest outages get a place in a list before any row gets more.
+	fairShare = 5
+)
+
+// Outage is an outage of one row, or a report of many.
+type Outage struct {
+	timeline.Outage
+	Group, Name string
+	Title       string  // of the row
+	Rows        int     // 1, or more in a report of several rows' outages, which has no name or title
+	Planned     float64 // the seconds of its downtime that lie in maintenance
+	// IsExcused keeps it out of the overall state, the feed and the incidents. Its group is in the
+	// background, or it lies within maintenance, or its time outside that is under the group's MinOutage.
+	IsExcused bool
+	// State is the row's while the outage is open. If that is Unknown, the row has been silent since the outage's end.
+	State   State
+	IsRough bool // its times are right only to a window
+	// BeganEarlier means that it may have begun before its start, which is the start of the history or of what has been fetched.
+	BeganEarlier bool
+	// IsStartUnknown means that the time before it has not been fetched, so its start and its id may change.
+	IsStartUnknown bool
+	IsStartComing  bool // that time is being fetched, with no failure so far
+
+	newer int // how many outages its row has had since
+}
+
+// isListed keeps an outage that has ended out of the lists, until its start is known.
+func (o Outage) isListed() bool { return o.Open || !o.IsStartUnknown }
+
+// IsSilent reports whether the outage is open, but its row has no fresh reading.
+func (o Outage) IsSilent() bool { return o.Open && o.State == Unknown }
+
+// IsPlanned reports whether all of the outage's downtime lies in maintenance.
+func (o Outage) IsPlanned() bool { return o.Planned > 0 && o.Planned == o.Downtime }
+
+// IsMajor reports whether the row is down now, or for an outage that has ended, was down on average.
+func (o Outage) IsMajor() bool {
+	if o.Open {
+		return o.State == Down
+	}
+	return o.Downtime > (1-downBelow)*float64(o.Secs())
+}
+
+// Outages is a list of outages, newest first.
+type Outages struct {
+	List       []Outage
+	Cut        bool // some that have ended were left out
+	Incomplete bool // some of the past has not been fetched
+}
+
+// Limit cuts the list to about n outages. It keeps every open one, and leaves half of the places to the others however many
+// those are. Rows share these places, so that one which flaps does not push out its neighbours' history.
+func (o Outages) Limit(n int) Outages {
+	open := 0
+	for _, outage := range o.List {
+		if outage.Open {
+			open++
+		}
+	}
+	if n = max(n, open+n/2); len(o.List) <= n {
+		return o
+	}
+	rank := func(outage Outage) int {
+		if outage.Open {
+			return 0
+		}
+		return max(outage.newer+1, fairShare)
+	}
+	places := make([]int, len(o.List))
+	for i := range places {
+		places[i] = i
+	}
+	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(rank(o.List[a]), rank(o.List[b])) })
+	slices.Sort(places[:n])
+	kept := make([]Outage, n)
+	for i, place := range places[:n] {
+		kept[i] = o.List[place]
+	}
+	return Outages{List: kept, Cut: true, Incomplete: o.Incomplete}
+}
+
+// mergeOutages joins a list of each group. Equal starts keep the order of the groups.
+func mergeOutages(groups []Group, of func(Group) Outages) (all Outages) {
+	for _, group := range groups {
+		list := of(group)
+		all.List, all.Cut, all.Incomplete = append(all.List, list.List...), all.Cut || list.Cut, all.Incomplete || list.Incomplete
+	}
+	slices.SortStableFunc(all.List, func(a, b Outage) int { return cmp.Compare(b.From, a.From) })
+	return all.Limit(MaxOutages)
+}
+
+func newestFirst(a, b Outage) int {
+	return cmp.Or(cmp.Compare(b.From, a.From), cmp.Compare(a.Name, b.Name))
+}

@@ -1,0 +1,149 @@
+package status
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+// Overview is everything that the status page shows at one moment. It never changes.
+type Overview struct {
+	GeneratedAt time.Time
+	Grid        snapshot.Grid // zero if the store has never answered
+	Groups      []Group
+	Notices     notices.Board // names no hidden row
+	Summary     Summary       // of the rows and outages that count for the overall state
+	Outages     Outages       // of all groups
+	Reports     Outages       // likewise
+
+	hasStates bool
+}
+
+// NewOverview sums up some groups, which must lie on the grid.
+func NewOverview(now time.Time, grid snapshot.Grid, groups []Group, board notices.Board) *Overview {
+	o := &Overview{
+		GeneratedAt: now, Grid: grid, Groups: groups,
+		Outages: mergeOutages(groups, func(g Group) Outages { return g.Outages }),
+		Reports: mergeOutages(groups, func(g Group) Outages { return g.Reports }),
+	}
+	o.Notices = board.Public(o.publicTarget)
+	// A page with only background groups has nothing that could be in trouble, as long as it has data.
+	isAllBackground := !slices.ContainsFunc(groups, func(g Group) bool { return !g.Display.IsBackground })
+	for _, group := range groups {
+		counted := group.counted()
+		if group.Display.IsBackground {
+			if !isAllBackground {
+				continue
+			}
+			counted = Summary{Uncounted: counted.Known(), Availability: counted.Availability, LongestSecs: counted.LongestSecs}
+		}
+		o.Summary.Add(counted)
+		o.hasStates = o.hasStates || counted.Measured() != Unknown || counted.Silent > 0 && !group.LacksStates
+	}
+	return o
+}
+
+// counted returns the group's Summary without the outages that are excused.
+func (g Group) counted() Summary {
+	summary := Summary{EmptyGroups: g.Summary.EmptyGroups}
+	for _, row := range g.Rows {
+		if row.IsExcused {
+			row.Since = 0
+		}
+		one := Summarize(row)
+		if state := row.Shown(); row.IsExcused && state >= Degraded {
+			one.Counts[state], one.Uncounted = 0, 1
+		}
+		summary.Add(one)
+	}
+	return summary
+}
+
+// HasData reports whether the store has ever answered. If not, the groups have no rows.
+func (o Overview) HasData() bool { return o.Grid.Days > 0 }
+
+// HasStates reports whether a row that counts has a known state, or has fallen silent in an outage.
+func (o Overview) HasStates() bool { return o.hasStates }
+
+// Stale reports whether any group is stale.
+func (o Overview) Stale() bool {
+	return slices.ContainsFunc(o.Groups, func(g Group) bool { return g.Stale })
+}
+
+// State returns the state of the whole page.
+func (o Overview) State() State {
+	state := o.Summary.State()
+	if !o.HasData() && slices.ContainsFunc(o.Groups, o.isInMaintenance) {
+		state = Maintenance // There are no rows to say so.
+	}
+	return o.WithNotices(state)
+}
+
+// WithNotices returns what the notices make of a measured state. Open incidents can only make it worse,
+// and there is no all-clear while one may be missing.
+func (o Overview) WithNotices(measured State) State {
+	state := max(measured, StateFor(o.Notices.Impact()))
+	if state == Operational && o.Notices.IsIncomplete {
+		return Unknown
+	}
+	return state
+}
+
+func (o Overview) isInMaintenance(group Group) bool {
+	now := o.GeneratedAt.Unix()
+	return !group.Display.IsBackground && len(o.Notices.Planned(group.Header).Edges(timeline.Period{From: now, To: now + 1})) > 0
+}
+
+// Headline returns the state of the whole page in words.
+func (o Overview) Headline() string {
+	state, rows := o.State(), o.Summary
+	switch {
+	case o.Notices.Impact() == notices.Critical:
+		return "Major outage in progress"
+	case state == Unknown && !o.HasData():
+		return "No data yet"
+	case state == Unknown && rows.State() == Unknown && rows.Known() > 0: // A row has fallen silent in an outage.
+		return "An outage may still be in progress"
+	case state == Operational && rows.Counts[Unknown]+rows.EmptyGroups > 0:
+		return "No known problems"
+	}
+	return [...]string{
+		Unknown: "Current state unknown", Operational: "All systems operational", Maintenance: "Maintenance in progress",
+		Degraded: "Degraded service", Down: "Outage in progress",
+	}[state]
+}
+
+// publicTarget returns what a notice may say that it affects. A notice outlives the groups that it was written for,
+// so it does not name a row whose group has gone, or which another group now hides.
+func (o Overview) publicTarget(target notices.Target) (_ notices.Target, ok bool) {
+	group, exists := o.group(target.Group)
+	if !exists {
+		return notices.Target{Group: target.Group}, true
+	}
+	hidesIt := func(g Group) bool { return g.Listings[target.Name].Hide }
+	isIt := func(row Row) bool { return row.Name == target.Name }
+	return target, !slices.ContainsFunc(o.Groups, hidesIt) || slices.ContainsFunc(group.Rows, isIt)
+}
+
+// Subjects returns what a notice affects, in words.
+func (o Overview) Subjects(notice notices.Notice) (subjects []string) {
+	for _, target := range notice.Affects {
+		group, _ := o.group(target.Group)
+		if text := subject(group.Listings.Title(target.Name), target.Group); text != "" {
+			subjects = append(subjects, text)
+		}
+	}
+	return subjects
+}
+
+func (o Overview) group(header string) (_ Group, exists bool) {
+	for _, group := range o.Groups {
+		if group.Header == header {
+			return group, true
+		}
+	}
+	return Group{}, false
+}
