@@ -26,21 +26,20 @@ linters:
           # Of our own packages these may import only each other, so that no I/O can come in through a helper.
           list-mode: lax
           files:
-            - "**/internal/{format,history,ids,nodefmt,nodes,notices,query,safetext,series,sla,status,timeline}/**"
-            - "**/internal/statuspage/atlassian/**"
+            - "**/internal/{format,safetext,health/snapshot,promapi/series,nodes/render,query/advice,query/syntax}/*.go"
+            - "**/internal/{nodes,query}/*.go"
+            - "**/internal/statuspage/{atlassian,feed,ids,notices,sla,status,timeline}/*.go"
             - "!$test"
           allow:
             - github.com/cluster-health/cluster-health/internal/format$
             - github.com/cluster-health/cluster-health/internal/health/snapshot$
-            - github.com/cluster-health/cluster-health/internal/statuspage/ids$
-            - github.com/cluster-health/cluster-health/internal/nodes/render$
             - github.com/cluster-health/cluster-health/internal/nodes$
-            - github.com/cluster-health/cluster-health/internal/statuspage/notices$
+            - github.com/cluster-health/cluster-health/internal/promapi/series$
             - github.com/cluster-health/cluster-health/internal/query$
-            - github.com/cluster-health/cluster-health/internal/query/advice$
             - github.com/cluster-health/cluster-health/internal/query/syntax$
             - github.com/cluster-health/cluster-health/internal/safetext$
-            - github.com/cluster-health/cluster-health/internal/promapi/series$
+            - github.com/cluster-health/cluster-health/internal/statuspage/ids$
+            - github.com/cluster-health/cluster-health/internal/statuspage/notices$
             - github.com/cluster-health/cluster-health/internal/statuspage/status$
             - github.com/cluster-health/cluster-health/internal/statuspage/timeline$
           deny:
@@ -49,34 +48,30 @@ linters:
             - {pkg: os, desc: *no-io}
             - {pkg: k8s.io/, desc: *no-io}
             - {pkg: github.com/prometheus/client_golang, desc: *no-io}
-        health:
-          files: ["**/internal/health/**"]
-          deny:
-            - {pkg: github.com/cluster-health/cluster-health/internal/statuspage, desc: &apart products do not import each other; connect them in services}
-            - {pkg: github.com/cluster-health/cluster-health/internal/nodes/view, desc: *apart}
+        # The core's own rule is a test, since it covers indirect imports too.
         statuspage:
           files: ["**/internal/statuspage/**"]
           deny:
-            - {pkg: github.com/cluster-health/cluster-health/internal/health, desc: *apart}
-            - {pkg: github.com/cluster-health/cluster-health/internal/nodes/view, desc: *apart}
-        nodeview:
-          files: ["**/internal/nodes/view/**"]
+            - {pkg: github.com/cluster-health/cluster-health/internal/health$, desc: &apart products do not import each other; connect them in services}
+            - {pkg: github.com/cluster-health/cluster-health/internal/nodes, desc: *apart}
+        nodes:
+          files: ["**/internal/nodes/**"]
           deny:
             - {pkg: github.com/cluster-health/cluster-health/internal/health, desc: *apart}
             - {pkg: github.com/cluster-health/cluster-health/internal/statuspage, desc: *apart}
         shared:
-          files: ["**/internal/**", "!**/internal/{health,statuspage,nodeview}/**", "!**/services/internal/**"]
+          files: ["**/internal/**", "!**/internal/{health,statuspage,nodes,config,cli}/**", "!**/services/internal/**"]
           deny:
-            - {pkg: github.com/cluster-health/cluster-health/internal/health, desc: &shared a shared package imports no product}
+            - {pkg: github.com/cluster-health/cluster-health/internal/health$, desc: &shared a shared package imports no product}
             - {pkg: github.com/cluster-health/cluster-health/internal/statuspage, desc: *shared}
-            - {pkg: github.com/cluster-health/cluster-health/internal/nodes/view, desc: *shared}
+            - {pkg: github.com/cluster-health/cluster-health/internal/nodes, desc: *shared}
         internal:
-          files: ["**/internal/**", "!**/services/internal/**"]
+          files: ["**/internal/**", "!**/internal/cli/*.go", "!**/services/internal/**"]
           deny:
-            - {pkg: github.com/cluster-health/cluster-health/internal/config, desc: only cmd and services import config; add a field to your Options}
+            - {pkg: github.com/cluster-health/cluster-health/internal/config, desc: "only cmd, services and cli import config; add a field to your Options"}
             - {pkg: github.com/cluster-health/cluster-health/services, desc: imports go from services to internal}
         console:
-          files: ["$all", "!**/internal/{nodeactions,nodepage}/**", "!**/{cmd,services}/node-console/**"]
+          files: ["$all", "!**/internal/nodes/{actions,console}/**", "!**/{cmd,services}/node-console/**"]
           deny:
             - {pkg: github.com/cluster-health/cluster-health/internal/nodes/actions, desc: &console only the node console may hold code that changes a cluster}
             - {pkg: github.com/cluster-health/cluster-health/internal/nodes/console, desc: *console}
@@ -86,7 +81,7 @@ linters:
         terminal:
           files: ["**/internal/cli/show/**"]
           deny:
-            - {pkg: github.com/cluster-health/cluster-health/internal/web, desc: &no-html the terminal output needs no HTML}
+            - {pkg: github.com/cluster-health/cluster-health/internal/ui, desc: &no-html the terminal output needs no HTML}
             - {pkg: html, desc: *no-html}
     errcheck:
       exclude-functions:
@@ -97,6 +92,10 @@ linters:
         # Used on buffers, whose Flush reports the error, and for progress text.
         - fmt.Fprintf
         - fmt.Fprintln
+  exclusions:
+    rules:
+      # The harness exports its helpers only to the tests below it, and comments those whose name is not enough.
+      - {path: ^e2e/, linters: [revive], text: "^exported: exported .* should have comment"}
 
 issues:
   max-issues-per-linter: 0

@@ -58,29 +58,31 @@ dist:
 
 # -count=1, because the test cache does not see the sources of a binary that a test builds.
 # Without GORACE, the race detector would make each package wait a second before it exits.
+# -p 1, because each package of end-to-end tests keeps every core busy by itself.
 # The timeout leaves room for the first run, which builds VictoriaMetrics and kubectl's libraries.
 test:
-	GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 -timeout 30m -skip '$(NO_RACE_TESTS)' ./...
+	GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 -timeout 30m -skip '$(NO_RACE_TESTS)' ./cmd/... ./internal/... ./services/...
 	go test -count=1 -run '$(NO_RACE_TESTS)' $(NO_RACE_PACKAGES)
+	GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 -timeout 30m -p 1 ./e2e/...
 
 # -parallel 2, because these tests run browsers and API servers, which keep the cores busy.
 test-system:
-	go test $(RACE) -count=1 -parallel 2 -timeout 40m -tags system -run '^TestSystem' ./e2e
+	go test $(RACE) -count=1 -p 1 -parallel 2 -timeout 40m -tags system -run '^TestSystem' ./e2e/...
 
 lint: $(LINT) $(NPM)
 	@files=$$(gofmt -l .) && [ -z "$$files" ] || { echo "Run gofmt -w on: $$files"; exit 1; }
-	go vet -tags system ./...
+	go vet -tags system,testclock ./...
 	go mod tidy -diff
 	$(LINT) run ./...
 	cd internal/ui && node_modules/.bin/tsc --checkJs
 
 bench:
 	go test -run '^$$' -bench . -benchmem -timeout 30m ./services/... ./internal/...
-	go test -tags system -run '^$$' -bench 'Serving|Refreshing|RealStore' -benchtime 1x -timeout 60m ./e2e
-	go test -tags system -run '^$$' -bench 'PageLoad|NodePoll|NodePage' -benchtime 9x ./e2e
+	go test -tags system -run '^$$' -bench 'Serving|Refreshing|RealStore' -benchtime 1x -timeout 60m ./e2e/bench
+	go test -tags system -run '^$$' -bench 'PageLoad|NodePoll|NodePage' -benchtime 9x ./e2e/bench
 
 soak:
-	go test -tags system -count=1 -run '^TestSoak$$' -v -timeout 20m ./e2e
+	go test -tags system -count=1 -run '^TestSoak$$' -v -timeout 20m ./e2e/bench
 
 $(LINT):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -1,0 +1,81 @@
+package deploy
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/e2e"
+)
+
+// TestTheContract pins what other programs rely on. A line may be added to the file, but never changed or removed.
+func TestTheContract(t *testing.T) {
+	t.Parallel()
+	l, now := e2e.NewTimeline(), time.Now()
+	store := e2e.StoreWith(t, l.Series("up node=a job=j", l.Today-1440, e2e.UpExcept(l.Now-30, l.Now+10)), e2e.Reported("node=a", now, 1), e2e.Reported("node=lost", now.Add(-time.Hour), 1))
+	env := []string{
+		e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithPage, e2e.WithAdmin, e2e.WithReports, "NODE_POLL_SECS=1",
+		"NOTICES_FILE=" + e2e.TempFile(t, e2e.EveryKindOfNotice(e2e.Now())), "PAGE_LOGO_FILE=" + e2e.TempFile(t, e2e.Logo),
+	}
+	s := e2e.StartService(t, store.URL, env...)
+	s.Status()
+	s.AwaitNodes("a=ready")
+	e2e.Must(t, store.Import(e2e.Patiently(t), e2e.Reported("node=new", now, 1)))
+	s.AwaitNodes("new=ready")
+
+	got := e2e.SettingsInHelp(t, e2e.ServiceProgram)
+	addFields := func(place string, text []byte) {
+		var value any
+		e2e.Must(t, json.Unmarshal(text, &value))
+		got = append(got, e2e.FieldPaths("field "+place+" ", value)...)
+	}
+	for port, side := range map[string]struct {
+		e2e.Service
+		paths []string
+	}{
+		"LISTEN":       {s, slices.Concat(e2e.PublicPaths(), e2e.RequestedPaths("a"), []string{"/health", "/logo"})},
+		"ADMIN_LISTEN": {s.OnAdmin(), []string{"/livez", "/readyz", "/metrics", "/nodes", "/node/status", "/node/events"}},
+	} {
+		for _, path := range side.paths {
+			reply := side.Get(path)
+			path = regexp.MustCompile(`=[^&]*`).ReplaceAllString(path, "=")
+			mediaType, _, _ := strings.Cut(reply.Header.Get("Content-Type"), ";")
+			if got = append(got, fmt.Sprint("route ", port, " ", path, " ", reply.Status, " ", mediaType)); mediaType == "application/json" {
+				addFields(path, reply.Body)
+			}
+		}
+	}
+	addFields("/api/report", s.Get("/api/report?month="+l.At(l.Today-1).Format("2006-01")).Body) // Last month may have no rows.
+	values := regexp.MustCompile(`="(\\.|[^"\\])*"| \S+$`)
+	for line := range strings.SplitSeq(string(s.Admin("/metrics").Body), "\n") {
+		if kind, ok := strings.CutPrefix(line, "# TYPE cluster_health_"); ok {
+			got = append(got, "metric cluster_health_"+kind)
+		} else if strings.HasPrefix(line, "cluster_health_") && strings.Contains(line, "{") {
+			got = append(got, "labels "+values.ReplaceAllString(line, ""))
+		}
+	}
+	for _, c := range [][3]string{
+		{"version", "", "always"}, {"--help", "", "always"}, {"other", "", "an unknown command"},
+		{"", "REFRESH_SECS=0", "bad settings"}, {"", "LISTEN=" + s.AdminAddress(), "a port in use"},
+		{"init", "METRICS_URL=" + e2e.SharedStore().URL, "nothing found"}, {"init", "", "groups found"}, {"init", "METRICS_URL=", "bad settings"},
+		{"check", "", "served"}, {"check", "METRICS_URL=" + e2e.UnusedStore, "not served"}, {"check --offline", "REFRESH_SECS=0", "bad settings"},
+		{"check --offline", "METRICS_URL=" + e2e.UnusedStore, "good settings"},
+		{"check", "NOTICES_FILE=absent", "bad notices"}, {"check --offline", "NOTICES_FILE=absent", "bad notices"},
+		{"report", "", "a report"}, {"report --month 2020-01 --csv", "", "a report"}, {"report --json", "METRICS_URL=" + e2e.UnusedStore, "no report"}, {"report --month 13", "", "no month"},
+		{"show URL", "", "a snapshot"}, {"show --json URL", "", "a snapshot"}, {"show " + e2e.UnusedStore, "", "no snapshot"}, {"show", "", "no URL"},
+		{"nodes", "NODE_WATCHES=none", "fine"}, {"nodes", "NODE_LOST_AFTER_SECS=86400", "a warning"}, {"nodes --json", "", "critical"},
+		{"nodes", "METRICS_URL=" + e2e.UnusedStore, "unreachable"}, {"nodes", "NODE_POLL_SECS=0", "bad settings"},
+	} {
+		ran := e2e.Run(t, e2e.Settings(store.URL, append(env, c[1])...), e2e.ServiceProgram, strings.Fields(strings.Replace(c[0], "URL", s.URL, 1))...)
+		if got = append(got, fmt.Sprintf("exit [%s] %d for %s", c[0], ran.Code, c[2])); c[0] == "nodes --json" {
+			addFields("nodes --json", []byte(ran.Stdout))
+		}
+	}
+
+	got = append(got, "signal SIGHUP reloads with result "+s.Reload().Result)
+	e2e.ExpectContract(t, "", got)
+}
