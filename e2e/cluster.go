@@ -35,15 +35,21 @@ type Cluster struct {
 
 func StartCluster(t testing.TB) Cluster {
 	t.Helper()
-	etcd, peer, dir := "http://"+FreeAddress(t), "http://"+FreeAddress(t), t.TempDir()
+	etcd := "http://" + FreeAddress(t)
+	peer := "http://" + FreeAddress(t)
+	dir := t.TempDir()
 	StartProgram(t, FromConda(t, "etcd", "etcd"), "ready to serve client requests", "--data-dir="+filepath.Join(dir, "etcd"),
 		"--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
 
-	serving, roots := NewIdentity(t, "apiserver", nil), x509.NewCertPool()
+	serving := NewIdentity(t, "apiserver", nil)
+	roots := x509.NewCertPool()
 	roots.AddCert(serving.Leaf)
 	c := Cluster{T: t, Address: FreeAddress(t), CaFile: TempFile(t, serving.CertPEM), Dir: dir}
-	c.Client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true}}
+	c.Client = &http.Client{Transport: &http.Transport{
+		TLSClientConfig:   &tls.Config{RootCAs: roots},
+		ForceAttemptHTTP2: true,
+	}}
 	host, port, _ := net.SplitHostPort(c.Address)
 	key := TempFile(t, serving.KeyPEM)
 	c.serverFlags = []string{"--etcd-servers=" + etcd,
@@ -70,7 +76,10 @@ func (c Cluster) Send(method, path, body string) error {
 		return err
 	}
 	req.Header.Set("Authorization", "Bearer "+AdminToken)
-	req.Header.Set("Content-Type", map[bool]string{false: "application/json", true: "application/merge-patch+json"}[method == http.MethodPatch])
+	req.Header.Set("Content-Type", map[bool]string{
+		false: "application/json",
+		true:  "application/merge-patch+json",
+	}[method == http.MethodPatch])
 	resp, err := c.Client.Do(req)
 	if err != nil {
 		return err

@@ -77,7 +77,8 @@ func RunReport(t *testing.T, env []string, args ...string) Outcome {
 func ReadReport(t *testing.T, got Outcome) (report APIReport) {
 	t.Helper()
 	decoder := json.NewDecoder(strings.NewReader(got.Stdout))
-	if decoder.DisallowUnknownFields(); got.Code != 0 || decoder.Decode(&report) != nil {
+	decoder.DisallowUnknownFields()
+	if got.Code != 0 || decoder.Decode(&report) != nil {
 		t.Fatalf("got %+v", got)
 	}
 	return report

@@ -22,7 +22,8 @@ func ExpectError(t testing.TB, got Response, status int, text string) {
 func ExpectHeaders(t testing.TB, got Response, namesAndValues ...string) {
 	t.Helper()
 	for i := 0; i < len(namesAndValues); i += 2 {
-		name, want := namesAndValues[i], namesAndValues[i+1]
+		name := namesAndValues[i]
+		want := namesAndValues[i+1]
 		if value := strings.Join(got.Header.Values(name), ", "); value != want {
 			t.Errorf("%s of the %d is %q, want %q", name, got.Status, value, want)
 		}

@@ -59,12 +59,18 @@ func NewIdentity(t testing.TB, name string, issuer *Identity) *Identity {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	Must(t, err)
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: name}, NotAfter: time.Now().Add(Day), IsCA: issuer == nil, BasicConstraintsValid: true,
-		DNSNames: []string{"store.test"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.IPv4(127, 0, 0, 2)},
+		Subject:               pkix.Name{CommonName: name},
+		NotAfter:              time.Now().Add(Day),
+		IsCA:                  issuer == nil,
+		BasicConstraintsValid: true,
+		DNSNames:              []string{"store.test"},
+		IPAddresses:           []net.IP{net.IPv4(127, 0, 0, 1), net.IPv4(127, 0, 0, 2)},
 	}
-	parent, signer := template, any(key)
+	parent := template
+	signer := any(key)
 	if issuer != nil {
-		parent, signer = issuer.Leaf, issuer.PrivateKey
+		parent = issuer.Leaf
+		signer = issuer.PrivateKey
 	}
 	certDER, err := x509.CreateCertificate(rand.Reader, template, parent, key.Public(), signer)
 	Must(t, err)

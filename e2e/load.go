@@ -25,7 +25,8 @@ type Load struct {
 // StartLoad starts clients that expect the given snapshot. If that is nil, any snapshot that decodes will do.
 // They also fetch the paths in more.
 func StartLoad(s Service, want []byte, more ...string) *Load {
-	l, client := &Load{}, &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 8}}
+	l := &Load{}
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 8}}
 	ctx, cancel := context.WithCancel(s.T.Context())
 	var clients sync.WaitGroup
 	l.stop = func() { cancel(); clients.Wait(); client.CloseIdleConnections() }

@@ -87,7 +87,8 @@ func putProgramsOnPath(ctx context.Context, dir string, programs []string) error
 	if err := os.Symlink(store, filepath.Join(dir, storeProgram)); err != nil {
 		return err
 	}
-	service, plain := filepath.Join(dir, ServiceProgram), filepath.Join(dir, PlainProgram)
+	service := filepath.Join(dir, ServiceProgram)
+	plain := filepath.Join(dir, PlainProgram)
 	if err := testbed.Build(ctx, plain, "cluster-health-api", "-tags=testclock", "-race=false"); err != nil {
 		return err
 	}

@@ -56,7 +56,8 @@ func StartRecorder(t testing.TB) (url string, sent func() string) {
 // ExpectDocumentedMetrics compares the metrics with the manual, and has promtool check them.
 func ExpectDocumentedMetrics(t testing.TB, s Service) {
 	t.Helper()
-	metrics, manual := string(s.Admin("/metrics").Body), string(ReadFile(t, "../../docs/monitoring.md"))
+	metrics := string(s.Admin("/metrics").Body)
+	manual := string(ReadFile(t, "../../docs/monitoring.md"))
 	ExpectText(t, metrics, "cluster_health_group_rows{")
 	lint := exec.CommandContext(Patiently(t), FromDebian(t, "promtool", "prometheus"), "check", "metrics")
 	lint.Stdin = strings.NewReader(metrics)

@@ -31,7 +31,8 @@ func StartPrometheusBuild(t testing.TB, program string, series []testbed.Series,
 			fmt.Fprintf(&text, "%s{%s} %v %.3f\n", s.Labels["__name__"], strings.Join(labels, ","), value, float64(s.Timestamps[i])/1000)
 		}
 	}
-	dir, address := t.TempDir(), FreeAddress(t)
+	dir := t.TempDir()
+	address := FreeAddress(t)
 	Execute(t, "", FromDebian(t, "promtool", "prometheus"), "tsdb", "create-blocks-from", "--max-block-duration=1000h",
 		"openmetrics", TempFile(t, text.String()+"# EOF\n"), dir)
 	StartProgram(t, program, "ready to receive web requests", append(args,

@@ -146,7 +146,8 @@ func PublicPaths() []string {
 
 // RequestedPaths returns one of each kind of document that is rendered on request, for a row of the group Nodes.
 func RequestedPaths(name string) []string {
-	row, yesterday := "?group=Nodes&name="+url.QueryEscape(name), "&day="+Now().AddDate(0, 0, -1).Format(time.DateOnly)
+	row := "?group=Nodes&name=" + url.QueryEscape(name)
+	yesterday := "&day=" + Now().AddDate(0, 0, -1).Format(time.DateOnly)
 	return []string{"/?q=" + url.QueryEscape(name), "/row" + row, "/row" + row + yesterday, "/day?group=Nodes" + yesterday, "/api/outages" + row, "/api/report", "/report.csv"}
 }
 

@@ -79,7 +79,8 @@ func Execute(t testing.TB, dir, program string, args ...string) string {
 	defer cancel()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Dir = dir
+	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s%s", cmd, err, stdout, stderr.String())

@@ -55,7 +55,9 @@ func StartProxyWith(t testing.TB, store *testbed.Store, start func(*httptest.Ser
 		if err := r.ParseForm(); err != nil {
 			return
 		}
-		r.URL.RawQuery, r.Body, r.ContentLength = r.Form.Encode(), http.NoBody, 0
+		r.URL.RawQuery = r.Form.Encode()
+		r.Body = http.NoBody
+		r.ContentLength = 0
 		p.ServeHTTP(w, r)
 	}))
 	start(server)

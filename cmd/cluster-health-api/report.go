@@ -37,11 +37,14 @@ func report(args []string) int {
 func readReportFlags(args []string, thisMonth sla.Month) (month sla.Month, write func(sla.Report, io.Writer) error, err error) {
 	flags := flag.NewFlagSet("report", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	text, asCSV, asJSON := flags.String("month", thisMonth.Previous().String(), ""), flags.Bool("csv", false, ""), flags.Bool("json", false, "")
+	text := flags.String("month", thisMonth.Previous().String(), "")
+	asCSV := flags.Bool("csv", false, "")
+	asJSON := flags.Bool("json", false, "")
 	if flags.Parse(args) != nil || flags.NArg() > 0 || *asCSV && *asJSON {
 		return month, nil, errors.New("report takes a month and one format, as in: cluster-health-api report [--month 2026-11] [--csv | --json]")
 	}
-	switch month, err = sla.ParseMonth(*text); {
+	month, err = sla.ParseMonth(*text)
+	switch {
 	case err != nil:
 		return month, nil, fmt.Errorf("--month: %w", err)
 	case month.From > thisMonth.From:

@@ -61,16 +61,26 @@ func (f *fleet) node(m machine, heartbeat time.Time) object {
 	conditions := []object{ready}
 	switch givenUp := heartbeat.Add(50 * time.Second); {
 	case time.Now().After(givenUp):
-		ready["status"], ready["lastTransitionTime"] = "Unknown", givenUp
+		ready["status"] = "Unknown"
+		ready["lastTransitionTime"] = givenUp
 	case m.trouble == "Ready":
-		ready["status"], ready["lastTransitionTime"] = "False", f.start.Add(sampleDays*day)
+		ready["status"] = "False"
+		ready["lastTransitionTime"] = f.start.Add(sampleDays * day)
 	case m.trouble != "":
-		conditions = append(conditions, object{"type": m.trouble, "status": "True", "lastTransitionTime": f.start.Add(sampleDays * day)})
+		conditions = append(conditions, object{
+			"type":               m.trouble,
+			"status":             "True",
+			"lastTransitionTime": f.start.Add(sampleDays * day),
+		})
 	}
 	labels := object{"karpenter.sh/nodepool": "general"}
 	capacity := object{"cpu": "16", "memory": "64Gi", "pods": "110"}
 	if m.hasGPUs {
-		labels = object{"karpenter.sh/nodepool": "training", "nvidia.com/gpu.product": "A100", "nvidia.com/gpu.count": "8"}
+		labels = object{
+			"karpenter.sh/nodepool":  "training",
+			"nvidia.com/gpu.product": "A100",
+			"nvidia.com/gpu.count":   "8",
+		}
 		if !m.deadGPUs {
 			capacity["nvidia.com/gpu"] = "8"
 		}

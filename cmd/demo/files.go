@@ -26,7 +26,8 @@ func writeFiles(dir string, f *fleet) (groupsFile, noticesFile string, err error
 	var notices bytes.Buffer
 	err = template.Must(template.New("").Funcs(template.FuncMap{"date": date}).Parse(sampleNotices)).
 		Execute(&notices, map[string]string{"Now": time.Now().UTC().Format(time.RFC3339)})
-	groupsFile, noticesFile = filepath.Join(dir, "groups.yaml"), filepath.Join(dir, "notices.yaml")
+	groupsFile = filepath.Join(dir, "groups.yaml")
+	noticesFile = filepath.Join(dir, "notices.yaml")
 	return groupsFile, noticesFile, errors.Join(err, os.WriteFile(groupsFile, sampleGroups, 0o600), os.WriteFile(noticesFile, notices.Bytes(), 0o600))
 }
 

@@ -54,8 +54,11 @@ func newFleet(now time.Time) *fleet {
 		12: {down: []span{{today - 22*time.Minute, 25 * time.Minute}}}, // down now, and back in a few minutes
 		14: {absent: []span{{15 * day, 3 * day}}},                      // a gap
 		16: {down: []span{{29*day + 22*time.Hour, 40 * time.Minute}}},
-		19: {down: []span{{21*day + 20*time.Hour, 4 * time.Hour}}, absent: []span{{22 * day, math.MaxInt64}}}, // left
-		20: {absent: []span{{0, 19 * day}}},                                                                   // joined late
+		19: {
+			down:   []span{{21*day + 20*time.Hour, 4 * time.Hour}},
+			absent: []span{{22 * day, math.MaxInt64}},
+		}, // left
+		20: {absent: []span{{0, 19 * day}}}, // joined late
 	}
 	services := map[string]story{
 		"api":    {down: []span{{rackOutage.from, 25 * time.Minute}, {26*day + 8*time.Hour, 10 * time.Minute}}},
@@ -69,7 +72,11 @@ func newFleet(now time.Time) *fleet {
 	}
 
 	for n := 1; n <= 20; n++ {
-		labels := map[string]string{"__name__": "up", "job": "node-exporter", "node": fmt.Sprintf("sample-node-%02d", n)}
+		labels := map[string]string{
+			"__name__": "up",
+			"job":      "node-exporter",
+			"node":     fmt.Sprintf("sample-node-%02d", n),
+		}
 		f.targets = append(f.targets, target{labels, nodes[n], 1})
 		if n != 19 {
 			f.addMachine(machine{name: labels["node"], down: nodes[n].down}, today, nodes[n].absent...)
@@ -84,7 +91,11 @@ func newFleet(now time.Time) *fleet {
 	f.addMachine(machine{name: "sample-batch-2", trouble: "DiskPressure"}, today)
 	f.addMachine(machine{name: "sample-batch-3"}, today, forGood(3*time.Hour))
 	for name, story := range services {
-		labels := map[string]string{"__name__": "probe_success", "job": "public-health", "instance": "https://" + name + ".example.com"}
+		labels := map[string]string{
+			"__name__": "probe_success",
+			"job":      "public-health",
+			"instance": "https://" + name + ".example.com",
+		}
 		f.targets = append(f.targets, target{labels, story, 1})
 	}
 	return f

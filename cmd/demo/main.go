@@ -89,7 +89,8 @@ func run(ctx context.Context, listen string) error {
 	}
 
 	show := exec.CommandContext(starting, serviceProgram, "show", service.URL+"/health")
-	show.Stdout, show.Stderr = os.Stdout, os.Stderr
+	show.Stdout = os.Stdout
+	show.Stderr = os.Stderr
 	if err := show.Run(); err != nil {
 		return fmt.Errorf("show: %w", err)
 	}

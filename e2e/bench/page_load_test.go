@@ -17,7 +17,8 @@ import (
 // BenchmarkSystemPageLoad is the time from navigation until a page of 1,000 rows has run its script and been painted.
 // Every day of every row has its own value from 99% to 100%.
 func BenchmarkSystemPageLoad(b *testing.B) {
-	l, random := e2e.NewTimeline(), rand.New(rand.NewPCG(1, 2))
+	l := e2e.NewTimeline()
+	random := rand.New(rand.NewPCG(1, 2))
 	var fleet []testbed.Series
 	for n := range 1000 {
 		series := l.Series(fmt.Sprint("up node=node-", n), l.Now-5, e2e.Constant(1))

@@ -18,7 +18,8 @@ import (
 // The store has 1,000 rows with 30 days of samples, beside two million other series.
 func BenchmarkSystemQueriesOnARealStore(b *testing.B) {
 	const rows, others, batch = 1000, 2_000_000, 100_000
-	store, l := startFleetStore(b, rows), e2e.NewTimeline()
+	store := startFleetStore(b, rows)
+	l := e2e.NewTimeline()
 	var more []testbed.Series
 	for i := range rows {
 		info := e2e.Hourly("node_info", map[string]string{"node": fmt.Sprintf("node-%06d", i), "host": fmt.Sprint("host-", i)}, l.Start, e2e.DayRange(0, 30))
@@ -37,9 +38,11 @@ func BenchmarkSystemQueriesOnARealStore(b *testing.B) {
 
 	figures := map[string]float64{}
 	measure := func(name string, f func()) {
-		before, began := cpuMillis(b, store.Process), time.Now()
+		before := cpuMillis(b, store.Process)
+		began := time.Now()
 		f()
-		figures[name+"-ms"], figures[name+"-store-cpu-ms"] = time.Since(began).Seconds()*1000, cpuMillis(b, store.Process)-before
+		figures[name+"-ms"] = time.Since(began).Seconds() * 1000
+		figures[name+"-store-cpu-ms"] = cpuMillis(b, store.Process) - before
 	}
 	measure("init", func() {
 		e2e.ExpectText(b, e2e.Run(b, []string{"METRICS_URL=" + store.URL}, e2e.ServiceProgram, "init").Stderr, "Probes, 1000 rows")

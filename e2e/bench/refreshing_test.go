@@ -69,7 +69,8 @@ func startInstantStore(t testing.TB, fleet madeFleet) string {
 		isChanged := turn == 0
 		histories[turn] = reply(start+86400, start+int64(fleet.days)*86400, 86400, func(day int, value float64) any {
 			if !isChanged && day == fleet.days-1 {
-				value, isChanged = value-0.001, true
+				value = value - 0.001
+				isChanged = true
 			}
 			return value
 		})
@@ -77,7 +78,8 @@ func startInstantStore(t testing.TB, fleet madeFleet) string {
 
 	var turn atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _ = r.ParseForm(); e2e.IsHistory(r) {
+		_ = r.ParseForm()
+		if e2e.IsHistory(r) {
 			_, _ = w.Write(histories[turn.Add(1)%2])
 			return
 		}
@@ -85,7 +87,10 @@ func startInstantStore(t testing.TB, fleet madeFleet) string {
 			n, _ := strconv.ParseInt(r.Form.Get(name), 10, 64)
 			return n
 		}
-		first, last, query, value := number("start"), number("end"), r.Form.Get("query"), 1
+		first := number("start")
+		last := number("end")
+		query := r.Form.Get("query")
+		value := 1
 		switch {
 		case e2e.IsTimesWithData(r):
 			value = 288 // every check, however often they are
@@ -104,8 +109,11 @@ func startInstantStore(t testing.TB, fleet madeFleet) string {
 // With the page, that is the peak of that round, or of twenty rounds with a new history at each refresh.
 // It sets no GOMEMLIMIT.
 func BenchmarkSystemRefreshing(b *testing.B) {
-	shortLived, ratios, longNames := steadyFleet(50_000), steadyFleet(100_000), steadyFleet(10_000)
-	shortLived.days, shortLived.value = 366, func(row, day int) (float64, bool) {
+	shortLived := steadyFleet(50_000)
+	ratios := steadyFleet(100_000)
+	longNames := steadyFleet(10_000)
+	shortLived.days = 366
+	shortLived.value = func(row, day int) (float64, bool) {
 		age := day - row%366
 		return 1 - float64(row%97*age)/1440, age == 0 || age == 1
 	}
@@ -141,7 +149,8 @@ func BenchmarkSystemRefreshing(b *testing.B) {
 			b.Run(e2e.WithPage, func(b *testing.B) {
 				noticesFile := e2e.TempFile(b, "")
 				quiet := start(b, e2e.WithPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600", "NOTICES_FILE="+noticesFile)
-				first, firstPeak := durations(quiet, "status", 1)[0], peakMiB(quiet)
+				first := durations(quiet, "status", 1)[0]
+				firstPeak := peakMiB(quiet)
 				edited := time.Now()
 				e2e.ReplaceFile(b, noticesFile, e2e.Incident("Edited", edited))
 				quiet.AwaitText("/api/notices", "Edited")

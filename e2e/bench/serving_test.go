@@ -138,7 +138,8 @@ func cpuMillis(t testing.TB, process *testbed.Process) float64 {
 
 // startFleetStore starts a store in which each row has a sample each five minutes up to now. Each row fails for ten minutes, on one day in a hundred.
 func startFleetStore(t testing.TB, rows int) *testbed.Store {
-	l, store := e2e.NewTimeline(), e2e.StartStore(t)
+	l := e2e.NewTimeline()
+	store := e2e.StartStore(t)
 	for row := range rows {
 		series := testbed.Series{Labels: map[string]string{"__name__": "up", "node": fmt.Sprintf("node-%06d", row)}}
 		outage := row%100*1440 + row/100*10%1440
@@ -164,7 +165,8 @@ func awaitIdle(t testing.TB, store *testbed.Store) {
 func BenchmarkSystemRealStore(b *testing.B) {
 	for _, rows := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
-			store, start := startFleetStore(b, rows), e2e.OldestDay()
+			store := startFleetStore(b, rows)
+			start := e2e.OldestDay()
 			figures := map[string]float64{}
 			// The same reply, at once and from the real store, uncached and cached.
 			ask := fmt.Sprintf("%s/api/v1/query_range?query=%s&step=86400&start=%d&end=%d",
@@ -175,7 +177,8 @@ func BenchmarkSystemRealStore(b *testing.B) {
 				e2e.ExpectEqual(b, bytes.Count(e2e.Request(b, http.MethodGet, ask).Body, []byte(`"node"`)), rows)
 				answers = append(answers, time.Since(began).Seconds()*1000)
 			}
-			figures["store-cold-ms"], figures["store-cached-ms"] = answers[0], median(answers[1:])
+			figures["store-cold-ms"] = answers[0]
+			figures["store-cached-ms"] = median(answers[1:])
 			instant := e2e.StartService(b, startInstantStore(b, steadyFleet(rows)), e2e.Groups("Nodes", e2e.NodeQuery))
 			figures["our-share-ms"] = median(durations(instant, "refresh", 5))
 			e2e.Must(b, instant.Stop(os.Interrupt))
@@ -197,7 +200,8 @@ func measurePage(b *testing.B, store *testbed.Store, program, prefix string, fig
 	}
 	first := start("STATUS_REFRESH_SECS=3600")
 	figures[prefix+"first-ms"] = durations(first, "status", 1)[0]
-	figures[prefix+"first-store-cpu-ms"], figures[prefix+"first-our-cpu-ms"] = cpuMillis(b, store.Process)-storeBefore, cpuMillis(b, first.Process)
+	figures[prefix+"first-store-cpu-ms"] = cpuMillis(b, store.Process) - storeBefore
+	figures[prefix+"first-our-cpu-ms"] = cpuMillis(b, first.Process)
 	figures[prefix+"outages"] = float64(bytes.Count(first.Get("/api/outages").Body, []byte(`"name"`)))
 	e2e.Must(b, first.Stop(os.Interrupt))
 
@@ -207,10 +211,12 @@ func measurePage(b *testing.B, store *testbed.Store, program, prefix string, fig
 	time.Sleep(10 * time.Second)
 	const rounds = 10
 	before := len(durations(s, "status", len(durations(s, "status", 1))+1))
-	storeBefore, ourBefore := cpuMillis(b, store.Process), cpuMillis(b, s.Process)
+	storeBefore = cpuMillis(b, store.Process)
+	ourBefore := cpuMillis(b, s.Process)
 	figures[prefix+"steady-ms"] = median(durations(s, "status", before+rounds)[before:])
 	figures[prefix+"steady-store-cpu-ms"] = (cpuMillis(b, store.Process) - storeBefore) / rounds
-	figures[prefix+"steady-our-cpu-ms"], figures[prefix+"peak-MiB"] = (cpuMillis(b, s.Process)-ourBefore)/rounds, peakMiB(s)
+	figures[prefix+"steady-our-cpu-ms"] = (cpuMillis(b, s.Process) - ourBefore) / rounds
+	figures[prefix+"peak-MiB"] = peakMiB(s)
 	e2e.Must(b, s.Stop(os.Interrupt))
 }
 
@@ -235,7 +241,8 @@ func BenchmarkSystemServingBesideReaders(b *testing.B) {
 		add("alone-p99-ms", p99)
 
 		var readers sync.WaitGroup
-		before, end := asked.Load(), time.Now().Add(turn)
+		before := asked.Load()
+		end := time.Now().Add(turn)
 		for range 32 {
 			readers.Go(func() {
 				for time.Now().Before(end) {

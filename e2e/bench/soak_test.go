@@ -29,7 +29,8 @@ func gauge(s e2e.Service, name string) (value float64) {
 // The groups are reloaded in each fault, and after it.
 func TestSoak(t *testing.T) {
 	const length = 10 * time.Minute
-	l, c := e2e.NewTimeline(), e2e.StartCluster(t)
+	l := e2e.NewTimeline()
+	c := e2e.StartCluster(t)
 	c.AddFleet(200, "", "")
 	var fleet []testbed.Series
 	for n := range 200 {

@@ -49,7 +49,8 @@ func TestWithoutTheSyntaxCheckTheStoreJudges(t *testing.T) {
 
 func TestHelpVersionAndUnknownArguments(t *testing.T) {
 	t.Parallel()
-	help, version := e2e.Run(t, nil, e2e.ServiceProgram, "--help"), e2e.Run(t, nil, e2e.ServiceProgram, "version")
+	help := e2e.Run(t, nil, e2e.ServiceProgram, "--help")
+	version := e2e.Run(t, nil, e2e.ServiceProgram, "version")
 	e2e.ExpectText(t, help.Stdout, "LISTEN", "METRICS_URL", "PAGE_ORIGIN", "REFRESH_SECS", "GROUPS", "GROUPS_FILE",
 		"HISTORY_DAYS", "QUERY_TIMEOUT_SECS", "MAX_SERIES", "LOG_LEVEL", "QUERY_SYNTAX_CHECK", "show [--json] URL")
 	if help.Code != 0 || version.Code != 0 || !regexp.MustCompile(`^cluster-health-api \S+ go\S+ \w+/\w+\n$`).MatchString(version.Stdout) {

@@ -13,9 +13,11 @@ import (
 func TestTheAuditSaysHowADayAndItsOutagesDisagree(t *testing.T) {
 	t.Parallel()
 	s := story{e2e.NewTimeline()}
-	noon, first := s.yesterday()+720, s.Today-2*1440
+	noon := s.yesterday() + 720
+	first := s.Today - 2*1440
 	state := func(minute int) float64 {
-		if minute -= s.yesterday(); 120 <= minute && minute < 300 {
+		minute -= s.yesterday()
+		if 120 <= minute && minute < 300 {
 			return []float64{0, 0, 3}[minute/60-2]
 		}
 		return 1

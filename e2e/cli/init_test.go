@@ -62,7 +62,9 @@ func TestInitFitsTheRecipesToTheData(t *testing.T) {
 	front.Inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		body, _ := io.ReadAll(r.Body)
 		form, _ := url.ParseQuery(string(body))
-		if asked, r.Body = append(asked, form.Get("query")), io.NopCloser(bytes.NewReader(body)); form.Get("start") != form.Get("end") {
+		asked = append(asked, form.Get("query"))
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if form.Get("start") != form.Get("end") {
 			t.Errorf("init asks for more than one moment: %s", form)
 		}
 		store.ServeHTTP(w, r)

@@ -56,16 +56,21 @@ func (m lastMonth) truth(name string, target float64, value func(int) float64, i
 		if math.IsNaN(v) || v > 1 {
 			continue
 		}
-		isBad, loss := v < 0.99, 60*(1-v)
+		isBad := v < 0.99
+		loss := 60 * (1 - v)
 		if isBad && !wasBad {
 			outages++
 		}
-		all, allLost, wasBad = all+60, allLost+loss, isBad
+		all = all + 60
+		allLost = allLost + loss
+		wasBad = isBad
 		if isPlanned(minute) {
 			planned += loss
 			continue
 		}
-		if observed, lost = observed+60, lost+loss; isBad {
+		observed = observed + 60
+		lost = lost + loss
+		if isBad {
 			down += loss
 		}
 	}
@@ -73,8 +78,13 @@ func (m lastMonth) truth(name string, target float64, value func(int) float64, i
 	budget := (1 - target) * float64(60*m.length)
 	row := e2e.ReportRow{Group: "Nodes", Name: name, Title: name, Target: target, ObservedSecs: observed, BudgetSecs: *round(budget)}
 	if all > 0 {
-		row.Availability, row.RawAvailability, row.Met = new(1-lost/float64(observed)), new(1-allLost/float64(all)), new(1-lost/float64(observed) >= target)
-		row.DowntimeSecs, row.PlannedSecs, row.Outages, row.BudgetLeftSecs = round(down), round(planned), &outages, round(budget-lost)
+		row.Availability = new(1 - lost/float64(observed))
+		row.RawAvailability = new(1 - allLost/float64(all))
+		row.Met = new(1-lost/float64(observed) >= target)
+		row.DowntimeSecs = round(down)
+		row.PlannedSecs = round(planned)
+		row.Outages = &outages
+		row.BudgetLeftSecs = round(budget - lost)
 	}
 	return row
 }
@@ -92,7 +102,8 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 	t.Parallel()
 	m := newLastMonth()
 	const tenth = 9 * 1440
-	up, none := e2e.Constant(1), math.NaN()
+	up := e2e.Constant(1)
+	none := math.NaN()
 	rows := []struct {
 		name   string
 		target float64
@@ -114,7 +125,8 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 	fleet := []testbed.Series{m.series("hidden", up), m.series("after", during(-9999, m.length, none, up))}
 	for _, row := range rows {
 		isPlanned := func(minute int) bool { return row.name == "planned" && tenth+60 <= minute && minute < tenth+210 }
-		if want.Rows = append(want.Rows, m.truth(row.name, row.target, row.value, isPlanned)); row.name != "never" {
+		want.Rows = append(want.Rows, m.truth(row.name, row.target, row.value, isPlanned))
+		if row.name != "never" {
 			fleet = append(fleet, m.series(row.name, row.value))
 		}
 	}
@@ -125,7 +137,8 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 		"NOTICES_FILE=" + e2e.TempFile(t, fmt.Sprintf("- {id: a, title: A, affects: [{group: Nodes, name: planned}], maintenance: {start: %s, end: %s}}", e2e.Stamp(m.at(tenth+60)), e2e.Stamp(m.at(tenth+210)))),
 	}
 
-	asJSON, asCSV := e2e.RunReport(t, env, "--json"), e2e.RunReport(t, env, "--csv", "--month", want.Month)
+	asJSON := e2e.RunReport(t, env, "--json")
+	asCSV := e2e.RunReport(t, env, "--csv", "--month", want.Month)
 	e2e.ExpectEqual(t, e2e.ReadReport(t, asJSON), want)
 	e2e.ExpectEqual(t, asJSON.Stderr+asCSV.Stderr, "")
 	lines, err := csv.NewReader(strings.NewReader(asCSV.Stdout)).ReadAll()

@@ -48,13 +48,15 @@ func (s story) gauge(labels string, up, down float64) testbed.Series {
 
 // counter grows by one amount in each minute that is up, and by another in each that is down. It begins just before it first grows.
 func (s story) counter(labels string, up, down float64) testbed.Series {
-	made, total := s.gauge(labels, up, down), 0.0
+	made := s.gauge(labels, up, down)
+	total := 0.0
 	first := max(slices.IndexFunc(made.Values, func(value float64) bool { return value > 0 })-1, 0)
 	for i, value := range made.Values {
 		total += value
 		made.Values[i] = total
 	}
-	made.Timestamps, made.Values = made.Timestamps[first:], made.Values[first:]
+	made.Timestamps = made.Timestamps[first:]
+	made.Values = made.Values[first:]
 	return made
 }
 
@@ -147,7 +149,8 @@ var groupInReport = regexp.MustCompile(`group "([^"]*)" \(#\d+\)`)
 
 func verdicts(t *testing.T, storeURL string, env ...string) map[string]verdict {
 	t.Helper()
-	got, header := map[string]verdict{}, ""
+	got := map[string]verdict{}
+	header := ""
 	ran := e2e.Run(t, append([]string{"METRICS_URL=" + storeURL, e2e.WithPage, twoDays}, env...), e2e.ServiceProgram, "check")
 	for line := range strings.Lines(ran.Stdout + ran.Stderr) {
 		if match := groupInReport.FindStringSubmatch(line); match != nil {

@@ -15,7 +15,8 @@ import (
 // TestTheContract pins what other programs rely on. A line may be added to the file, but never changed or removed.
 func TestTheContract(t *testing.T) {
 	t.Parallel()
-	l, now := e2e.NewTimeline(), time.Now()
+	l := e2e.NewTimeline()
+	now := time.Now()
 	store := e2e.StoreWith(t, l.Series("up node=a job=j", l.Today-1440, e2e.UpExcept(l.Now-30, l.Now+10)), e2e.Reported("node=a", now, 1), e2e.Reported("node=lost", now.Add(-time.Hour), 1))
 	env := []string{
 		e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithPage, e2e.WithAdmin, e2e.WithReports, "NODE_POLL_SECS=1",
@@ -44,7 +45,8 @@ func TestTheContract(t *testing.T) {
 			reply := side.Get(path)
 			path = regexp.MustCompile(`=[^&]*`).ReplaceAllString(path, "=")
 			mediaType, _, _ := strings.Cut(reply.Header.Get("Content-Type"), ";")
-			if got = append(got, fmt.Sprint("route ", port, " ", path, " ", reply.Status, " ", mediaType)); mediaType == "application/json" {
+			got = append(got, fmt.Sprint("route ", port, " ", path, " ", reply.Status, " ", mediaType))
+			if mediaType == "application/json" {
 				addFields(path, reply.Body)
 			}
 		}
@@ -71,7 +73,8 @@ func TestTheContract(t *testing.T) {
 		{"nodes", "METRICS_URL=" + e2e.UnusedStore, "unreachable"}, {"nodes", "NODE_POLL_SECS=0", "bad settings"},
 	} {
 		ran := e2e.Run(t, e2e.Settings(store.URL, append(env, c[1])...), e2e.ServiceProgram, strings.Fields(strings.Replace(c[0], "URL", s.URL, 1))...)
-		if got = append(got, fmt.Sprintf("exit [%s] %d for %s", c[0], ran.Code, c[2])); c[0] == "nodes --json" {
+		got = append(got, fmt.Sprintf("exit [%s] %d for %s", c[0], ran.Code, c[2]))
+		if c[0] == "nodes --json" {
 			addFields("nodes --json", []byte(ran.Stdout))
 		}
 	}

@@ -188,7 +188,8 @@ func TestSystemTheChartsSchema(t *testing.T) {
 	e2e.ExpectEqual(t, keys(root.Definitions["settings"]), slices.Sorted(slices.Values(settings)))
 
 	// The service lists the keys that it knows, when it meets one that it does not.
-	group, notice := root.Definitions["group"], root.Definitions["notice"]
+	group := root.Definitions["group"]
+	notice := root.Definitions["notice"]
 	for _, c := range []struct {
 		variable, content string
 		schema
@@ -257,7 +258,8 @@ func TestSystemTheChartInACluster(t *testing.T) {
 	// The first values of the manual.
 	upgrade("--values=" + e2e.TempFile(t, e2e.CodeBlocks(t, "helm.md", "yaml")[0]))
 	c.Await(deployment, ".status.readyReplicas", "2")
-	first, firstGroups := podTemplate(), mounted("groups")
+	first := podTemplate()
+	firstGroups := mounted("groups")
 	upgrade("--set-file=notices=" + e2e.TempFile(t, "# edited"))
 	e2e.ExpectEqual(t, podTemplate(), first)
 	e2e.ExpectEqual(t, c.Field(mounted("notices"), `.data.notices\.yaml`), "# edited")

@@ -40,7 +40,8 @@ func TestSystemTheConsolesComponentAlone(t *testing.T) {
 
 func TestSystemTheManifests(t *testing.T) {
 	t.Parallel()
-	c, dir := e2e.StartCluster(t), t.TempDir()
+	c := e2e.StartCluster(t)
+	dir := t.TempDir()
 	e2e.Must(t, os.CopyFS(dir, os.DirFS("../../k8s")))
 	c.Kubectl("label", "namespace", "default", "pod-security.kubernetes.io/warn=restricted")
 	if output, err := c.Try("create", "deployment", "lax", "--image=none", "--warnings-as-errors"); err == nil || !strings.Contains(output, "PodSecurity") {

@@ -23,7 +23,9 @@ const releaseTag = "v9.8.7"
 // cloneRelease returns a clone of a repository in which the work tree, as it is now, has releaseTag.
 func cloneRelease(t testing.TB) string {
 	t.Helper()
-	git, origin, clone := e2e.FromDebian(t, "git", "git"), t.TempDir(), t.TempDir()
+	git := e2e.FromDebian(t, "git", "git")
+	origin := t.TempDir()
+	clone := t.TempDir()
 	e2e.Execute(t, origin, git, "init", "--bare")
 	for _, args := range [][]string{{"add", "--all"}, {"commit", "--no-gpg-sign", "-m", "Release"}, {"tag", "--no-sign", releaseTag}} {
 		e2e.Execute(t, "../..", git, append([]string{"--git-dir=" + origin, "--work-tree=.", "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
@@ -34,8 +36,11 @@ func cloneRelease(t testing.TB) string {
 
 func TestSystemBuildInstallAndDist(t *testing.T) {
 	t.Parallel()
-	clone, bin, unpacked := cloneRelease(t), t.TempDir(), t.TempDir()
-	here, dist := runtime.GOOS+"_"+runtime.GOARCH, filepath.Join(clone, "dist")
+	clone := cloneRelease(t)
+	bin := t.TempDir()
+	unpacked := t.TempDir()
+	here := runtime.GOOS + "_" + runtime.GOARCH
+	dist := filepath.Join(clone, "dist")
 	// The console is packed only for this system, since each further one would take minutes to compile.
 	e2e.Execute(t, clone, e2e.FromDebian(t, "make", "make"), "build", "install", "dist", "GOBIN="+bin, "SYSTEMS="+here)
 	for _, program := range []string{e2e.ServiceProgram, e2e.ConsoleProgram} {
@@ -50,7 +55,8 @@ func TestSystemBuildInstallAndDist(t *testing.T) {
 	e2e.Execute(t, clone, e2e.FromDebian(t, "make", "make"), "dist", "PROGRAMS="+e2e.ServiceProgram)
 	sums := e2e.Execute(t, dist, "sha256sum", "--check", "checksums.txt")
 	for _, system := range []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"} {
-		archive, dir := fmt.Sprintf("%s_%s_%s.tar.gz", e2e.ServiceProgram, releaseTag, system), filepath.Join(unpacked, system)
+		archive := fmt.Sprintf("%s_%s_%s.tar.gz", e2e.ServiceProgram, releaseTag, system)
+		dir := filepath.Join(unpacked, system)
 		e2e.ExpectText(t, sums, archive+": OK")
 		e2e.Must(t, os.Mkdir(dir, 0o755))
 		e2e.Execute(t, dir, "tar", "-xzf", filepath.Join(dist, archive))

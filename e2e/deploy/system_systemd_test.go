@@ -26,7 +26,8 @@ func TestSystemTheUnit(t *testing.T) {
 		e2e.Must(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644))
 		return text
 	}
-	unit, analyze := installed("cluster-health.service"), e2e.FromDebian(t, "systemd-analyze", "systemd")
+	unit := installed("cluster-health.service")
+	analyze := e2e.FromDebian(t, "systemd-analyze", "systemd")
 	// An unknown key is only a warning.
 	verified := e2e.Run(t, nil, analyze, "verify", dir+"/cluster-health.service")
 	e2e.ExpectEqual(t, []any{verified.Code, verified.Stdout + verified.Stderr}, []any{0, ""})
@@ -49,7 +50,8 @@ func TestSystemTheUnit(t *testing.T) {
 		e2e.ReplaceFile(t, groupsFile, content)
 		for _, command := range commands[1:] {
 			words := strings.Fields(strings.Replace(command[1], "$MAINPID", strconv.Itoa(s.PID()), 1))
-			if got = e2e.Run(t, env, words[0], words[1:]...); got.Code != 0 {
+			got = e2e.Run(t, env, words[0], words[1:]...)
+			if got.Code != 0 {
 				break
 			}
 		}

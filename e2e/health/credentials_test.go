@@ -36,7 +36,8 @@ func startTLSProxy(t testing.TB, store *testbed.Store, serverCA, clientCA *e2e.I
 	return e2e.StartProxyWith(t, store, func(server *httptest.Server) {
 		server.TLS = &tls.Config{Certificates: []tls.Certificate{e2e.NewIdentity(t, "store", serverCA).Certificate}}
 		if clientCA != nil {
-			server.TLS.ClientAuth, server.TLS.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
+			server.TLS.ClientAuth = tls.RequireAndVerifyClientCert
+			server.TLS.ClientCAs = x509.NewCertPool()
 			server.TLS.ClientCAs.AddCert(clientCA.Leaf)
 		}
 		server.EnableHTTP2 = true
@@ -100,9 +101,11 @@ func TestHeadersReachTheStore(t *testing.T) {
 
 func TestTheCAAndTheClientCertificateRotate(t *testing.T) {
 	t.Parallel()
-	ca, otherCA := e2e.NewIdentity(t, "ca", nil), e2e.NewIdentity(t, "other", nil)
+	ca := e2e.NewIdentity(t, "ca", nil)
+	otherCA := e2e.NewIdentity(t, "other", nil)
 	front := startTLSProxy(t, e2e.SharedStore(), ca, ca)
-	caFile, pairFile := e2e.TempFile(t, otherCA.CertPEM), e2e.TempFile(t, "")
+	caFile := e2e.TempFile(t, otherCA.CertPEM)
+	pairFile := e2e.TempFile(t, "")
 	present := func(name string, issuer *e2e.Identity) {
 		client := e2e.NewIdentity(t, name, issuer)
 		e2e.ReplaceFile(t, pairFile, client.KeyPEM+client.CertPEM)
@@ -161,7 +164,8 @@ func tunnelTo(address string) http.HandlerFunc {
 
 func TestTheProxyVariables(t *testing.T) {
 	t.Parallel()
-	store, ca := e2e.SharedStore(), e2e.NewIdentity(t, "ca", nil)
+	store := e2e.SharedStore()
+	ca := e2e.NewIdentity(t, "ca", nil)
 	forward := startForwardProxy(t, "me:pr0xy-right", store, startTLSProxy(t, store, ca, nil).URL)
 	for variable, storeURL := range map[string]string{"HTTP_PROXY": "http://store.test", "https_proxy": "https://store.test"} {
 		startWith := func(password string) e2e.Service {

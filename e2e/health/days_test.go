@@ -44,7 +44,8 @@ func TestSamplesLandOnTheirUTCDays(t *testing.T) {
 func TestDaysBeyondRetentionAreNil(t *testing.T) {
 	t.Parallel()
 	start := e2e.OldestDay()
-	series, kept := testbed.Series{Labels: map[string]string{"__name__": "up", "node": "a"}}, map[int]any{}
+	series := testbed.Series{Labels: map[string]string{"__name__": "up", "node": "a"}}
+	kept := map[int]any{}
 	for _, d := range e2e.DayRange(15, 29) {
 		series.Add(start.AddDate(0, 0, d+1).Add(-time.Second), 1) // only the end of the oldest day is still kept
 		kept[d] = 1.0

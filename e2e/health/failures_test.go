@@ -84,7 +84,8 @@ func TestAFailedRefreshGives503UntilTheNextSuccess(t *testing.T) {
 
 func TestAStoreThatGoesDownAndComesBack(t *testing.T) {
 	t.Parallel()
-	start, dataDir := e2e.OldestDay(), "-storageDataPath="+t.TempDir()
+	start := e2e.OldestDay()
+	dataDir := "-storageDataPath=" + t.TempDir()
 	store := e2e.StartStore(t, dataDir, reservedAddress())
 	e2e.Must(t, store.Load(e2e.Patiently(t), e2e.Hourly("up", e2e.Node("a"), start, e2e.DayRange(0, 29))))
 	early := e2e.StartService(t, store.URL, e2e.Groups("Nodes", e2e.NodeQuery))
@@ -105,7 +106,8 @@ func TestAStoreThatGoesDownAndComesBack(t *testing.T) {
 func TestRequestsAreAnsweredWhileTheStoreStalls(t *testing.T) {
 	t.Parallel()
 	front := e2e.StartProxy(t, e2e.SharedStore())
-	stalled, resume := make(chan struct{}, 1), make(chan struct{})
+	stalled := make(chan struct{}, 1)
+	resume := make(chan struct{})
 	front.Inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		stalled <- struct{}{}
 		select {
@@ -152,7 +154,8 @@ func TestThePasswordIsSentAndNeverLogged(t *testing.T) {
 	startWith := func(password string) e2e.Service {
 		return e2e.StartService(t, strings.Replace(store.URL, "//", "//reader:"+password+"@", 1), e2e.Groups("Nodes", e2e.NodeQuery), "LOG_LEVEL=debug")
 	}
-	right, wrong := startWith("s3cret%2Fright"), startWith("s3cret-wrong")
+	right := startWith("s3cret%2Fright")
+	wrong := startWith("s3cret-wrong")
 	right.AwaitHealth()
 	wrong.ExpectFailure("HTTP 401", "check the credentials")
 

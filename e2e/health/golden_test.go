@@ -12,7 +12,8 @@ import (
 
 func TestTheExactBytes(t *testing.T) {
 	t.Parallel()
-	start, month := e2e.OldestDay(), e2e.DayRange(0, 29)
+	start := e2e.OldestDay()
+	month := e2e.DayRange(0, 29)
 	store := e2e.StoreWith(t,
 		e2e.Hourly("up", e2e.Node("alpha"), start, month, 2*24+7),
 		e2e.Hourly("up", e2e.Node("büro 🚨"), start, []int{3, 4, 20}),

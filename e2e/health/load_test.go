@@ -35,7 +35,8 @@ type loadedService struct {
 
 // loadStore starts a store with the data for a loadedService.
 func loadStore(t *testing.T, flags ...string) *testbed.Store {
-	l, store := e2e.NewTimeline(), e2e.StartStore(t, flags...)
+	l := e2e.NewTimeline()
+	store := e2e.StartStore(t, flags...)
 	e2e.Must(t, store.Load(e2e.Patiently(t), l.Series("up node=a", l.Today-1440, e2e.UpExcept(l.Today-99, l.Today-9)), e2e.Reported("node=a", time.Now(), 3)))
 	return store
 }
@@ -99,7 +100,9 @@ func TestFaultsUnderLoad(t *testing.T) {
 
 // expectToOutlastIdleClientsAndExit opens 1,000 connections that then do nothing, and stops the service in mid-refresh.
 func (s loadedService) expectToOutlastIdleClientsAndExit() {
-	t, front, traffic := s.T, s.front, s.traffic
+	t := s.T
+	front := s.front
+	traffic := s.traffic
 	for n := range 1000 {
 		dial(s.Service, []string{"", "GET /health HTTP/1.1\r\n", "GET / HTTP/1.1\r\nHost: x\r\n\r\n"}[n%3])
 	}

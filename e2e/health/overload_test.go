@@ -49,7 +49,8 @@ func TestIdleClientsCannotTakeAllDescriptors(t *testing.T) {
 			s := e2e.StartWrapped(t, env, "sh", "-c", `ulimit -n 256 && exec "$0"`, e2e.ServiceProgram)
 			s.AwaitHealth()
 			for n := range 300 {
-				if dial(s, sent); n%3 == 0 {
+				dial(s, sent)
+				if n%3 == 0 {
 					dial(s.OnAdmin(), sent)
 				}
 			}

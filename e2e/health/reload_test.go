@@ -47,7 +47,8 @@ func TestAReloadAfterTheBinaryHasGone(t *testing.T) {
 	t.Parallel()
 	installed, err := exec.LookPath(e2e.PlainProgram)
 	e2e.Must(t, err)
-	binary, groupsFile := filepath.Join(t.TempDir(), e2e.ServiceProgram), e2e.TempFile(t, e2e.NodesEntry)
+	binary := filepath.Join(t.TempDir(), e2e.ServiceProgram)
+	groupsFile := e2e.TempFile(t, e2e.NodesEntry)
 	e2e.Must(t, os.Link(installed, binary))
 	s := e2e.StartWrapped(t, e2e.Settings(e2e.SharedStore().URL, "GROUPS_FILE="+groupsFile), binary)
 	e2e.Must(t, os.Remove(binary))
@@ -91,12 +92,14 @@ func TestAReloadChangesTheGroupsAndDropsNoRequest(t *testing.T) {
 	s := startReloadable(t, e2e.NodesEntry, e2e.WithOldNotice(t))
 	s.AwaitReady()
 	expectReloadGauge(s.Service, 1)
-	outages, traffic := s.Outages(), e2e.StartLoad(s.Service, nil)
+	outages := s.Outages()
+	traffic := e2e.StartLoad(s.Service, nil)
 	e2e.ExpectEqual(t, len(outages.Outages), 1)
 
 	// The store keeps the new group's days back, and notes what it is asked about the old one.
 	var askedOfOld sync.Map
-	arrived, release := make(chan struct{}, 8), make(chan struct{})
+	arrived := make(chan struct{}, 8)
+	release := make(chan struct{})
 	s.front.Inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		if !strings.Contains(r.Form.Get("query"), "probe_success") {
 			askedOfOld.Store(r, true)
@@ -257,7 +260,9 @@ func TestAReloadOfTextsKeepsThePastAndOfATargetDoesNot(t *testing.T) {
 
 func TestAReloadChangesTheLogoAndStyleWithoutTheStore(t *testing.T) {
 	t.Parallel()
-	logoFile, cssFile, noticesFile := e2e.TempFile(t, e2e.Logo), e2e.TempFile(t, "h1 { color: red }"), e2e.TempFile(t, "")
+	logoFile := e2e.TempFile(t, e2e.Logo)
+	cssFile := e2e.TempFile(t, "h1 { color: red }")
+	noticesFile := e2e.TempFile(t, "")
 	s := startReloadable(t, e2e.NodesEntry, "PAGE_LOGO_FILE="+logoFile, "PAGE_CSS_FILE="+cssFile, "NOTICES_FILE="+noticesFile)
 	s.AwaitReady()
 	s.front.Inject(e2e.Answering(http.StatusBadGateway, ""))

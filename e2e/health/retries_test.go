@@ -37,14 +37,17 @@ func refusing(isRefused func() bool) e2e.Fault {
 
 func TestABusyStoreFailsNoRefresh(t *testing.T) {
 	t.Parallel()
-	queries, tokens, last := 0, 50.0, time.Now()
+	queries := 0
+	tokens := 50.0
+	last := time.Now()
 	for name, c := range map[string]struct {
 		groups, refreshes int
 		isRefused         func() bool
 	}{
 		"one query in a hundred is refused": {200, 2, func() bool { queries++; return queries%100 == 0 }},
 		"20 queries a second, with a burst of 50": {100, 1, func() bool {
-			tokens, last = min(tokens+20*time.Since(last).Seconds(), 50), time.Now()
+			tokens = min(tokens+20*time.Since(last).Seconds(), 50)
+			last = time.Now()
 			if tokens < 1 {
 				return true
 			}

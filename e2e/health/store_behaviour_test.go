@@ -37,7 +37,8 @@ func TestAStoreThatMovesTheStartNamesTheDaysThatWork(t *testing.T) {
 
 func TestABackfillBehindAStaleCacheShowsAndStays(t *testing.T) {
 	t.Parallel()
-	start, store := e2e.OldestDay(), e2e.StartStore(t, "-search.disableAutoCacheReset")
+	start := e2e.OldestDay()
+	store := e2e.StartStore(t, "-search.disableAutoCacheReset")
 	e2e.Must(t, store.Load(e2e.Patiently(t), e2e.Hourly("up", e2e.Node("a"), start, e2e.DayRange(0, 29))))
 	// The page gets a short history, because the store caches only the last few ranges of a query.
 	outagesOnNewPage := func() int {

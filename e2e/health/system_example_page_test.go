@@ -24,7 +24,8 @@ func TestSystemTheExamplePage(t *testing.T) {
 	}
 	files := http.NewServeMux()
 	files.Handle("/", http.FileServer(http.Dir("../../docs/example")))
-	allowed, other := httptest.NewServer(files), httptest.NewServer(files)
+	allowed := httptest.NewServer(files)
+	other := httptest.NewServer(files)
 	t.Cleanup(allowed.Close)
 	t.Cleanup(other.Close)
 

@@ -14,7 +14,8 @@ import (
 // This is a system test only because a stall takes over half a minute to show.
 func TestSystemALoopThatHangsFailsTheLivenessProbe(t *testing.T) {
 	t.Parallel()
-	token, pipe := e2e.TempFile(t, "token"), filepath.Join(t.TempDir(), "pipe")
+	token := e2e.TempFile(t, "token")
+	pipe := filepath.Join(t.TempDir(), "pipe")
 	s := e2e.StartService(t, e2e.SharedStore().URL, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithAdmin, "METRICS_TOKEN_FILE="+token, "QUERY_TIMEOUT_SECS=2")
 	s.AwaitHealth()
 

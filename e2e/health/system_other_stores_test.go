@@ -60,8 +60,11 @@ func TestSystemEveryStoreGivesTheSameRows(t *testing.T) {
 
 func TestSystemPrometheusWithMutualTLS(t *testing.T) {
 	t.Parallel()
-	start, ca := e2e.OldestDay(), e2e.NewIdentity(t, "ca", nil)
-	server, client, caFile := e2e.NewIdentity(t, "store", ca), e2e.NewIdentity(t, "client", ca), e2e.TempFile(t, ca.CertPEM)
+	start := e2e.OldestDay()
+	ca := e2e.NewIdentity(t, "ca", nil)
+	server := e2e.NewIdentity(t, "store", ca)
+	client := e2e.NewIdentity(t, "client", ca)
+	caFile := e2e.TempFile(t, ca.CertPEM)
 	web := fmt.Sprintf("tls_server_config: {cert_file: %q, key_file: %q, client_ca_file: %q, client_auth_type: RequireAndVerifyClientCert}",
 		e2e.TempFile(t, server.CertPEM), e2e.TempFile(t, server.KeyPEM), caFile)
 	url := "https://" + e2e.StartPrometheus(t, []testbed.Series{e2e.Hourly("up", e2e.Node("a"), start, e2e.DayRange(15, 29))}, "--web.config.file="+e2e.TempFile(t, web))

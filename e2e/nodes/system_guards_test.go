@@ -29,7 +29,8 @@ func versions(c e2e.Cluster) string {
 
 func TestSystemEachGuardRefusesAndChangesNothing(t *testing.T) {
 	t.Parallel()
-	c, now := e2e.StartCluster(t), time.Now()
+	c := e2e.StartCluster(t)
+	now := time.Now()
 	e2e.Must(t, c.AddNode("up", "", e2e.ReadyJSON("True", now), now))
 	e2e.Must(t, c.AddNode("sick", "", e2e.ReadyJSON("False", now), now))
 	e2e.Must(t, c.AddNode("late-clock", "", e2e.ReadyJSON("True", now), now.Add(-time.Hour)))
@@ -132,7 +133,8 @@ func proxyTo(c e2e.Cluster) (front e2e.Cluster, p *e2e.Proxy) {
 	server.StartTLS()
 	c.T.Cleanup(server.Close)
 	front = c
-	front.Address, front.CaFile = server.Listener.Addr().String(), e2e.TempFile(c.T, id.CertPEM)
+	front.Address = server.Listener.Addr().String()
+	front.CaFile = e2e.TempFile(c.T, id.CertPEM)
 	return front, p
 }
 
@@ -325,7 +327,8 @@ func TestSystemAnEvictionThatIsToldToWaitSparesTheNextPodOfThatName(t *testing.T
 	c.Apply(e2e.Pod("db-0", "n1", e2e.OfAReplicaSet, ""))
 	front, p := proxyTo(c)
 	s := e2e.StartConsole(t, e2e.Kubeconfig(t, e2e.KubeContext{Name: "eu", Cluster: front, Token: e2e.AdminToken}))
-	held, released := make(chan struct{}), make(chan struct{})
+	held := make(chan struct{})
+	released := make(chan struct{})
 	p.Inject(func(w http.ResponseWriter, r *http.Request, api http.Handler) {
 		if !strings.HasSuffix(r.URL.Path, "/eviction") {
 			api.ServeHTTP(w, r)

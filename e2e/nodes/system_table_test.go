@@ -16,7 +16,8 @@ const shownNodes = `[...document.querySelectorAll("#nodes tbody tr:not([hidden])
 
 func TestSystemFindingNodesInALargeFleet(t *testing.T) {
 	t.Parallel()
-	c, now := e2e.StartCluster(t), time.Now()
+	c := e2e.StartCluster(t)
+	now := time.Now()
 	c.AddFleet(1200, `"example.com/pool": "train", "nvidia.com/gpu.product": "H100"`, `"capacity": {"cpu": "16", "nvidia.com/gpu": "8"}, `)
 	for _, n := range [][4]string{
 		{"a", "train", `, "nvidia.com/gpu.product": "H100"`, "False"}, {"b", "train", `, "nvidia.com/gpu.product": "T4"`, "False"},

@@ -52,7 +52,8 @@ func startAlertmanager(t testing.TB) (url string, delivered func() []string) {
 
 func TestSystemTwoClustersFromALostNodeToItsNotice(t *testing.T) {
 	t.Parallel()
-	eu, us := e2e.StartCluster(t), e2e.StartCluster(t)
+	eu := e2e.StartCluster(t)
+	us := e2e.StartCluster(t)
 	eu.AddFleet(501, "", "")
 	for _, c := range []e2e.Cluster{eu, us} {
 		e2e.Must(t, c.AddNode("twin", "", e2e.ReadyJSON("True", time.Now()), time.Now()))
@@ -119,7 +120,8 @@ func TestSystemWhatKubernetesSaysOfNodes(t *testing.T) {
 	}
 
 	now := time.Now().Truncate(time.Second)
-	ready, long := e2e.ReadyJSON("True", now.Add(-time.Hour)), now.Add(-15*time.Minute)
+	ready := e2e.ReadyJSON("True", now.Add(-time.Hour))
+	long := now.Add(-15 * time.Minute)
 	e2e.Must(t, c.AddNode("gpu-10", `"node-role.kubernetes.io/worker": "", "node-role.kubernetes.io/gpu": "", "kubernetes.io/role": "worker", "rack": "r7",
 		"karpenter.sh/nodepool": "big", "nvidia.com/gpu.product": "H100", "nvidia.com/gpu.sharing-strategy": "mps"`,
 		ready+`, "capacity": {"cpu": "15500m", "memory": "65849352Ki", "ephemeral-storage": "100G", "pods": "1k", "nvidia.com/gpu": "8"}`, now))

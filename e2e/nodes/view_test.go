@@ -23,7 +23,8 @@ func pick(node map[string]any, keys ...string) (values []any) {
 func TestTheNodeViewFromReportsAlone(t *testing.T) {
 	t.Parallel()
 	now := time.Now().Truncate(time.Second)
-	fresh, old := now.Add(-2*time.Second), now.Add(-23*time.Hour)
+	fresh := now.Add(-2 * time.Second)
+	old := now.Add(-23 * time.Hour)
 	store := e2e.StoreWith(t,
 		e2e.Reported("node=a cluster=eu instance=before", now.Add(-time.Minute), 99), e2e.Reported("node=a cluster=eu instance=after", fresh, 12),
 		e2e.Reported("node=a cluster=us", old, 5), e2e.Reported("node=<b>\x1b[2J cluster=eu", fresh, 0),
@@ -115,7 +116,8 @@ func TestNodesExitsAsAPluginDoes(t *testing.T) {
 		{"NODE_CLUSTERS=eu=typo", 3, `the kubeconfig has no context "typo"`},
 	} {
 		got := nodes(c.setting, "KUBECONFIG="+os.DevNull)
-		if e2e.ExpectText(t, got.Stdout, c.want); got.Code != c.code || got.Stderr != "" {
+		e2e.ExpectText(t, got.Stdout, c.want)
+		if got.Code != c.code || got.Stderr != "" {
 			t.Errorf("%s: got %+v, want exit %d", c.setting, got, c.code)
 		}
 	}

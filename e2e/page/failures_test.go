@@ -67,7 +67,8 @@ func TestThePageThroughFailures(t *testing.T) {
 
 func TestAStalledStatusLoopHoldsBackReadinessButNotHealth(t *testing.T) {
 	t.Parallel()
-	front, resume := e2e.StartProxy(t, e2e.SharedStore()), make(chan struct{})
+	front := e2e.StartProxy(t, e2e.SharedStore())
+	resume := make(chan struct{})
 	front.Inject(onlyExtras(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
 		select {
 		case <-resume:

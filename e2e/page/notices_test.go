@@ -17,7 +17,8 @@ import (
 func TestNoticesShowAndChangeWhileTheStoreHangs(t *testing.T) {
 	t.Parallel()
 	// The folder has the layout of a mounted ConfigMap, in which an update replaces only the link ..data.
-	dir, version := t.TempDir(), 0
+	dir := t.TempDir()
+	version := 0
 	update := func(content string) {
 		version++
 		folder := fmt.Sprint("..", version)
@@ -26,7 +27,8 @@ func TestNoticesShowAndChangeWhileTheStoreHangs(t *testing.T) {
 		e2e.Must(t, os.Symlink(folder, filepath.Join(dir, "..new")))
 		e2e.Must(t, os.Rename(filepath.Join(dir, "..new"), filepath.Join(dir, "..data")))
 	}
-	now, path := e2e.Now(), filepath.Join(dir, "notices.yaml")
+	now := e2e.Now()
+	path := filepath.Join(dir, "notices.yaml")
 	update(e2e.Incident("First", now))
 	e2e.Must(t, os.Symlink("..data/notices.yaml", path))
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
@@ -91,13 +93,15 @@ func TestOfThePagesSettingsOnlyHideTouchesHealth(t *testing.T) {
 
 func TestThePagesAddressGivesAbsoluteLinksAndAFeedOfItsOwn(t *testing.T) {
 	t.Parallel()
-	file, feedIDs := "NOTICES_FILE="+e2e.TempFile(t, e2e.Incident("Errors", e2e.Now())), map[string]bool{}
+	file := "NOTICES_FILE=" + e2e.TempFile(t, e2e.Incident("Errors", e2e.Now()))
+	feedIDs := map[string]bool{}
 	for address, base := range map[string]string{"": "./", "https://example.com/status": "https://example.com/status/", "https://other.example.com/": "https://other.example.com/"} {
 		s := e2e.StartService(t, e2e.UnusedStore, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithPage, file, "PAGE_URL="+address)
 		feed := string(s.Get("/feed.atom").Body)
 		e2e.ExpectText(t, feed, `href="`+base+`"`, `href="`+base+`#notice-a"`)
 		feedIDs[strings.Split(feed, "id>")[1]] = true
-		if e2e.ExpectText(t, string(s.Get("/api/v2/summary.json").Body), `"url":"`+address+`"`); address != "" {
+		e2e.ExpectText(t, string(s.Get("/api/v2/summary.json").Body), `"url":"`+address+`"`)
+		if address != "" {
 			e2e.ExpectText(t, string(s.Get("/api/v2/summary.json").Body), `"shortlink":"`+base+`#notice-a"`)
 			e2e.ExpectText(t, string(s.Get("/").Body), ">"+base+"feed.atom</a>")
 		}

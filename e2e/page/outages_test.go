@@ -25,7 +25,8 @@ func queryOf(metric string) string { return "avg by (node) (avg_over_time(" + me
 func without(s testbed.Series, from, to time.Time) testbed.Series {
 	first, _ := slices.BinarySearch(s.Timestamps, from.UnixMilli())
 	end, _ := slices.BinarySearch(s.Timestamps, to.UnixMilli())
-	s.Timestamps, s.Values = slices.Delete(s.Timestamps, first, end), slices.Delete(s.Values, first, end)
+	s.Timestamps = slices.Delete(s.Timestamps, first, end)
+	s.Values = slices.Delete(s.Values, first, end)
 	return s
 }
 
@@ -78,9 +79,11 @@ func aligning(w http.ResponseWriter, r *http.Request, store http.Handler) {
 func TestOutagesArePlacedToTheMinute(t *testing.T) {
 	t.Parallel()
 	l := e2e.NewTimeline()
-	ten, longAgo := l.Today-1440+600, l.Today-4*1440
+	ten := l.Today - 1440 + 600
+	longAgo := l.Today - 4*1440
 
-	slow, random := testbed.Series{Labels: map[string]string{"__name__": "up", "node": "slow"}}, rand.New(rand.NewPCG(1, 2))
+	slow := testbed.Series{Labels: map[string]string{"__name__": "up", "node": "slow"}}
+	random := rand.New(rand.NewPCG(1, 2))
 	for minute := ten - 600; minute < l.Now+10; minute += 5 {
 		slow.Add(l.At(minute).Add(time.Duration(random.IntN(6001)-3000)*time.Millisecond), e2e.UpExcept(ten, ten+50)(minute))
 	}
@@ -102,7 +105,8 @@ func TestOutagesArePlacedToTheMinute(t *testing.T) {
 				map[string]any{"header": "Requests", "query": requestsQuery},
 				map[string]any{"header": "Own", "query": queryOf(`up{node="short"}`), "current": `avg by (node) (avg_over_time(up{node="short"}[5m]))`},
 			))
-			got, outages := s.Status(), s.Outages()
+			got := s.Status()
+			outages := s.Outages()
 			e2e.ExpectEqual(t, outagesOf(outages, "short"), []e2e.APIOutage{
 				{Group: "Nodes", Name: "short", Start: l.At(ten + 3), End: new(l.At(ten + 16)), DowntimeSecs: 780, SilentSince: nil, PlannedSecs: 0},
 				{Group: "Own", Name: "short", Start: l.At(ten), End: new(l.At(ten + 20)), DowntimeSecs: 780, SilentSince: nil, PlannedSecs: 0},
@@ -129,7 +133,8 @@ func TestARowThatFallsSilentWhileDownKeepsTheBannerFromGreen(t *testing.T) {
 	store := e2e.StoreWith(t, e2e.Minutely("up node=silent", l.Start, l.Now-600, l.Now-10, e2e.UpExcept(l.Now-30, l.Now)), l.Series("up node=fine", l.Now-600, e2e.Constant(1)))
 	for _, query := range []string{e2e.NodeQuery, queryOf(`up{node="silent"}`)} {
 		s := e2e.StartService(t, store.URL, e2e.WithPage, e2e.Groups("Nodes", query))
-		got, summary := s.Status(), summaryOf(s)
+		got := s.Status()
+		summary := summaryOf(s)
 		e2e.ExpectEqual(t, s.Outages(), e2e.APIOutages{Truncated: false, Outages: []e2e.APIOutage{{Group: "Nodes", Name: "silent", Start: l.At(l.Now - 30), End: nil, DowntimeSecs: 1200, SilentSince: new(l.At(l.Now - 10)), PlannedSecs: 0}}})
 		e2e.ExpectEqual(t, []any{got.Status, rowNamed(got, "silent").Status, rowNamed(got, "silent").Since}, []any{"unknown", "unknown", new(l.At(l.Now - 30))})
 		e2e.ExpectEqual(t, []any{summary.Status.Indicator, len(summary.Incidents)}, []any{"minor", 1})
@@ -151,7 +156,8 @@ func TestAvailabilityIsWeightedByTheTimeWithData(t *testing.T) {
 	)
 	s := e2e.StartService(t, store.URL, e2e.WithPage, e2e.Groups("Nodes", e2e.NodeQuery))
 	got := s.Status()
-	late, over := rowNamed(got, "late"), rowNamed(got, "over")
+	late := rowNamed(got, "late")
+	over := rowNamed(got, "over")
 	e2e.ExpectEqual(t, []any{late.Availability, late.ObservedSecs, late.Uptime}, []any{1 - 0.5/49, 49 * 3600, 2.5 / 3})
 	e2e.ExpectEqual(t, []any{over.Availability, over.Uptime, over.OutOfRange, rowNamed(got, "over-now").Status}, []any{2.9 / 3, 0.9, true, "operational"})
 	page := s.Text("/")
@@ -204,7 +210,8 @@ func TestTheLiveRowsOfAChurningFleetAreOnThePage(t *testing.T) {
 func TestAnOpenOutageAndQuietRowsOutlastFlappingNeighbours(t *testing.T) {
 	t.Parallel()
 	l := e2e.NewTimeline()
-	began, together := l.Now-3*1440, l.Now-2*1440
+	began := l.Now - 3*1440
+	together := l.Now - 2*1440
 	fleet := []testbed.Series{l.Series("up node=first", began-60, e2e.UpExcept(began, l.Now+10))}
 	for n := range 120 {
 		fleet = append(fleet, e2e.Minutely(fmt.Sprint("up node=rack-", n), l.Start, together-20, together+20, e2e.UpExcept(together, together+10)))

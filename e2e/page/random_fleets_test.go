@@ -105,7 +105,9 @@ func (r randomRow) series(random *rand.Rand) []testbed.Series {
 	named := func(metric string) testbed.Series {
 		return testbed.Series{Labels: map[string]string{"__name__": metric, "node": r.name}}
 	}
-	up, ok, all := named("up"), named("ok"), named("all")
+	up := named("up")
+	ok := named("ok")
+	all := named("all")
 	var good, total float64
 	for i, s := range r.samples {
 		requests := requestsPerSec * r.interval.Seconds()
@@ -113,9 +115,11 @@ func (r randomRow) series(random *rand.Rand) []testbed.Series {
 		// Prometheus misjudges the windows after a reset in an outage, and a background error would then count.
 		isSafe := good > 2*requests && !r.hasGapWithin(i, i+12) && !r.hasBackgroundErrors
 		if random.Float64() < r.interval.Hours()/8 && isSafe {
-			good, total = 0, 0
+			good = 0
+			total = 0
 		}
-		good, total = good+math.Round(s.share*requests), total+requests
+		good = good + math.Round(s.share*requests)
+		total = total + requests
 		up.Add(s.at, s.share)
 		ok.Add(s.at, good)
 		all.Add(s.at, total)
@@ -128,7 +132,8 @@ func (r randomRow) series(random *rand.Rand) []testbed.Series {
 
 // hasGapWithin reports whether there is a gap between two samples.
 func (r randomRow) hasGapWithin(first, last int) bool {
-	first, last = max(first, 0), min(last, len(r.samples)-1)
+	first = max(first, 0)
+	last = min(last, len(r.samples)-1)
 	return r.samples[last].at.Sub(r.samples[first].at) > time.Duration(last-first+1)*r.interval
 }
 
@@ -144,7 +149,8 @@ type trueOutage struct {
 func (r randomRow) truth() (outages []trueOutage, availability, observed float64) {
 	for _, s := range r.samples {
 		last := len(outages) - 1
-		availability, observed = availability+s.share*r.interval.Seconds(), observed+r.interval.Seconds()
+		availability = availability + s.share*r.interval.Seconds()
+		observed = observed + r.interval.Seconds()
 		if !s.isBad() {
 			if last >= 0 {
 				outages[last].IsOpen = false
@@ -152,12 +158,14 @@ func (r randomRow) truth() (outages []trueOutage, availability, observed float64
 			continue
 		}
 		if last < 0 || !outages[last].IsOpen && s.at.Sub(outages[last].Last)-r.interval >= 4*time.Minute {
-			outages, last = append(outages, trueOutage{First: s.at}), last+1
+			outages = append(outages, trueOutage{First: s.at})
+			last = last + 1
 		}
 		if s.at.Sub(outages[last].Last) > 3*r.interval/2 {
 			outages[last].Pieces++
 		}
-		outages[last].Last, outages[last].IsOpen = s.at, true
+		outages[last].Last = s.at
+		outages[last].IsOpen = true
 		outages[last].Downtime += (1 - s.share) * r.interval.Seconds()
 	}
 	return outages, availability / observed, observed
@@ -172,7 +180,8 @@ func (r randomRow) expectTruth(t *testing.T, got e2e.APIRow, listed []e2e.APIOut
 	}
 	outages, availability, observed := r.truth()
 	// For a row that has lived for hours, one sample is itself worth 0.1 points. A counter may lose one on each day.
-	interval, lostSamples := r.interval.Seconds(), 1.0
+	interval := r.interval.Seconds()
+	lostSamples := 1.0
 	if r.isCounter {
 		lostSamples = fleetDays
 	}
@@ -199,7 +208,8 @@ func (r randomRow) expectTruth(t *testing.T, got e2e.APIRow, listed []e2e.APIOut
 	var since *time.Time
 	endsInReading := !r.hasGapWithin(len(r.samples)-2, len(r.samples)) // A counter needs two samples.
 	for i, want := range outages {
-		found, margin := listed[len(listed)-1-i], time.Minute+time.Duration(interval)*time.Second
+		found := listed[len(listed)-1-i]
+		margin := time.Minute + time.Duration(interval)*time.Second
 		if found.End == nil {
 			since = &found.Start
 		}
@@ -235,11 +245,13 @@ func expectTheTruthAboutARandomFleet(t *testing.T, seed uint64, isPrometheus boo
 	)
 	for n := range rows {
 		row := newRandomRow(rand.New(rand.NewPCG(seed, uint64(n))), fmt.Sprint("node-", n), n%2 == 1, l.At(l.Today-fleetDays*1440), l.At(l.Now))
-		fleet, series = append(fleet, row), append(series, row.series(rand.New(rand.NewPCG(seed, uint64(rows+n))))...)
+		fleet = append(fleet, row)
+		series = append(series, row.series(rand.New(rand.NewPCG(seed, uint64(rows+n))))...)
 	}
 	s := e2e.StartBuild(t, e2e.PlainProgram, start(series), e2e.WithPage, e2e.Groups("Gauges", e2e.NodeQuery, "Counters", requestsQuery),
 		fmt.Sprint("HISTORY_DAYS=", fleetDays), "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
-	got, outages := s.Status(), s.Outages()
+	got := s.Status()
+	outages := s.Outages()
 	if outages.Truncated || len(outages.Outages) < rows {
 		t.Fatalf("truncated is %v with %d outages", outages.Truncated, len(outages.Outages))
 	}

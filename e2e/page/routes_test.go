@@ -25,7 +25,8 @@ func TestThePagesRoutesSpeakHTTPAsHealthDoes(t *testing.T) {
 	types := map[string]string{"/": page, "/row": page, "/day": page, "/report.csv": "text/csv; charset=utf-8", "/feed.atom": "application/atom+xml; charset=utf-8", "/badge.svg": "image/svg+xml"}
 	for _, path := range append(e2e.PublicPaths(), e2e.RequestedPaths("a/b")...) {
 		route, _, _ := strings.Cut(path, "?")
-		got, head := s.Get(path), e2e.Request(t, http.MethodHead, s.URL+path)
+		got := s.Get(path)
+		head := e2e.Request(t, http.MethodHead, s.URL+path)
 		etag := got.Header.Get("ETag")
 		for _, reply := range []e2e.Response{got, head} {
 			e2e.ExpectHeaders(t, reply, "Content-Type", cmp.Or(types[route], "application/json"), "Content-Length", fmt.Sprint(len(got.Body)), "ETag", etag, "Cache-Control", "no-cache",
@@ -48,7 +49,8 @@ func TestBadgesTheFeedAndTheSummary(t *testing.T) {
 	l := e2e.NewTimeline()
 	store := e2e.OddFleet(t, l)
 	env := []string{e2e.WithPage, "PAGE_TITLE=<A&B>", e2e.Groups(oddHeader, e2e.NodeQuery, "Unknown", "min by (node) (min_over_time(up[1d]))")}
-	s, replica := e2e.StartService(t, store.URL, env...), e2e.StartService(t, store.URL, env...)
+	s := e2e.StartService(t, store.URL, env...)
+	replica := e2e.StartService(t, store.URL, env...)
 	s.Status()
 	replica.Status()
 
@@ -118,7 +120,8 @@ func TestBadgesTheFeedAndTheSummary(t *testing.T) {
 func TestOnlyABrowserGetsAPageForAnUnknownPath(t *testing.T) {
 	t.Parallel()
 	const browser = "text/html,application/xhtml+xml,*/*;q=0.8"
-	on, off := e2e.StartService(t, e2e.UnusedStore, e2e.WithPage, e2e.Groups("Nodes", e2e.NodeQuery)), e2e.StartService(t, e2e.UnusedStore, e2e.Groups("Nodes", e2e.NodeQuery))
+	on := e2e.StartService(t, e2e.UnusedStore, e2e.WithPage, e2e.Groups("Nodes", e2e.NodeQuery))
+	off := e2e.StartService(t, e2e.UnusedStore, e2e.Groups("Nodes", e2e.NodeQuery))
 	for path, home := range map[string]string{"/nope": "./", "/a%2Fb/c/": "./../../", "//health": "./../"} {
 		got := on.Get(path, "Accept", browser)
 		e2e.ExpectEqual(t, got.Status, http.StatusNotFound)

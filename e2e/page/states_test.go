@@ -17,9 +17,11 @@ import (
 func TestStatesUptimeAndOutages(t *testing.T) {
 	t.Parallel()
 	l := e2e.NewTimeline()
-	yesterday, hourAgo := l.Today-1440, (l.Now-60)/5*5
+	yesterday := l.Today - 1440
+	hourAgo := (l.Now - 60) / 5 * 5
 	gap := l.Series("up node=gap", yesterday, e2e.UpExcept(yesterday+60, yesterday+120))
-	gap.Timestamps, gap.Values = slices.Delete(gap.Timestamps, 80, 100), slices.Delete(gap.Values, 80, 100)
+	gap.Timestamps = slices.Delete(gap.Timestamps, 80, 100)
+	gap.Values = slices.Delete(gap.Values, 80, 100)
 	store := e2e.StoreWith(t,
 		l.Series("up node=one-minute", 0, e2e.UpExcept(5000, 5001)),
 		l.Series("up node=37-minutes", yesterday-1440, e2e.UpExcept(yesterday-18, yesterday+19)),

@@ -97,7 +97,8 @@ func TestSystemAPageInItsOwnName(t *testing.T) {
 	framing := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `<!doctype html><iframe src="%s"></iframe>`, url)
 	})
-	allowed, other := httptest.NewUnstartedServer(framing), httptest.NewUnstartedServer(framing)
+	allowed := httptest.NewUnstartedServer(framing)
+	other := httptest.NewUnstartedServer(framing)
 	t.Cleanup(allowed.Close)
 	t.Cleanup(other.Close)
 	css := "\ufeff/* Ours </style><script>window.ran = true</script> */\r\nheader > h1 { color: rgb(0, 128, 128) }\r\n@media (prefers-color-scheme: dark) { header > h1 { color: cyan } }"
@@ -105,7 +106,9 @@ func TestSystemAPageInItsOwnName(t *testing.T) {
 		`PAGE_LINKS={"<Support>": "mailto:help@example.com", "Documentation": "https://example.com/docs"}`)
 	var logos atomic.Int64
 	front := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		if r.Out.URL.Scheme, r.Out.URL.Host = "http", strings.TrimPrefix(s.URL, "http://"); r.In.URL.Path == "/logo" {
+		r.Out.URL.Scheme = "http"
+		r.Out.URL.Host = strings.TrimPrefix(s.URL, "http://")
+		if r.In.URL.Path == "/logo" {
 			logos.Add(1)
 		}
 	}})

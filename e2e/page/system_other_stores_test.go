@@ -32,10 +32,12 @@ func TestSystemThePageOnEveryStore(t *testing.T) {
 			for _, g := range s.Status().Groups {
 				e2e.ExpectEqual(t, []any{len(g.Rows), g.Rows[0].Status, g.Rows[0].Today}, []any{1, "operational", 1.0})
 			}
-			start, end := l.At(yesterday-18), l.At(yesterday+19)
+			start := l.At(yesterday - 18)
+			end := l.At(yesterday + 19)
 			e2e.ExpectEqual(t, s.Outages(), e2e.APIOutages{Truncated: false, Outages: []e2e.APIOutage{{Group: "Named", Name: "a", Start: start, End: &end, DowntimeSecs: 2220, SilentSince: nil, PlannedSecs: 0}, {Group: "Ratio", Name: "a", Start: start, End: &end, DowntimeSecs: 2220, SilentSince: nil, PlannedSecs: 0}}})
 
-			month, downtime := end.Format("2006-01"), 2220
+			month := end.Format("2006-01")
+			downtime := 2220
 			if start.Month() != end.Month() {
 				downtime = 19 * 60
 			}

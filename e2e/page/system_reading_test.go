@@ -32,7 +32,8 @@ func TestSystemAVisitorWithAPhoneAndNoScript(t *testing.T) {
 	s := e2e.StartBuild(t, e2e.PlainProgram, e2e.StoreWith(t, fleet...).URL, e2e.WithPage, e2e.Groups("Frankfurt", e2e.NodeQuery, "Services", queryOf("probe")),
 		"REFRESH_SECS=3600", "NOTICES_FILE="+e2e.TempFile(t, e2e.Incident("Errors", e2e.Now().Add(-10*time.Minute))))
 	s.AwaitWholePage()
-	url, b := e2e.StartNginx(t, s.URL), e2e.StartBrowser(t)
+	url := e2e.StartNginx(t, s.URL)
+	b := e2e.StartBrowser(t)
 	text := func(selector string) string {
 		return strings.Join(strings.Fields(e2e.Evaluate[string](b, `document.querySelector("`+selector+`").innerText`)), " ")
 	}
@@ -77,7 +78,8 @@ func TestSystemAPageThatHasLostTheServiceClaimsNothing(t *testing.T) {
 	s.AwaitWholePage()
 	var isLost atomic.Bool
 	toService := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		r.Out.URL.Scheme, r.Out.URL.Host = "http", strings.TrimPrefix(s.URL, "http://")
+		r.Out.URL.Scheme = "http"
+		r.Out.URL.Host = strings.TrimPrefix(s.URL, "http://")
 	}}
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if isLost.Load() {

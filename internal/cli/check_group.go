@@ -62,7 +62,12 @@ func checkGroups(ctx context.Context, cfg config.Config, store promapi.Connector
 		notices: cfg.Notices,
 	}
 	if cfg.Page != nil {
-		shared.page = &collect.Checker{Client: client, Grid: grid, MaxSeries: cfg.MaxSeries, OnName: shared.names.Check}
+		shared.page = &collect.Checker{
+			Client:    client,
+			Grid:      grid,
+			MaxSeries: cfg.MaxSeries,
+			OnName:    shared.names.Check,
+		}
 	}
 
 	var running errgroup.Group

@@ -56,7 +56,8 @@ func findGroups(ctx context.Context, finder recipes.Finder, notes io.Writer) (gr
 		case promapi.IsUnavailable(err):
 			return nil, err
 		case err != nil:
-			rejected, rejections = err, append(rejections, fmt.Sprintf("Left out %s: %v", recipe.Title, err))
+			rejected = err
+			rejections = append(rejections, fmt.Sprintf("Left out %s: %v", recipe.Title, err))
 		case group != nil:
 			groups = append(groups, *group)
 		}

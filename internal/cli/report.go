@@ -29,8 +29,12 @@ func Report(ctx context.Context, cfg config.Config, month sla.Month, messages io
 	names := &diagnose.Names{Warn: out.warn}
 	out.setProgress("Reading " + month.Name())
 	return collect.Reporter{
-		Client: client, Groups: cfg.PageGroups(), Notices: cfg.Notices, MaxSeries: cfg.MaxSeries,
-		OnName: names.Check, OnWarning: out.warn,
+		Client:    client,
+		Groups:    cfg.PageGroups(),
+		Notices:   cfg.Notices,
+		MaxSeries: cfg.MaxSeries,
+		OnName:    names.Check,
+		OnWarning: out.warn,
 		OnProgress: func(daysRead, days int) {
 			out.setProgress(fmt.Sprintf("Reading %s: %d%%", month.Name(), 100*daysRead/max(days, 1)))
 		},
@@ -49,7 +53,8 @@ type reportMessages struct {
 func (m *reportMessages) warn(group snapshot.GroupID, warning string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if warning = group.Label() + ": " + warning; !m.warned[warning] {
+	warning = group.Label() + ": " + warning
+	if !m.warned[warning] {
 		m.warned[warning] = true
 		m.replaceLine("")
 		printWarnings(m.out, "", []string{warning})

@@ -17,8 +17,12 @@ import (
 // loadAccess checks the settings for a secured store. It tries the files too, so that a wrong path is found at start.
 func loadAccess(s settings, found *findings) promapi.Access {
 	access := promapi.Access{
-		Headers: http.Header(s.Headers), Params: url.Values(s.Params),
-		TokenFile: s.TokenFile, CAFile: s.CAFile, CertFile: s.CertFile, KeyFile: s.KeyFile,
+		Headers:   http.Header(s.Headers),
+		Params:    url.Values(s.Params),
+		TokenFile: s.TokenFile,
+		CAFile:    s.CAFile,
+		CertFile:  s.CertFile,
+		KeyFile:   s.KeyFile,
 	}
 	var logins []string
 	if s.MetricsURL.url != nil && s.MetricsURL.url.User != nil {

@@ -142,7 +142,11 @@ func parse(environ []string, notRequired ...string) (settings, Config, *findings
 	return s, Config{
 		Listen:      string(s.Listen),
 		AdminListen: string(s.AdminListen),
-		Store:       promapi.Store{URL: s.MetricsURL.url, Access: loadAccess(s, found), Timeout: seconds(s.QueryTimeout)},
+		Store: promapi.Store{
+			URL:     s.MetricsURL.url,
+			Access:  loadAccess(s, found),
+			Timeout: seconds(s.QueryTimeout),
+		},
 		Origins:     s.Origins,
 		Refresh:     seconds(s.Refresh),
 		Days:        int(s.Days),

@@ -50,7 +50,8 @@ func LoadForConsole(environ []string) (Console, error) {
 	if err != nil {
 		return Console{}, err
 	}
-	cfg.AdminListen, cfg.Nodes.TokenFile = string(own.AdminListen), own.TokenFile
+	cfg.AdminListen = string(own.AdminListen)
+	cfg.Nodes.TokenFile = own.TokenFile
 	return Console{Config: cfg, Actions: bool(own.Actions)}, nil
 }
 
@@ -59,7 +60,8 @@ func ConsoleHelp() string {
 	shared := slices.DeleteFunc(declared[settings](), func(v variable) bool { return !isSharedWithConsole(v.name) })
 	var first, rest []variable
 	for _, v := range shared {
-		if v.required = v.name == "NODE_CLUSTERS"; v.required {
+		v.required = v.name == "NODE_CLUSTERS"
+		if v.required {
 			first = append(first, v)
 		} else {
 			rest = append(rest, v)

@@ -45,7 +45,11 @@ func loadNodes(s settings, found *findings) *Nodes {
 	if s.NodePoolLabel != "" && content.IsLabelKey(s.NodePoolLabel) != nil {
 		found.fault("NODE_POOL_LABEL", badValue([]byte(s.NodePoolLabel), "is not the name of a label; write one such as example.com/pool"))
 	}
-	rules := nodes.Rules{StaleAfter: seconds(s.NodeStaleAfter), LostAfter: seconds(s.NodeLostAfter), Watches: s.NodeWatches}
+	rules := nodes.Rules{
+		StaleAfter: seconds(s.NodeStaleAfter),
+		LostAfter:  seconds(s.NodeLostAfter),
+		Watches:    s.NodeWatches,
+	}
 	for _, entry := range s.NodeExpected {
 		slash := strings.LastIndex(entry, "/") // A cluster's name may hold a slash, but a node's may not.
 		key := nodes.Key{Cluster: entry[:max(slash, 0)], Name: entry[slash+1:]}
@@ -61,8 +65,15 @@ func loadNodes(s settings, found *findings) *Nodes {
 		found.warn("NODE_EXPECTED", "does nothing, since NODE_WATCHES lacks missing; add it there")
 	}
 	return &Nodes{
-		Clusters: s.NodeClusters, ReportMetric: s.NodeMetric, NodeLabel: s.NodeLabel, ClusterLabel: s.ClusterLabel,
-		Poll: seconds(s.NodePoll), Columns: s.NodeColumns, PoolLabel: s.NodePoolLabel, Rules: rules, TokenFile: s.AdminTokenFile,
+		Clusters:     s.NodeClusters,
+		ReportMetric: s.NodeMetric,
+		NodeLabel:    s.NodeLabel,
+		ClusterLabel: s.ClusterLabel,
+		Poll:         seconds(s.NodePoll),
+		Columns:      s.NodeColumns,
+		PoolLabel:    s.NodePoolLabel,
+		Rules:        rules,
+		TokenFile:    s.AdminTokenFile,
 	}
 }
 
@@ -89,7 +100,8 @@ type list []string
 
 func (l *list) UnmarshalText(text []byte) error {
 	for entry := range strings.SplitSeq(strings.ToValidUTF8(string(text), "\ufffd"), ",") {
-		if entry = strings.TrimSpace(entry); entry != "" && !slices.Contains(*l, entry) {
+		entry = strings.TrimSpace(entry)
+		if entry != "" && !slices.Contains(*l, entry) {
 			*l = append(*l, entry)
 		}
 	}

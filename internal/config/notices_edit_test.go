@@ -37,7 +37,9 @@ func TestEditsOfTheNotices(t *testing.T) {
 		return "- id: " + id + "\n  title: " + strings.ToUpper(id) + "\n  updates:\n" + update + "  impact: major\n"
 	}
 	change := func(text, from, to string) string { return strings.Replace(text, from, to, 1) }
-	a, b, c := notice("a"), notice("b"), notice("c")
+	a := notice("a")
+	b := notice("b")
+	c := notice("c")
 	slip := func(text string) string { return change(text, "identified", "identifed") }
 	notYAML := func(text string) string { return change(text, "title: ", "title: Note: ") }
 	const both = "A/major/1 B/major/1"

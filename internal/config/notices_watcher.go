@@ -42,7 +42,8 @@ func NewNoticesWatcher(cfg Config, apply func(notices.List), log *slog.Logger, r
 	w := &NoticesWatcher{path: cfg.NoticesFile, apply: apply, log: log}
 	w.SetGroups(cfg.Groups)
 	w.faults = promauto.With(registry).NewGauge(prometheus.GaugeOpts{
-		Name: "cluster_health_notices_file_faults", Help: "Faults in NOTICES_FILE. The page keeps the last good form of a notice that has one.",
+		Name: "cluster_health_notices_file_faults",
+		Help: "Faults in NOTICES_FILE. The page keeps the last good form of a notice that has one.",
 	})
 	apply(notices.List{IsIncomplete: true}) // in case the first read hangs
 	w.firstRead, w.endFirstRead = context.WithTimeout(context.Background(), firstReadPatience)

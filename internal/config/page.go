@@ -34,10 +34,16 @@ func loadPage(s settings, found *findings) *Page {
 	if !s.StatusPage {
 		return nil
 	}
-	page := &Page{Title: strings.ToValidUTF8(s.PageTitle, "\ufffd"), URL: string(s.PageURL), Refresh: seconds(s.StatusRefresh), Brand: ui.Brand{Links: s.PageLinks}}
+	page := &Page{
+		Title:   strings.ToValidUTF8(s.PageTitle, "\ufffd"),
+		URL:     string(s.PageURL),
+		Refresh: seconds(s.StatusRefresh),
+		Brand:   ui.Brand{Links: s.PageLinks},
+	}
 	var err error
 	if s.PageLogoFile != "" {
-		if page.Brand.Logo, page.Brand.LogoType, err = readLogo(s.PageLogoFile); err != nil {
+		page.Brand.Logo, page.Brand.LogoType, err = readLogo(s.PageLogoFile)
+		if err != nil {
 			found.fault("PAGE_LOGO_FILE", err)
 		}
 	}
@@ -48,15 +54,18 @@ func loadPage(s settings, found *findings) *Page {
 }
 
 func readLogo(path string) (image []byte, mediaType string, err error) {
-	if image, err = readFile(path, "image"); err != nil {
+	image, err = readFile(path, "image")
+	if err != nil {
 		return nil, "", err
 	}
-	if mediaType = http.DetectContentType(image); strings.HasPrefix(mediaType, "image/") {
+	mediaType = http.DetectContentType(image)
+	if strings.HasPrefix(mediaType, "image/") {
 		return image, mediaType, nil
 	}
 	// Only the name of the root matters here, so the text may be in any encoding, and use entities of its own.
 	decoder := xml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(image, nil)))
-	decoder.Strict, decoder.CharsetReader = false, func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	decoder.Strict = false
+	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	var root struct{ XMLName xml.Name }
 	err = decoder.Decode(&root)
 	isSVG := root.XMLName.Local == "svg" && root.XMLName.Space != ""

@@ -34,8 +34,14 @@ func (g Group) ForCore() health.Group {
 // ForPage returns the group as the status page needs it.
 func (g Group) ForPage() collect.Group {
 	return collect.Group{
-		GroupID: g.GroupID, Query: g.Query, IsShortenable: g.IsShortenable(), Current: g.Page.Current,
-		Window: g.Page.Window, Target: g.Page.Target, RetireAfter: g.Page.RetireAfter, Display: g.Page.Display,
+		GroupID:       g.GroupID,
+		Query:         g.Query,
+		IsShortenable: g.IsShortenable(),
+		Current:       g.Page.Current,
+		Window:        g.Page.Window,
+		Target:        g.Page.Target,
+		RetireAfter:   g.Page.RetireAfter,
+		Display:       g.Page.Display,
 	}
 }
 

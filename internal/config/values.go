@@ -175,8 +175,11 @@ type level slog.Level
 
 func (l *level) UnmarshalText(text []byte) error {
 	value, ok := map[string]slog.Level{
-		"debug": slog.LevelDebug, "info": slog.LevelInfo,
-		"warn": slog.LevelWarn, "warning": slog.LevelWarn, "error": slog.LevelError,
+		"debug":   slog.LevelDebug,
+		"info":    slog.LevelInfo,
+		"warn":    slog.LevelWarn,
+		"warning": slog.LevelWarn,
+		"error":   slog.LevelError,
 	}[strings.ToLower(string(text))]
 	if !ok {
 		return badValue(text, "is not a level; write debug, info, warn or error")

@@ -53,7 +53,13 @@ func declared[T any]() []variable {
 	var all []variable
 	for field := range reflect.TypeFor[T]().Fields() {
 		name, required := strings.CutSuffix(field.Tag.Get("env"), ",notEmpty")
-		all = append(all, variable{field: field.Name, name: name, help: field.Tag.Get("help"), fallback: field.Tag.Get("envDefault"), required: required})
+		all = append(all, variable{
+			field:    field.Name,
+			name:     name,
+			help:     field.Tag.Get("help"),
+			fallback: field.Tag.Get("envDefault"),
+			required: required,
+		})
 	}
 	return all
 }

@@ -57,7 +57,8 @@ func fullReply(names ...string) string {
 func TestGroupsRunAFewAtATimeAndKeepTheirOrder(t *testing.T) {
 	const count = 12
 	var running, arrived atomic.Int32
-	allSlotsTaken, lastArrived := make(chan struct{}), make(chan struct{})
+	allSlotsTaken := make(chan struct{})
+	lastArrived := make(chan struct{})
 	opts := optionsFor(t, count, func(w http.ResponseWriter, r *http.Request) {
 		query := r.FormValue("query")
 		if n := running.Add(1); n > promapi.ParallelQueries {

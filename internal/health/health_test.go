@@ -60,7 +60,8 @@ func startLoop(t *testing.T, interval time.Duration, result func(ctx context.Con
 	ctx, stop := context.WithCancel(t.Context())
 	r := &rig{began: time.Now(), stop: stop}
 	opts := testOptions()
-	opts.Interval, opts.Now = interval, func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) }
+	opts.Interval = interval
+	opts.Now = func() time.Time { return time.Now().Add(time.Duration(r.skew.Load())) }
 	r.service = newService(opts, func(ctx context.Context, grid snapshot.Grid) (snapshot.Snapshot, error) {
 		r.starts = append(r.starts, time.Since(r.began))
 		return snapshot.Snapshot{Start: grid.Start}, result(ctx, len(r.starts)-1)
@@ -103,7 +104,8 @@ func TestIntervalRunsFromTheEndOfARefresh(t *testing.T) {
 			}
 			return nil
 		})
-		if pass(6 * time.Second); r.service.current.Load() != nil {
+		pass(6 * time.Second)
+		if r.service.current.Load() != nil {
 			t.Error("a snapshot is published before the first success")
 		}
 		pass(3 * time.Minute)
@@ -121,7 +123,8 @@ func TestRetriesDoubleUpToTheIntervalAndStartOverAfterASuccess(t *testing.T) {
 		})
 		pass(44 * time.Second)
 		r.wantPublished(t, r.began.AddDate(0, 0, -30))
-		if pass(time.Second); r.service.current.Load() != nil {
+		pass(time.Second)
+		if r.service.current.Load() != nil {
 			t.Error("the old snapshot outlives a failed refresh")
 		}
 		pass(4 * time.Second)
@@ -195,14 +198,17 @@ func TestOnlyALoopThatHangsHasStalled(t *testing.T) {
 			}
 			return nil
 		})
-		if pass(time.Hour + 29*time.Second); r.service.Stalled() {
+		pass(time.Hour + 29*time.Second)
+		if r.service.Stalled() {
 			t.Error("a long wait and a slow refresh count as a stall")
 		}
-		if pass(2 * time.Second); !r.service.Stalled() {
+		pass(2 * time.Second)
+		if !r.service.Stalled() {
 			t.Error("a refresh that hangs does not count as a stall")
 		}
 		close(resume)
-		if pass(time.Second); r.service.Stalled() {
+		pass(time.Second)
+		if r.service.Stalled() {
 			t.Error("the stall outlasts the refresh")
 		}
 	})

@@ -153,7 +153,8 @@ func TestAcceptEncoding(t *testing.T) {
 }
 
 func TestIfNoneMatch(t *testing.T) {
-	s, etag := serving(t, uniform(1)), etagOf(t, uniform(1)) // the tag is from another replica
+	s := serving(t, uniform(1))
+	etag := etagOf(t, uniform(1)) // the tag is from another replica
 	for held, status := range map[string]int{
 		etag: 304, etag[2:]: 304, `"x", ` + etag: 304, "*": 304,
 		etagOf(t, uniform(2)): 200, strings.Trim(etag[2:], `"`): 200, "": 200,
@@ -176,7 +177,8 @@ func TestReadersDuringSwapsSeeOnlyWholeSnapshots(t *testing.T) {
 	}
 	refreshes := int64(0)
 	s := newService(testOptions(), func(context.Context, snapshot.Grid) (snapshot.Snapshot, error) {
-		if refreshes++; refreshes%7 == 0 {
+		refreshes++
+		if refreshes%7 == 0 {
 			return uniform(versions), errors.New("down")
 		}
 		return uniform(refreshes % versions), nil
@@ -199,7 +201,8 @@ func TestReadersDuringSwapsSeeOnlyWholeSnapshots(t *testing.T) {
 					return
 				}
 				if etag != last {
-					swaps, last = swaps+1, etag
+					swaps = swaps + 1
+					last = etag
 				}
 			}
 		})
@@ -222,7 +225,9 @@ func BenchmarkHandler(b *testing.B) {
 		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
 			snap := uniform(1)
 			snap.Groups[0].Rows = slices.Repeat(snap.Groups[0].Rows[:1], rows)
-			s, w, r := serving(b, snap), discard{}, httptest.NewRequest(http.MethodGet, "/health", nil)
+			s := serving(b, snap)
+			w := discard{}
+			r := httptest.NewRequest(http.MethodGet, "/health", nil)
 			r.Header = http.Header{"Origin": {pageOrigin}, "Accept-Encoding": {"gzip, deflate, br, zstd"}}
 			for b.Loop() {
 				clear(w)
@@ -234,7 +239,9 @@ func BenchmarkHandler(b *testing.B) {
 
 // FuzzRequestHeaders holds that whatever is sent, the response is the snapshot in a form that the request allows.
 func FuzzRequestHeaders(f *testing.F) {
-	s, etag, plain := serving(f, uniform(1)), etagOf(f, uniform(1)), encoded(f, uniform(1))
+	s := serving(f, uniform(1))
+	etag := etagOf(f, uniform(1))
+	plain := encoded(f, uniform(1))
 	gzipped := call(s, http.MethodGet, "/health", "Accept-Encoding: gzip").Body.Bytes()
 	f.Add("gzip;q=0.5, identity; q=1, *;q=0", `"x", `+etag, pageOrigin)
 	f.Add("GZIP;q=NaN", "*", "null")

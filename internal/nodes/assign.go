@@ -12,7 +12,8 @@ import (
 // assign works out which cluster each report belongs to. It leaves out reports from clusters that are not in the view.
 func (t *Tracker) assign(reports map[Key]Report, clusters []Listing) (assigned map[Key]Report, warnings []string) {
 	known := map[string]bool{}
-	listedIn, leftFrom := map[string][]string{}, map[string][]string{} // clusters, by the name of a node
+	listedIn := map[string][]string{}
+	leftFrom := map[string][]string{} // clusters, by the name of a node
 	for _, cluster := range clusters {
 		known[cluster.Name] = true
 	}
@@ -25,13 +26,15 @@ func (t *Tracker) assign(reports map[Key]Report, clusters []Listing) (assigned m
 	}
 	for key := range reports {
 		if len(clusters) == 0 && key.Cluster != "" {
-			known[key.Cluster], listedIn[key.Name] = true, append(listedIn[key.Name], key.Cluster)
+			known[key.Cluster] = true
+			listedIn[key.Name] = append(listedIn[key.Name], key.Cluster)
 		}
 	}
 
 	names := slices.Collect(maps.Keys(known))
 	assigned = make(map[Key]Report, len(reports))
-	foreign, ambiguous := map[string]bool{}, 0
+	foreign := map[string]bool{}
+	ambiguous := 0
 	for key, report := range reports {
 		switch homes := listedIn[key.Name]; {
 		case known[key.Cluster]:

@@ -80,5 +80,8 @@ func (t *Tracker) awaitFirstReport(r *record, event Event, isTransition bool) {
 	default:
 		return
 	}
-	r.ReportsRead, r.ReportsReadAt, r.Report.Pods, r.Stale = false, time.Time{}, 0, false
+	r.ReportsRead = false
+	r.ReportsReadAt = time.Time{}
+	r.Report.Pods = 0
+	r.Stale = false
 }

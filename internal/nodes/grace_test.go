@@ -89,7 +89,8 @@ func TestALeaseFromTheFutureNeverRevivesANode(t *testing.T) {
 }
 
 func TestAStoreThatComesBackLosesNoNodeAndSilencesNone(t *testing.T) {
-	alone, joined := newScene(t), newScene(t)
+	alone := newScene(t)
+	joined := newScene(t)
 	expect := func(wantAlone, wantJoined string, ages map[string]float64) View {
 		t.Helper()
 		alone.expect(wantAlone, alone.reports(ages))
@@ -133,7 +134,8 @@ func TestASourceThatFlapsCannotHideADeadNode(t *testing.T) {
 
 func TestAGapInScrapingOfAnyLengthLosesNoNode(t *testing.T) {
 	for gap := 30; gap <= 600; gap += 10 {
-		s, latest := newScene(t), map[Key]Report{}
+		s := newScene(t)
+		latest := map[Key]Report{}
 		var view View
 		// Each of 60 nodes is scraped once a minute, at a second of its own.
 		for second := range 1500 {

@@ -50,7 +50,9 @@ func (t *Tracker) applyReport(r *record, report Report, now time.Time) {
 		report.Pods = r.Report.Pods // The store is not asked for so old a count, and a full node stays busy while it has grace.
 	}
 	hasGrace := isOverdue && !r.KnownStale && r.reportGrace.lasts(t.rules.StaleAfter)
-	r.Report, r.Stale, r.ReportsRead = report, isOverdue && !hasGrace, !hasGrace
+	r.Report = report
+	r.Stale = isOverdue && !hasGrace
+	r.ReportsRead = !hasGrace
 	if r.ReportsRead {
 		r.ReportsReadAt = now
 	}
@@ -60,21 +62,25 @@ func (t *Tracker) applyReport(r *record, report Report, now time.Time) {
 // and one more for each cluster whose scraper alone is dead. It also returns the time that each cluster's nodes are measured against.
 func (t *Tracker) checkScrapers(store Source, reports map[Key]Report, now time.Time) (sources, map[string]time.Time) {
 	var newestOfAll time.Time
-	newest, sizes := map[string]time.Time{}, map[string]int{}
+	newest := map[string]time.Time{}
+	sizes := map[string]int{}
 	for key, report := range reports {
-		newest[key.Cluster], newestOfAll = later(newest[key.Cluster], report.At), later(newestOfAll, report.At)
+		newest[key.Cluster] = later(newest[key.Cluster], report.At)
+		newestOfAll = later(newestOfAll, report.At)
 	}
 	for key := range t.records {
 		sizes[key.Cluster]++
 	}
 	switch {
 	case len(reports) == 0:
-		store.State, store.Reason = Misconfigured, "no node has reported in 24 hours; check NODE_REPORT_METRIC, and the scraper"
+		store.State = Misconfigured
+		store.Reason = "no node has reported in 24 hours; check NODE_REPORT_METRIC, and the scraper"
 		return sources{store}, nil
 	case len(t.records) == 1:
 		newestOfAll = now // A lone node has no fleet to be measured against.
 	case now.Sub(newestOfAll) >= t.rules.LostAfter:
-		store.State, store.Reason = Unreachable, deadScraperReason(newestOfAll)
+		store.State = Unreachable
+		store.Reason = deadScraperReason(newestOfAll)
 		return sources{store}, nil
 	}
 
@@ -84,7 +90,14 @@ func (t *Tracker) checkScrapers(store Source, reports map[Key]Report, now time.T
 		case cluster == "", sizes[cluster] == 1:
 			newest[cluster] = newestOfAll
 		case now.Sub(at) >= t.rules.LostAfter:
-			all = append(all, Source{Kind: KindReports, Name: KindReports + "/" + cluster, Cluster: cluster, State: Unreachable, Reason: deadScraperReason(at), LastOK: at})
+			all = append(all, Source{
+				Kind:    KindReports,
+				Name:    KindReports + "/" + cluster,
+				Cluster: cluster,
+				State:   Unreachable,
+				Reason:  deadScraperReason(at),
+				LastOK:  at,
+			})
 		}
 	}
 	return all, newest

@@ -90,7 +90,8 @@ func (t *Tracker) applyListing(cluster Listing, now time.Time) {
 	for key, r := range t.records {
 		if _, isListed := cluster.Nodes[key.Name]; key.Cluster == cluster.Name && !isListed {
 			// The node has left. Keep its description, but not its conditions, which are no longer true.
-			r.Listed, r.Conditions = false, Conditions{}
+			r.Listed = false
+			r.Conditions = Conditions{}
 		}
 	}
 	wasDown := !sources(t.last.Sources).canJudge(cluster.Name)
@@ -98,7 +99,9 @@ func (t *Tracker) applyListing(cluster Listing, now time.Time) {
 	wasReachable := isFirstLook && t.rules.hasBeenReachable(cluster, now)
 	for name, facts := range cluster.Nodes {
 		r := t.record(Key{cluster.Name, name})
-		r.Facts, r.Listed, r.ListedAt = facts, true, now
+		r.Facts = facts
+		r.Listed = true
+		r.ListedAt = now
 		if r.isLeaseAhead(now) {
 			r.LeaseAhead = facts.Heartbeat
 		}
@@ -132,14 +135,18 @@ func (t *Tracker) advance(r *record, p pollResult) (event Event, isTransition bo
 	r.Awaited = hasGrace && r.OutageCouldExplain(state)
 	if state == Unknown || r.Awaited {
 		if r.State != Unknown {
-			r.State, r.Since = Unknown, p.now
+			r.State = Unknown
+			r.Since = p.now
 		}
 		return Event{}, false
 	}
 	if state != r.LastKnown {
 		hasJoined := r.State == "" && state != Departed && sources(t.last.Sources).hasEverJudged(r.Cluster)
-		event, isTransition = Event{p.now, r.Key, r.LastKnown, state}, r.LastKnown != "" || hasJoined
-		r.LastKnown, r.knownSince, r.SinceIsFirstLook = state, p.now, !isTransition && began.IsZero()
+		event = Event{p.now, r.Key, r.LastKnown, state}
+		isTransition = r.LastKnown != "" || hasJoined
+		r.LastKnown = state
+		r.knownSince = p.now
+		r.SinceIsFirstLook = !isTransition && began.IsZero()
 		if !isTransition {
 			r.knownSince = cmp.Or(began, p.now) // This is our first look, so the state began earlier.
 		}

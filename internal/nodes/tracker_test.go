@@ -53,7 +53,8 @@ func cluster(name string, nodes map[string]Facts) Listing {
 func (s *scene) reports(ages map[string]float64) *Reports {
 	reports := &Reports{Source: Source{Kind: KindReports, State: Unreachable}}
 	if ages != nil {
-		reports.State, reports.ByNode = OK, map[Key]Report{}
+		reports.State = OK
+		reports.ByNode = map[Key]Report{}
 	}
 	for path, age := range ages {
 		slash := strings.Index(path, "/")
@@ -88,7 +89,9 @@ func (s *scene) expect(want string, reports *Reports, clusters ...Listing) View 
 func TestTheFirstStateThatApplies(t *testing.T) {
 	cordon := func(f *Facts) { f.Unschedulable = true }
 	pressure := func(f *Facts) {
-		f.MemoryPressure.Status, f.DiskPressure.Status, f.PIDPressure.Status = "True", "True", "True"
+		f.MemoryPressure.Status = "True"
+		f.DiskPressure.Status = "True"
+		f.PIDPressure.Status = "True"
 	}
 	room := func(pods int64) func(*Facts) { return func(f *Facts) { f.Capacity.Pods = &pods } }
 	const pressures = "c/n:disk-pressure c/n:memory-pressure c/n:pid-pressure"
@@ -128,7 +131,10 @@ func TestWithoutTheLostWatchNotReadyStays(t *testing.T) {
 	s := newScene(t).running()
 	s.rules.Watches = []Watch{WatchNotReady, WatchCordoned}
 	s.expect("c/n=lost | c/n:cordoned c/n:not-ready |", nil,
-		cluster("c", map[string]Facts{"n": s.node("Unknown", 15, func(f *Facts) { f.Unschedulable, f.DiskPressure.Status = true, "True" })}))
+		cluster("c", map[string]Facts{"n": s.node("Unknown", 15, func(f *Facts) {
+			f.Unschedulable = true
+			f.DiskPressure.Status = "True"
+		})}))
 }
 
 func TestUnknownKeepsFactsAndWatchesAndIsNoTransition(t *testing.T) {
@@ -202,7 +208,8 @@ func TestAFullNodeStaysBusyWhileTheStoreFails(t *testing.T) {
 		s.expect("c/n=busy | |", s.reports(nil), full())
 	}
 	back := s.reports(nil)
-	back.State, back.ByNode = OK, map[Key]Report{{Name: "n"}: {At: s.ago(21)}} // The store has no count that is so old.
+	back.State = OK
+	back.ByNode = map[Key]Report{{Name: "n"}: {At: s.ago(21)}} // The store has no count that is so old.
 	s.expect("c/n=busy | |", back, full())
 	s.expect("c/n=busy | |", s.reports(map[string]float64{"n": 0}), full())
 }

@@ -47,7 +47,8 @@ type Firing struct {
 func (r Rules) firing(nodes []Node, before []Firing, p pollResult) []Firing {
 	byKey := make(map[Key]Node, len(nodes))
 	var all, silent []Firing
-	unknown, anyFresh := 0, false
+	unknown := 0
+	anyFresh := false
 	for _, n := range nodes {
 		byKey[n.Key] = n
 		isFresh := !n.Stale && !n.Report.At.IsZero()
@@ -58,8 +59,12 @@ func (r Rules) firing(nodes []Node, before []Firing, p pollResult) []Firing {
 		}
 		isLost := n.State == Lost && slices.Contains(r.Watches, WatchLost)
 		for watch, holds := range map[Watch]bool{
-			WatchLost: isLost, WatchNotReady: n.Listed && !n.Ready.IsTrue() && !isLost, WatchCordoned: n.Listed && n.Unschedulable,
-			WatchMemoryPressure: n.MemoryPressure.IsTrue(), WatchDiskPressure: n.DiskPressure.IsTrue(), WatchPIDPressure: n.PIDPressure.IsTrue(),
+			WatchLost:           isLost,
+			WatchNotReady:       n.Listed && !n.Ready.IsTrue() && !isLost,
+			WatchCordoned:       n.Listed && n.Unschedulable,
+			WatchMemoryPressure: n.MemoryPressure.IsTrue(),
+			WatchDiskPressure:   n.DiskPressure.IsTrue(),
+			WatchPIDPressure:    n.PIDPressure.IsTrue(),
 		} {
 			if holds {
 				all = append(all, Firing{n.Key, watch})
@@ -88,10 +93,12 @@ func (r Rules) firing(nodes []Node, before []Firing, p pollResult) []Firing {
 
 // missing returns a watch for each expected node that is not listed.
 func (r Rules) missing(nodes []Node, before []Firing, p pollResult) (all []Firing) {
-	present, wasMissing := map[Key]bool{}, map[Key]bool{}
+	present := map[Key]bool{}
+	wasMissing := map[Key]bool{}
 	for _, n := range nodes {
 		if p.sources.canJudge(n.Cluster) && n.State != Departed {
-			present[n.Key], present[Key{Name: n.Name}] = true, true
+			present[n.Key] = true
+			present[Key{Name: n.Name}] = true
 		}
 	}
 	for _, f := range before {

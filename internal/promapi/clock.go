@@ -21,7 +21,8 @@ func clockOffset(header http.Header, sent, received time.Time) time.Duration {
 
 // ClockWarning returns a warning if the store's clock was far from ours in its latest response, and otherwise "".
 func (c *Client) ClockWarning() string {
-	offset, side := time.Duration(c.clockOffset.Load()), "ahead of"
+	offset := time.Duration(c.clockOffset.Load())
+	side := "ahead of"
 	if offset < 0 {
 		side = "behind"
 	}

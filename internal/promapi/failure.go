@@ -47,7 +47,9 @@ func (c *Client) transportError(err error) error {
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
 		step = failure.Op
 	}
-	asked, isAlert, isConnected := c.certRequestVersion.Load(), step == "remote error" || step == "local error", step != "dial" && step != "proxyconnect"
+	asked := c.certRequestVersion.Load()
+	isAlert := step == "remote error" || step == "local error"
+	isConnected := step != "dial" && step != "proxyconnect"
 	switch {
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return explained("set METRICS_CA_FILE to the CA of the store's certificate, and use a host that it names in METRICS_URL")
@@ -90,7 +92,11 @@ func statusLine(status int) string {
 func markByStatus(status int, header http.Header, err error) error {
 	switch {
 	case status == http.StatusTooManyRequests, status == http.StatusBadGateway, status == http.StatusServiceUnavailable, status == http.StatusGatewayTimeout:
-		return turnedAwayError{unavailableError: unavailableError{err}, isAlive: status == http.StatusTooManyRequests, retryAfter: retryafter.Parse(header)}
+		return turnedAwayError{
+			unavailableError: unavailableError{err},
+			isAlive:          status == http.StatusTooManyRequests,
+			retryAfter:       retryafter.Parse(header),
+		}
 	case status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
 		return unavailableError{err}
 	}

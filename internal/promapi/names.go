@@ -16,7 +16,11 @@ func (c *Client) MetricNames(ctx context.Context, start, end int64, limit int) (
 	const maxBytes = 16 << 20 // An older store ignores the limit.
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	params := url.Values{"start": {strconv.FormatInt(start, 10)}, "end": {strconv.FormatInt(end, 10)}, "limit": {strconv.Itoa(limit)}}
+	params := url.Values{
+		"start": {strconv.FormatInt(start, 10)},
+		"end":   {strconv.FormatInt(end, 10)},
+		"limit": {strconv.Itoa(limit)},
+	}
 	maps.Copy(params, c.params)
 	address := c.endpoint.JoinPath("../label/__name__/values")
 	address.RawQuery = params.Encode()

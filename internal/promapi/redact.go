@@ -39,7 +39,8 @@ func (c *redactorCache) get(secrets []string) redactor {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !slices.Equal(secrets, c.secrets) {
-		c.secrets, c.redactor = secrets, newRedactor(secrets)
+		c.secrets = secrets
+		c.redactor = newRedactor(secrets)
 	}
 	return c.redactor
 }
@@ -153,7 +154,8 @@ func base64Forms(secret string) (forms []string) {
 		for before := range 3 {
 			encoded := encoding.EncodeToString(append(make([]byte, before), secret...))
 			// Leave out the characters at either end, which depend on the neighbouring bytes too.
-			first, end := (8*before+5)/6, 8*(before+len(secret))/6
+			first := (8*before + 5) / 6
+			end := 8 * (before + len(secret)) / 6
 			if end-first >= 4 {
 				forms = append(forms, regexp.QuoteMeta(encoded[first:end])+"(?:"+regexp.QuoteMeta(encoded[end:])+")?")
 			}

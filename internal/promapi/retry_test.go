@@ -77,7 +77,9 @@ func TestWhichFailuresAreTriedAgain(t *testing.T) {
 		"503 for 10 s":                     {status: 503, retryAfter: "10", tries: 1, paused: 10 * s},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			r, began, tries := &retrier{pause: &pause{}}, time.Now(), 0
+			r := &retrier{pause: &pause{}}
+			began := time.Now()
+			tries := 0
 			r.hasAnswered.Store(c.hasAnswered)
 			err := query(r, func() error {
 				tries++
@@ -96,7 +98,8 @@ func TestABatchGetsThroughARateLimit(t *testing.T) {
 	for _, perSecond := range []float64{20, 10} {
 		synctest.Test(t, func(t *testing.T) {
 			var mu sync.Mutex
-			began, allowed := time.Now(), 0
+			began := time.Now()
+			allowed := 0
 			failed := batch(&retrier{pause: &pause{}}, 100, func() error {
 				defer time.Sleep(time.Millisecond)
 				mu.Lock()
@@ -168,7 +171,8 @@ func TestAPauseHoldsSecondaryQueriesButNotTheReverse(t *testing.T) {
 		}
 		refuse(primary, "60")
 		err := query(&retrier{pause: secondary.pause}, func() error { panic("sent") })
-		if wantError(t, err, "left alone for 1m0s more"); !IsUnavailable(err) {
+		wantError(t, err, "left alone for 1m0s more")
+		if !IsUnavailable(err) {
 			t.Error("a pause counts as a rejection")
 		}
 	})

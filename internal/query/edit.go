@@ -40,7 +40,8 @@ func (e edit) apply(expr syntax.Expr) syntax.Expr {
 }
 
 func (e edit) applyToSubquery(r syntax.Rollup) syntax.Expr {
-	if r.Expr = WithoutDefault(r.Expr, Memory); e.until != 0 {
+	r.Expr = WithoutDefault(r.Expr, Memory)
+	if e.until != 0 {
 		r.Expr = syntax.Build("A and on () vector(time()) <= B", r.Expr, &metricsql.NumberExpr{N: float64(e.until)})
 	}
 	if e.step == 0 {
@@ -94,9 +95,12 @@ func OrElse(expr, gaps syntax.Expr) syntax.Expr {
 const coarseStep = 5 * time.Minute
 
 func overTime(function string, expr syntax.Expr, window time.Duration) syntax.Expr {
-	return &metricsql.FuncExpr{Name: function, Args: []syntax.Expr{
-		&metricsql.RollupExpr{Expr: expr, Window: syntax.Duration(window), Step: syntax.Duration(coarseStep)},
-	}}
+	return &metricsql.FuncExpr{
+		Name: function,
+		Args: []syntax.Expr{
+			&metricsql.RollupExpr{Expr: expr, Window: syntax.Duration(window), Step: syntax.Duration(coarseStep)},
+		},
+	}
 }
 
 // flattened replaces each avg_over_time(share[1d:5m]) whose share has a short window by that share over a day.

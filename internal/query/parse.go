@@ -54,10 +54,12 @@ func parse(text string) (expr syntax.Expr, err error) {
 	defer func() {
 		// The parser panics on some input. Report that as a syntax error, so that the other faults are still found.
 		if cause := recover(); cause != nil {
-			expr, err = nil, syntaxError(cause)
+			expr = nil
+			err = syntaxError(cause)
 		}
 	}()
-	if expr, err = syntax.Parse(text); err != nil {
+	expr, err = syntax.Parse(text)
+	if err != nil {
 		return nil, syntaxError(err)
 	}
 	if syntax.Has(expr, hasHugeWindow) {

@@ -116,7 +116,8 @@ func FuzzSource(f *testing.F) {
 		if expr, err := Parse(text); err != nil || CheckShortenable(expr) != nil {
 			return
 		}
-		source, rows := Source{Text: text, LongestInterval: time.Hour, Step: time.Minute}, Rows{Label: "n", Names: []string{"a"}}
+		source := Source{Text: text, LongestInterval: time.Hour, Step: time.Minute}
+		rows := Rows{Label: "n", Names: []string{"a"}}
 		for _, derived := range []string{source.Today(rows, 1), source.Readings(time.Minute, rows), source.Between(time.Minute, rows, 0, 1), source.TimesWithData(time.Hour)} {
 			if _, err := syntax.Parse(derived); err != nil {
 				t.Fatalf("%q became %q: %v", text, derived, err)

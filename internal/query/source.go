@@ -80,7 +80,11 @@ func (s Source) needsLastTwoSamples(expr syntax.Expr) bool {
 }
 
 func hasSample(expr syntax.Expr, window time.Duration) string {
-	return edit{window: window, counterFunction: "count_over_time", step: min(window, coarseStep)}.text(withoutHistograms(flattened(expr)))
+	return edit{
+		window:          window,
+		counterFunction: "count_over_time",
+		step:            min(window, coarseStep),
+	}.text(withoutHistograms(flattened(expr)))
 }
 
 // text returns the edited query, in parentheses.

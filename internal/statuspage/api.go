@@ -80,10 +80,19 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 		for j, r := range g.Rows {
 			uptime, days := r.Uptime()
 			groups[i].Rows[j] = row{
-				Name: r.Name, Status: r.State.String(), Uptime: value(uptime), DaysWithData: days,
-				Today: value(r.Today), Values: values(r.Values), OutOfRange: r.HasValue(series.OutOfRange),
-				Availability: value(r.Availability.Value()), ObservedSecs: r.Availability.ObservedSecs, Since: timeIf(r.Since != 0, r.Since), Retired: r.Retired,
-				Title: g.Listings.Title(r.Name), Maintenance: r.InMaintenance,
+				Name:         r.Name,
+				Status:       r.State.String(),
+				Uptime:       value(uptime),
+				DaysWithData: days,
+				Today:        value(r.Today),
+				Values:       values(r.Values),
+				OutOfRange:   r.HasValue(series.OutOfRange),
+				Availability: value(r.Availability.Value()),
+				ObservedSecs: r.Availability.ObservedSecs,
+				Since:        timeIf(r.Since != 0, r.Since),
+				Retired:      r.Retired,
+				Title:        g.Listings.Title(r.Name),
+				Maintenance:  r.InMaintenance,
 			}
 		}
 	}
@@ -95,9 +104,12 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 		Status      string  `json:"status"`
 		Groups      []group `json:"groups"`
 	}{
-		GeneratedAt: format.RFC3339(overview.GeneratedAt.Unix()), Stale: overview.Stale(),
-		Start: format.RFC3339(overview.Grid.Start), Days: overview.Grid.Days,
-		Status: overview.WithNotices(overview.Summary.Measured()).String(), Groups: groups,
+		GeneratedAt: format.RFC3339(overview.GeneratedAt.Unix()),
+		Stale:       overview.Stale(),
+		Start:       format.RFC3339(overview.Grid.Start),
+		Days:        overview.Grid.Days,
+		Status:      overview.WithNotices(overview.Summary.Measured()).String(),
+		Groups:      groups,
 	})
 }
 
@@ -114,8 +126,13 @@ func outagesJSON(w io.Writer, all status.Outages) error {
 	outages := make([]outage, len(all.List))
 	for i, o := range all.List {
 		outages[i] = outage{
-			Group: o.Group, Name: o.Name, Start: format.RFC3339(o.From), End: timeIf(!o.Open, o.To),
-			DowntimeSecs: format.Round(o.Downtime), SilentSince: timeIf(o.IsSilent(), o.To), PlannedSecs: format.Round(o.Planned),
+			Group:        o.Group,
+			Name:         o.Name,
+			Start:        format.RFC3339(o.From),
+			End:          timeIf(!o.Open, o.To),
+			DowntimeSecs: format.Round(o.Downtime),
+			SilentSince:  timeIf(o.IsSilent(), o.To),
+			PlannedSecs:  format.Round(o.Planned),
 		}
 	}
 	return writeJSON(w, struct {
@@ -151,8 +168,14 @@ func noticesJSON(w io.Writer, overview *status.Overview) error {
 	for i, post := range overview.Notices.Posts {
 		event := post.Current()
 		all[i] = notice{
-			ID: post.ID, Title: post.Title, Status: event.Status.String(), Impact: post.ImpactName(), Text: post.Text.Markdown, HTML: post.Text.HTML,
-			Start: format.RFC3339(event.From), End: timeIf(event.HasEnd(), event.To),
+			ID:     post.ID,
+			Title:  post.Title,
+			Status: event.Status.String(),
+			Impact: post.ImpactName(),
+			Text:   post.Text.Markdown,
+			HTML:   post.Text.HTML,
+			Start:  format.RFC3339(event.From),
+			End:    timeIf(event.HasEnd(), event.To),
 		}
 		for _, affected := range post.Affects {
 			one := target{Group: affected.Group}
@@ -162,7 +185,12 @@ func noticesJSON(w io.Writer, overview *status.Overview) error {
 			all[i].Affects = append(all[i].Affects, one)
 		}
 		for _, u := range slices.Backward(post.Updates) {
-			all[i].Updates = append(all[i].Updates, update{At: format.RFC3339(u.At), Status: u.Status.String(), Text: u.Text.Markdown, HTML: u.Text.HTML})
+			all[i].Updates = append(all[i].Updates, update{
+				At:     format.RFC3339(u.At),
+				Status: u.Status.String(),
+				Text:   u.Text.Markdown,
+				HTML:   u.Text.HTML,
+			})
 		}
 	}
 	return writeJSON(w, struct {

@@ -30,7 +30,11 @@ func (s site) newBadges(overview *status.Overview) badges {
 	b := badges{all: map[badgeKey]*lazyBadge{}, unlisted: map[string]bool{}}
 	for _, group := range overview.Groups {
 		b.unlisted[group.Header] = group.HistoryAt.IsZero()
-		b.all[badgeKey{group: group.Header}] = &lazyBadge{label: group.Header, state: group.Summary.State(), summary: group.Summary}
+		b.all[badgeKey{group: group.Header}] = &lazyBadge{
+			label:   group.Header,
+			state:   group.Summary.State(),
+			summary: group.Summary,
+		}
 		for _, row := range group.Rows {
 			key := badgeKey{group: group.Header, name: row.Name}
 			if b.all[key] == nil { // Rows that share a name share a badge.

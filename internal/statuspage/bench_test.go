@@ -21,7 +21,8 @@ func BenchmarkRound(b *testing.B) {
 				}
 				time.Sleep(20 * second) // for the store to flush and merge
 
-				r, costs := newReplica(b, store, nodesGroup(upQuery)).roundAt(at), map[bool]float64{}
+				r := newReplica(b, store, nodesGroup(upQuery)).roundAt(at)
+				costs := map[bool]float64{}
 				for n := 1; n <= 30; n++ {
 					r.now = midnight().Add(at + time.Duration(n)*minute)
 					before := cpuMillis(b, store)

@@ -18,7 +18,8 @@ import (
 
 func groupWith(header, metric string, display status.Display) collect.Group {
 	group := nodesGroup(strings.Replace(upQuery, "up", metric, 1))
-	group.Header, group.Display = header, display
+	group.Header = header
+	group.Display = display
 	return group
 }
 
@@ -137,7 +138,8 @@ func TestWhatCountsForTheHeadline(t *testing.T) {
 		sampled("probe node=host-1", longAgo, 4*hour, minute, func(at time.Duration) float64 {
 			return min(downBetween(hour, hour+2*minute)(at), downBetween(2*hour, 3*hour)(at))
 		}))
-	nodes, services := groupWith("Nodes", "up", status.Display{IsBackground: true}), groupWith("Services", "probe", status.Display{MinOutage: 3 * minute})
+	nodes := groupWith("Nodes", "up", status.Display{IsBackground: true})
+	services := groupWith("Services", "probe", status.Display{MinOutage: 3 * minute})
 	const allClear = "operational/none/All systems operational/0"
 	expect(t, newReplica(t, store, nodes).roundAt(hour).overall(), allClear)
 	expect(t, newReplica(t, store, nodes, groupWith("Services", "absent", status.Display{})).roundAt(hour).overall(), "unknown///0")
@@ -167,7 +169,9 @@ func TestWhatCountsForTheHeadline(t *testing.T) {
 func TestNoticesRaiseTheHeadlineAndNeverLowerIt(t *testing.T) {
 	t.Parallel()
 	store := storeWith(t, sampled("up node=a", longAgo, 9*hour, minute, downBetween(2*hour, 9*hour)), sampled("up node=b", longAgo, 9*hour, minute, alwaysUp))
-	unasked, healthy, down := newReplica(t, store, nodesGroup(upQuery)), newReplica(t, store, nodesGroup(upQuery)).roundAt(hour), newReplica(t, store, nodesGroup(upQuery)).roundAt(3*hour)
+	unasked := newReplica(t, store, nodesGroup(upQuery))
+	healthy := newReplica(t, store, nodesGroup(upQuery)).roundAt(hour)
+	down := newReplica(t, store, nodesGroup(upQuery)).roundAt(3 * hour)
 	unasked.now = healthy.now
 	for impact, want := range map[notices.Impact][3]string{
 		notices.None:     {"/unknown/No data yet/1", "operational/none/All systems operational/1", "down/major/Outage in progress/2"},

@@ -27,7 +27,8 @@ func work(t testing.TB, from, to time.Duration, repeat string, names ...string) 
 	end, err := notices.ParseTime(midnight().Add(to).Format(time.RFC3339), nil)
 	must(t, err)
 	notice := notices.Notice{ID: fmt.Sprint("work", from, names), Title: "Upgrade"}
-	if notice.Schedule, err = notices.NewSchedule(start, end); err == nil && repeat != "" {
+	notice.Schedule, err = notices.NewSchedule(start, end)
+	if err == nil && repeat != "" {
 		notice.Schedule, err = notice.Schedule.Repeating(repeat)
 	}
 	must(t, err)
@@ -72,7 +73,8 @@ func TestAnOutageThatOverrunsItsMaintenance(t *testing.T) {
 			expect(t, join(r.v2("scheduled-maintenances/active").Maintenance, func(i v2Incident) string { return i.Status + " " + i.Components[0].Name }), "in_progress db")
 		}
 	}
-	db, outage := r.rows()[0], r.outages()[0]
+	db := r.rows()[0]
+	outage := r.outages()[0]
 	expect(t, fmt.Sprint(outage.DowntimeSecs, outage.PlannedSecs, lost(db), db.ObservedSecs), fmt.Sprint(7200, 5400, 1800, 60*3600-9000))
 	expect(t, math.Round(db.Today*12), 10) // stays raw
 	r.expectOnPage(`class="low under99 planned" aria-label="`+midnight().Format(time.DateOnly)+` so far: 83.33%, down 2 h, with 1 h 30 min planned"`, "1 h 30 min planned</small>", `">Upgrade</a>`)
@@ -134,7 +136,8 @@ func TestARowThatFailsAndFallsSilentIsNotExcusedForLong(t *testing.T) {
 
 func TestPlannedDowntimeLeavesNothingBehindWithUnevenSamples(t *testing.T) {
 	t.Parallel()
-	random, fleet := rand.New(rand.NewPCG(3, 4)), []testbed.Series(nil)
+	random := rand.New(rand.NewPCG(3, 4))
+	fleet := []testbed.Series(nil)
 	for n := range 20 {
 		series := testbed.Series{Labels: map[string]string{"__name__": "up", "node": fmt.Sprint(n)}}
 		for at := -48*hour + time.Duration(random.IntN(300))*second; at < hour; at += time.Duration(280+random.IntN(40)) * second {
@@ -179,7 +182,8 @@ func TestAvailabilityWithMaintenanceMatchesTheSamples(t *testing.T) {
 	)
 	for n := range rows {
 		for m := range minutes {
-			up[n][m], planned[n][m] = true, n < 4 && m >= 1180 && (m-1180)%1440 < 660
+			up[n][m] = true
+			planned[n][m] = n < 4 && m >= 1180 && (m-1180)%1440 < 660
 		}
 		for range 4 {
 			from := 10 + random.IntN(minutes-300)
@@ -204,7 +208,8 @@ func TestAvailabilityWithMaintenanceMatchesTheSamples(t *testing.T) {
 		for m := range minutes {
 			switch {
 			case !planned[n][m] && !up[n][m]:
-				observed, down = observed+60, down+60
+				observed = observed + 60
+				down = down + 60
 			case !planned[n][m]:
 				observed += 60
 			case !up[n][m]:

@@ -54,11 +54,14 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	oneIf := map[bool]float64{true: 1}
-	month, room, leftOut := sla.MonthOf(overview.GeneratedAt.Unix()), maxRowsWithMetrics, 0
+	month := sla.MonthOf(overview.GeneratedAt.Unix())
+	room := maxRowsWithMetrics
+	leftOut := 0
 	// Small groups go first, so that a fleet of nodes cannot push out the few services beside it.
 	for _, group := range slices.SortedStableFunc(slices.Values(overview.Groups), func(a, b status.Group) int { return cmp.Compare(a.Live(), b.Live()) }) {
 		rows := firstLiveRows(group, room)
-		room, leftOut = room-len(rows), leftOut+group.Live()-len(rows)
+		room = room - len(rows)
+		leftOut = leftOut + group.Live() - len(rows)
 		for _, row := range rows {
 			for state := range status.Down + 1 {
 				gauge(c.state, oneIf[state == row.Shown()], group.Header, row.Name, state.String())

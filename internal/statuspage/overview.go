@@ -23,7 +23,8 @@ func (s *Service) overview(trackers []*collect.Tracker, now time.Time) (_ *statu
 	groups := make([]status.Group, len(trackers))
 	for i, t := range trackers {
 		t.WithRecord(func(r *status.Record) {
-			if groups[i] = r.EmptyGroup(); grid.Days > 0 {
+			groups[i] = r.EmptyGroup()
+			if grid.Days > 0 {
 				groups[i] = r.Group(grid, now)
 			}
 			expireAt(r.StatesExpire())
@@ -47,7 +48,8 @@ func (s *Service) updateBoard(trackers []*collect.Tracker, now time.Time) notice
 
 // grid returns the newest grid that any group has, and the start of the oldest. The grid is zero if nothing is known.
 func (s *Service) grid(trackers []*collect.Tracker, now time.Time) (newest snapshot.Grid, oldestStart int64) {
-	current, isEmpty := snapshot.GridAt(now, s.opts.Days), true
+	current := snapshot.GridAt(now, s.opts.Days)
+	isEmpty := true
 	oldestStart = current.Start
 	for _, t := range trackers {
 		t.WithRecord(func(r *status.Record) {

@@ -41,7 +41,14 @@ type publisher struct {
 
 // newPublisher returns a publisher that says that nothing is known, until the first change.
 func newPublisher(opts Options, layout *atomic.Pointer[layout], overview func([]*collect.Tracker, time.Time) (*status.Overview, time.Time), failures prometheus.Counter) *publisher {
-	p := &publisher{layout: layout, overview: overview, now: opts.Now, logger: opts.Logger, failures: failures, expires: opts.Now().Add(snapshot.Day)}
+	p := &publisher{
+		layout:   layout,
+		overview: overview,
+		now:      opts.Now,
+		logger:   opts.Logger,
+		failures: failures,
+		expires:  opts.Now().Add(snapshot.Day),
+	}
 	p.current.Store(layout.Load().noData)
 	return p
 }
@@ -80,7 +87,8 @@ func (p *publisher) publish() {
 	})
 	if err != nil {
 		// The last page would go on showing states that nobody checks. Try again at the next change.
-		next, p.expires = layout.noData, now.Add(layout.site.Refresh)
+		next = layout.noData
+		p.expires = now.Add(layout.site.Refresh)
 		p.failures.Inc()
 		p.logger.Error("status", "result", "failure", "error", err)
 	}

@@ -41,7 +41,8 @@ func TestARowStaysDownWhileTheSeriesThatItNeedsIsGone(t *testing.T) {
 		"avg_over_time((max by (node) (beat) default 0)[1d:1m])",
 	} {
 		r := newReplica(t, store, nodesGroup(query)).roundAt(now)
-		row, outages := r.rows()[0], r.outages()
+		row := r.rows()[0]
+		outages := r.outages()
 		if row.Name != "new" || row.Status != "down" || row.Today != 0 || math.Abs(row.Availability-18.0/54) > 0.001 ||
 			len(outages) != 1 || outages[0].Start.Sub(midnight().Add(died)).Abs() > time.Minute || outages[0].End != nil {
 			t.Errorf("%s gives %+v and %+v", query, r.rows(), outages)

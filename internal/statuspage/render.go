@@ -24,7 +24,12 @@ func newSite(opts Options, brand ui.Brand) (s site, err error) {
 	if brand.Logo != nil {
 		s.logo = web.NewResponse(brand.LogoType, brand.Logo)
 	}
-	s.Renderer, err = html.NewRenderer(html.Site{Title: opts.Title, URL: opts.URL, Brand: brand, Refresh: opts.Interval})
+	s.Renderer, err = html.NewRenderer(html.Site{
+		Title:   opts.Title,
+		URL:     opts.URL,
+		Brand:   brand,
+		Refresh: opts.Interval,
+	})
 	return s, err
 }
 
@@ -44,8 +49,11 @@ func (s site) render(overview *status.Overview) (*renderedPage, error) {
 		return nil, err
 	}
 	page := &renderedPage{
-		site: s, overview: overview, cache: newResponseCache(),
-		documents: map[string]*web.Response{frontPath: front}, badges: sync.OnceValue(func() badges { return s.newBadges(overview) }),
+		site:      s,
+		overview:  overview,
+		cache:     newResponseCache(),
+		documents: map[string]*web.Response{frontPath: front},
+		badges:    sync.OnceValue(func() badges { return s.newBadges(overview) }),
 	}
 	var packer web.Packer
 	for _, route := range s.routes(overview) {
@@ -77,7 +85,12 @@ func (s site) routes(overview *status.Overview) []route {
 	routes := []route{
 		{path: "/feed.atom", contentType: feed.ContentType, hasContent: true, render: s.feed},
 		{path: "/api/status", contentType: web.JSON, hasContent: overview.HasData(), render: statusJSON},
-		{path: outagesPath, contentType: web.JSON, hasContent: overview.HasData(), render: func(w io.Writer, o *status.Overview) error { return outagesJSON(w, o.Outages) }},
+		{
+			path:        outagesPath,
+			contentType: web.JSON,
+			hasContent:  overview.HasData(),
+			render:      func(w io.Writer, o *status.Overview) error { return outagesJSON(w, o.Outages) },
+		},
 		{path: "/api/notices", contentType: web.JSON, hasContent: true, render: noticesJSON},
 	}
 	for path, reply := range atlassian.Replies(overview, s.Title, s.URL) {

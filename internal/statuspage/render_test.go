@@ -42,7 +42,8 @@ func fleet(rows, days int, lowest float64) *status.Overview {
 func overviewOf(days int, groups ...status.Group) *status.Overview {
 	now := time.Unix(1798190000, 0)
 	for i, group := range groups {
-		groups[i].Summary, groups[i].HistoryAt = status.Summarize(group.Rows...), now
+		groups[i].Summary = status.Summarize(group.Rows...)
+		groups[i].HistoryAt = now
 	}
 	return status.NewOverview(now, snapshot.GridAt(now, days), groups, notices.Board{})
 }
@@ -119,7 +120,8 @@ func TestAFeedEntryKeepsItsID(t *testing.T) {
 	begun := func(group, name string, window int64, open bool) status.Outage {
 		return status.Outage{Group: group, Name: name, Outage: timeline.Outage{Period: timeline.Period{From: window + 180, To: window + 240}, Window: window, Open: open}}
 	}
-	outage, ended := begun("a", "bc", 90_000, true), begun("a", "bc", 90_000, false)
+	outage := begun("a", "bc", 90_000, true)
+	ended := begun("a", "bc", 90_000, false)
 	// Readers hold these, so they must be the same in every release.
 	if got, want := append(ids(0, outage), ids(86400, ended)...), "urn:uuid:cb33af9d-1ed4-8a49-9f60-0dc4a7bd92ae"; got[0] != want || got[1] != want {
 		t.Errorf("got %v, want %s twice", got, want)
@@ -130,7 +132,8 @@ func TestAFeedEntryKeepsItsID(t *testing.T) {
 	if ids(0, begun("", "", 0, true))[0] != ids(86400, begun("", "", 86400, true))[0] || ids(86400, begun("", "", 86400, false)) != nil {
 		t.Error("an outage that is older than the history gets a new id each day")
 	}
-	if outage.IsStartComing = true; ids(0, outage) != nil {
+	outage.IsStartComing = true
+	if ids(0, outage) != nil {
 		t.Error("an outage is in the feed before its id is known")
 	}
 	if got := len(ids(-86400, make([]status.Outage, 101)...)); got != 100 {
@@ -141,7 +144,8 @@ func TestAFeedEntryKeepsItsID(t *testing.T) {
 func BenchmarkRender(b *testing.B) {
 	for _, rows := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
-			overview, site := fleet(rows, 30, 0.99), testSite(b)
+			overview := fleet(rows, 30, 0.99)
+			site := testSite(b)
 			for b.Loop() {
 				if _, err := site.render(overview); err != nil {
 					b.Fatal(err)

@@ -51,7 +51,8 @@ func nodesGroup(query string) collect.Group {
 
 // sampled returns a series, such as "up node=a", with a sample each interval. Its times count from midnight.
 func sampled(labels string, from, to, interval time.Duration, value func(time.Duration) float64) testbed.Series {
-	made, start := testbed.Series{Labels: map[string]string{}}, midnight()
+	made := testbed.Series{Labels: map[string]string{}}
+	start := midnight()
 	for label := range strings.SplitSeq("__name__="+labels, " ") {
 		name, text, _ := strings.Cut(label, "=")
 		made.Labels[name] = text
@@ -111,7 +112,9 @@ func newReplica(t testing.TB, store *testbed.Store, groups ...collect.Group) *re
 			req.Form.Set("query", "(")
 		}
 		r.mu.Unlock()
-		req.URL.RawQuery, req.Body, req.ContentLength = req.Form.Encode(), http.NoBody, 0
+		req.URL.RawQuery = req.Form.Encode()
+		req.Body = http.NoBody
+		req.ContentLength = 0
 		httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, req)
 	}))
 	t.Cleanup(front.Close)
@@ -137,7 +140,8 @@ func newReplica(t testing.TB, store *testbed.Store, groups ...collect.Group) *re
 
 // roundAt runs a round at a time that counts from midnight.
 func (r *replica) roundAt(at time.Duration) *replica {
-	r.now, r.asked = midnight().Add(at), nil
+	r.now = midnight().Add(at)
+	r.asked = nil
 	r.round(r.t.Context())
 	return r
 }

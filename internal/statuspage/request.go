@@ -54,7 +54,8 @@ func readRequest(address *url.URL) (wanted request, isOnRequest bool) {
 		wanted.name = rowName(query)
 		wanted.day = query.Get("day")
 	case groupDayPath:
-		wanted.group, wanted.day = query.Get("group"), query.Get("day")
+		wanted.group = query.Get("group")
+		wanted.day = query.Get("day")
 	case reportPath, reportCSVPath:
 		wanted.month = query.Get("month")
 	}

@@ -94,7 +94,8 @@ func TestADayShowsItsOutagesGapsMaintenanceAndNotices(t *testing.T) {
 	store := storeWith(t, without(busy, day+11*hour, day+11*hour+15*minute),
 		without(sampled("up node=gap", longAgo, 9*hour, minute, alwaysUp), day+5*hour+20*minute, day+5*hour+36*minute))
 	daily := nodesGroup(`sum by (node) (sum_over_time(up{node="a"}[1d])) / 1440`)
-	daily.Header, daily.IsShortenable = "Daily", false
+	daily.Header = "Daily"
+	daily.IsShortenable = false
 	at := midnight().Add(day + 2*hour).Unix()
 	r := newReplica(t, store, nodesGroup(upQuery), daily).with(work(t, day+9*hour, day+11*hour, "", "a"), notices.Notice{
 		ID: "n", Title: "<Errors>", Affects: []notices.Target{{Group: "Nodes", Name: "a"}}, Updates: []notices.Update{{At: at + 300}, {At: at + 2400, Status: notices.Resolved}},
@@ -153,7 +154,8 @@ func TestWhatCannotBeAnsweredSaysWhy(t *testing.T) {
 	t.Parallel()
 	r := newReplica(t, storeWith(t, sampled("up node=a", longAgo, 9*hour, minute, alwaysUp)), nodesGroup(upQuery))
 	answer := func(path, accept string) string {
-		reply, request := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil)
+		reply := httptest.NewRecorder()
+		request := httptest.NewRequest(http.MethodGet, path, nil)
 		request.Header.Set("Accept", accept)
 		r.ServeHTTP(reply, request)
 		return fmt.Sprint(reply.Code, " ", reply.Header().Get("Content-Type"))
@@ -206,7 +208,9 @@ func TestAStalledRenderingDoesNotTurnAwayTheNextReader(t *testing.T) {
 }
 
 func TestTheCacheIsBoundedInBytesAndInEntries(t *testing.T) {
-	cache, large, small := newResponseCache(), web.NewResponse(web.HTML, make([]byte, 1<<20)), web.NewResponse(web.HTML, nil)
+	cache := newResponseCache()
+	large := web.NewResponse(web.HTML, make([]byte, 1<<20))
+	small := web.NewResponse(web.HTML, nil)
 	for n := range 100 {
 		cache.add(request{search: fmt.Sprint(n)}, large)
 	}
@@ -229,7 +233,8 @@ func TestAtMostAThousandRowsHaveMetrics(t *testing.T) {
 	r := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery), groupWith("Services", "probe", status.Display{Rows: []status.Listing{{Name: "never"}}})).roundAt(hour)
 	families, err := r.opts.Registerer.(prometheus.Gatherer).Gather()
 	must(t, err)
-	got, counts := map[string]float64{}, map[string]int{}
+	got := map[string]float64{}
+	counts := map[string]int{}
 	for _, family := range families {
 		for _, metric := range family.GetMetric() {
 			name := strings.TrimPrefix(family.GetName(), "cluster_health_")

@@ -78,10 +78,12 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, page *r
 			// The page may be a newer one by now, or a request ahead of this one may have wanted the same.
 			page = s.current.Load()
 			w.Header()["Content-Security-Policy"] = page.site.securityPolicy
-			if response, isCached = page.cache.Get(wanted); isCached {
+			response, isCached = page.cache.Get(wanted)
+			if isCached {
 				return nil
 			}
-			if response, err = page.site.answer(&s.packer, page.overview, wanted); err == nil {
+			response, err = page.site.answer(&s.packer, page.overview, wanted)
+			if err == nil {
 				page.cache.add(wanted, response)
 			}
 			return err

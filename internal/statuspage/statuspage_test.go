@@ -94,7 +94,8 @@ func TestAQuickFirstRoundRendersThePageOnce(t *testing.T) {
 			return s.overview(trackers, now)
 		}
 		go s.Run(t.Context())
-		if pass(59 * time.Second); renderings.Load() != 1 || !s.Ready() {
+		pass(59 * time.Second)
+		if renderings.Load() != 1 || !s.Ready() {
 			t.Errorf("%d renderings; ready is %v", renderings.Load(), s.Ready())
 		}
 	})
@@ -108,7 +109,8 @@ func TestThePauseAfterARenderingIsTwiceAsLongButBounded(t *testing.T) {
 			ctx, stop := context.WithCancel(t.Context())
 			defer stop()
 			s.publisher.overview = func(_ []*collect.Tracker, now time.Time) (*status.Overview, time.Time) {
-				if began = append(began, now); len(began) == 2 {
+				began = append(began, now)
+				if len(began) == 2 {
 					stop()
 				}
 				time.Sleep(took)
@@ -126,7 +128,8 @@ func TestAPanicTakesTheStatesOffThePageUntilTheNextChange(t *testing.T) {
 	s := withoutGroups(t)
 	p := s.publisher
 	p.overview = func(_ []*collect.Tracker, now time.Time) (*status.Overview, time.Time) {
-		if calls++; calls == 2 {
+		calls++
+		if calls == 2 {
 			panic("bug")
 		}
 		return overviewOf(1), now.Add(time.Hour)
@@ -134,7 +137,8 @@ func TestAPanicTakesTheStatesOffThePageUntilTheNextChange(t *testing.T) {
 	for _, want := range []bool{true, false, true} {
 		p.markChanged()
 		p.publish()
-		if p.publish(); (p.current.Load() != s.layout.Load().noData) != want {
+		p.publish()
+		if (p.current.Load() != s.layout.Load().noData) != want {
 			t.Errorf("after %d renderings, having data is not %v", calls, want)
 		}
 	}

@@ -28,7 +28,9 @@ func TestAFailureIsListedWithin90SecondsAndARecoveryWithin150(t *testing.T) {
 		phase := time.Duration(n) * 13 * second % (30 * second)
 		fleet = append(fleet, sampled(fmt.Sprintf("up node=%02d", n), 9*hour+phase, 11*hour, 30*second, downBetween(failsAt(n), failsAt(n)+6*minute)))
 	}
-	r, ids, jointIDs := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery)), map[string]bool{}, map[string]bool{}
+	r := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery))
+	ids := map[string]bool{}
+	jointIDs := map[string]bool{}
 	for now := 10 * hour; now < 10*hour+12*minute; now += 20 * second {
 		outages := r.roundAt(now).outages()
 		for n, row := range r.rows() {
@@ -100,7 +102,8 @@ func TestStatesBecomeUnknownByTheClock(t *testing.T) {
 	r := newReplica(t, storeWith(t, sampled("up node=a", 0, 2*hour, minute, alwaysUp)), nodesGroup(upQuery)).roundAt(hour)
 	for _, want := range []string{"operational", "operational", "unknown"} {
 		r.now = r.now.Add(minute)
-		if r.publish(); r.rows()[0].Status != want {
+		r.publish()
+		if r.rows()[0].Status != want {
 			t.Errorf("at %s the row is %s", r.now, r.rows()[0].Status)
 		}
 	}
@@ -185,7 +188,8 @@ func TestOutagesAreFoundWhateverTheQueryAndTheNames(t *testing.T) {
 	}
 	store := storeWith(t, fleet...)
 	own := nodesGroup("sum by (node) (sum_over_time(up[1d])) / 1440")
-	own.IsShortenable, own.Current = false, "avg by (node) (avg_over_time(up[5m])) # its own"
+	own.IsShortenable = false
+	own.Current = "avg by (node) (avg_over_time(up[5m])) # its own"
 	for _, group := range []collect.Group{
 		nodesGroup(upQuery), own,
 		nodesGroup("max by (node) (avg_over_time(up[1d]))"), // The first pod makes the day of a.b read 1.
@@ -243,9 +247,15 @@ func TestAnOutageThatHasOnlyEasedStaysOpen(t *testing.T) {
 	store := storeWith(t, sampled("up node=a", 30*second, 4*hour, minute, func(at time.Duration) float64 {
 		return min(downBetween(hour, hour+10*minute)(at), 1-0.002*(1-downBetween(hour, 4*hour)(at)))
 	}))
-	own, long, longer := nodesGroup(upQuery), nodesGroup(upQuery), nodesGroup(upQuery)
-	own.Header, own.Current = "Own", "avg by (node) (avg_over_time(up[5m]))"
-	long.Header, long.Window, longer.Header, longer.Window = "Long", hour, "Longer", 2*hour
+	own := nodesGroup(upQuery)
+	long := nodesGroup(upQuery)
+	longer := nodesGroup(upQuery)
+	own.Header = "Own"
+	own.Current = "avg by (node) (avg_over_time(up[5m]))"
+	long.Header = "Long"
+	long.Window = hour
+	longer.Header = "Longer"
+	longer.Window = 2 * hour
 	r := newReplica(t, store, nodesGroup(upQuery), own, long, longer)
 	for now := hour + 10*minute; now < hour+25*minute; now += minute {
 		if got := r.roundAt(now).outages(); len(got) != 4 || slices.ContainsFunc(got, func(o jsonOutage) bool { return o.End != nil }) {
@@ -257,7 +267,8 @@ func TestAnOutageThatHasOnlyEasedStaysOpen(t *testing.T) {
 func TestAnOwnCurrentQueryIsReadOnDaysWithNoValue(t *testing.T) {
 	t.Parallel()
 	group := nodesGroup("sum by (node) (count_over_time((up == 1)[1d:1m])) / 1440")
-	group.IsShortenable, group.Current = false, "avg by (node) (avg_over_time(up[5m]))"
+	group.IsShortenable = false
+	group.Current = "avg by (node) (avg_over_time(up[5m]))"
 	r := newReplica(t, storeWith(t, sampled("up node=a", longAgo, 2*hour, minute, downBetween(-30*hour, 2*hour))), group)
 	if got := r.roundAt(hour).outages(); len(got) != 1 || got[0].DowntimeSecs != 31*3600 {
 		t.Errorf("got %+v", got)

@@ -28,7 +28,8 @@ func InstallPrometheus(ctx context.Context, progress io.Writer) (string, error) 
 // It also returns the folder of its source, which has the files that tell it how to behave.
 func InstallKwok(ctx context.Context, progress io.Writer) (program, source string, err error) {
 	const module, version = "sigs.k8s.io/kwok", "v0.8.0"
-	if program, err = install(ctx, progress, module+"/cmd/kwok", version); err != nil {
+	program, err = install(ctx, progress, module+"/cmd/kwok", version)
+	if err != nil {
 		return "", "", err
 	}
 	var download struct{ Dir string }
@@ -88,7 +89,9 @@ func moduleRoot(ctx context.Context) (string, error) {
 func runGo(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), env...), &stderr
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stderr = &stderr
 	stdout, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("go %s: %w\n%s", strings.Join(args, " "), err, stderr.String())

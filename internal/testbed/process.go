@@ -27,7 +27,8 @@ type Process struct {
 func Start(program string, env []string, args ...string) (*Process, error) {
 	p := &Process{cmd: exec.Command(program, args...), exited: make(chan struct{})}
 	p.cmd.Env = append([]string{}, env...) // A nil Env would pass on our own environment.
-	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
+	p.cmd.Stdout = &p.stdout
+	p.cmd.Stderr = &p.stderr
 	p.cmd.SysProcAttr = childAttributes()
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
@@ -65,7 +66,8 @@ func (p *Process) Await(ctx context.Context, pattern string) (string, error) {
 			hasExited = true
 		default:
 		}
-		if match = expr.FindStringSubmatch(p.Output()); match == nil && hasExited {
+		match = expr.FindStringSubmatch(p.Output())
+		if match == nil && hasExited {
 			return false, fmt.Errorf("it ended (%s)", p.cmd.ProcessState)
 		}
 		return match != nil, nil

@@ -46,7 +46,8 @@ type Series struct {
 
 // Add appends a sample.
 func (s *Series) Add(at time.Time, value float64) {
-	s.Timestamps, s.Values = append(s.Timestamps, at.UnixMilli()), append(s.Values, value)
+	s.Timestamps = append(s.Timestamps, at.UnixMilli())
+	s.Values = append(s.Values, value)
 }
 
 // Import sends samples to the store. Queries see them a moment later.
@@ -80,7 +81,8 @@ func (s *Store) Load(ctx context.Context, all ...Series) error {
 	}
 	found := 0
 	err := Poll(ctx, func() (done bool, err error) {
-		if _, err = s.post(ctx, "/internal/force_flush", nil); err == nil {
+		_, err = s.post(ctx, "/internal/force_flush", nil)
+		if err == nil {
 			found, err = s.countSamples(ctx, search)
 		}
 		return found == want, err

@@ -17,7 +17,8 @@ type buffer struct {
 
 func (b *buffer) Write(p []byte) (int, error) {
 	last := len(b.parts) - 1
-	switch b.size += len(p); {
+	b.size += len(p)
+	switch {
 	case b.limit > 0 && b.size > b.limit:
 		b.parts = nil
 	case last < 0:

@@ -19,7 +19,8 @@ func RequireToken(token TokenFunc, onError func(error), next http.Handler) http.
 			onError(err)
 		}
 		// Compare hashes, so that not even the token's length shows in the time taken.
-		want, got := sha256.Sum256([]byte(text)), sha256.Sum256([]byte(givenToken(r)))
+		want := sha256.Sum256([]byte(text))
+		got := sha256.Sum256([]byte(givenToken(r)))
 		if err != nil || subtle.ConstantTimeCompare(want[:], got[:]) != 1 {
 			w.Header()["Www-Authenticate"] = []string{`Basic realm="cluster-health", charset="UTF-8"`, `Bearer realm="cluster-health"`}
 			JSONError(w, http.StatusUnauthorized, "give the admin token, as a bearer token or as the password")

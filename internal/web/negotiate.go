@@ -47,7 +47,8 @@ func prefersGzip(header http.Header) bool {
 			others = listed
 		}
 	}
-	zipped, plain := cmp.Or(gzip, xGzip, others), cmp.Or(identity, others)
+	zipped := cmp.Or(gzip, xGzip, others)
+	plain := cmp.Or(identity, others)
 	return zipped.weight > 0 && zipped.weight >= plain.weight
 }
 

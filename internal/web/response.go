@@ -69,8 +69,10 @@ func (p *Packer) Pack(contentType string, write func(io.Writer) error) (*Respons
 	if p.zipper == nil {
 		p.zipper = gzip.NewWriter(nil)
 	}
-	plain, gzipped := buffer{limit: maxPlainBytes}, buffer{}
-	zipper, hash := p.zipper, sha256.New()
+	plain := buffer{limit: maxPlainBytes}
+	gzipped := buffer{}
+	zipper := p.zipper
+	hash := sha256.New()
 	zipper.Reset(&gzipped)
 	if err := errors.Join(write(io.MultiWriter(&plain, zipper, hash)), zipper.Close()); err != nil {
 		return nil, err
@@ -101,7 +103,8 @@ func (p *Response) Body() []byte { return p.plain.parts[0] }
 // AsDownload makes a browser save the response under a file name, which must need no quotes. Call it before the response is shared.
 func (p *Response) AsDownload(name string) *Response {
 	disposition := header{"Content-Disposition", []string{"attachment; filename=" + name}}
-	p.plainHeaders, p.gzipHeaders = append(p.plainHeaders, disposition), append(p.gzipHeaders, disposition)
+	p.plainHeaders = append(p.plainHeaders, disposition)
+	p.gzipHeaders = append(p.gzipHeaders, disposition)
 	return p
 }
 

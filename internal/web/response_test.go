@@ -29,7 +29,9 @@ func TestAWrittenResponseIsServedLikeAWholeOne(t *testing.T) {
 			t.Fatalf("%d bytes: %v, and %d parts are kept without gzip", size, err, len(written.plain.parts))
 		}
 		for _, encoding := range []string{"identity", "gzip", "identity"} {
-			got, want, r := httptest.NewRecorder(), httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil)
+			got := httptest.NewRecorder()
+			want := httptest.NewRecorder()
+			r := httptest.NewRequest(http.MethodGet, "/", nil)
 			r.Header.Set("Accept-Encoding", encoding)
 			written.ServeHTTP(got, r)
 			whole.ServeHTTP(want, r)

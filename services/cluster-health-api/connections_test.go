@@ -46,7 +46,8 @@ func TestAtTheLimitIdleConnectionsMakeRoomAndBusyOnesFinish(t *testing.T) {
 	if !isKeptAlive(idle) {
 		t.Error("below the limit, a connection is not kept alive")
 	}
-	busy, late := send("/slow"), send("/")
+	busy := send("/slow")
+	late := send("/")
 	if isKeptAlive(late) {
 		t.Error("at the limit, a connection is kept alive")
 	}

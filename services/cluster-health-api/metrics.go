@@ -17,7 +17,8 @@ func newRegistry() *prometheus.Registry {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	promauto.With(registry).NewGauge(prometheus.GaugeOpts{
-		Name: "cluster_health_build_info", Help: "Always 1; the labels name the build.",
+		Name:        "cluster_health_build_info",
+		Help:        "Always 1; the labels name the build.",
 		ConstLabels: prometheus.Labels{"version": buildinfo.Version(), "goversion": runtime.Version()},
 	}).Set(1)
 	return registry
@@ -25,7 +26,8 @@ func newRegistry() *prometheus.Registry {
 
 func newDroppedLinesCounter(registry prometheus.Registerer) prometheus.Counter {
 	return promauto.With(registry).NewCounter(prometheus.CounterOpts{
-		Name: "cluster_health_log_lines_dropped_total", Help: "Log lines that were lost, because stdout was blocked or closed.",
+		Name: "cluster_health_log_lines_dropped_total",
+		Help: "Log lines that were lost, because stdout was blocked or closed.",
 	})
 }
 
@@ -35,7 +37,8 @@ type responseCounter map[int]prometheus.Counter
 
 func newResponseCounter(registry prometheus.Registerer) responseCounter {
 	responses := promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "cluster_health_http_responses_total", Help: "Responses on LISTEN, by status code.",
+		Name: "cluster_health_http_responses_total",
+		Help: "Responses on LISTEN, by status code.",
 	}, []string{"code"})
 	counter := responseCounter{}
 	for _, status := range []int{200, 204, 304, 400, 404, 405, 503} {

@@ -60,5 +60,8 @@ func (l *refreshLog) explain(ctx context.Context, err error) error {
 		return err
 	}
 	grid := snapshot.GridAt(l.now(), l.days)
-	return &health.GroupError{Group: failure.Group, Err: diagnose.Failure(ctx, l.store, grid, failure.Group.Query, failure.Err)}
+	return &health.GroupError{
+		Group: failure.Group,
+		Err:   diagnose.Failure(ctx, l.store, grid, failure.Group.Query, failure.Err),
+	}
 }

@@ -35,7 +35,8 @@ type reloader struct {
 
 func newReloader(reload Reload, app *app, groups []config.Group, log *slog.Logger) *reloader {
 	successful := promauto.With(app.registry).NewGauge(prometheus.GaugeOpts{
-		Name: "cluster_health_last_reload_successful", Help: "0 if the last reload has failed or waits for the store, so that older groups are running; otherwise 1.",
+		Name: "cluster_health_last_reload_successful",
+		Help: "0 if the last reload has failed or waits for the store, so that older groups are running; otherwise 1.",
 	})
 	successful.Set(1)
 	return &reloader{Reload: reload, app: app, groups: groups, log: log, successful: successful}

@@ -30,17 +30,31 @@ func Run(ctx context.Context, cfg config.Console, log *slog.Logger, terminal io.
 	for _, warning := range cfg.Warnings {
 		log.Warn("settings warning", "warning", warning)
 	}
-	poll, registry := cfg.PollOptions(promapi.NewConnector(cfg.Store)), prometheus.NewRegistry()
+	poll := cfg.PollOptions(promapi.NewConnector(cfg.Store))
+	registry := prometheus.NewRegistry()
 	nodeView := view.New(view.Options{Poll: poll, NodeLink: console.Link, Logger: log, Registerer: registry})
 
 	contexts := map[string]string{}
 	for _, cluster := range poll.Clusters {
 		contexts[cluster.Name] = cluster.Context
 	}
-	nodeActions := actions.New(actions.Options{Contexts: contexts, Enabled: cfg.Actions, Labels: poll.Labels, Rules: poll.Rules, View: nodeView.View, Logger: log})
+	nodeActions := actions.New(actions.Options{
+		Contexts: contexts,
+		Enabled:  cfg.Actions,
+		Labels:   poll.Labels,
+		Rules:    poll.Rules,
+		View:     nodeView.View,
+		Logger:   log,
+	})
 	defer withGrace(nodeActions.Close)
 
-	page, err := console.New(console.Options{Actions: nodeActions, ReadOnly: !cfg.Actions, Columns: poll.Labels.Columns, PoolLabel: poll.Labels.Pool, Logger: log})
+	page, err := console.New(console.Options{
+		Actions:   nodeActions,
+		ReadOnly:  !cfg.Actions,
+		Columns:   poll.Labels.Columns,
+		PoolLabel: poll.Labels.Pool,
+		Logger:    log,
+	})
 	if err != nil {
 		return err
 	}

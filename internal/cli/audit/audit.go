@@ -66,7 +66,8 @@ type check func(context.Context, advice.Draft, []snapshot.Row) (finding, error)
 func inTurn(checks ...check) check {
 	return func(ctx context.Context, draft advice.Draft, rows []snapshot.Row) (found finding, err error) {
 		for _, c := range checks {
-			if found, err = c(ctx, draft, rows); found.problem != "" || err != nil {
+			found, err = c(ctx, draft, rows)
+			if found.problem != "" || err != nil {
 				break
 			}
 		}
@@ -85,14 +86,19 @@ func (a Auditor) compare(ctx context.Context, draft advice.Draft, rows []snapsho
 // run sends a query past the store's cache.
 func (a Auditor) run(ctx context.Context, text string, r series.Range, visit func(series.Series) error) error {
 	count := 0
-	_, err := a.Client.QueryRange(ctx, promapi.Request{Query: text, Range: r, Visit: func(s series.Series) error {
-		if count++; count > a.MaxSeries {
-			return errors.New("there are more series than MAX_SERIES allows; narrow the query, or raise MAX_SERIES")
-		}
-		if !slices.ContainsFunc(s.Points, func(p series.Point) bool { return !math.IsNaN(p.Value) }) {
-			return nil
-		}
-		return visit(s)
-	}})
+	_, err := a.Client.QueryRange(ctx, promapi.Request{
+		Query: text,
+		Range: r,
+		Visit: func(s series.Series) error {
+			count++
+			if count > a.MaxSeries {
+				return errors.New("there are more series than MAX_SERIES allows; narrow the query, or raise MAX_SERIES")
+			}
+			if !slices.ContainsFunc(s.Points, func(p series.Point) bool { return !math.IsNaN(p.Value) }) {
+				return nil
+			}
+			return visit(s)
+		},
+	})
 	return err
 }

@@ -35,7 +35,13 @@ func (a Auditor) compareWithWindows(ctx context.Context, draft advice.Draft, row
 			}
 		}
 	}
-	c := comparison{Auditor: a, draft: draft, windows: w, weighting: draft.Weighting(), hasDefault: draft.HasDefault()}
+	c := comparison{
+		Auditor:    a,
+		draft:      draft,
+		windows:    w,
+		weighting:  draft.Weighting(),
+		hasDefault: draft.HasDefault(),
+	}
 	c.failsWhenIdle = draft.WithoutIdleTime().Text() != draft.Text()
 	for _, key := range slices.SortedFunc(maps.Keys(values), func(a, b rowDay) int { return cmp.Or(b.day-a.day, cmp.Compare(a.name, b.name)) }) {
 		if found := c.judge(key, values[key]); found.problem != "" {
@@ -133,7 +139,10 @@ func (c comparison) forOddValues() []remedy {
 	isCount := false // some row rests above 1
 	for _, t := range c.tallies {
 		all += t.shares + t.odd
-		ones, counts, percents, httpOK = ones+t.ones, counts+t.counts, percents+t.percents, httpOK+t.httpOK
+		ones = ones + t.ones
+		counts = counts + t.counts
+		percents = percents + t.percents
+		httpOK = httpOK + t.httpOK
 		isCount = isCount || t.counts > t.ones+slack
 	}
 	const notBinary = "its gauge is not only 0 or 1"

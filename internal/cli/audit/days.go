@@ -23,7 +23,8 @@ func (a Auditor) Warnings(ctx context.Context, q *advice.Query, rows []snapshot.
 		return []string{"no series has data on a completed day; " + a.whyNoRows(ctx, draft)}
 	}
 	warnings := slices.Concat(rangeWarning(rows), twinWarning(rows))
-	counts, hasData := snapshot.Group{Rows: rows}.RowsByDay(), func(rows int) bool { return rows > 0 }
+	counts := snapshot.Group{Rows: rows}.RowsByDay()
+	hasData := func(rows int) bool { return rows > 0 }
 	if empty := slices.IndexFunc(counts, hasData); empty > 0 {
 		warnings = append(warnings, fmt.Sprintf("every row is empty on the first %d of %d days; %s", empty, len(counts), a.whyEmptyAtFirst(ctx, draft, empty)))
 	}

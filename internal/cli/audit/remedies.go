@@ -53,7 +53,8 @@ func (a Auditor) examine(ctx context.Context, draft advice.Draft) (count int, _ 
 		labels [][]series.Label
 	)
 	err = a.run(ctx, draft.Text(), a.Grid.Range(), func(s series.Series) (err error) {
-		if labels = append(labels, slices.Clone(s.Labels)); len(s.Labels) == 1 {
+		labels = append(labels, slices.Clone(s.Labels))
+		if len(s.Labels) == 1 {
 			rows, err = a.Grid.AppendRow(rows, s)
 		}
 		return err

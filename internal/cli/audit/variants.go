@@ -28,17 +28,27 @@ type variant struct {
 func (a Auditor) compareWithVariants(ctx context.Context, draft advice.Draft, rows []snapshot.Row) (finding, error) {
 	for _, v := range []variant{
 		{
-			remedy: remedy{"on Prometheus one 0/0 spoils an aggregate", draft.WithoutZeroDivisor()},
-			does:   "a divisor of 0 is left out", days: a.Grid.Days, margin: 10 * time.Minute, factor: 1.2, findsDays: true,
+			remedy:    remedy{"on Prometheus one 0/0 spoils an aggregate", draft.WithoutZeroDivisor()},
+			does:      "a divisor of 0 is left out",
+			days:      a.Grid.Days,
+			margin:    10 * time.Minute,
+			factor:    1.2,
+			findsDays: true,
 		},
 		{
 			remedy: remedy{"an average weighs a series that lived for an hour, as one for errors may, like one that lived all day", draft.ByTotals()},
-			does:   "both sides are added up over the day", days: a.daysWithin(len(rows), 5*time.Minute), margin: 10 * time.Minute, factor: 1.2,
+			does:   "both sides are added up over the day",
+			days:   a.daysWithin(len(rows), 5*time.Minute),
+			margin: 10 * time.Minute,
+			factor: 1.2,
 		},
 		{
 			// Failures that keep time with the step do so on every day. The wide margins pass those that a step hits or misses by chance.
 			remedy: remedy{"its failures keep time with the step of its subquery", draft.EveryMinute()},
-			does:   "it is read each minute", days: 1, margin: time.Hour, factor: 2,
+			does:   "it is read each minute",
+			days:   1,
+			margin: time.Hour,
+			factor: 2,
 		},
 	} {
 		if v.draft.Text() == draft.Text() {

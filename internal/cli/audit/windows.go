@@ -41,9 +41,11 @@ func (t *tally) add(value float64) {
 	case math.IsNaN(value), math.IsInf(value, 0):
 		return
 	case math.IsNaN(share):
-		t.odd, t.oddValue = t.odd+1, value
+		t.odd = t.odd + 1
+		t.oddValue = value
 	default:
-		t.shares, t.lost = t.shares+1, t.lost+1-share
+		t.shares = t.shares + 1
+		t.lost = t.lost + 1 - share
 	}
 	if math.Abs(value-1) <= series.Epsilon {
 		t.ones++
@@ -80,12 +82,23 @@ func (a Auditor) readWindows(ctx context.Context, text string, rows int) (window
 	if rows*int(snapshot.Day/w.length) > mostPoints {
 		w.length = time.Hour
 	}
-	secs, perDay := int64(w.length/time.Second), max(rows, 1)*int(snapshot.Day/w.length)
-	text = query.Source{Text: text, LongestInterval: w.length + time.Minute, Step: w.length}.Readings(w.length, query.Rows{})
-	oldest, atOnce := a.Grid.Days-a.daysWithin(rows, w.length), min(max(mostPointsAtOnce/perDay, 1), mostDaysAtOnce)
+	secs := int64(w.length / time.Second)
+	perDay := max(rows, 1) * int(snapshot.Day/w.length)
+	text = query.Source{
+		Text:            text,
+		LongestInterval: w.length + time.Minute,
+		Step:            w.length,
+	}.Readings(w.length, query.Rows{})
+	oldest := a.Grid.Days - a.daysWithin(rows, w.length)
+	atOnce := min(max(mostPointsAtOnce/perDay, 1), mostDaysAtOnce)
 	for w.firstDay > oldest {
-		from, read := max(w.firstDay-atOnce, oldest), map[rowDay]tally{}
-		r := series.Range{Start: a.Grid.Start + int64(from)*snapshot.DaySecs + secs, End: a.Grid.Start + int64(w.firstDay)*snapshot.DaySecs, Step: secs}
+		from := max(w.firstDay-atOnce, oldest)
+		read := map[rowDay]tally{}
+		r := series.Range{
+			Start: a.Grid.Start + int64(from)*snapshot.DaySecs + secs,
+			End:   a.Grid.Start + int64(w.firstDay)*snapshot.DaySecs,
+			Step:  secs,
+		}
 		err := a.run(ctx, text, r, func(s series.Series) error {
 			if name, err := snapshot.RowName(s); err == nil && r.Contains(s.Points) {
 				a.count(read, name, s.Points)

@@ -92,10 +92,14 @@ func symbol(value float64) (glyph, ansi string) {
 // mean writes a row's mean as a percentage, rounded down so that only a perfect row reads 100%.
 // A row with values outside 0 to 1 gets a plain number.
 func mean(values []float64) string {
-	sum, days, isRatio := 0.0, 0.0, true
+	sum := 0.0
+	days := 0.0
+	isRatio := true
 	for _, value := range values {
 		if !math.IsNaN(value) {
-			sum, days, isRatio = sum+value, days+1, isRatio && !series.OutOfRange(value)
+			sum = sum + value
+			days = days + 1
+			isRatio = isRatio && !series.OutOfRange(value)
 		}
 	}
 	switch {

@@ -86,7 +86,8 @@ func get(ctx context.Context, address *url.URL) (status int, body []byte, err er
 }
 
 func statusError(status int, body []byte) error {
-	text, remedy := http.StatusText(status), checkURL
+	text := http.StatusText(status)
+	remedy := checkURL
 	if own := ""; msgpack.Unmarshal(body, &own) == nil {
 		text = own
 	}

@@ -16,9 +16,11 @@ import (
 func JSON(w io.Writer, snap snapshot.Snapshot) error {
 	groups := []any{}
 	for _, group := range snap.Groups {
-		names, rows := []string{}, [][]any{}
+		names := []string{}
+		rows := [][]any{}
 		for _, row := range group.Rows {
-			names, rows = append(names, row.Name), append(rows, jsonValues(slices.Collect(row.Values.All())))
+			names = append(names, row.Name)
+			rows = append(rows, jsonValues(slices.Collect(row.Values.All())))
 		}
 		groups = append(groups, []any{group.Header, names, rows})
 	}

@@ -24,7 +24,12 @@ const (
 )
 
 func (v Verdict) String() string {
-	return [...]string{VerdictOK: "OK", VerdictWarning: "WARNING", VerdictCritical: "CRITICAL", VerdictUnknown: "UNKNOWN"}[v]
+	return [...]string{
+		VerdictOK:       "OK",
+		VerdictWarning:  "WARNING",
+		VerdictCritical: "CRITICAL",
+		VerdictUnknown:  "UNKNOWN",
+	}[v]
 }
 
 // VerdictOf returns the verdict on a view. If several apply, it returns the one with the highest exit code.
@@ -63,7 +68,8 @@ func Nodes(w io.Writer, view nodes.View, labels []string) error {
 		for _, row := range table.Rows {
 			texts := make([]string, len(row.Cells))
 			for i, cell := range row.Cells {
-				if texts[i] = cell.Text; cell.Note != "" {
+				texts[i] = cell.Text
+				if cell.Note != "" {
 					texts[i] += " (" + cell.Note + ")"
 				}
 			}

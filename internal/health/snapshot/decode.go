@@ -50,17 +50,20 @@ func (s Snapshot) checkRowLengths() error {
 }
 
 func decodeGroup(dec *msgpack.Decoder) (group Group, err error) {
-	if err = expectArray(dec, 3); err != nil {
+	err = expectArray(dec, 3)
+	if err != nil {
 		return group, err
 	}
-	if group.Header, err = dec.DecodeString(); err != nil {
+	group.Header, err = dec.DecodeString()
+	if err != nil {
 		return group, err
 	}
 	names, err := decodeEach(dec, (*msgpack.Decoder).DecodeString)
 	if err != nil {
 		return group, err
 	}
-	if err = expectArray(dec, len(names)); err != nil {
+	err = expectArray(dec, len(names))
+	if err != nil {
 		return group, err
 	}
 	for _, name := range names {

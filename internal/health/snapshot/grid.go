@@ -86,7 +86,8 @@ func (g Grid) place(points []series.Point) (Values, error) {
 		if err != nil {
 			return Values{}, fmt.Errorf("timestamp %s %w", strconv.FormatFloat(point.Time, 'f', -1, 64), err)
 		}
-		days[day], seen[day] = point.Value, true
+		days[day] = point.Value
+		seen[day] = true
 	}
 	return ValuesOf(days[:g.Days]...), nil
 }

@@ -21,7 +21,8 @@ const floatBytes = 8
 func ValuesOf(days ...float64) Values {
 	runs := make([]byte, 0, 512) // on the stack, and enough for most rows
 	for len(days) > 0 {
-		bits, length := math.Float64bits(days[0]), 1
+		bits := math.Float64bits(days[0])
+		length := 1
 		for length < len(days) && math.Float64bits(days[length]) == bits {
 			length++
 		}

@@ -36,7 +36,8 @@ func TestARowTakesMemoryForItsRunsAndSharesALongName(t *testing.T) {
 	for range 2 {
 		var err error
 		s := named(strings.Repeat("n", 4096), series.Point{Time: midnight - 300*86400, Value: 1}, series.Point{Time: midnight - 86400, Value: 0.5})
-		if rows, err = GridAt(time.Unix(midnight, 0), MaxDays).AppendRow(rows, s); err != nil {
+		rows, err = GridAt(time.Unix(midnight, 0), MaxDays).AppendRow(rows, s)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

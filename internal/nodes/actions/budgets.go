@@ -33,10 +33,12 @@ func (all budgets) check(pod corev1.Pod) (isBlocked bool, note string) {
 			continue
 		}
 		if selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
-			budget, names = b, append(names, b.Name)
+			budget = b
+			names = append(names, b.Name)
 		}
 	}
-	status, policy := budget.Status, budget.Spec.UnhealthyPodEvictionPolicy
+	status := budget.Status
+	policy := budget.Spec.UnhealthyPodEvictionPolicy
 	sparesUnready := policy != nil && *policy == policyv1.AlwaysAllow || status.CurrentHealthy >= status.DesiredHealthy && status.DesiredHealthy > 0
 	switch {
 	case len(names) > 1:

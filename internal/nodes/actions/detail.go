@@ -69,9 +69,18 @@ func (s *Service) detail(ctx context.Context, key nodes.Key) (Detail, error) {
 	}
 	memory := s.memory.noteAffected(t, found.toMove)
 	d := Detail{
-		Cluster: key.Cluster, Name: key.Name, UID: string(t.object.UID), State: t.State, Schedulable: !t.Unschedulable, Fenced: t.Fenced,
-		Progress: memory.progress, LastAction: memory.last, Actions: s.offers(t, found.denied), Warnings: []string{}, Node: t.Node,
-		Obstacles: s.obstacles(t, found),
+		Cluster:     key.Cluster,
+		Name:        key.Name,
+		UID:         string(t.object.UID),
+		State:       t.State,
+		Schedulable: !t.Unschedulable,
+		Fenced:      t.Fenced,
+		Progress:    memory.progress,
+		LastAction:  memory.last,
+		Actions:     s.offers(t, found.denied),
+		Warnings:    []string{},
+		Node:        t.Node,
+		Obstacles:   s.obstacles(t, found),
 	}
 	warnIf := func(holds bool, warning string) {
 		if holds {
@@ -115,14 +124,16 @@ func (s *Service) survey(ctx context.Context, t *target) (found surroundings, er
 	optional := func(isHidden *bool, read func() error) {
 		all.Go(func() error {
 			err := read()
-			if *isHidden = apierrors.IsForbidden(err); *isHidden {
+			*isHidden = apierrors.IsForbidden(err)
+			if *isHidden {
 				return nil
 			}
 			return err
 		})
 	}
 	optional(&found.podsHidden, func() (err error) {
-		if found.toMove, err = t.podsToMove(ctx); err == nil {
+		found.toMove, err = t.podsToMove(ctx)
+		if err == nil {
 			found.skipped, err = t.skippedPods(ctx, found.toMove)
 		}
 		return err

@@ -44,7 +44,8 @@ func (s *Service) Do(ctx context.Context, req Request) (Result, *Error) {
 	uid := types.UID(req.UID)
 	// A conflict means that the node has changed since its guard was checked.
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
-		if t, err = s.read(ctx, key, uid); err != nil {
+		t, err = s.read(ctx, key, uid)
+		if err != nil {
 			return err
 		}
 		uid = t.object.UID
@@ -143,7 +144,12 @@ func (t *target) setFence(ctx context.Context, on bool) error {
 	}
 	taints := slices.DeleteFunc(slices.Clone(t.object.Spec.Taints), func(taint corev1.Taint) bool { return taint.Key == kube.OutOfService })
 	if on {
-		taints = append(taints, corev1.Taint{Key: kube.OutOfService, Value: "nodeshutdown", Effect: corev1.TaintEffectNoExecute, TimeAdded: new(metav1.Now())})
+		taints = append(taints, corev1.Taint{
+			Key:       kube.OutOfService,
+			Value:     "nodeshutdown",
+			Effect:    corev1.TaintEffectNoExecute,
+			TimeAdded: new(metav1.Now()),
+		})
 	}
 	return t.patch(ctx, members{"taints": taints}, nil)
 }
@@ -154,7 +160,10 @@ func (s *Service) delete(ctx context.Context, t *target) (Result, error) {
 		return Result{}, err
 	}
 	if len(t.object.Finalizers) > 0 {
-		return Result{Outcome: Started, Message: "the node will go once its finalizers are done: " + strings.Join(t.object.Finalizers, ", ")}, nil
+		return Result{
+			Outcome: Started,
+			Message: "the node will go once its finalizers are done: " + strings.Join(t.object.Finalizers, ", "),
+		}, nil
 	}
 	return done("deleted: the node is no longer in the cluster"), nil
 }

@@ -43,14 +43,23 @@ func (s *Service) start(ctx context.Context, t *target, req Request) (Result, er
 	if len(pods) > 0 {
 		result = Result{Outcome: Started, Message: "cordoned, with " + format.Count(len(pods), "pod") + " to move"}
 	}
-	progress := Progress{Action: req.Action, Outcome: result.Outcome, StartedAt: now(), Total: len(pods), Remaining: len(pods), Message: result.Message}
+	progress := Progress{
+		Action:    req.Action,
+		Outcome:   result.Outcome,
+		StartedAt: now(),
+		Total:     len(pods),
+		Remaining: len(pods),
+		Message:   result.Message,
+	}
 	if result.Outcome == Started {
 		result.job = newJob(s.jobsCtx, req, t, progress, pods)
 	}
 	s.memory.update(t, func(m *nodeMemory) {
 		drained := m.incident.carryOver(t) // t is from before the cordon, so this ends an earlier drain that was uncordoned.
 		drained.isDrain = true
-		m.job, m.progress, m.incident = result.job, &progress, drained.with(pods, t.ListedAt)
+		m.job = result.job
+		m.progress = &progress
+		m.incident = drained.with(pods, t.ListedAt)
 	})
 	return result, nil
 }
@@ -66,12 +75,14 @@ func (s *Service) run(j *job) {
 		err := s.round(j)
 		switch {
 		case err == nil && progress.Remaining == 0:
-			progress.Outcome, progress.Message = Done, format.Count(progress.Total, "pod")+" left the node, which stays cordoned"
+			progress.Outcome = Done
+			progress.Message = format.Count(progress.Total, "pod") + " left the node, which stays cordoned"
 		case j.ctx.Err() != nil:
 			progress.Outcome = Cancelled
 			progress.Message = fmt.Sprintf("the %s was stopped, since %s; pods that were told to end still do", j.req.Action, context.Cause(j.ctx))
 		case err != nil && explain(err).Kind != Broken:
-			progress.Outcome, progress.Message = Failed, fmt.Sprintf("the %s has failed: %s", j.req.Action, explain(err))
+			progress.Outcome = Failed
+			progress.Message = fmt.Sprintf("the %s has failed: %s", j.req.Action, explain(err))
 		case err != nil:
 			progress.Message = "trying again, since " + explain(err).Message
 		}
@@ -111,7 +122,8 @@ func (s *Service) round(j *job) error {
 	}
 	s.memory.noteAffected(t, pods)
 	arrived := j.see(pods)
-	progress.Total, progress.Remaining = len(j.seen), len(pods)
+	progress.Total = len(j.seen)
+	progress.Remaining = len(pods)
 	if arrived != nil {
 		j.arrivals++
 		if j.arrivals > maxArrivals {

@@ -34,7 +34,8 @@ func newJob(ctx context.Context, req Request, t *target, progress Progress, pods
 func (j *job) see(pods []corev1.Pod) (arrived []string) {
 	for _, pod := range pods {
 		if !j.seen[pod.UID] {
-			j.seen[pod.UID], arrived = true, append(arrived, path(pod))
+			j.seen[pod.UID] = true
+			arrived = append(arrived, path(pod))
 		}
 	}
 	return arrived

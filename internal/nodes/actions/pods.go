@@ -41,7 +41,13 @@ type Pod struct {
 // podsToMove returns the node's pods that a drain would not skip.
 func (t *target) podsToMove(ctx context.Context) ([]corev1.Pod, error) {
 	// This is kubectl's drain with force, so that it lists the pods that it would refuse too. refusal tells those apart.
-	helper := drain.Helper{Ctx: ctx, Client: t.client, Force: true, DeleteEmptyDirData: true, IgnoreAllDaemonSets: true}
+	helper := drain.Helper{
+		Ctx:                 ctx,
+		Client:              t.client,
+		Force:               true,
+		DeleteEmptyDirData:  true,
+		IgnoreAllDaemonSets: true,
+	}
 	list, errs := helper.GetPodsForDeletion(t.Name)
 	if list == nil {
 		return nil, errors.Join(errs...)

@@ -46,7 +46,10 @@ func done(message string, args ...any) Result {
 // record completes a result, and keeps it in the log, in an Event on the node and for the node's page.
 // t is nil if there is no node, or nothing about it has changed.
 func (s *Service) record(req Request, t *target, result Result) Result {
-	result.Time, result.Action, result.Reason, result.Warnings = now(), req.Action, req.Reason, []string{}
+	result.Time = now()
+	result.Action = req.Action
+	result.Reason = req.Reason
+	result.Warnings = []string{}
 	level := slog.LevelInfo
 	if result.Outcome == Failed {
 		level = slog.LevelError
@@ -90,7 +93,9 @@ func (t *target) createEvent(result Result) error {
 		Reason:         format.Capitalize(string(result.Action)) + format.Capitalize(string(result.Outcome)),
 		Message:        format.Capitalize(result.Message),
 		Source:         corev1.EventSource{Component: component},
-		FirstTimestamp: at, LastTimestamp: at, Count: 1,
+		FirstTimestamp: at,
+		LastTimestamp:  at,
+		Count:          1,
 	}
 	if result.Outcome == Failed {
 		event.Type = corev1.EventTypeWarning

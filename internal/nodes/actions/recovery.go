@@ -48,7 +48,8 @@ func (t *target) recovery(ctx context.Context, affected, ofCluster map[types.UID
 	if err != nil {
 		return nil, err
 	}
-	recovery, counts := &Recovery{Affected: len(affected), Pods: []PodRecovery{}}, map[RecoveryState]int{}
+	recovery := &Recovery{Affected: len(affected), Pods: []PodRecovery{}}
+	counts := map[RecoveryState]int{}
 	for _, pod := range affected {
 		isHere := slices.ContainsFunc(toMove, func(p corev1.Pod) bool { return p.UID == pod.uid })
 		found := PodRecovery{Namespace: pod.namespace, Name: pod.name}
@@ -58,24 +59,33 @@ func (t *target) recovery(ctx context.Context, affected, ofCluster map[types.UID
 		}
 		switch pinned := volumes.whyPinned(pod.namespace, pod.claims); {
 		case replacement != nil && (podutils.IsPodReady(replacement) || replacement.Status.Phase == corev1.PodSucceeded):
-			found.State, found.Reason = Ready, "on "+replacement.Spec.NodeName
+			found.State = Ready
+			found.Reason = "on " + replacement.Spec.NodeName
 		case pinned != "":
-			found.State, found.Reason = Stranded, pinned
+			found.State = Stranded
+			found.Reason = pinned
 		case pod.workload.kind == "StatefulSet" && isHere && t.isMute():
-			found.State, found.Reason = Stranded, "its StatefulSet makes no new pod until this one is gone; "+t.howToRelease()
+			found.State = Stranded
+			found.Reason = "its StatefulSet makes no new pod until this one is gone; " + t.howToRelease()
 		case pod.workload == workload{}:
-			found.State, found.Reason = Unmanaged, "no controller will replace it"
+			found.State = Unmanaged
+			found.Reason = "no controller will replace it"
 		case replacement != nil:
-			found.State, found.Reason = Queued, whyNotReady(replacement)
+			found.State = Queued
+			found.Reason = whyNotReady(replacement)
 		case isHere:
-			found.State, found.Reason = Waiting, "it is still on the node"
+			found.State = Waiting
+			found.Reason = "it is still on the node"
 		default:
-			found.State, found.Reason = Waiting, "its controller has made no replacement"
+			found.State = Waiting
+			found.Reason = "its controller has made no replacement"
 		}
 		recovery.Pods = append(recovery.Pods, found)
 		counts[found.State]++
 	}
-	recovery.Ready, recovery.Queued, recovery.Stranded = counts[Ready], counts[Queued], counts[Stranded]
+	recovery.Ready = counts[Ready]
+	recovery.Queued = counts[Queued]
+	recovery.Stranded = counts[Stranded]
 	order := []RecoveryState{Stranded, Unmanaged, Queued, Waiting, Ready}
 	slices.SortFunc(recovery.Pods, func(a, b PodRecovery) int {
 		return cmp.Or(slices.Index(order, a.State)-slices.Index(order, b.State), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))

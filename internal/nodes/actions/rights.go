@@ -35,11 +35,13 @@ func (t *target) deniedRights(ctx context.Context, actions ...Action) (denied []
 	for _, right := range slices.Compact(needed) {
 		var asked authorizationv1.ResourceAttributes
 		asked.Verb, asked.Resource, _ = strings.Cut(right, " ")
-		if asked.Resource, asked.Subresource, _ = strings.Cut(asked.Resource, "/"); asked.Resource == "nodes" {
+		asked.Resource, asked.Subresource, _ = strings.Cut(asked.Resource, "/")
+		if asked.Resource == "nodes" {
 			asked.Name = t.Name
 		}
 		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &asked}}
-		if review, err = t.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{}); err != nil {
+		review, err = t.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
+		if err != nil {
 			return nil, err
 		}
 		if !review.Status.Allowed {

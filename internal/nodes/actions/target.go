@@ -48,7 +48,8 @@ func (s *Service) read(ctx context.Context, key nodes.Key, uid types.UID) (*targ
 	t := &target{object: &found.Items[0], client: client}
 	t.Node, _ = s.opts.View().Node(key)
 	text, _ := json.Marshal(t.object) // It has just been decoded.
-	if t.Facts, err = kube.ParseFacts(text, s.opts.Labels); err != nil {
+	t.Facts, err = kube.ParseFacts(text, s.opts.Labels)
+	if err != nil {
 		return nil, err
 	}
 	leases, err := client.CoordinationV1().Leases(corev1.NamespaceNodeLease).List(ctx, withField("metadata.name", key.Name))
@@ -58,7 +59,9 @@ func (s *Service) read(ctx context.Context, key nodes.Key, uid types.UID) (*targ
 	if len(leases.Items) > 0 && leases.Items[0].Spec.RenewTime != nil {
 		t.Heartbeat = leases.Items[0].Spec.RenewTime.Time
 	}
-	t.Key, t.Listed, t.ListedAt = key, true, time.Now()
+	t.Key = key
+	t.Listed = true
+	t.ListedAt = time.Now()
 	// Only the polls can tell that the node has had time to answer, since its API server may just have been down.
 	isPolled := t.State != "" && t.State != nodes.Unknown
 	t.State, _ = s.opts.Rules.ListedState(t.Node, t.ListedAt)
@@ -74,7 +77,8 @@ func connect(contextName string) (kubernetes.Interface, error) {
 	if err != nil {
 		return nil, err
 	}
-	connection.Config.QPS, connection.Config.Burst = 50, 200 // The default is 5 a second, and a full node's page can take over a hundred.
+	connection.Config.QPS = 50
+	connection.Config.Burst = 200 // The default is 5 a second, and a full node's page can take over a hundred.
 	return kubernetes.NewForConfigAndClient(connection.Config, connection.HTTP)
 }
 

@@ -49,7 +49,8 @@ func (s *Service) AddRoutes(mux *http.ServeMux) {
 	sameSite.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		s.opts.Logger.Warn("node action", "outcome", "refused", "message", "the request came from another site")
 		writeError(w, &actions.Error{
-			Kind: actions.Denied, Code: "cross_origin",
+			Kind:    actions.Denied,
+			Code:    "cross_origin",
 			Message: "the request came from another site; use the console's own page, and let any proxy pass the Host header on",
 		})
 	}))
@@ -72,7 +73,8 @@ func (s *Service) serveAction(w http.ResponseWriter, r *http.Request) {
 	req, badJSON := readRequest(r.Body)
 	if badJSON != nil {
 		writeError(w, &actions.Error{
-			Kind: actions.Invalid, Code: "bad_request",
+			Kind:    actions.Invalid,
+			Code:    "bad_request",
 			Message: "the body is not an action (" + safetext.Excerpt(badJSON.Error()) + `); send JSON such as {"cluster": "eu", "node": "n1", "action": "cordon"}`,
 		})
 		return
@@ -91,7 +93,8 @@ func (s *Service) serveAction(w http.ResponseWriter, r *http.Request) {
 func readRequest(body io.Reader) (req actions.Request, err error) {
 	decoder := json.NewDecoder(body)
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(&req); err == nil && decoder.More() {
+	err = decoder.Decode(&req)
+	if err == nil && decoder.More() {
 		err = errors.New("more follows the object")
 	}
 	return req, err
@@ -99,8 +102,11 @@ func readRequest(body io.Reader) (req actions.Request, err error) {
 
 func statusOf(err *actions.Error) int {
 	return [...]int{
-		actions.Invalid: http.StatusBadRequest, actions.Denied: http.StatusForbidden, actions.NotFound: http.StatusNotFound,
-		actions.Refused: http.StatusConflict, actions.Broken: http.StatusBadGateway,
+		actions.Invalid:  http.StatusBadRequest,
+		actions.Denied:   http.StatusForbidden,
+		actions.NotFound: http.StatusNotFound,
+		actions.Refused:  http.StatusConflict,
+		actions.Broken:   http.StatusBadGateway,
 	}[err.Kind]
 }
 

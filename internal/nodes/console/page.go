@@ -73,7 +73,11 @@ func Link(key nodes.Key) string {
 
 // servePage shows a node. An action in the address only opens the form for it.
 func (s *Service) servePage(w http.ResponseWriter, r *http.Request) {
-	s.show(w, r, actions.Request{Cluster: r.FormValue("cluster"), Node: r.FormValue("node"), Action: actions.Action(r.FormValue("action"))}, nil)
+	s.show(w, r, actions.Request{
+		Cluster: r.FormValue("cluster"),
+		Node:    r.FormValue("node"),
+		Action:  actions.Action(r.FormValue("action")),
+	}, nil)
 }
 
 // serveForm carries out an action, and leads back to the page, so that a reload does not repeat it.
@@ -102,11 +106,16 @@ func (s *Service) serveForm(w http.ResponseWriter, r *http.Request) {
 func (s *Service) show(w http.ResponseWriter, r *http.Request, form actions.Request, refusal *actions.Error) {
 	detail, err := s.opts.Actions.Detail(r.Context(), form.Cluster, form.Node)
 	data := pageData{
-		Frame:  ui.Frame{Title: "Nodes", Subject: form.Node, Home: "nodes", Brand: brand()},
-		Detail: detail, ReadOnly: s.opts.ReadOnly, PoolLabel: s.opts.PoolLabel, Problem: cmp.Or(refusal, err),
+		Frame:     ui.Frame{Title: "Nodes", Subject: form.Node, Home: "nodes", Brand: brand()},
+		Detail:    detail,
+		ReadOnly:  s.opts.ReadOnly,
+		PoolLabel: s.opts.PoolLabel,
+		Problem:   cmp.Or(refusal, err),
 	}
 	if err == nil {
-		data.State, data.Facts, data.Refresh = render.ToneOf(detail.Node).String(), s.facts(detail.Node), refreshAtRest
+		data.State = render.ToneOf(detail.Node).String()
+		data.Facts = s.facts(detail.Node)
+		data.Refresh = refreshAtRest
 		if detail.Recovery != nil {
 			data.Refresh = refreshWhileMoving
 		}

@@ -26,7 +26,13 @@ type Cluster struct {
 
 // NewCluster returns a Cluster that does not connect until List is called.
 func NewCluster(name, context string, labels Labels, timeout time.Duration) *Cluster {
-	return &Cluster{name: name, context: context, labels: labels, timeout: timeout, reading: semaphore.NewWeighted(1)}
+	return &Cluster{
+		name:    name,
+		context: context,
+		labels:  labels,
+		timeout: timeout,
+		reading: semaphore.NewWeighted(1),
+	}
 }
 
 // misconfiguredError marks a failure that will last until someone changes a setting.
@@ -56,11 +62,18 @@ func (c *Cluster) List(ctx context.Context) nodes.Listing {
 }
 
 func (c *Cluster) listing(found map[string]nodes.Facts, warnings []string, err error) nodes.Listing {
-	source := nodes.Source{Kind: nodes.KindKubernetes, Name: c.name, Cluster: c.name, State: nodes.OK, Warnings: warnings}
+	source := nodes.Source{
+		Kind:     nodes.KindKubernetes,
+		Name:     c.name,
+		Cluster:  c.name,
+		State:    nodes.OK,
+		Warnings: warnings,
+	}
 	if err == nil {
 		return nodes.Listing{Source: source, Nodes: found}
 	}
-	source.State, source.Reason = nodes.Unreachable, err.Error()
+	source.State = nodes.Unreachable
+	source.Reason = err.Error()
 	if errors.As(err, new(misconfiguredError)) || errors.Is(err, statusError(http.StatusUnauthorized)) || errors.Is(err, statusError(http.StatusForbidden)) {
 		source.State = nodes.Misconfigured
 	}

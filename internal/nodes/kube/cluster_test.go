@@ -59,7 +59,8 @@ func TestAnExpiredPageTokenStartsTheListAgain(t *testing.T) {
 func TestRetryAfterIsHonouredInAPollAndAcrossPolls(t *testing.T) {
 	var asked []time.Time
 	cluster := clusterAt(t, time.Minute, withToken, func(w http.ResponseWriter, _ *http.Request) {
-		switch asked = append(asked, time.Now()); len(asked) {
+		asked = append(asked, time.Now())
+		switch len(asked) {
 		case 2:
 			_, _ = io.WriteString(w, `{"kind": "NodeList", "items": [{"metadata": {"name": "n"}}]}`)
 		case 3:

@@ -37,15 +37,20 @@ func Connect(contextName, userAgent string) (Connection, error) {
 	}
 	// Send an id-token that cannot be refreshed as a plain token. client-go would keep the first one for good.
 	if provider := config.AuthProvider; provider != nil && provider.Name == "oidc" && provider.Config["refresh-token"] == "" {
-		config.AuthProvider, config.BearerToken = nil, provider.Config["id-token"]
+		config.AuthProvider = nil
+		config.BearerToken = provider.Config["id-token"]
 	}
 	base, _, err := rest.DefaultServerUrlFor(config)
 	transport, transportErr := rest.TransportFor(config)
-	if err = errors.Join(err, transportErr); err != nil {
+	err = errors.Join(err, transportErr)
+	if err != nil {
 		return Connection{}, badContextError(contextName, err)
 	}
 	// Follow no redirect, which would take the credentials along.
-	client := &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := &http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	return Connection{Config: config, HTTP: client, base: base}, nil
 }
 

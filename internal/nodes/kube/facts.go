@@ -65,11 +65,14 @@ func ParseFacts(text []byte, own Labels) (nodes.Facts, error) {
 }
 
 func (n node) facts(own Labels) nodes.Facts {
-	labels, capacity := n.Metadata.Labels, n.Status.Capacity
+	labels := n.Metadata.Labels
+	capacity := n.Status.Capacity
 	facts := nodes.Facts{
 		Conditions: nodes.Conditions{
-			Ready: n.condition("Ready"), MemoryPressure: n.condition("MemoryPressure"),
-			DiskPressure: n.condition("DiskPressure"), PIDPressure: n.condition("PIDPressure"),
+			Ready:          n.condition("Ready"),
+			MemoryPressure: n.condition("MemoryPressure"),
+			DiskPressure:   n.condition("DiskPressure"),
+			PIDPressure:    n.condition("PIDPressure"),
 		},
 		Created:       n.Metadata.Created,
 		Unschedulable: n.Spec.Unschedulable,
@@ -77,8 +80,12 @@ func (n node) facts(own Labels) nodes.Facts {
 		Roles:         roles(labels),
 		Pool: cmp.Or(labels[own.Pool], labels["eks.amazonaws.com/nodegroup"], labels["cloud.google.com/gke-nodepool"],
 			labels["kubernetes.azure.com/agentpool"], labels["karpenter.sh/nodepool"]),
-		GPU:      n.gpu(),
-		Capacity: nodes.Capacity{MemoryBytes: quantity(capacity["memory"]), DiskBytes: quantity(capacity["ephemeral-storage"]), Pods: quantity(capacity["pods"])},
+		GPU: n.gpu(),
+		Capacity: nodes.Capacity{
+			MemoryBytes: quantity(capacity["memory"]),
+			DiskBytes:   quantity(capacity["ephemeral-storage"]),
+			Pods:        quantity(capacity["pods"]),
+		},
 	}
 	if cpu, err := resource.ParseQuantity(capacity["cpu"]); err == nil {
 		facts.Capacity.CPU = new(float64(cpu.MilliValue()) / 1000)

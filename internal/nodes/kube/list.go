@@ -60,7 +60,8 @@ func list[Item, Value any](ctx context.Context, api api, path, kind string, redu
 		switch {
 		case errors.Is(err, statusError(http.StatusGone)) && restarts < maxRestarts: // the token for the next page has expired
 			clear(found)
-			next, restarts = "", restarts+1
+			next = ""
+			restarts = restarts + 1
 			continue
 		case err != nil:
 			return nil, err
@@ -71,7 +72,8 @@ func list[Item, Value any](ctx context.Context, api api, path, kind string, redu
 			name, value := reduce(item)
 			found[name] = value
 		}
-		if next = p.Metadata.Continue; next == "" {
+		next = p.Metadata.Continue
+		if next == "" {
 			return found, nil
 		}
 	}

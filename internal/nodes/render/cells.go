@@ -12,7 +12,12 @@ import (
 )
 
 func state(n nodes.Node, now time.Time) Cell {
-	cell := Cell{Text: string(n.State), Note: "for " + format.Duration(int64(now.Sub(n.Since).Seconds())), Order: new(rank(n)), IsState: true}
+	cell := Cell{
+		Text:    string(n.State),
+		Note:    "for " + format.Duration(int64(now.Sub(n.Since).Seconds())),
+		Order:   new(rank(n)),
+		IsState: true,
+	}
 	if n.SinceIsFirstLook && n.State != nodes.Unknown {
 		cell.Note = "seen " + cell.Note
 	}
@@ -20,7 +25,8 @@ func state(n nodes.Node, now time.Time) Cell {
 	case n.State == nodes.Unknown && n.IsInTrouble():
 		cell.Note += ", " + describeTrouble(n)
 	case n.IsSilent() && !n.ReportsRead:
-		cell.Text, cell.Note = cell.Text+", silent", "silent "+asOf(n.ReportsReadAt, now)
+		cell.Text = cell.Text + ", silent"
+		cell.Note = "silent " + asOf(n.ReportsReadAt, now)
 	case n.IsSilent():
 		cell.Text, cell.Note = cell.Text+", silent", cell.Text+", "+cell.Note
 	}
@@ -48,8 +54,11 @@ func conditions(n nodes.Node) string {
 		parts[0] += "=" + n.Ready.String()
 	}
 	for name, holds := range map[string]bool{
-		"MemoryPressure": n.MemoryPressure.IsTrue(), "DiskPressure": n.DiskPressure.IsTrue(), "PIDPressure": n.PIDPressure.IsTrue(),
-		"Unschedulable": n.Unschedulable, "Fenced": n.Fenced,
+		"MemoryPressure": n.MemoryPressure.IsTrue(),
+		"DiskPressure":   n.DiskPressure.IsTrue(),
+		"PIDPressure":    n.PIDPressure.IsTrue(),
+		"Unschedulable":  n.Unschedulable,
+		"Fenced":         n.Fenced,
 	} {
 		if holds {
 			parts = append(parts, name)
@@ -64,7 +73,8 @@ func pods(n nodes.Node, now time.Time) (cell Cell) {
 	if !n.ReportsReadAt.IsZero() {
 		cell.Text = "?"
 		if !n.Stale && n.LastKnown != nodes.Lost && n.LastKnown != nodes.Departed {
-			cell.Text, cell.Order = fmt.Sprint(n.Report.Pods), new(float64(n.Report.Pods))
+			cell.Text = fmt.Sprint(n.Report.Pods)
+			cell.Order = new(float64(n.Report.Pods))
 		}
 	}
 	if cell.Order != nil && !n.ReportsRead {

@@ -73,23 +73,46 @@ func StatusJSON(view nodes.View) ([]byte, error) {
 }
 
 func newStatusJSON(view nodes.View) statusJSON {
-	out := statusJSON{StaleAfterSecs: view.Rules.StaleAfter.Seconds(), LostAfterSecs: view.Rules.LostAfter.Seconds(), Nodes: make([]nodeJSON, len(view.Nodes))}
+	out := statusJSON{
+		StaleAfterSecs: view.Rules.StaleAfter.Seconds(),
+		LostAfterSecs:  view.Rules.LostAfter.Seconds(),
+		Nodes:          make([]nodeJSON, len(view.Nodes)),
+	}
 	for _, s := range view.Sources {
 		out.Sources = append(out.Sources, sourceJSON{
-			Name: s.Name, Kind: s.Kind, State: s.State, Reason: textOrNull(s.Reason),
-			Warnings: append([]string{}, s.Warnings...), LastOKAt: timeOrNull(s.LastOK),
+			Name:     s.Name,
+			Kind:     s.Kind,
+			State:    s.State,
+			Reason:   textOrNull(s.Reason),
+			Warnings: append([]string{}, s.Warnings...),
+			LastOKAt: timeOrNull(s.LastOK),
 		})
 	}
 	for i, n := range view.Nodes {
 		node := nodeJSON{
-			Node: n.Name, Cluster: n.Cluster, State: n.State, Since: timeOrNull(n.Since), Silent: n.IsSilent(), Fenced: n.Listed && n.Fenced,
-			LastHeartbeatAt: timeOrNull(n.Heartbeat), ListedAt: timeOrNull(n.ListedAt),
+			Node:            n.Name,
+			Cluster:         n.Cluster,
+			State:           n.State,
+			Since:           timeOrNull(n.Since),
+			Silent:          n.IsSilent(),
+			Fenced:          n.Listed && n.Fenced,
+			LastHeartbeatAt: timeOrNull(n.Heartbeat),
+			ListedAt:        timeOrNull(n.ListedAt),
 			Conditions: conditionsJSON{
-				Ready: n.Ready.String(), MemoryPressure: n.MemoryPressure.String(),
-				DiskPressure: n.DiskPressure.String(), PIDPressure: n.PIDPressure.String(),
+				Ready:          n.Ready.String(),
+				MemoryPressure: n.MemoryPressure.String(),
+				DiskPressure:   n.DiskPressure.String(),
+				PIDPressure:    n.PIDPressure.String(),
 			},
-			Roles: append([]string{}, n.Roles...), Pool: textOrNull(n.Pool), Labels: map[string]string{},
-			GPU:      gpuJSON{Count: n.GPU.Count, Allocatable: n.GPU.Allocatable, Model: textOrNull(n.GPU.Model), Mode: textOrNull(n.GPU.Mode)},
+			Roles:  append([]string{}, n.Roles...),
+			Pool:   textOrNull(n.Pool),
+			Labels: map[string]string{},
+			GPU: gpuJSON{
+				Count:       n.GPU.Count,
+				Allocatable: n.GPU.Allocatable,
+				Model:       textOrNull(n.GPU.Model),
+				Mode:        textOrNull(n.GPU.Mode),
+			},
 			Capacity: capacityJSON(n.Capacity),
 		}
 		maps.Copy(node.Labels, n.Labels)
@@ -97,7 +120,9 @@ func newStatusJSON(view nodes.View) statusJSON {
 			node.Schedulable = new(!n.Unschedulable)
 		}
 		if n.ReportsRead {
-			node.LastPodPostAt, node.Stale, node.AlivePods = timeOrNull(n.Report.At), new(n.Stale), new(n.AlivePods())
+			node.LastPodPostAt = timeOrNull(n.Report.At)
+			node.Stale = new(n.Stale)
+			node.AlivePods = new(n.AlivePods())
 		}
 		out.Nodes[i] = node
 	}
@@ -133,7 +158,13 @@ func EventsJSON(view nodes.View) ([]byte, error) {
 	}
 	events := make([]event, len(view.Events))
 	for i, e := range view.Events {
-		events[i] = event{Time: format.RFC3339(e.At.Unix()), Cluster: e.Cluster, Node: e.Name, From: textOrNull(string(e.From)), To: e.To}
+		events[i] = event{
+			Time:    format.RFC3339(e.At.Unix()),
+			Cluster: e.Cluster,
+			Node:    e.Name,
+			From:    textOrNull(string(e.From)),
+			To:      e.To,
+		}
 	}
 	return json.Marshal(map[string]any{"events": events})
 }

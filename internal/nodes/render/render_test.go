@@ -17,7 +17,8 @@ func noon() time.Time { return time.Date(2026, 12, 25, 12, 0, 0, 0, time.UTC) }
 func listing(cluster string, heartbeats map[string]time.Time) nodes.Listing {
 	l := nodes.Listing{Source: nodes.Source{Kind: nodes.KindKubernetes, Name: cluster, Cluster: cluster, State: nodes.Unreachable}}
 	if heartbeats != nil {
-		l.State, l.Nodes = nodes.OK, map[string]nodes.Facts{}
+		l.State = nodes.OK
+		l.Nodes = map[string]nodes.Facts{}
 	}
 	for name, at := range heartbeats {
 		ready := nodes.Condition{Status: "True", Since: noon().Add(-time.Hour)}
@@ -51,7 +52,8 @@ func expect[T any](t *testing.T, got, want T) {
 }
 
 func TestNodesThatDoNotReportAndAStoreThatFails(t *testing.T) {
-	tracker, now := newTracker(), noon()
+	tracker := newTracker()
+	now := noon()
 	reports := &nodes.Reports{Source: nodes.Source{Kind: nodes.KindReports, State: nodes.OK}, ByNode: map[nodes.Key]nodes.Report{
 		{Name: "fine"}: {At: now, Pods: 7}, {Name: "full"}: {At: now, Pods: 110}, {Name: "left"}: {At: now, Pods: 3},
 		{Name: "lost"}: {At: now.Add(-6 * time.Minute), Pods: 9}, {Name: "quiet"}: {At: now.Add(-13 * time.Hour)},
@@ -67,7 +69,8 @@ func TestNodesThatDoNotReportAndAStoreThatFails(t *testing.T) {
 	expect(t, Notices(view)[0].String(), "1 node has not reported pods since 24 Dec 2026, 23:00 UTC")
 	expect(t, Headline(view), "3 nodes to look at")
 
-	now, reports = now.Add(20*time.Minute), &nodes.Reports{Source: nodes.Source{Kind: nodes.KindReports, State: nodes.Unreachable}}
+	now = now.Add(20 * time.Minute)
+	reports = &nodes.Reports{Source: nodes.Source{Kind: nodes.KindReports, State: nodes.Unreachable}}
 	view = poll()
 	expect(t, texts(view, "Pods")[1:4], []string{"full: 110 of 110 (as of 20 min ago)", "quiet: ? of 110", "fine: 7 of 110 (as of 20 min ago)"})
 	expect(t, texts(view, "State")[2], "quiet: ready, silent (silent as of 20 min ago)")
@@ -75,7 +78,8 @@ func TestNodesThatDoNotReportAndAStoreThatFails(t *testing.T) {
 }
 
 func TestALostNodeIsNotBuriedUnderAnUnreachableCluster(t *testing.T) {
-	tracker, fleet := newTracker(), map[string]time.Time{}
+	tracker := newTracker()
+	fleet := map[string]time.Time{}
 	for i := range 1200 {
 		fleet[fmt.Sprint("fleet-", i)] = noon()
 	}

@@ -36,9 +36,11 @@ func (r *reportReader) read(ctx context.Context, now time.Time) *nodes.Reports {
 	source := nodes.Source{Kind: nodes.KindReports, Name: nodes.KindReports, State: nodes.OK, Warnings: warnings}
 	switch {
 	case promapi.IsUnavailable(err):
-		source.State, source.Reason = nodes.Unreachable, err.Error()
+		source.State = nodes.Unreachable
+		source.Reason = err.Error()
 	case err != nil:
-		source.State, source.Reason = nodes.Misconfigured, err.Error()
+		source.State = nodes.Misconfigured
+		source.Reason = err.Error()
 	}
 	return &nodes.Reports{Source: source, ByNode: byNode}
 }
@@ -90,7 +92,8 @@ func (r *reportReader) readByNode(ctx context.Context, now time.Time) (byNode ma
 func (r *reportReader) readTimes(ctx context.Context, client *promapi.Client, now time.Time) (times map[string]sample, err error) {
 	metricsQL, promQL := query.LastTimes(r.opts.Metric, nodes.Lookback)
 	if !r.usePromQL {
-		if times, err = r.readSamples(ctx, client, metricsQL, now); !promapi.IsUnknownFunction(err) {
+		times, err = r.readSamples(ctx, client, metricsQL, now)
+		if !promapi.IsUnknownFunction(err) {
 			return times, err
 		}
 	}
@@ -138,7 +141,10 @@ func (r *reportReader) readSamples(ctx context.Context, client *promapi.Client, 
 		return nil
 	}
 	_, err := client.QueryRange(ctx, promapi.Request{
-		Query: text, Range: series.Range{Start: now.Unix(), End: now.Unix(), Step: 60}, Visit: visit, Discard: func() { clear(samples) },
+		Query:   text,
+		Range:   series.Range{Start: now.Unix(), End: now.Unix(), Step: 60},
+		Visit:   visit,
+		Discard: func() { clear(samples) },
 	})
 	return samples, err
 }

@@ -16,13 +16,15 @@ import (
 
 func TestTheNodeLoopKeepsItsPaceAndOutlivesAPanic(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		opts, polls := Options{Poll: PollOptions{Interval: time.Minute}, Logger: slog.New(slog.DiscardHandler), Registerer: prometheus.NewRegistry()}, 0
+		opts := Options{Poll: PollOptions{Interval: time.Minute}, Logger: slog.New(slog.DiscardHandler), Registerer: prometheus.NewRegistry()}
+		polls := 0
 		s := newService(opts, func(ctx context.Context) (nodes.View, []nodes.Event) {
 			select {
 			case <-time.After(40 * time.Second):
 			case <-ctx.Done():
 			}
-			if polls++; polls == 2 {
+			polls++
+			if polls == 2 {
 				panic("bug")
 			}
 			return nodes.View{}, nil

@@ -125,7 +125,8 @@ func (q Query) mend(expr syntax.Expr) (problems []string, try string, last synta
 			if query.CheckShortenable(expr) == nil {
 				return problems, printable(text), expr
 			}
-			if found.mended = shortenable(expr); found.mended == nil && !q.NeedsShortening {
+			found.mended = shortenable(expr)
+			if found.mended == nil && !q.NeedsShortening {
 				return problems, printable(text), expr
 			}
 			isOnlyForPage = true

@@ -59,7 +59,12 @@ func noSeriesFilter(expr syntax.Expr) finding {
 			return syntax.Build("sum(A) or vector(0)", node)
 		case e == nil || len(syntax.Selectors(e.Right)) == 0:
 		case e.Op == "and" && valueFilter(e.Left) != nil && valueFilter(e.Right) != nil: // up == 1 and latency < 0.5
-			return &metricsql.BinaryOpExpr{Op: "*", GroupModifier: e.GroupModifier, Left: asBool(valueFilter(e.Left)), Right: asBool(valueFilter(e.Right))}
+			return &metricsql.BinaryOpExpr{
+				Op:            "*",
+				GroupModifier: e.GroupModifier,
+				Left:          asBool(valueFilter(e.Left)),
+				Right:         asBool(valueFilter(e.Right)),
+			}
 		case dropsOutages(e):
 			return query.OrElse(e, syntax.Build("0 * A", e.Left))
 		}
@@ -86,7 +91,8 @@ func dropsOutages(e *metricsql.BinaryOpExpr) bool {
 
 // includes reports whether two expressions have one selector each, and the first has no filter that the second lacks.
 func includes(wide, narrow syntax.Expr) bool {
-	a, b := syntax.Selectors(wide), syntax.Selectors(narrow)
+	a := syntax.Selectors(wide)
+	b := syntax.Selectors(narrow)
 	return len(a) == 1 && len(b) == 1 && !slices.ContainsFunc(slices.Concat(a[0].LabelFilterss...), func(filter metricsql.LabelFilter) bool {
 		return !slices.Contains(slices.Concat(b[0].LabelFilterss...), filter)
 	})
@@ -95,7 +101,8 @@ func includes(wide, narrow syntax.Expr) bool {
 // countAsSum turns count(x == 1), which has no series when nothing passes, into sum(x == bool 1). For other nodes it returns nil.
 func countAsSum(node syntax.Expr) syntax.Expr {
 	if r, ok := syntax.AsRollup(node); ok && r.Function == "count_over_time" && valueFilter(r.Expr) != nil {
-		r.Function, r.Expr = "sum_over_time", asBool(valueFilter(r.Expr))
+		r.Function = "sum_over_time"
+		r.Expr = asBool(valueFilter(r.Expr))
 		return r.Call()
 	}
 	if count, ok := node.(*metricsql.AggrFuncExpr); ok && count.Name == "count" && len(count.Args) == 1 && valueFilter(count.Args[0]) != nil {

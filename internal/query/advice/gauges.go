@@ -19,10 +19,12 @@ func noLongAverages(expr syntax.Expr) (found finding) {
 	const harmless = 15 * time.Minute
 	hasShortRules := true
 	found.mended = rewrite(expr, func(node syntax.Expr, at place) syntax.Expr {
-		selector, isAveraged := node, at.inSubquery
+		selector := node
+		isAveraged := at.inSubquery
 		rollup, isRollup := syntax.AsRollup(node)
 		if isRollup {
-			selector, isAveraged = rollup.Expr, isAveraged || !rollup.PicksOneSample()
+			selector = rollup.Expr
+			isAveraged = isAveraged || !rollup.PicksOneSample()
 		}
 		if length := query.RecordedOver(selector); length <= harmless || length == day && !isAveraged {
 			return nil
@@ -30,7 +32,8 @@ func noLongAverages(expr syntax.Expr) (found finding) {
 		found.problem = fmt.Sprintf("each sample of %s sums up a long time already, so an outage would stay open long after its end, and lower later days; use %s",
 			safetext.Excerpt(syntax.MetricName(selector)), metricToUse(syntax.MetricName(selector)))
 		rollup.Expr = shortRule(selector)
-		if hasShortRules = hasShortRules && rollup.Expr != nil; !hasShortRules {
+		hasShortRules = hasShortRules && rollup.Expr != nil
+		if !hasShortRules {
 			return node
 		}
 		switch {

@@ -142,7 +142,8 @@ func labelsOfOperator(e *metricsql.BinaryOpExpr) labels {
 		if left.isKnown && right.isKnown && !haveOneEach && !slices.Equal(slices.Sorted(slices.Values(left.names)), slices.Sorted(slices.Values(right.names))) {
 			return labels{isMixed: true}
 		}
-		left.hasMetricName, left.isMixed = left.hasMetricName || right.hasMetricName, left.isMixed || right.isMixed
+		left.hasMetricName = left.hasMetricName || right.hasMetricName
+		left.isMixed = left.isMixed || right.isMixed
 		return left
 	case syntax.IsFilter(e.Op), e.Op == "default":
 		return left

@@ -66,16 +66,22 @@ func isSelector(node syntax.Expr) bool {
 // It tries them on pairs of values, since a filter such as code!="OK" is written for one kind of code and passes all of any other.
 func outcomes(selector *metricsql.MetricExpr) (successes, failures bool) {
 	pairs := map[string][]string{
-		"200": {"500", "502", "503", "504"}, "2xx": {"5xx"}, "2": {"5"},
-		"OK": {"Internal", "Unavailable", "Unknown"}, "ok": {"error", "fail"}, "success": {"error", "server_error", "fail", "failed", "failure"},
+		"200":     {"500", "502", "503", "504"},
+		"2xx":     {"5xx"},
+		"2":       {"5"},
+		"OK":      {"Internal", "Unavailable", "Unknown"},
+		"ok":      {"error", "fail"},
+		"success": {"error", "server_error", "fail", "failed", "failure"},
 	}
 	for _, filter := range slices.Concat(selector.LabelFilterss...) {
 		if !outcomeLabel.MatchString(filter.Label) {
 			continue
 		}
 		for good, allBad := range pairs {
-			passesGood, passesBad := passes(filter, good), slices.ContainsFunc(allBad, func(bad string) bool { return passes(filter, bad) })
-			successes, failures = successes || passesGood && !passesBad, failures || passesBad && !passesGood
+			passesGood := passes(filter, good)
+			passesBad := slices.ContainsFunc(allBad, func(bad string) bool { return passes(filter, bad) })
+			successes = successes || passesGood && !passesBad
+			failures = failures || passesBad && !passesGood
 		}
 	}
 	return successes, failures
@@ -97,7 +103,8 @@ func isPartOfOneCounter(node syntax.Expr) bool {
 	if ratio == nil || !syntax.Has(ratio.Left, isCounterCall) {
 		return false
 	}
-	part, whole := syntax.Selectors(ratio.Left), syntax.Selectors(ratio.Right)
+	part := syntax.Selectors(ratio.Left)
+	whole := syntax.Selectors(ratio.Right)
 	return len(part) > 0 && len(whole) > 0 && syntax.MetricName(part[0]) == syntax.MetricName(whole[0])
 }
 

@@ -81,7 +81,8 @@ func orZero(part, whole syntax.Expr, e *metricsql.BinaryOpExpr) syntax.Expr {
 	if guard := syntax.ZeroGuard(whole); guard != nil {
 		whole = guard.Left
 	}
-	partSelectors, wholeSelectors := syntax.Selectors(part), syntax.Selectors(whole)
+	partSelectors := syntax.Selectors(part)
+	wholeSelectors := syntax.Selectors(whole)
 	if e.JoinModifier.Op != "" || !isTotal(part) || !isTotal(whole) || len(partSelectors) != 1 {
 		return nil
 	}
@@ -96,7 +97,12 @@ func orZero(part, whole syntax.Expr, e *metricsql.BinaryOpExpr) syntax.Expr {
 	if !isLazy || name == "pyrra_errors:rate5m" || syntax.ValueHas(part, isFallback) {
 		return nil
 	}
-	return &metricsql.BinaryOpExpr{Op: "or", GroupModifier: e.GroupModifier, Left: part, Right: syntax.Build("0 * A", whole)}
+	return &metricsql.BinaryOpExpr{
+		Op:            "or",
+		GroupModifier: e.GroupModifier,
+		Left:          part,
+		Right:         syntax.Build("0 * A", whole),
+	}
 }
 
 func isFallback(node syntax.Expr) bool { return syntax.Operator(node, "or", "default") != nil }

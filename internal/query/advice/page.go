@@ -45,7 +45,9 @@ func asDailyAverage(r syntax.Rollup) syntax.Expr {
 	if syntax.IsOneOf(r.Function, "min_over_time", "max_over_time") {
 		r.Function = "avg_over_time"
 	}
-	if r.Offset, r.At = nil, nil; r.IsSubquery() {
+	r.Offset = nil
+	r.At = nil
+	if r.IsSubquery() {
 		r.Expr = rewriteOrKeep(r.Expr, func(node syntax.Expr, _ place) syntax.Expr {
 			if inner, ok := syntax.AsRollup(node); ok && inner.Window != nil && syntax.Length(inner.Window) > query.LongestLookback {
 				return inner.Over(step)

@@ -51,7 +51,8 @@ func withoutPercentInOperator(e *metricsql.BinaryOpExpr) syntax.Expr {
 			return syntax.Build("1 - A", right)
 		}
 	case e.Op == "/" && !syntax.IsNumber(e.Right, 100), e.Op == "*", e.Op == "or", syntax.IsFilter(e.Op), syntax.IsNaNGuard(e), syntax.ZeroGuard(e) != nil:
-		left, right := withoutPercent(e.Left), withoutPercent(e.Right)
+		left := withoutPercent(e.Left)
+		right := withoutPercent(e.Right)
 		switch {
 		case left != nil && right == nil:
 			return withSides(e, left, e.Right)

@@ -30,15 +30,18 @@ func rewrite(expr syntax.Expr, replace func(syntax.Expr, place) syntax.Expr) syn
 			isChanged = true
 			return replacement
 		}
-		parts, position := syntax.ValueParts(node), 0
+		parts := syntax.ValueParts(node)
+		position := 0
 		return syntax.MapChildren(node, func(child syntax.Expr) syntax.Expr {
-			if position++; !slices.Contains(parts, child) {
+			position++
+			if !slices.Contains(parts, child) {
 				return child
 			}
 			return visit(child, at.below(node, position == 1))
 		})
 	}
-	if expr = visit(expr, place{}); !isChanged {
+	expr = visit(expr, place{})
+	if !isChanged {
 		return nil
 	}
 	return expr
@@ -49,14 +52,17 @@ func (p place) below(node syntax.Expr, isFirst bool) place {
 	if rollup, ok := syntax.AsRollup(node); ok && rollup.IsSubquery() {
 		return place{inSubquery: true, isSubtracted: p.isSubtracted}
 	}
-	p.isTerm, p.isCompared = syntax.Operator(node, "+", "-") != nil, false
+	p.isTerm = syntax.Operator(node, "+", "-") != nil
+	p.isCompared = false
 	switch e := node.(type) {
 	case *metricsql.AggrFuncExpr:
-		p.isAggregated, p.isMerged = true, p.isMerged || len(e.Modifier.Args) == 0
+		p.isAggregated = true
+		p.isMerged = p.isMerged || len(e.Modifier.Args) == 0
 	case *metricsql.BinaryOpExpr:
 		switch e.Op {
 		case "/":
-			p.isDividend, p.isDivisor = p.isDividend || isFirst, p.isDivisor || !isFirst
+			p.isDividend = p.isDividend || isFirst
+			p.isDivisor = p.isDivisor || !isFirst
 		case "-":
 			if !isFirst {
 				p.isSubtracted = !p.isSubtracted
@@ -106,7 +112,8 @@ func mapReads(expr syntax.Expr, f func(syntax.Rollup) syntax.Expr, bare func(syn
 // withSides returns a copy of an operator with other sides.
 func withSides(e *metricsql.BinaryOpExpr, left, right syntax.Expr) *metricsql.BinaryOpExpr {
 	node := *e
-	node.Left, node.Right = left, right
+	node.Left = left
+	node.Right = right
 	return &node
 }
 

@@ -98,7 +98,8 @@ func (d Draft) mapPoints(f func(syntax.Expr, place) syntax.Expr) Draft {
 		if !ok || !syntax.IsOneOf(r.Function, "avg_over_time", "sum_over_time", "count_over_time") {
 			return nil
 		}
-		if r.Expr = f(r.Expr, at); r.Step == nil {
+		r.Expr = f(r.Expr, at)
+		if r.Step == nil {
 			r.Step = syntax.Duration(step)
 		}
 		return r.Over(day)

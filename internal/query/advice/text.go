@@ -38,7 +38,8 @@ func namingLabel(text string) string {
 // WithoutSecrets wraps a query so that the URLs in its one label lose their logins and secret parameters.
 // The result is one printable line. If the query itself holds such a secret, it has the word QUERY in its place.
 func WithoutSecrets(text, label string) string {
-	if text = oneLine(text); safetext.MaskSecrets(text) != text {
+	text = oneLine(text)
+	if safetext.MaskSecrets(text) != text {
 		text = "QUERY"
 	}
 	return fmt.Sprintf(`avg by (%s) (label_replace(%s, %[1]q, %[3]q, %q, %q))`, freeLabel(label), text, safetext.StripTemplate, label, safetext.StripPattern)

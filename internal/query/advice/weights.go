@@ -38,7 +38,8 @@ func (d Draft) BySamples() Draft {
 			return nil
 		}
 		count := sum
-		sum.Function, count.Function = "sum_over_time", "count_over_time"
+		sum.Function = "sum_over_time"
+		count.Function = "count_over_time"
 		return syntax.Build("A / B", sumLike(average, sum.Call()), sumLike(average, count.Call()))
 	})
 }
@@ -98,7 +99,8 @@ func (d Draft) WithStepOfAtLeast(least time.Duration) Draft {
 		if !ok || !r.IsSubquery() || syntax.Length(r.Step) >= least {
 			return nil
 		}
-		r.Step, r.Expr = syntax.Duration(least), mapRollups(r.Expr, func(inner syntax.Rollup) syntax.Expr {
+		r.Step = syntax.Duration(least)
+		r.Expr = mapRollups(r.Expr, func(inner syntax.Rollup) syntax.Expr {
 			return inner.Over(max(syntax.Length(inner.Window), least))
 		})
 		return r.Call()

@@ -56,19 +56,24 @@ func (f Finder) labelsOf(ctx context.Context, r Recipe, window string) (rows []m
 	text := fmt.Sprintf("count by (%s) (last_over_time(%s[%s]))", strings.Join(labels, ", "), r.Selector, window)
 	// With a step of under a minute, VictoriaMetrics would hide the last 30 s.
 	at := f.Now.Truncate(time.Minute).Add(time.Minute).Unix()
-	_, err = f.Client.QueryRange(ctx, promapi.Request{Query: text, Range: series.Range{Start: at, End: at, Step: 60}, Visit: func(s series.Series) error {
-		if len(rows) == f.MaxSeries {
-			return errors.New("it would have more rows than MAX_SERIES allows; narrow its recipe by hand, or raise MAX_SERIES")
-		}
-		row := map[string]string{}
-		for _, label := range s.Labels {
-			row[label.Name] = label.Value
-		}
-		for _, point := range s.Points {
-			rows, count = append(rows, row), count+int(point.Value)
-		}
-		return nil
-	}})
+	_, err = f.Client.QueryRange(ctx, promapi.Request{
+		Query: text,
+		Range: series.Range{Start: at, End: at, Step: 60},
+		Visit: func(s series.Series) error {
+			if len(rows) == f.MaxSeries {
+				return errors.New("it would have more rows than MAX_SERIES allows; narrow its recipe by hand, or raise MAX_SERIES")
+			}
+			row := map[string]string{}
+			for _, label := range s.Labels {
+				row[label.Name] = label.Value
+			}
+			for _, point := range s.Points {
+				rows = append(rows, row)
+				count = count + int(point.Value)
+			}
+			return nil
+		},
+	})
 	return rows, count, err
 }
 

@@ -62,13 +62,15 @@ func (r Recipe) nameLabel() string {
 
 // withLabel returns the recipe with its rows kept apart by one more label.
 func (r Recipe) withLabel(label string) Recipe {
-	r.Body, r.Labels = strings.ReplaceAll(r.Body, " by (", " by ("+label+", "), slices.Concat([]string{label}, r.Labels)
+	r.Body = strings.ReplaceAll(r.Body, " by (", " by ("+label+", ")
+	r.Labels = slices.Concat([]string{label}, r.Labels)
 	return r
 }
 
 // renamed returns the recipe for data in which one of its labels has another name.
 func (r Recipe) renamed(from, to string) Recipe {
-	r.Body, r.Labels = regexp.MustCompile(`\b`+from+`\b`).ReplaceAllString(r.Body, to), slices.Clone(r.Labels)
+	r.Body = regexp.MustCompile(`\b`+from+`\b`).ReplaceAllString(r.Body, to)
+	r.Labels = slices.Clone(r.Labels)
 	r.Labels[slices.Index(r.Labels, from)] = to
 	return r
 }

@@ -29,9 +29,16 @@ func AsInfoJoin(expr Expr) (_ InfoJoin, ok bool) {
 		slices.Contains(e.JoinModifier.Args, "*") {
 		return InfoJoin{}, false
 	}
-	join := InfoJoin{Values: e.Left, Info: e.Right, On: e.GroupModifier.Args, Labels: e.JoinModifier.Args, join: e}
+	join := InfoJoin{
+		Values: e.Left,
+		Info:   e.Right,
+		On:     e.GroupModifier.Args,
+		Labels: e.JoinModifier.Args,
+		join:   e,
+	}
 	if IsOneOf(e.JoinModifier.Op, "group_right") {
-		join.Values, join.Info = e.Right, e.Left
+		join.Values = e.Right
+		join.Info = e.Left
 	}
 	if e.Op == "+" {
 		join.Info = TimesZero(join.Info)
@@ -89,8 +96,11 @@ func (j InfoJoin) With(values, info Expr) Expr {
 	if j.join.Op == "and" {
 		return &join
 	}
-	join.Op, join.Right = "*", By("group", slices.Concat(j.On, j.Labels), &metricsql.AggrFuncExpr{
-		Name: "topk", Args: []Expr{Build("1"), info}, Modifier: metricsql.ModifierExpr{Op: "by", Args: j.On},
+	join.Op = "*"
+	join.Right = By("group", slices.Concat(j.On, j.Labels), &metricsql.AggrFuncExpr{
+		Name:     "topk",
+		Args:     []Expr{Build("1"), info},
+		Modifier: metricsql.ModifierExpr{Op: "by", Args: j.On},
 	})
 	if j.join.JoinModifier.Op != "" {
 		join.JoinModifier = metricsql.ModifierExpr{Op: "group_left", Args: j.Labels}
@@ -112,7 +122,10 @@ func (j InfoJoin) WithInfo(info Expr) Expr {
 func (j InfoJoin) InfoOver(window time.Duration) Expr {
 	return Rewrite(j.Info, func(node Expr) Expr {
 		if _, ok := AsRollup(node); ok || node == infoSelector(node) {
-			return &metricsql.FuncExpr{Name: "last_over_time", Args: []Expr{&metricsql.RollupExpr{Expr: infoSelector(node), Window: Duration(window)}}}
+			return &metricsql.FuncExpr{
+				Name: "last_over_time",
+				Args: []Expr{&metricsql.RollupExpr{Expr: infoSelector(node), Window: Duration(window)}},
+			}
 		}
 		return nil
 	})

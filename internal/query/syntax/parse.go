@@ -38,7 +38,8 @@ var (
 func Parse(text string) (Expr, error) {
 	expr, err := metricsql.Parse(text)
 	if err != nil {
-		if expr, err = metricsql.Parse(withStandIns(text)); err != nil {
+		expr, err = metricsql.Parse(withStandIns(text))
+		if err != nil {
 			return nil, errors.New(standIn.ReplaceAllString(err.Error(), "$2$1"))
 		}
 		expr = withoutStandIns(expr)

@@ -103,8 +103,19 @@ func precedence(expr Expr) int {
 			return comparison
 		}
 		return map[string]int{
-			"default": fallback, "if": condition, "ifnot": condition, "or": union, "and": intersection, "unless": intersection,
-			"+": addition, "-": addition, "*": multiplication, "/": multiplication, "%": multiplication, "atan2": multiplication, "^": power,
+			"default": fallback,
+			"if":      condition,
+			"ifnot":   condition,
+			"or":      union,
+			"and":     intersection,
+			"unless":  intersection,
+			"+":       addition,
+			"-":       addition,
+			"*":       multiplication,
+			"/":       multiplication,
+			"%":       multiplication,
+			"atan2":   multiplication,
+			"^":       power,
 		}[e.Op]
 	}
 	return operand

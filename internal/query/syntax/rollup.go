@@ -27,7 +27,11 @@ func AsRollup(expr Expr) (_ Rollup, ok bool) {
 	if i < 0 || i >= len(call.Args) {
 		return Rollup{}, false
 	}
-	r := Rollup{Function: strings.ToLower(call.Name), RollupExpr: metricsql.RollupExpr{Expr: call.Args[i]}, call: call}
+	r := Rollup{
+		Function:   strings.ToLower(call.Name),
+		RollupExpr: metricsql.RollupExpr{Expr: call.Args[i]},
+		call:       call,
+	}
 	if arg, ok := call.Args[i].(*metricsql.RollupExpr); ok {
 		r.RollupExpr = *arg
 	}

@@ -34,11 +34,13 @@ func MapChildren(expr Expr, f func(Expr) Expr) Expr {
 		return &node
 	case *metricsql.BinaryOpExpr:
 		node := *e
-		node.Left, node.Right = f(e.Left), f(e.Right)
+		node.Left = f(e.Left)
+		node.Right = f(e.Right)
 		return &node
 	case *metricsql.RollupExpr:
 		node := *e
-		if node.Expr = f(e.Expr); e.At != nil {
+		node.Expr = f(e.Expr)
+		if e.At != nil {
 			node.At = f(e.At)
 		}
 		return &node
@@ -111,7 +113,11 @@ func Build(template string, parts ...Expr) Expr {
 
 // By returns an aggregate such as sum by (labels) (arg).
 func By(function string, labels []string, arg Expr) Expr {
-	return &metricsql.AggrFuncExpr{Name: function, Args: []Expr{arg}, Modifier: metricsql.ModifierExpr{Op: "by", Args: labels}}
+	return &metricsql.AggrFuncExpr{
+		Name:     function,
+		Args:     []Expr{arg},
+		Modifier: metricsql.ModifierExpr{Op: "by", Args: labels},
+	}
 }
 
 // MetricName returns the one metric that a selector names, or "".

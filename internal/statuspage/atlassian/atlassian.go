@@ -41,13 +41,21 @@ type builder struct {
 
 // Replies returns the reply of each route, by its path. It is nil where an empty one would claim health that is not known.
 func Replies(overview *status.Overview, title, url string) map[string]Reply {
-	b := builder{Overview: overview, page: page{
-		ID: ids.Of("page", title).Short(), Name: title, URL: url, TimeZone: "Etc/UTC", UpdatedAt: format.RFC3339(overview.GeneratedAt.Unix()),
-	}}
+	b := builder{
+		Overview: overview,
+		page: page{
+			ID:        ids.Of("page", title).Short(),
+			Name:      title,
+			URL:       url,
+			TimeZone:  "Etc/UTC",
+			UpdatedAt: format.RFC3339(overview.GeneratedAt.Unix()),
+		},
+	}
 	all := components{overview, b.page}
 	b.index = all.index()
 	overall := map[string]string{"indicator": b.indicator(), "description": b.Headline()}
-	incidents, maintenance := b.incidents(), b.maintenance()
+	incidents := b.incidents()
+	maintenance := b.maintenance()
 	unresolved := only(incidents, notices.Status.IsOpen)
 
 	hasState := b.HasStates() || b.Notices.Has(notices.Status.IsOpen)
@@ -62,7 +70,9 @@ func Replies(overview *status.Overview, title, url string) map[string]Reply {
 	scheduled := func(list []incident) Reply { return reply(true, Reply{"scheduled_maintenances": list}) }
 	return map[string]Reply{
 		"/api/v2/summary.json": reply(hasState, Reply{
-			"status": overall, "components": all, "incidents": unresolved,
+			"status":                 overall,
+			"components":             all,
+			"incidents":              unresolved,
 			"scheduled_maintenances": only(maintenance, func(s notices.Status) bool { return !s.IsOver() }),
 		}),
 		"/api/v2/status.json":                          reply(hasState, Reply{"status": overall}),
@@ -77,7 +87,8 @@ func Replies(overview *status.Overview, title, url string) map[string]Reply {
 
 // indicator returns the worse of what is measured and what the open incidents say.
 func (b builder) indicator() string {
-	rows, measured := b.Summary, notices.None
+	rows := b.Summary
+	measured := notices.None
 	switch down := rows.Counts[status.Down]; {
 	case down > 0 && down == rows.Known():
 		measured = notices.Critical

@@ -50,21 +50,32 @@ func (list components) MarshalJSONTo(enc *jsontext.Encoder) error {
 
 // all yields the rows, and then their groups. The format has no word for unknown, so such rows are left out.
 func (list components) all(yield func(component) bool) {
-	since, position := format.RFC3339(list.Grid.Start), 0
+	since := format.RFC3339(list.Grid.Start)
+	position := 0
 	emit := func(c component, state status.State) bool {
 		position++
-		c.PageID, c.CreatedAt, c.UpdatedAt, c.Position = list.page.ID, since, list.page.UpdatedAt, position
+		c.PageID = list.page.ID
+		c.CreatedAt = since
+		c.UpdatedAt = list.page.UpdatedAt
+		c.Position = position
 		c.Status = [...]string{
-			status.Operational: "operational", status.Maintenance: "under_maintenance", status.Degraded: "degraded_performance", status.Down: "major_outage",
+			status.Operational: "operational",
+			status.Maintenance: "under_maintenance",
+			status.Degraded:    "degraded_performance",
+			status.Down:        "major_outage",
 		}[state]
 		return yield(c)
 	}
-	parents, worst := make([]component, len(list.Groups)), make([]status.State, len(list.Groups))
+	parents := make([]component, len(list.Groups))
+	worst := make([]status.State, len(list.Groups))
 	for i, group := range list.Groups {
-		parent, twins := &parents[i], map[string]bool{}
+		parent := &parents[i]
+		twins := map[string]bool{}
 		*parent = component{
 			entry:       entry{ID: ids.Of("group", group.Header).Short(), Name: group.Header},
-			Description: group.Display.Description, Group: true, target: notices.Target{Group: group.Header},
+			Description: group.Display.Description,
+			Group:       true,
+			target:      notices.Target{Group: group.Header},
 		}
 		for _, row := range group.Rows {
 			if row.Shown() == status.Unknown || twins[row.Name] {
@@ -74,13 +85,20 @@ func (list components) all(yield func(component) bool) {
 				twins[row.Name] = true
 			}
 			c := component{
-				entry:       entry{ID: ids.Of("row", group.Header, row.Name).Short(), Name: group.Listings.Title(row.Name)},
-				Description: cmp.Or(group.Listings[row.Name].Description, group.Header), Showcase: true, target: notices.Target{Group: group.Header, Name: row.Name},
+				entry: entry{
+					ID:   ids.Of("row", group.Header, row.Name).Short(),
+					Name: group.Listings.Title(row.Name),
+				},
+				Description: cmp.Or(group.Listings[row.Name].Description, group.Header),
+				Showcase:    true,
+				target:      notices.Target{Group: group.Header, Name: row.Name},
 			}
 			if group.Header != "" {
-				c.GroupID, parent.Children = &parent.ID, append(parent.Children, c.ID)
+				c.GroupID = &parent.ID
+				parent.Children = append(parent.Children, c.ID)
 			}
-			if worst[i] = max(worst[i], row.Shown()); !emit(c, row.Shown()) {
+			worst[i] = max(worst[i], row.Shown())
+			if !emit(c, row.Shown()) {
 				return
 			}
 		}

@@ -44,15 +44,28 @@ type update struct {
 
 // newIncident returns one with no updates yet.
 func (b builder) newIncident(id, name string, stage notices.Status, start int64) incident {
-	return incident{entry: entry{ID: id, PageID: b.page.ID, Name: name, Status: stage.String()}, StartedAt: format.RFC3339(start), stage: stage}
+	return incident{
+		entry:     entry{ID: id, PageID: b.page.ID, Name: name, Status: stage.String()},
+		StartedAt: format.RFC3339(start),
+		stage:     stage,
+	}
 }
 
 // add puts an update in its place. Of two with one time, the one that is added last is the newer.
 func (i *incident) add(id string, unix int64, stage notices.Status, body string) {
 	at := format.RFC3339(unix)
-	i.Updates = slices.Insert(i.Updates, 0, update{ID: id, IncidentID: i.ID, Status: stage.String(), Body: body, CreatedAt: at, UpdatedAt: at, DisplayAt: at})
+	i.Updates = slices.Insert(i.Updates, 0, update{
+		ID:         id,
+		IncidentID: i.ID,
+		Status:     stage.String(),
+		Body:       body,
+		CreatedAt:  at,
+		UpdatedAt:  at,
+		DisplayAt:  at,
+	})
 	slices.SortStableFunc(i.Updates, func(a, b update) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
-	i.CreatedAt, i.UpdatedAt = i.Updates[len(i.Updates)-1].CreatedAt, i.Updates[0].CreatedAt
+	i.CreatedAt = i.Updates[len(i.Updates)-1].CreatedAt
+	i.UpdatedAt = i.Updates[0].CreatedAt
 }
 
 // incidents returns the operator's incidents and the measured outages, newest first.
@@ -66,7 +79,8 @@ func (b builder) incidents() (all []incident) {
 		ended := 0
 		for _, outage := range group.Outages.List {
 			if !outage.IsExcused && (outage.Open || ended < maxListed && outage.HasLastingID(b.Grid.Start)) {
-				if all = append(all, b.fromOutage(outage)); !outage.Open {
+				all = append(all, b.fromOutage(outage))
+				if !outage.Open {
 					ended++
 				}
 			}
@@ -90,14 +104,18 @@ func (b builder) fromOutage(outage status.Outage) incident {
 	if !outage.Open {
 		stage = notices.Resolved
 	}
-	id, begun := outage.ID(b.Grid.Start).Short(), outage
+	id := outage.ID(b.Grid.Start).Short()
+	begun := outage
 	begun.Open = true
 	i := b.newIncident(id, outage.Heading(), stage, outage.From)
-	i.Impact, i.Shortlink, i.Components = notices.Minor.String(), b.link("outages"), b.affected(notices.Target{Group: outage.Group, Name: outage.Name})
+	i.Impact = notices.Minor.String()
+	i.Shortlink = b.link("outages")
+	i.Components = b.affected(notices.Target{Group: outage.Group, Name: outage.Name})
 	if outage.IsMajor() {
 		i.Impact = notices.Major.String()
 	}
-	if i.add(id, outage.From, notices.Investigating, begun.Text()); !outage.Open {
+	i.add(id, outage.From, notices.Investigating, begun.Text())
+	if !outage.Open {
 		i.add(ids.Of("end", id).Short(), outage.To, notices.Resolved, outage.Text())
 		i.ResolvedAt = new(format.RFC3339(outage.To))
 	}
@@ -109,7 +127,10 @@ func (b builder) fromPost(post notices.Post) (all []incident) {
 	affected := b.affected(b.targets(post.Notice)...)
 	for _, event := range post.Events[max(len(post.Events)-maxListed, 0):] {
 		i := b.newIncident(post.EventID(event).Short(), post.Title, event.Status, event.From)
-		i.Impact, i.Shortlink, i.Components, i.isNotice = post.ImpactName(), b.link(post.Anchor()), affected, true
+		i.Impact = post.ImpactName()
+		i.Shortlink = b.link(post.Anchor())
+		i.Components = affected
+		i.isNotice = true
 		if post.IsMaintenance() {
 			i.addSchedule(post, event)
 		} else {
@@ -132,7 +153,8 @@ func (i *incident) addUpdates(post notices.Post, event notices.Event) {
 		if n == 0 {
 			body = strings.TrimSpace(post.Text.Markdown + "\n\n" + body)
 		}
-		if i.add(post.UpdateID(event.Updates, n).Short(), u.At, u.Status, body); u.Status == notices.Monitoring {
+		i.add(post.UpdateID(event.Updates, n).Short(), u.At, u.Status, body)
+		if u.Status == notices.Monitoring {
 			i.MonitoringAt = new(format.RFC3339(u.At))
 		}
 	}
@@ -140,7 +162,8 @@ func (i *incident) addUpdates(post notices.Post, event notices.Event) {
 
 // addSchedule adds an update for each stage that a window of maintenance has reached, and the operator's own among them.
 func (i *incident) addSchedule(post notices.Post, event notices.Event) {
-	i.ScheduledFor, i.ScheduledUntil = format.RFC3339(event.From), format.RFC3339(event.PlannedEnd)
+	i.ScheduledFor = format.RFC3339(event.From)
+	i.ScheduledUntil = format.RFC3339(event.PlannedEnd)
 	for _, stage := range event.Stages() {
 		i.add(post.StageID(event, stage).Short(), stage.At, stage.Status, map[notices.Status]string{
 			notices.Scheduled:  cmp.Or(post.Text.Markdown, "Maintenance is planned."),

@@ -33,10 +33,20 @@ func (b batch) has(name string) bool {
 func (t *Tracker) batches(names []string, fleet int) (all []batch) {
 	label := t.label.get()
 	if len(names) > 0 && (fleet <= maxRowsInBatch && 2*len(names) > fleet || !t.source().CanNarrow(label)) {
-		return []batch{{names: names, filter: t.label.selecting(names, fleet), cost: max(fleet, len(names)), fleet: fleet}}
+		return []batch{{
+			names:  names,
+			filter: t.label.selecting(names, fleet),
+			cost:   max(fleet, len(names)),
+			fleet:  fleet,
+		}}
 	}
 	for some := range slices.Chunk(names, maxRowsInBatch) {
-		all = append(all, batch{names: some, filter: query.Rows{Label: label, Names: some}, cost: len(some), fleet: fleet})
+		all = append(all, batch{
+			names:  some,
+			filter: query.Rows{Label: label, Names: some},
+			cost:   len(some),
+			fleet:  fleet,
+		})
 	}
 	return all
 }

@@ -40,16 +40,19 @@ func (c *Checker) Check(ctx context.Context, group Group, daily snapshot.Group) 
 	}
 	var fault error // the latest that a query has gone on after
 	q := querier{
-		client: c.Client, maxSeries: func() int { return c.MaxSeries }, label: &rowLabel{},
-		onName: func(name series.Label) { c.OnName(group.GroupID, group.Query, name) },
-		warn:   func(err error) { fault = err },
+		client:    c.Client,
+		maxSeries: func() int { return c.MaxSeries },
+		label:     &rowLabel{},
+		onName:    func(name series.Label) { c.OnName(group.GroupID, group.Query, name) },
+		warn:      func(err error) { fault = err },
 	}
 	warn := func(purpose string, err error) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("the status page's query for %s fails: %v", purpose, err))
 	}
 	describe := func(purpose string, count int, err error) string {
 		if err == nil && count == 0 {
-			err, fault = errors.Unwrap(fault), nil // No series could be named.
+			err = errors.Unwrap(fault)
+			fault = nil // No series could be named.
 		}
 		if err != nil {
 			warn(purpose, err)
@@ -63,7 +66,8 @@ func (c *Checker) Check(ctx context.Context, group Group, daily snapshot.Group) 
 		today, err := q.lastValues(ctx, query.Rows{}, group.todayQuery(clock.Now()), group.todayRange(c.Grid.End()))
 		result.Summary = describe("today", len(today), err)
 	}
-	now, warningsBefore := clock.Now(), len(result.Warnings)
+	now := clock.Now()
+	warningsBefore := len(result.Warnings)
 	_, recent, err := group.readRecent(ctx, q, now)
 	result.Names = slices.Sorted(maps.Keys(recent))
 	var current []status.Reading

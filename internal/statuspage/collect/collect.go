@@ -78,8 +78,13 @@ func (c *Collector) Round(ctx context.Context, trackers []*Tracker) (errs []erro
 // newQuerier returns a querier for a tracker, whose queries take the next free slot.
 func (c *Collector) newQuerier(t *Tracker, client *promapi.Client, clientErr error, maxSeries func() int) querier {
 	return querier{
-		client: client, clientErr: clientErr, maxSeries: maxSeries, slots: []slots{c.allSlots},
-		label: &t.label, onName: func(name series.Label) { c.opts.OnName(t.GroupID, t.Query, name) }, warn: t.warn,
+		client:    client,
+		clientErr: clientErr,
+		maxSeries: maxSeries,
+		slots:     []slots{c.allSlots},
+		label:     &t.label,
+		onName:    func(name series.Label) { c.opts.OnName(t.GroupID, t.Query, name) },
+		warn:      t.warn,
 	}
 }
 
@@ -89,7 +94,8 @@ func (c *Collector) maxSeries(t *Tracker, trackers []*Tracker) int {
 	if t.historyAt.Load() != 0 {
 		return c.opts.MaxSeries
 	}
-	left, own := c.opts.MaxSeries, 0
+	left := c.opts.MaxSeries
+	own := 0
 	for _, other := range trackers {
 		other.WithRecord(func(r *status.Record) {
 			if other == t {

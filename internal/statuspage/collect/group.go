@@ -28,8 +28,10 @@ func (g Group) isHistoryOnly() bool { return !g.IsShortenable && g.Current == ""
 
 func (g Group) rules() timeline.Rules {
 	return timeline.Rules{
-		Window: int64(g.Window / time.Second), Target: g.Target, RetireAfter: int64(g.RetireAfter / time.Second),
-		IsRough: g.Current != "" || g.Window > time.Hour, // A round reads two windows of every row, which would be too many minutes.
+		Window:      int64(g.Window / time.Second),
+		Target:      g.Target,
+		RetireAfter: int64(g.RetireAfter / time.Second),
+		IsRough:     g.Current != "" || g.Window > time.Hour, // A round reads two windows of every row, which would be too many minutes.
 	}
 }
 
@@ -46,7 +48,12 @@ func (g Group) rulesByRow() func(name string) timeline.Rules {
 // source makes the queries for states and outages.
 func (g Group) source() query.Source {
 	rules := g.rules()
-	return query.Source{Text: cmp.Or(g.Current, g.Query), IsOwn: g.Current != "", LongestInterval: seconds(rules.LongestInterval()), Step: seconds(rules.Step())}
+	return query.Source{
+		Text:            cmp.Or(g.Current, g.Query),
+		IsOwn:           g.Current != "",
+		LongestInterval: seconds(rules.LongestInterval()),
+		Step:            seconds(rules.Step()),
+	}
 }
 
 // usesSamples reports whether the times of samples can make the downtime more exact.
@@ -55,7 +62,11 @@ func (g Group) usesSamples() bool { return g.rules().UsesSamples() && !g.source(
 // todayRange ends at the coming midnight, where a one-day window covers the day so far. For counters it takes in
 // yesterday too. VictoriaMetrics could otherwise miss the sample before midnight, and count a low counter from zero.
 func (g Group) todayRange(midnight int64) series.Range {
-	r := series.Range{Start: midnight + snapshot.DaySecs, End: midnight + snapshot.DaySecs, Step: snapshot.DaySecs}
+	r := series.Range{
+		Start: midnight + snapshot.DaySecs,
+		End:   midnight + snapshot.DaySecs,
+		Step:  snapshot.DaySecs,
+	}
 	if (query.Source{Text: g.Query}).ReadsCounters() {
 		r.Start = midnight
 	}

@@ -42,11 +42,16 @@ func (p pastReader) readDays(ctx context.Context) (rejected error) {
 		rows     int
 		interval int64
 	)
-	p.WithRecord(func(r *status.Record) { due, rows, interval = r.DaysDue(p.opts.Now()), r.Len(), r.CheckInterval() })
+	p.WithRecord(func(r *status.Record) {
+		due = r.DaysDue(p.opts.Now())
+		rows = r.Len()
+		interval = r.CheckInterval()
+	})
 	maxDays := min(maxPointsCounted/max(rows, 1), status.MaxPointsPerSeries) / int(snapshot.DaySecs/interval)
 	for len(due) > 0 {
 		// One query for the checks takes a run of days, since a store decodes much the same for one day as for many.
-		n, limit := 1, min(len(due), p.maxDaysAtOnce, maxDays)
+		n := 1
+		limit := min(len(due), p.maxDaysAtOnce, maxDays)
 		for n < limit && due[n].From == due[n-1].From-snapshot.DaySecs {
 			n++
 		}
@@ -62,7 +67,8 @@ func (p pastReader) readDays(ctx context.Context) (rejected error) {
 				rejected = cmp.Or(rejected, p.failed("outages", err))
 			}
 		}
-		due, p.maxDaysAtOnce = due[n:], max(p.maxDaysAtOnce, 2*n)
+		due = due[n:]
+		p.maxDaysAtOnce = max(p.maxDaysAtOnce, 2*n)
 	}
 	return rejected
 }
@@ -78,7 +84,8 @@ func (c checksByDay) on(name string, day int) int {
 }
 
 func (p pastReader) readChecks(ctx context.Context, start int64, days int, interval int64) (checksByDay, error) {
-	checks, midnights := checksByDay{}, snapshot.Grid{Start: start, Days: days}.Range()
+	checks := checksByDay{}
+	midnights := snapshot.Grid{Start: start, Days: days}.Range()
 	return checks, p.q.run(ctx, p.source().TimesWithData(seconds(interval)), midnights, func(name string, points []series.Point) {
 		counts := make([]uint16, days)
 		for _, point := range points {
@@ -91,7 +98,8 @@ func (p pastReader) readChecks(ctx context.Context, start int64, days int, inter
 // readDay reads one day. It looks for bad windows in the rows whose value leaves room for any,
 // and then reads closely only the rows that have one, or that had no data for a part of the day.
 func (p pastReader) readDay(ctx context.Context, day status.Day, interval int64, passed func(name string) int) error {
-	began, rules := p.opts.Now(), p.rules()
+	began := p.opts.Now()
+	rules := p.rules()
 	var plan status.Plan
 	p.WithRecord(func(r *status.Record) { plan = r.PlanDay(day, interval, passed) })
 
@@ -119,7 +127,9 @@ func (p pastReader) readDay(ctx context.Context, day status.Day, interval int64,
 // readClosely adds the timeline of each row of a batch, for a day, to timelines.
 func (p pastReader) readClosely(ctx context.Context, day status.Day, b batch, windows map[string]timeline.BadWindows, timelines map[string]timeline.Timeline) error {
 	// For today alone, the times of the samples cost less than finding out which rows can do without.
-	rules, rulesFor, sampled := p.rules(), p.rulesByRow(), maps.Clone(windows)
+	rules := p.rules()
+	rulesFor := p.rulesByRow()
+	sampled := maps.Clone(windows)
 	maps.DeleteFunc(sampled, func(name string, _ timeline.BadWindows) bool {
 		return !b.has(name) || day.IsOver() && p.slowRows()[name]
 	})
@@ -127,7 +137,11 @@ func (p pastReader) readClosely(ctx context.Context, day status.Day, b batch, wi
 		samples := p.readSamples(ctx, p.q, sampled, b.fleet, part, p.limit)
 		err := p.q.runFor(ctx, b.filter, p.readingsQuery, rules.Range(part, rules.Step(), p.limit), func(name string, readings []series.Point) {
 			if b.has(name) {
-				read := rulesFor(name).Read(part, timeline.Points{Readings: readings, Windows: windows[name], Samples: samples[name]})
+				read := rulesFor(name).Read(part, timeline.Points{
+					Readings: readings,
+					Windows:  windows[name],
+					Samples:  samples[name],
+				})
 				timelines[name] = timelines[name].Replace(part, rules.Compact(read, day.Edges...))
 			}
 		})
@@ -141,7 +155,8 @@ func (p pastReader) readClosely(ctx context.Context, day status.Day, b batch, wi
 // findSlowRows looks at the last few minutes. The readings of a slow row already show each of its gaps, which spares
 // a query for each day with an outage. A row that is missing from the result, as after a failure, only costs that query.
 func (p pastReader) findSlowRows(ctx context.Context) map[string]bool {
-	rules, slow := p.rules(), map[string]bool{}
+	rules := p.rules()
+	slow := map[string]bool{}
 	if !p.usesSamples() {
 		return slow
 	}

@@ -161,19 +161,25 @@ func (q querier) each(ctx context.Context, text string, r series.Range, visit fu
 	if q.slots != nil {
 		return q.inTurn(ctx, func(q querier) error { return q.each(ctx, text, r, visit) })
 	}
-	count, limit := 0, q.maxSeries()
-	_, err := q.client.QueryRange(ctx, promapi.Request{Query: text, Range: r, Visit: func(s series.Series) error {
-		if count++; count > limit {
-			return errors.New("there are more series than MAX_SERIES allows; narrow the query, or raise MAX_SERIES")
-		}
-		name, err := snapshot.RowName(s)
-		if err != nil {
-			q.warn(fmt.Errorf("a series is left off the status page: %w", diagnose.NoLabel(text, err)))
-			return nil // One stray series must not cost the group its other rows.
-		}
-		q.label.note(s.Labels[0].Name)
-		q.onName(s.Labels[0])
-		return visit(name, s)
-	}})
+	count := 0
+	limit := q.maxSeries()
+	_, err := q.client.QueryRange(ctx, promapi.Request{
+		Query: text,
+		Range: r,
+		Visit: func(s series.Series) error {
+			count++
+			if count > limit {
+				return errors.New("there are more series than MAX_SERIES allows; narrow the query, or raise MAX_SERIES")
+			}
+			name, err := snapshot.RowName(s)
+			if err != nil {
+				q.warn(fmt.Errorf("a series is left off the status page: %w", diagnose.NoLabel(text, err)))
+				return nil // One stray series must not cost the group its other rows.
+			}
+			q.label.note(s.Labels[0].Name)
+			q.onName(s.Labels[0])
+			return visit(name, s)
+		},
+	})
 	return err
 }

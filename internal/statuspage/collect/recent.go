@@ -16,9 +16,12 @@ import (
 // readRecent reads the last few minutes of every row, which give the states. For a healthy fleet that is one query:
 // only the rows with a reading below target need their windows.
 func (g Group) readRecent(ctx context.Context, q querier, now time.Time) (period timeline.Period, rows map[string]status.Recent, err error) {
-	rules, rulesFor := g.rules(), g.rulesByRow()
-	period, rows = rules.Recent(now.Unix()), map[string]status.Recent{}
-	steps, suspects := rules.Range(period, rules.Step(), period.To), map[string][]series.Point{}
+	rules := g.rules()
+	rulesFor := g.rulesByRow()
+	period = rules.Recent(now.Unix())
+	rows = map[string]status.Recent{}
+	steps := rules.Range(period, rules.Step(), period.To)
+	suspects := map[string][]series.Point{}
 	read := func(name string, points timeline.Points) {
 		row := rows[name]
 		row.Timeline, row.Now = rulesFor(name).ReadRecent(period, points)
@@ -56,7 +59,8 @@ func (g Group) readRecent(ctx context.Context, q querier, now time.Time) (period
 func (g Group) readReadings(ctx context.Context, q querier, steps series.Range, now int64, visit visitor) (err error) {
 	var latest map[string]float64
 	if steps.End < now {
-		if latest, err = q.lastValues(ctx, query.Rows{}, g.readingsQuery, series.Range{Start: now, End: now, Step: 60}); err != nil {
+		latest, err = q.lastValues(ctx, query.Rows{}, g.readingsQuery, series.Range{Start: now, End: now, Step: 60})
+		if err != nil {
 			return err
 		}
 	}
@@ -78,7 +82,8 @@ func (g Group) readReadings(ctx context.Context, q querier, steps series.Range, 
 
 // readWindows returns the bad windows of the rows that have any.
 func (g Group) readWindows(ctx context.Context, q querier, rows query.Rows, ranges ...series.Range) (map[string]timeline.BadWindows, error) {
-	rulesFor, windows := g.rulesByRow(), map[string]timeline.BadWindows{}
+	rulesFor := g.rulesByRow()
+	windows := map[string]timeline.BadWindows{}
 	for _, r := range ranges {
 		err := q.runFor(ctx, rows, g.badWindowsQuery, r, func(name string, points []series.Point) {
 			if bad := rulesFor(name).AddWindows(windows[name], points); bad.Extent().To != 0 {
@@ -95,14 +100,19 @@ func (g Group) readWindows(ctx context.Context, q querier, rows query.Rows, rang
 // readSamples returns the times of the samples of the rows with bad windows, out of count, around those windows that lie in a period.
 // They only refine the downtime, so a failure is no more than a warning.
 func (g Group) readSamples(ctx context.Context, q querier, windows map[string]timeline.BadWindows, count int, p timeline.Period, limit int64) map[string][]series.Point {
-	rules, samples := g.rules(), map[string][]series.Point{}
+	rules := g.rules()
+	samples := map[string][]series.Point{}
 	trouble := timeline.Period{From: p.To, To: p.From}
 	for _, bad := range windows {
-		trouble = timeline.Period{From: min(trouble.From, bad.Extent().From-rules.Window), To: max(trouble.To, bad.Extent().To)}
+		trouble = timeline.Period{
+			From: min(trouble.From, bad.Extent().From-rules.Window),
+			To:   max(trouble.To, bad.Extent().To),
+		}
 	}
 	// Where the store must work out every row, it is asked for four points a minute only in a small fleet.
 	const smallFleet = 100
-	if trouble = trouble.Intersect(p); trouble.Secs() <= 0 || !g.usesSamples() || count > smallFleet && !g.source().CanNarrow(q.label.get()) {
+	trouble = trouble.Intersect(p)
+	if trouble.Secs() <= 0 || !g.usesSamples() || count > smallFleet && !g.source().CanNarrow(q.label.get()) {
 		return nil
 	}
 	rows := q.label.selecting(slices.Sorted(maps.Keys(windows)), count)

@@ -67,7 +67,8 @@ func (g Group) measure() measure {
 			targets[row.Name] = row.Target
 		}
 	}
-	g.Position, g.Display = 0, status.Display{}
+	g.Position = 0
+	g.Display = status.Display{}
 	return measure{g, targets}
 }
 

@@ -87,9 +87,11 @@ func (r Reporter) read(ctx context.Context, t *Tracker) error {
 		r.OnWarning(t.GroupID, "its query gives history alone, so outages and downtime are unknown, and each day counts whole; run check with STATUS_PAGE=true for a remedy")
 	}
 	q := querier{
-		client: r.Client, maxSeries: func() int { return r.MaxSeries }, label: &t.label,
-		onName: func(name series.Label) { r.OnName(t.GroupID, t.Query, name) },
-		warn:   func(err error) { r.OnWarning(t.GroupID, err.Error()) },
+		client:    r.Client,
+		maxSeries: func() int { return r.MaxSeries },
+		label:     &t.label,
+		onName:    func(name series.Label) { r.OnName(t.GroupID, t.Query, name) },
+		warn:      func(err error) { r.OnWarning(t.GroupID, err.Error()) },
 	}
 	for {
 		before := t.maxDaysAtOnce

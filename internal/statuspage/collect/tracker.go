@@ -43,12 +43,20 @@ type memory struct {
 func (c *Collector) NewTracker(group Group, onChange func()) *Tracker {
 	opts := c.opts
 	record := status.NewRecord(status.Settings{
-		Rules: group.rules(), Header: group.Header, Display: group.Display, HistoryOnly: group.isHistoryOnly(),
+		Rules:          group.rules(),
+		Header:         group.Header,
+		Display:        group.Display,
+		HistoryOnly:    group.isHistoryOnly(),
 		CanHideOutages: !group.isHistoryOnly() && group.source().CanHideOutages(), // With history alone, the query may be unfit to parse.
 		CanLackValues:  !group.isHistoryOnly() && group.source().HasInfoJoin(),
 		Patience:       2*opts.Interval + time.Minute, // room for a slow round, or a long wait for a slot
 	})
-	return &Tracker{Group: group, opts: opts, onChange: onChange, memory: &memory{maxDaysAtOnce: snapshot.MaxDays, record: record}}
+	return &Tracker{
+		Group:    group,
+		opts:     opts,
+		onChange: onChange,
+		memory:   &memory{maxDaysAtOnce: snapshot.MaxDays, record: record},
+	}
 }
 
 // WithRecord calls f with the record, which f must not keep.
@@ -102,7 +110,8 @@ func (s *steps) try(running *sync.Mutex, step func() error) bool {
 	}
 	defer running.Unlock()
 	err := panics.Catch(step)
-	if s.count++; err != nil {
+	s.count++
+	if err != nil {
 		s.errs = append(s.errs, err)
 	}
 	return err == nil
@@ -111,7 +120,8 @@ func (s *steps) try(running *sync.Mutex, step func() error) bool {
 // readNow fetches the last few minutes, which give the states.
 func (t *Tracker) readNow(ctx context.Context, q querier) error {
 	period, rows, err := t.readRecent(ctx, q, t.opts.Now())
-	if t.isFailing.Store(err != nil); err != nil {
+	t.isFailing.Store(err != nil)
+	if err != nil {
 		t.update((*status.Record).FailRecent)
 		return t.failed("now", err)
 	}

@@ -64,7 +64,10 @@ func (f Feed) Write(w io.Writer, overview *status.Overview) error {
 		id = ids.Of("feed at", f.Link("")) // Many pages have the same title.
 	}
 	feed := atomFeed{
-		ID: id.URN(), Title: f.Title + ": outages", Author: f.Title, Updated: format.RFC3339(overview.Grid.Start),
+		ID:      id.URN(),
+		Title:   f.Title + ": outages",
+		Author:  f.Title,
+		Updated: format.RFC3339(overview.Grid.Start),
 		Links:   []atomLink{{"alternate", f.Link("")}, {"self", f.Link("feed.atom")}},
 		Entries: newestFirst(slices.Concat(f.noticeEntries(overview), f.outageEntries(overview))),
 	}
@@ -91,8 +94,12 @@ func (f Feed) outageEntries(overview *status.Overview) (entries []atomEntry) {
 			continue
 		}
 		entry := atomEntry{
-			ID: outage.ID(overview.Grid.Start).URN(), Title: outage.Heading(), Content: atomContent{Text: outage.Text()},
-			Published: format.RFC3339(outage.From), Updated: format.RFC3339(outage.From), Link: atomLink{"alternate", f.Link("#outages")},
+			ID:        outage.ID(overview.Grid.Start).URN(),
+			Title:     outage.Heading(),
+			Content:   atomContent{Text: outage.Text()},
+			Published: format.RFC3339(outage.From),
+			Updated:   format.RFC3339(outage.From),
+			Link:      atomLink{"alternate", f.Link("#outages")},
 		}
 		if !outage.Open {
 			entry.Updated = format.RFC3339(outage.To)
@@ -124,8 +131,12 @@ func (f Feed) postEntries(post notices.Post, subjects []string) (entries []atomE
 	}
 	add := func(id ids.ID, label, content string, at int64) {
 		entries = append(entries, atomEntry{
-			ID: id.URN(), Title: post.Title + ": " + label, Content: atomContent{Type: "html", Text: content},
-			Published: format.RFC3339(at), Updated: format.RFC3339(at), Link: atomLink{"alternate", f.Link("#" + post.Anchor())},
+			ID:        id.URN(),
+			Title:     post.Title + ": " + label,
+			Content:   atomContent{Type: "html", Text: content},
+			Published: format.RFC3339(at),
+			Updated:   format.RFC3339(at),
+			Link:      atomLink{"alternate", f.Link("#" + post.Anchor())},
 		})
 	}
 	for i, update := range slices.Backward(post.Updates) {

@@ -44,7 +44,8 @@ func DrawBadge(label string, state status.State, summary status.Summary) []byte 
 	text := func(x int, content string) string {
 		return fmt.Sprintf(`<text x="%d" y="14" textLength="%d" lengthAdjust="spacingAndGlyphs">%s</text>`, x+badgePadding, textWidth(content), escapeXML(content))
 	}
-	left, right := textWidth(label)+2*badgePadding, textWidth(message)+2*badgePadding
+	left := textWidth(label) + 2*badgePadding
+	right := textWidth(message) + 2*badgePadding
 	return fmt.Appendf(nil, badgeFormat, left+right, escapeXML(title), ui.Colour(state.String()), left, text(0, label)+text(left, message))
 }
 

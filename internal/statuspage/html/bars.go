@@ -30,7 +30,10 @@ func newDays(overview *status.Overview) days {
 }
 
 func (d days) period(day int) timeline.Period {
-	return timeline.Period{From: d.Start + int64(day)*snapshot.DaySecs, To: d.Start + int64(day+1)*snapshot.DaySecs}
+	return timeline.Period{
+		From: d.Start + int64(day)*snapshot.DaySecs,
+		To:   d.Start + int64(day+1)*snapshot.DaySecs,
+	}
 }
 
 // Density returns the classes that fit so many bars into a strip.
@@ -102,7 +105,8 @@ func (d days) bar(day int, value float64, planned []status.PlannedDay, target fl
 	b := bar{Date: d.Dates[day], Class: barClass(value, target), Summary: percent(value), IsToday: day == d.Days}
 	if i := slices.IndexFunc(planned, func(p status.PlannedDay) bool { return p.Day == day }); i >= 0 {
 		// The mark replaces the colour only if nothing else went wrong that day.
-		b.Class, plannedSecs = barClass(planned[i].Rest, target)+" planned", format.Round(planned[i].Downtime)
+		b.Class = barClass(planned[i].Rest, target) + " planned"
+		plannedSecs = format.Round(planned[i].Downtime)
 	}
 	return b, plannedSecs
 }
@@ -116,7 +120,12 @@ func barClass(value, target float64) string {
 	case state == status.Degraded && value < 0.99-series.Epsilon:
 		return "low under99"
 	default:
-		return [...]string{status.Unknown: "odd", status.Operational: "up", status.Degraded: "low", status.Down: "out"}[state]
+		return [...]string{
+			status.Unknown:     "odd",
+			status.Operational: "up",
+			status.Degraded:    "low",
+			status.Down:        "out",
+		}[state]
 	}
 }
 

@@ -60,7 +60,11 @@ type event struct {
 }
 
 func newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
-	view := &dayView{dayHeader: newDayHeader(page.Days, day, page.Row.Page), Summary: b.Summary, ShortestGap: page.Group.ShortestGap()}
+	view := &dayView{
+		dayHeader:   newDayHeader(page.Days, day, page.Row.Page),
+		Summary:     b.Summary,
+		ShortestGap: page.Group.ShortestGap(),
+	}
 	_, downtime := page.Facts.Timeline().Totals(view.Period)
 	view.IsFetched = page.Group.HasFetched(view.Period)
 	view.HasHours = page.Facts.HasTimeline() && (downtime > 0 || !status.IsOdd(page.Facts.Value(day)))
@@ -101,17 +105,30 @@ func (v *dayView) addSamples(row *status.Row, until int64) {
 	}
 	withData := row.Timeline().WithData(v.Period)
 	for _, part := range withData {
-		v.Measured, v.HasSamples = append(v.Measured, v.segment("good", part)), true
+		v.Measured = append(v.Measured, v.segment("good", part))
+		v.HasSamples = true
 	}
 	for _, part := range row.Timeline().Forgotten(v.Period) {
 		_, downtime := row.Timeline().Totals(part)
-		v.Measured, v.HasOutages = append(v.Measured, v.segment("summed", part)), true
-		v.add(part, event{Class: "summed", Title: "Many outages", Kind: "too many to keep their times", Figure: format.Duration(format.Round(downtime)), Captions: []string{"downtime"}})
+		v.Measured = append(v.Measured, v.segment("summed", part))
+		v.HasOutages = true
+		v.add(part, event{
+			Class:    "summed",
+			Title:    "Many outages",
+			Kind:     "too many to keep their times",
+			Figure:   format.Duration(format.Round(downtime)),
+			Captions: []string{"downtime"},
+		})
 	}
 	for _, gap := range withData.Gaps(soFar) {
 		v.Measured = append(v.Measured, v.segment("none", gap))
 		if v.IsFetched {
-			v.add(gap, event{Class: "none", Title: "No data", Kind: "neither up nor down", Lasted: "lasted " + format.Duration(gap.Secs())})
+			v.add(gap, event{
+				Class:  "none",
+				Title:  "No data",
+				Kind:   "neither up nor down",
+				Lasted: "lasted " + format.Duration(gap.Secs()),
+			})
 		}
 	}
 }
@@ -123,13 +140,22 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 	}
 	v.HasOutages = true
 	_, downtime := row.Timeline().Totals(part)
-	e := event{Class: "slight", Title: "Outage", Kind: "partly down", Figure: format.Duration(format.Round(downtime)), Captions: []string{"downtime"}}
+	e := event{
+		Class:    "slight",
+		Title:    "Outage",
+		Kind:     "partly down",
+		Figure:   format.Duration(format.Round(downtime)),
+		Captions: []string{"downtime"},
+	}
 	observed, _ := row.Timeline().Totals(outage.Period)
 	if 2*outage.Downtime > float64(observed) {
-		e.Class, e.Kind = "severe", "down"
+		e.Class = "severe"
+		e.Kind = "down"
 	}
 	if outage.IsPlanned() {
-		e.Class, e.Kind, e.Captions = "work", "in maintenance", []string{"planned downtime"}
+		e.Class = "work"
+		e.Kind = "in maintenance"
+		e.Captions = []string{"planned downtime"}
 	} else if _, planned := row.Timeline().TotalsWithin(part, row.Maintenance()); planned >= 1 {
 		e.Captions = append(e.Captions, format.Duration(format.Round(planned))+" planned")
 	}
@@ -147,22 +173,33 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 	}
 	switch length := outage.About() + format.ExactDuration(outage.Secs()); {
 	case outage.IsSilent():
-		e.When, e.Lasted = "from "+start, "end unknown: no data since "+v.clock(outage.To)
+		e.When = "from " + start
+		e.Lasted = "end unknown: no data since " + v.clock(outage.To)
 	case outage.Open:
-		e.When, e.Lasted = "from "+start, "no end after "+length
+		e.When = "from " + start
+		e.Lasted = "no end after " + length
 	default:
-		e.When, e.Lasted = start+" to "+v.clock(outage.To), "lasted "+length
+		e.When = start + " to " + v.clock(outage.To)
+		e.Lasted = "lasted " + length
 	}
 	v.add(outage.Period, e)
 }
 
 func (v *dayView) addNotice(link noticeLink, post notices.Post, announced notices.Event, now int64) {
-	e := event{Class: "incident", Title: link.Title, Anchor: link.Anchor, Kind: "incident", Lasted: announced.Label()}
+	e := event{
+		Class:  "incident",
+		Title:  link.Title,
+		Anchor: link.Anchor,
+		Kind:   "incident",
+		Lasted: announced.Label(),
+	}
 	if post.IsMaintenance() {
-		e.Class, e.Kind = "work", "maintenance"
+		e.Class = "work"
+		e.Kind = "maintenance"
 	}
 	if !announced.HasEnd() {
-		e.When, announced.To = "from "+v.clock(announced.From), now
+		e.When = "from " + v.clock(announced.From)
+		announced.To = now
 	}
 	v.Announced = append(v.Announced, v.segment(e.Class, announced.Intersect(v.Period)))
 	v.add(announced.Period, e)
@@ -172,7 +209,8 @@ func (v *dayView) add(p timeline.Period, e event) {
 	if e.When == "" && p.Secs() == 0 {
 		e.When = v.clock(p.From)
 	}
-	e.When, e.from = cmp.Or(e.When, v.clock(p.From)+" to "+v.clock(p.To)), p.From
+	e.When = cmp.Or(e.When, v.clock(p.From)+" to "+v.clock(p.To))
+	e.from = p.From
 	v.Events = append(v.Events, e)
 }
 

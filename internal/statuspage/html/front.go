@@ -106,7 +106,9 @@ func (r Renderer) newFrontView(overview *status.Overview, posts noticesView) fro
 	if !overview.HasData() {
 		return view
 	}
-	view.Overview, view.Days, view.Counts = overview, newDays(overview), stateCounts(overview.Summary)
+	view.Overview = overview
+	view.Days = newDays(overview)
+	view.Counts = stateCounts(overview.Summary)
 	if open := len(overview.Notices.OpenIncidents()); open > 0 { // Without this, a raised headline would seem to contradict the counts.
 		view.Counts = slices.Insert(view.Counts, 0, format.Count(open, "open incident"))
 	}
@@ -116,7 +118,8 @@ func (r Renderer) newFrontView(overview *status.Overview, posts noticesView) fro
 		if group.Stale && !group.HistoryAt.IsZero() && (view.StaleSince.IsZero() || group.HistoryAt.Before(view.StaleSince)) {
 			view.StaleSince = group.HistoryAt
 		}
-		view.HasHistoryOnly, view.TracksOutages = view.HasHistoryOnly || group.HistoryOnly, view.TracksOutages || !group.HistoryOnly
+		view.HasHistoryOnly = view.HasHistoryOnly || group.HistoryOnly
+		view.TracksOutages = view.TracksOutages || !group.HistoryOnly
 	}
 	for _, month := range Months(overview) {
 		view.Months = append(view.Months, monthLink{month, sla.Caveat(overview, overview.Groups, month)})

@@ -33,7 +33,11 @@ type rowOnDay struct {
 // GroupDay writes the page behind a bar of a group's mean: the rows that were not perfect on that day.
 func (r Renderer) GroupDay(w io.Writer, overview *status.Overview, group status.Group, day int) error {
 	d := newDays(overview)
-	page := groupDayPage{Header: cmp.Or(group.Header, "Availability"), Day: newDayHeader(d, day, pageLink(group.Header, "")), IsFetched: group.HasFetched(d.period(day))}
+	page := groupDayPage{
+		Header:    cmp.Or(group.Header, "Availability"),
+		Day:       newDayHeader(d, day, pageLink(group.Header, "")),
+		IsFetched: group.HasFetched(d.period(day)),
+	}
 	page.Frame = r.frame(page.Header+", "+format.Date(page.Day.From), overview.State())
 	type imperfect struct {
 		row   *status.Row
@@ -58,7 +62,9 @@ func (r Renderer) GroupDay(w io.Writer, overview *status.Overview, group status.
 	})
 	for _, one := range all[:min(len(all), maxRowsOfADay)] {
 		page.Rows = append(page.Rows, rowOnDay{
-			bar: d.rowBar(one.row, day, one.value), Title: group.Listings.Title(one.row.Name), Link: dayLink(d.Grid, group.Header, one.row.Name, page.Day.From),
+			bar:   d.rowBar(one.row, day, one.value),
+			Title: group.Listings.Title(one.row.Name),
+			Link:  dayLink(d.Grid, group.Header, one.row.Name, page.Day.From),
 		})
 	}
 	page.LeftOut = len(all) - len(page.Rows)

@@ -50,13 +50,24 @@ func NewRenderer(site Site) (Renderer, error) {
 	var errs []error
 	parse := func(name string) *template.Template {
 		page, err := ui.ParsePage(template.FuncMap{
-			"percent": percent, "target": format.Target, "rounded": format.Round, "count": format.Count,
-			"duration": format.ExactDuration, "observed": observed, "markdown": markdown,
+			"percent":  percent,
+			"target":   format.Target,
+			"rounded":  format.Round,
+			"count":    format.Count,
+			"duration": format.ExactDuration,
+			"observed": observed,
+			"markdown": markdown,
 		}, templates, "templates/"+name, "templates/parts.html", "templates/notices.html")
 		errs = append(errs, err)
 		return page
 	}
-	r := Renderer{Site: site, front: parse("front.html"), row: parse("row.html"), groupDay: parse("group_day.html"), failure: parse("error.html")}
+	r := Renderer{
+		Site:     site,
+		front:    parse("front.html"),
+		row:      parse("row.html"),
+		groupDay: parse("group_day.html"),
+		failure:  parse("error.html"),
+	}
 	return r, errors.Join(errs...)
 }
 
@@ -72,7 +83,8 @@ func (r Renderer) frame(subject string, state status.State) ui.Frame {
 // Error writes a page that says what went wrong with a request for a path, and claims no state.
 func (r Renderer) Error(w io.Writer, escapedPath, heading, advice string) error {
 	frame := r.frame(heading, status.Unknown)
-	frame.Home, frame.Refresh = frame.Home+strings.Repeat("../", max(strings.Count(escapedPath, "/")-1, 0)), 0
+	frame.Home = frame.Home + strings.Repeat("../", max(strings.Count(escapedPath, "/")-1, 0))
+	frame.Refresh = 0
 	return r.failure.Execute(w, struct {
 		ui.Frame
 		Advice string

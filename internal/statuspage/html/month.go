@@ -30,8 +30,11 @@ type cell struct {
 
 func newMonthView(page rowPage, month sla.Month, bars []bar) monthView {
 	view := monthView{
-		monthLink: monthLink{month, sla.Caveat(page.Overview, []status.Group{page.Group}, month)}, Figures: sla.NewRow(page.Group, *page.Facts, month),
-		Class: "unknown", Verdict: "No data", Cells: calendar(month, page.Days.Start, bars),
+		monthLink: monthLink{month, sla.Caveat(page.Overview, []status.Group{page.Group}, month)},
+		Figures:   sla.NewRow(page.Group, *page.Facts, month),
+		Class:     "unknown",
+		Verdict:   "No data",
+		Cells:     calendar(month, page.Days.Start, bars),
 	}
 	if view.Figures.DowntimeSecs != nil {
 		view.Downtime = "none"
@@ -45,16 +48,19 @@ func newMonthView(page rowPage, month sla.Month, bars []bar) monthView {
 	if view.Figures.Met == nil {
 		return view
 	}
-	view.Class, view.Verdict = "met", "Target met"
+	view.Class = "met"
+	view.Verdict = "Target met"
 	if !*view.Figures.Met {
-		view.Class, view.Verdict = "missed", "Target missed"
+		view.Class = "missed"
+		view.Verdict = "Target missed"
 	}
 	if page.Overview.GeneratedAt.Unix() < month.To {
 		view.Verdict += " so far"
 	} else if view.Caveat != "" {
 		view.Verdict += " (partial data)"
 	}
-	left, budget := *view.Figures.BudgetLeftSecs, view.Figures.BudgetSecs
+	left := *view.Figures.BudgetLeftSecs
+	budget := view.Figures.BudgetSecs
 	if downtime := view.Figures.DowntimeSecs; downtime != nil && max(budget-left-*downtime, *downtime-budget+left) >= 60 {
 		view.Spent = format.ExactDuration(budget - left)
 	}
@@ -64,7 +70,8 @@ func newMonthView(page rowPage, month sla.Month, bars []bar) monthView {
 	case left == 0:
 		view.Budget = "Nothing left"
 	default:
-		view.Budget, view.PercentLeft = format.ExactDuration(left)+" left", float64(1000*left/budget)/10
+		view.Budget = format.ExactDuration(left) + " left"
+		view.PercentLeft = float64(1000*left/budget) / 10
 	}
 	return view
 }

@@ -65,7 +65,8 @@ func newPostView(post notices.Post, subjects []string) postView {
 	inView := 3
 	switch {
 	case view.Event.Status.IsOver():
-		view.Class, inView = "past", 1
+		view.Class = "past"
+		inView = 1
 	case post.IsMaintenance():
 		view.Class = status.Maintenance.String()
 	case post.Impact > notices.None:
@@ -79,7 +80,8 @@ func newPostView(post notices.Post, subjects []string) postView {
 	updates := slices.Clone(post.Updates)
 	slices.Reverse(updates)
 	inView = min(inView, len(view.Event.Updates)) // Those of an earlier window would contradict this one.
-	view.Latest, view.History = updates[:inView], updates[inView:]
+	view.Latest = updates[:inView]
+	view.History = updates[inView:]
 	return view
 }
 

@@ -38,11 +38,17 @@ func newOutagesView(overview *status.Overview, all status.Outages, posts notices
 			during.To = max(during.To, overview.GeneratedAt.Unix())
 		}
 		views = append(views, outageView{
-			Outage: outage, Class: outageClass(outage), Link: dayLink(overview.Grid, outage.Group, outage.Name, outage.From),
+			Outage:  outage,
+			Class:   outageClass(outage),
+			Link:    dayLink(overview.Grid, outage.Group, outage.Name, outage.From),
 			Notices: posts.links(overview.Notices.Covering(during, outage.Group, outage.Name)),
 		})
 	}
-	return outagesView{folded: fold(views, maxOpenOutages), All: all, HasMore: all.Cut || len(views) < len(all.List)}
+	return outagesView{
+		folded:  fold(views, maxOpenOutages),
+		All:     all,
+		HasMore: all.Cut || len(views) < len(all.List),
+	}
 }
 
 func outageClass(outage status.Outage) string {

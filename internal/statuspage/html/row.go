@@ -36,12 +36,20 @@ type rowPage struct {
 
 // Row writes the page of one of a group's rows. The day is a place on the grid, with today after the last, or NoDay.
 func (r Renderer) Row(w io.Writer, overview *status.Overview, group status.Group, row *status.Row, day int) error {
-	page := rowPage{Overview: overview, Group: group, Row: newRowView(group, row), Facts: row, Query: template.URL(rowQuery(group.Header, row.Name)), Days: newDays(overview)}
+	page := rowPage{
+		Overview: overview,
+		Group:    group,
+		Row:      newRowView(group, row),
+		Facts:    row,
+		Query:    template.URL(rowQuery(group.Header, row.Name)),
+		Days:     newDays(overview),
+	}
 	page.Frame = r.frame(page.Row.Title, row.Shown())
 	posts := slices.DeleteFunc(slices.Clone(overview.Notices.Posts), func(p notices.Post) bool { return !p.Concerns(group.Header, row.Name) })
 	bars := page.Days.rowBars(row)
 	if day != NoDay {
-		bars[day].IsChosen, page.Subject = true, page.Subject+", "+format.Date(page.Days.period(day).From)
+		bars[day].IsChosen = true
+		page.Subject = page.Subject + ", " + format.Date(page.Days.period(day).From)
 		posts = withDayFirst(posts, page.Days.period(day))
 	}
 	page.noticesView = newNoticesView(overview, posts)
@@ -55,11 +63,13 @@ func (r Renderer) Row(w io.Writer, overview *status.Overview, group status.Group
 	}
 	for _, list := range [][]outageView{page.Outages.Open, page.Outages.Folded} {
 		for i := range list { // All have the same name, so they go by their days.
-			list[i].Title, list[i].Group = format.Date(list[i].From), "day in UTC"
+			list[i].Title = format.Date(list[i].From)
+			list[i].Group = "day in UTC"
 		}
 	}
 	badge := DrawBadge(page.Row.Title, row.Shown(), page.Row.Summary)
-	page.Badge, page.BadgeLink = template.URL("data:image/svg+xml;base64,"+base64.StdEncoding.EncodeToString(badge)), r.Link("badge.svg"+string(page.Query))
+	page.Badge = template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(badge))
+	page.BadgeLink = r.Link("badge.svg" + string(page.Query))
 	page.HasAddress = r.URL != ""
 	return r.row.Execute(w, page)
 }

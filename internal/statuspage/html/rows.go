@@ -32,16 +32,22 @@ type rowView struct {
 
 func newRowView(group status.Group, row *status.Row) rowView {
 	listing := group.Listings[row.Name]
-	listing.Name, listing.Title = row.Name, group.Listings.Title(row.Name)
+	listing.Name = row.Name
+	listing.Title = group.Listings.Title(row.Name)
 	return rowView{
-		Summary: status.Summarize(*row), Listing: listing, Group: group.Header, Page: pageLink(group.Header, row.Name),
-		StateWord: stateWord(row), Note: note(*row, listing),
+		Summary:   status.Summarize(*row),
+		Listing:   listing,
+		Group:     group.Header,
+		Page:      pageLink(group.Header, row.Name),
+		StateWord: stateWord(row),
+		Note:      note(*row, listing),
 	}
 }
 
 // addBars gives the row its bars: as links, unless the page must save room. A form would change a line break in a name.
 func (v *rowView) addBars(bars []bar, savesRoom bool) {
-	if v.HasButtons = savesRoom && !strings.ContainsAny(v.Group+v.Name, "\r\n\x00"); v.HasButtons {
+	v.HasButtons = savesRoom && !strings.ContainsAny(v.Group+v.Name, "\r\n\x00")
+	if v.HasButtons {
 		v.Bars = barButtons(bars)
 	} else {
 		v.Bars = barLinks(bars, v.Page)
@@ -53,7 +59,8 @@ func rowBudget(groups []status.Group) int {
 	var rows, nameBytes int64
 	for _, group := range groups {
 		for _, row := range group.Rows {
-			rows, nameBytes = rows+1, nameBytes+int64(len(row.Name))
+			rows = rows + 1
+			nameBytes = nameBytes + int64(len(row.Name))
 		}
 	}
 	if nameBytes <= maxNameBytes {
@@ -65,11 +72,16 @@ func rowBudget(groups []status.Group) int {
 // allotRows divides a budget of rows among the groups, and returns each group's part by its header.
 // The groups take one row each in turn: first for their rows in trouble, then for the other live ones, and last for the retired.
 func allotRows(groups []status.Group, budget int) map[string]int {
-	troubled, live, all := map[string]int{}, map[string]int{}, map[string]int{}
+	troubled := map[string]int{}
+	live := map[string]int{}
+	all := map[string]int{}
 	for _, group := range groups {
-		troubled[group.Header], live[group.Header], all[group.Header] = group.Summary.Troubled(), group.Live(), len(group.Rows)
+		troubled[group.Header] = group.Summary.Troubled()
+		live[group.Header] = group.Live()
+		all[group.Header] = len(group.Rows)
 	}
-	allotted, left := map[string]int{}, budget
+	allotted := map[string]int{}
+	left := budget
 	for _, wanted := range []map[string]int{troubled, live, all} {
 		for turn := range budget {
 			for _, group := range groups {
@@ -91,7 +103,8 @@ func newGroupViews(groups []status.Group, d days, rows, rowsWithBars int) (views
 			linkBytes += len(d.Dates) * len(pageLink(group.Header, group.Rows[i].Name))
 		}
 	}
-	shown, withBars := allotRows(groups, rows), allotRows(groups, rowsWithBars)
+	shown := allotRows(groups, rows)
+	withBars := allotRows(groups, rowsWithBars)
 	for place, group := range groups {
 		view := newEmptyGroupView(group, place)
 		view.addRows(d, shown[group.Header], withBars[group.Header], linkBytes > maxLinkBytes)
@@ -102,7 +115,9 @@ func newGroupViews(groups []status.Group, d days, rows, rowsWithBars int) (views
 
 func newEmptyGroupView(group status.Group, place int) groupView {
 	return groupView{
-		Group: group, Place: place, Counts: stateCounts(group.Summary),
+		Group:          group,
+		Place:          place,
+		Counts:         stateCounts(group.Summary),
 		HasMaintenance: slices.ContainsFunc(group.Rows, func(row status.Row) bool { return row.Planned != nil || row.InMaintenance }),
 	}
 }
@@ -113,30 +128,37 @@ func (v *groupView) addRows(d days, shown, withBars int, savesRoom bool) {
 	rows := sortedRows(group, live > maxOpenRows)
 	views := make([]rowView, shown)
 	for i, row := range rows[:shown] {
-		if views[i] = newRowView(group, row); i < withBars {
+		views[i] = newRowView(group, row)
+		if i < withBars {
 			views[i].addBars(d.rowBars(row), savesRoom)
 		}
 	}
 	shownLive := min(shown, live)
-	v.Open, v.Retired, v.LeftOut, v.WithoutBars = views[:shownLive], views[shownLive:], len(rows)-shown, shown-withBars
+	v.Open = views[:shownLive]
+	v.Retired = views[shownLive:]
+	v.LeftOut = len(rows) - shown
+	v.WithoutBars = shown - withBars
 	if live > maxOpenRows {
 		open := 0
 		for open < min(maxOpenRows, shown) && (rows[open].IsTroubled() || group.Listings.Has(rows[open].Name)) {
 			open++
 		}
-		v.Open, v.Folded = views[:open], views[open:shownLive]
+		v.Open = views[:open]
+		v.Folded = views[open:shownLive]
 		var folded status.Summary
 		for _, row := range v.Folded {
 			folded.Add(row.Summary)
 		}
-		v.FoldedCounts, v.Mean = stateCounts(folded), meanView(group, d)
+		v.FoldedCounts = stateCounts(folded)
+		v.Mean = meanView(group, d)
 	}
 	putListedFirst(group, v.Open, v.Folded)
 }
 
 func meanView(group status.Group, d days) *rowView {
 	mean := &rowView{Summary: group.Summary, Bars: barLinks(d.meanBars(group), pageLink(group.Header, ""))}
-	if mean.Title = "All " + format.Count(len(group.Rows), "row"); group.Summary.Retired > 0 {
+	mean.Title = "All " + format.Count(len(group.Rows), "row")
+	if group.Summary.Retired > 0 {
 		mean.Title = "All rows, retired ones too"
 	}
 	if group.Header != "" {

@@ -46,7 +46,8 @@ func (r Renderer) Search(w io.Writer, overview *status.Overview, query string) e
 		view.Search.Outcome += ", of which " + format.Number(len(best)) + " are shown"
 	}
 
-	shown, linkBytes := map[notices.Target]bool{}, 0
+	shown := map[notices.Target]bool{}
+	linkBytes := 0
 	for _, m := range best {
 		shown[notices.Target{Group: overview.Groups[m.group].Header, Name: m.row.Name}] = true
 		linkBytes += len(pageLink(overview.Groups[m.group].Header, m.row.Name))
@@ -55,7 +56,8 @@ func (r Renderer) Search(w io.Writer, overview *status.Overview, query string) e
 	for _, m := range best { // So the group of the best match comes first.
 		i := slices.IndexFunc(view.Groups, func(g groupView) bool { return g.Place == m.group })
 		if i < 0 {
-			i, view.Groups = len(view.Groups), append(view.Groups, newEmptyGroupView(overview.Groups[m.group], m.group))
+			i = len(view.Groups)
+			view.Groups = append(view.Groups, newEmptyGroupView(overview.Groups[m.group], m.group))
 		}
 		row := newRowView(overview.Groups[m.group], m.row)
 		row.addBars(view.Days.rowBars(m.row), linkBytes*len(view.Days.Dates) > maxLinkBytes)
@@ -84,7 +86,8 @@ func search(groups []status.Group, words []string) (best []match, count int) {
 		ofRow := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(header, word) })
 		for i := range group.Rows {
 			row := &group.Rows[i]
-			name, title := strings.ToLower(row.Name), strings.ToLower(group.Listings[row.Name].Title)
+			name := strings.ToLower(row.Name)
+			title := strings.ToLower(group.Listings[row.Name].Title)
 			if slices.ContainsFunc(ofRow, func(word string) bool {
 				return !strings.Contains(name, word) && !strings.Contains(title, word) && word != stateWord(row)
 			}) {
@@ -99,7 +102,8 @@ func search(groups []status.Group, words []string) (best []match, count int) {
 			case row.Retired:
 				rank = retired
 			}
-			count, ranks[rank] = count+1, keepFirst(ranks[rank], match{place, row})
+			count = count + 1
+			ranks[rank] = keepFirst(ranks[rank], match{place, row})
 		}
 	}
 	best = slices.Concat(ranks[:]...)

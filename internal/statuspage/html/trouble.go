@@ -42,7 +42,9 @@ func newTroubleViews(overview *status.Overview, posts noticesView) (lines []trou
 		}
 		if len(rows) > maxNamedRows {
 			line := newTroubleView(overview, group, rows, posts)
-			line.Title, line.Link, line.IsMany = format.Count(len(rows), "row"), fmt.Sprint("./#group-", place), true
+			line.Title = format.Count(len(rows), "row")
+			line.Link = fmt.Sprint("./#group-", place)
+			line.IsMany = true
 			line.SinceLink = dayLink(overview.Grid, group.Header, "", line.Since)
 			lines = append(lines, line)
 			continue
@@ -65,18 +67,28 @@ func newTroubleViews(overview *status.Overview, posts noticesView) (lines []trou
 func newTroubleView(overview *status.Overview, group status.Group, rows []*status.Row, posts noticesView) troubleView {
 	first := slices.MinFunc(rows, func(a, b *status.Row) int { return cmp.Compare(a.Since, b.Since) })
 	line := troubleView{
-		Title: group.Listings.Title(first.Name), Group: group.Header, Link: pageLink(group.Header, first.Name), IsExcused: true,
-		Since: first.Since, SinceLink: dayLink(overview.Grid, group.Header, first.Name, first.Since), BeganEarlier: first.BeganEarlier,
+		Title:        group.Listings.Title(first.Name),
+		Group:        group.Header,
+		Link:         pageLink(group.Header, first.Name),
+		IsExcused:    true,
+		Since:        first.Since,
+		SinceLink:    dayLink(overview.Grid, group.Header, first.Name, first.Since),
+		BeganEarlier: first.BeganEarlier,
 	}
 	var counts [status.Down + 1]int
 	names := make([]string, len(rows))
 	for i, row := range rows {
 		names[i] = row.Name
 		counts[row.State]++
-		line.State, line.IsExcused = max(line.State, row.State), line.IsExcused && row.IsExcused
+		line.State = max(line.State, row.State)
+		line.IsExcused = line.IsExcused && row.IsExcused
 	}
 	var parts []string
-	for state, words := range slices.Backward([]string{status.Unknown: "in an outage when last seen", status.Degraded: "degraded", status.Down: "down"}) {
+	for state, words := range slices.Backward([]string{
+		status.Unknown:  "in an outage when last seen",
+		status.Degraded: "degraded",
+		status.Down:     "down",
+	}) {
 		if counts[state] == len(rows) {
 			parts = []string{words}
 		} else if counts[state] > 0 {

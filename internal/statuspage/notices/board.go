@@ -29,7 +29,8 @@ func BoardAt(all []Notice, since, now int64) (board Board) {
 			board.expireAt(update.At, now)
 		}
 		post := Post{Notice: notice}
-		if post.Updates = notice.updatesUntil(now); notice.IsMaintenance() {
+		post.Updates = notice.updatesUntil(now)
+		if notice.IsMaintenance() {
 			post.Events = board.announced(post.Notice, since, now)
 		} else if len(post.Updates) > 0 {
 			post.Events = []Event{incident(post.Updates)}
@@ -60,7 +61,11 @@ func (b *Board) expireAt(at, now int64) {
 }
 
 func incident(updates []Update) Event {
-	event := Event{Period: timeline.Period{From: updates[0].At, To: math.MaxInt64}, Status: updates[len(updates)-1].Status, Updates: updates}
+	event := Event{
+		Period:  timeline.Period{From: updates[0].At, To: math.MaxInt64},
+		Status:  updates[len(updates)-1].Status,
+		Updates: updates,
+	}
 	if at, isClosed := closedAt(updates); isClosed {
 		event.To = at
 	}

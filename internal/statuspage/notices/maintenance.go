@@ -47,7 +47,8 @@ func windowAt(window timeline.Period, updates []Update, now int64) Event {
 	event := Event{Period: window, PlannedEnd: window.To, Status: InProgress, Updates: updates}
 	switch at, isClosed := closedAt(updates); {
 	case isClosed:
-		event.Status, event.To = Completed, min(max(at, window.From), window.To)
+		event.Status = Completed
+		event.To = min(max(at, window.From), window.To)
 	case now >= window.To:
 		event.Status = Completed
 	case now < window.From:

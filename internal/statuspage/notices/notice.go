@@ -63,7 +63,8 @@ func (n Notice) updatesUntil(now int64) []Update {
 func closedAt(updates []Update) (at int64, isClosed bool) {
 	for _, update := range slices.Backward(updates) {
 		if update.Status.IsOver() {
-			at, isClosed = update.At, true
+			at = update.At
+			isClosed = true
 		} else if update.Status != Note {
 			break
 		}

@@ -152,7 +152,8 @@ func TestAnIncidentFollowsItsUpdatesAndTheClock(t *testing.T) {
 		got := fmt.Sprint(board.Impact(), " ", board.Expires)
 		for _, post := range board.Posts {
 			event := post.Current()
-			if got += fmt.Sprint(" ", event.Status, " ", len(post.Updates)); event.Status.IsOver() {
+			got += fmt.Sprint(" ", event.Status, " ", len(post.Updates))
+			if event.Status.IsOver() {
 				got += fmt.Sprint(" to ", event.To)
 			}
 		}
@@ -174,13 +175,15 @@ func TestMaintenanceIsAnnouncedRunsAndEnds(t *testing.T) {
 		"2027-01-17 20:40": "completed 01-10 19:40 11h, completed 01-17 19:40 1h, until 01-01 00:00",
 		"2027-02-12 00:00": "completed 01-17 19:40 1h, until 01-01 00:00",
 	} {
-		board, got := BoardAt([]Notice{notice}, unix(now)-30*snapshot.DaySecs, unix(now)), ""
+		board := BoardAt([]Notice{notice}, unix(now)-30*snapshot.DaySecs, unix(now))
+		got := ""
 		for _, post := range board.Posts {
 			for _, event := range post.Events {
 				got += fmt.Sprint(event.Status, " ", describe(event.Period), ", ")
 			}
 		}
-		if got += time.Unix(board.Expires, 0).UTC().Format("until 01-02 15:04"); got != want || board.Impact() != None {
+		got += time.Unix(board.Expires, 0).UTC().Format("until 01-02 15:04")
+		if got != want || board.Impact() != None {
 			t.Errorf("at %s: %s, with impact %s; want %s", now, got, board.Impact(), want)
 		}
 	}
@@ -209,11 +212,13 @@ func TestUpdatesGoToTheWindowThatTheyAreAbout(t *testing.T) {
 		{At: unix("2027-01-03 02:00"), Status: Investigating}, {At: unix("2027-01-03 03:00"), Status: Resolved},
 		{At: unix("2027-01-08 12:00"), Status: Note},
 	}}
-	now, got := unix("2027-01-09 12:00"), ""
+	now := unix("2027-01-09 12:00")
+	got := ""
 	for _, event := range BoardAt([]Notice{notice}, 0, now).Posts[0].Events {
 		got += fmt.Sprint(event.Status, " ", len(event.Updates), ", ")
 	}
-	if got += describe(notice.NextWindows(now, 2)...); got != "completed 2, scheduled 1, 01-09 23:30 2h, 01-23 23:30 2h" {
+	got += describe(notice.NextWindows(now, 2)...)
+	if got != "completed 2, scheduled 1, 01-09 23:30 2h, 01-23 23:30 2h" {
 		t.Error(got)
 	}
 	notice.Updates = []Update{{At: unix("2026-12-01 00:00"), Status: Resolved}, {At: unix("2026-12-02 00:00"), Status: Note}}

@@ -76,7 +76,8 @@ func (s *Schedule) Zone() *time.Location { return s.start.zone }
 // first returns the first windows, up to a count.
 func (s *Schedule) first(count int) (windows []timeline.Period) {
 	for window := range s.windows() {
-		if windows = append(windows, window); len(windows) == count {
+		windows = append(windows, window)
+		if len(windows) == count {
 			break
 		}
 	}

@@ -55,10 +55,15 @@ func NewReport(overview *status.Overview, month Month) Report {
 
 // NewRow returns the figures of one of a group's rows.
 func NewRow(group status.Group, row status.Row, month Month) Row {
-	totals, budget := row.Totals(month.Period), (1-row.Target)*float64(month.Secs())
+	totals := row.Totals(month.Period)
+	budget := (1 - row.Target) * float64(month.Secs())
 	figures := Row{
-		Group: group.Header, Name: row.Name, Title: group.Listings.Title(row.Name), Target: row.Target,
-		ObservedSecs: totals.Availability.ObservedSecs, BudgetSecs: format.Round(budget),
+		Group:        group.Header,
+		Name:         row.Name,
+		Title:        group.Listings.Title(row.Name),
+		Target:       row.Target,
+		ObservedSecs: totals.Availability.ObservedSecs,
+		BudgetSecs:   format.Round(budget),
 	}
 	if totals.Raw.ObservedSecs == 0 {
 		return figures
@@ -66,12 +71,14 @@ func NewRow(group status.Group, row status.Row, month Month) Row {
 	figures.RawAvailability = new(totals.Raw.Value())
 	if figures.ObservedSecs > 0 {
 		availability := totals.Availability.Value()
-		figures.Availability, figures.Met = &availability, new(status.StateOf(availability, row.Target) == status.Operational)
+		figures.Availability = &availability
+		figures.Met = new(status.StateOf(availability, row.Target) == status.Operational)
 		figures.BudgetLeftSecs = new(format.Round(budget - totals.Availability.LostSecs()))
 	}
 	// A part of the month's outages would be taken for all of them.
 	if row.HasTimeline() && group.HasRead(month.Period) {
-		figures.DowntimeSecs, figures.PlannedSecs = new(format.Round(totals.Downtime)), new(format.Round(totals.Planned))
+		figures.DowntimeSecs = new(format.Round(totals.Downtime))
+		figures.PlannedSecs = new(format.Round(totals.Planned))
 		figures.Outages = new(int64(totals.Outages))
 	}
 	return figures

@@ -19,13 +19,15 @@ type Availability struct {
 // Include adds a value that stands for some seconds. A value that is no share is left out.
 func (a *Availability) Include(value float64, secs int64) {
 	if share := timeline.Share(value); !math.IsNaN(share) {
-		a.ObservedSecs, a.lostSecs = a.ObservedSecs+secs, a.lostSecs+(1-share)*float64(secs)
+		a.ObservedSecs = a.ObservedSecs + secs
+		a.lostSecs = a.lostSecs + (1-share)*float64(secs)
 	}
 }
 
 // Add includes the time of another mean.
 func (a *Availability) Add(other Availability) {
-	a.ObservedSecs, a.lostSecs = a.ObservedSecs+other.ObservedSecs, a.lostSecs+other.lostSecs
+	a.ObservedSecs = a.ObservedSecs + other.ObservedSecs
+	a.lostSecs = a.lostSecs + other.lostSecs
 }
 
 // Value returns the mean, from 0 to 1, or NaN if no time was observed.
@@ -56,10 +58,12 @@ func (v *view) dayShares(row *facts, planned timeline.Periods, target float64) i
 		end := v.todaySoFar().To
 		for start := cmp.Or(v.grid.Start, v.shown.End()); start < end; start += snapshot.DaySecs {
 			day := dayShare{Period: timeline.Period{From: start, To: min(start+snapshot.DaySecs, end)}}
-			if day.raw = v.rawShare(row, day.Period); day.raw.ObservedSecs == 0 {
+			day.raw = v.rawShare(row, day.Period)
+			if day.raw.ObservedSecs == 0 {
 				continue
 			}
-			if day.counted, day.plannedDowntime = v.withoutMaintenance(day.raw, row.timeline, day.Period, planned, target); !yield(day) {
+			day.counted, day.plannedDowntime = v.withoutMaintenance(day.raw, row.timeline, day.Period, planned, target)
+			if !yield(day) {
 				return
 			}
 		}
@@ -68,7 +72,8 @@ func (v *view) dayShares(row *facts, planned timeline.Periods, target float64) i
 
 // rawShare returns a row's value on one day, weighted by the time in which it had data. With no value, its readings may stand in.
 func (v *view) rawShare(row *facts, day timeline.Period) (share Availability) {
-	value, isToday := v.value(row, day.From), day.From >= v.grid.End()
+	value := v.value(row, day.From)
+	isToday := day.From >= v.grid.End()
 	observed, downtime := row.timeline.Totals(day)
 	switch {
 	case isToday && observed == 0:
@@ -88,8 +93,13 @@ func (v *view) rawShare(row *facts, day timeline.Period) (share Availability) {
 // It also returns the days with downtime in maintenance.
 func (v *view) availability(row *facts, planned timeline.Periods, target float64) (mean Availability, days []PlannedDay) {
 	for day := range v.dayShares(row, planned, target) {
-		if mean.Add(day.counted); day.plannedDowntime > 0 && day.From >= v.shown.Start {
-			days = append(days, PlannedDay{Day: int((day.From - v.shown.Start) / snapshot.DaySecs), Downtime: day.plannedDowntime, Rest: day.counted.Value()})
+		mean.Add(day.counted)
+		if day.plannedDowntime > 0 && day.From >= v.shown.Start {
+			days = append(days, PlannedDay{
+				Day:      int((day.From - v.shown.Start) / snapshot.DaySecs),
+				Downtime: day.plannedDowntime,
+				Rest:     day.counted.Value(),
+			})
 		}
 	}
 	return mean, days
@@ -111,10 +121,14 @@ func (v *view) withoutMaintenance(whole Availability, t timeline.Timeline, day t
 	if plannedDowntime > 0 {
 		// Some of the planned outage can be in the remainder too, and must not count. The day's value may weigh it by its
 		// requests, so allow no more than errors within target could be. And their edges differ by up to a sample's interval.
-		if remainder = min(remainder, (1-target)*float64(whole.ObservedSecs)); remainder <= float64(v.settings.LongestInterval()) {
+		remainder = min(remainder, (1-target)*float64(whole.ObservedSecs))
+		if remainder <= float64(v.settings.LongestInterval()) {
 			remainder = 0
 		}
 	}
 	rest := whole.ObservedSecs - plannedSecs
-	return Availability{ObservedSecs: rest, lostSecs: downtime - plannedDowntime + remainder*float64(rest)/float64(whole.ObservedSecs)}, plannedDowntime
+	return Availability{
+		ObservedSecs: rest,
+		lostSecs:     downtime - plannedDowntime + remainder*float64(rest)/float64(whole.ObservedSecs),
+	}, plannedDowntime
 }

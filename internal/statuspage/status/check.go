@@ -67,9 +67,12 @@ func GapWarning(past snapshot.Group, grid snapshot.Grid, now time.Time, rules ti
 func gapsBefore(end int64, rules timeline.Rules, fetch Fetch) (string, error) {
 	window := rules.Window
 	windows := min(snapshot.DaySecs/window, MaxPointsPerSeries)
-	found, most := "", 0
+	found := ""
+	most := 0
 	err := fetch(series.Range{Start: end - (windows-1)*window, End: end, Step: window}, func(name string, points []series.Point) {
-		filled, gaps, last := 0, 0, 0.0
+		filled := 0
+		gaps := 0
+		last := 0.0
 		for _, point := range points {
 			if math.IsNaN(point.Value) {
 				continue
@@ -77,7 +80,8 @@ func gapsBefore(end int64, rules timeline.Rules, fetch Fetch) (string, error) {
 			if filled > 0 && point.Time-last > float64(window) {
 				gaps++
 			}
-			filled, last = filled+1, point.Time
+			filled = filled + 1
+			last = point.Time
 		}
 		most = max(most, filled)
 		// A few gaps may be restarts. A window that is too short leaves gaps again and again.

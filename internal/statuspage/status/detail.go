@@ -29,8 +29,10 @@ func (r Row) Totals(p timeline.Period) (totals Totals) {
 	}
 	_, downtime := r.facts.timeline.Totals(p)
 	_, totals.Planned = r.facts.timeline.TotalsWithin(p, planned)
-	totals.Downtime, totals.Outages = max(downtime-totals.Planned, 0), r.view.settings.CountOutages(r.facts.timeline, p)
-	totals.Availability, totals.Raw = totals.Availability.beside(totals.Downtime), totals.Raw.beside(downtime)
+	totals.Downtime = max(downtime-totals.Planned, 0)
+	totals.Outages = r.view.settings.CountOutages(r.facts.timeline, p)
+	totals.Availability = totals.Availability.beside(totals.Downtime)
+	totals.Raw = totals.Raw.beside(downtime)
 	return totals
 }
 

@@ -69,7 +69,8 @@ func (o Outages) Limit(n int) Outages {
 			open++
 		}
 	}
-	if n = max(n, open+n/2); len(o.List) <= n {
+	n = max(n, open+n/2)
+	if len(o.List) <= n {
 		return o
 	}
 	rank := func(outage Outage) int {
@@ -95,7 +96,9 @@ func (o Outages) Limit(n int) Outages {
 func mergeOutages(groups []Group, of func(Group) Outages) (all Outages) {
 	for _, group := range groups {
 		list := of(group)
-		all.List, all.Cut, all.Incomplete = append(all.List, list.List...), all.Cut || list.Cut, all.Incomplete || list.Incomplete
+		all.List = append(all.List, list.List...)
+		all.Cut = all.Cut || list.Cut
+		all.Incomplete = all.Incomplete || list.Incomplete
 	}
 	slices.SortStableFunc(all.List, func(a, b Outage) int { return cmp.Compare(b.From, a.From) })
 	return all.Limit(MaxOutages)

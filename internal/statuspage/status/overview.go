@@ -25,9 +25,11 @@ type Overview struct {
 // NewOverview sums up some groups, which must lie on the grid.
 func NewOverview(now time.Time, grid snapshot.Grid, groups []Group, board notices.Board) *Overview {
 	o := &Overview{
-		GeneratedAt: now, Grid: grid, Groups: groups,
-		Outages: mergeOutages(groups, func(g Group) Outages { return g.Outages }),
-		Reports: mergeOutages(groups, func(g Group) Outages { return g.Reports }),
+		GeneratedAt: now,
+		Grid:        grid,
+		Groups:      groups,
+		Outages:     mergeOutages(groups, func(g Group) Outages { return g.Outages }),
+		Reports:     mergeOutages(groups, func(g Group) Outages { return g.Reports }),
 	}
 	o.Notices = board.Public(o.publicTarget)
 	// A page with only background groups has nothing that could be in trouble, as long as it has data.
@@ -38,7 +40,11 @@ func NewOverview(now time.Time, grid snapshot.Grid, groups []Group, board notice
 			if !isAllBackground {
 				continue
 			}
-			counted = Summary{Uncounted: counted.Known(), Availability: counted.Availability, LongestSecs: counted.LongestSecs}
+			counted = Summary{
+				Uncounted:    counted.Known(),
+				Availability: counted.Availability,
+				LongestSecs:  counted.LongestSecs,
+			}
 		}
 		o.Summary.Add(counted)
 		o.hasStates = o.hasStates || counted.Measured() != Unknown || counted.Silent > 0 && !group.LacksStates
@@ -55,7 +61,8 @@ func (g Group) counted() Summary {
 		}
 		one := Summarize(row)
 		if state := row.Shown(); row.IsExcused && state >= Degraded {
-			one.Counts[state], one.Uncounted = 0, 1
+			one.Counts[state] = 0
+			one.Uncounted = 1
 		}
 		summary.Add(one)
 	}
@@ -99,7 +106,8 @@ func (o Overview) isInMaintenance(group Group) bool {
 
 // Headline returns the state of the whole page in words.
 func (o Overview) Headline() string {
-	state, rows := o.State(), o.Summary
+	state := o.State()
+	rows := o.Summary
 	switch {
 	case o.Notices.Impact() == notices.Critical:
 		return "Major outage in progress"
@@ -111,8 +119,11 @@ func (o Overview) Headline() string {
 		return "No known problems"
 	}
 	return [...]string{
-		Unknown: "Current state unknown", Operational: "All systems operational", Maintenance: "Maintenance in progress",
-		Degraded: "Degraded service", Down: "Outage in progress",
+		Unknown:     "Current state unknown",
+		Operational: "All systems operational",
+		Maintenance: "Maintenance in progress",
+		Degraded:    "Degraded service",
+		Down:        "Outage in progress",
 	}[state]
 }
 

@@ -45,12 +45,16 @@ func (r *Record) DaysDue(now time.Time) (due []Day) {
 	fragile := r.markFragile()
 	for i := r.grid.Days; i >= 0; i-- {
 		start := r.grid.Start + int64(i)*snapshot.DaySecs
-		day := Day{Period: timeline.Period{From: start, To: min(start+snapshot.DaySecs, r.latest.From)}, fingerprint: fragile[i]}
+		day := Day{
+			Period:      timeline.Period{From: start, To: min(start+snapshot.DaySecs, r.latest.From)},
+			fingerprint: fragile[i],
+		}
 		if i < r.grid.Days {
 			day.fingerprint += r.fingerprint[i]
 		}
 		day.Edges = r.planned.Edges(timeline.Period{From: start, To: start + snapshot.DaySecs})
-		last, recheck := r.days[start], pastRecheck
+		last := r.days[start]
+		recheck := pastRecheck
 		if last.at.Unix() < start+snapshot.DaySecs+settleSecs {
 			recheck = recentRecheck
 		}
@@ -75,14 +79,16 @@ func (r *Record) unread(start int64) timeline.Period {
 func (r *Record) markFragile() fingerprint {
 	// An unseen gap changes the availability by at most its length in days, times this. So twelve hours make 0.1 points.
 	const limit = 0.002
-	hashes, oneDay := make(fingerprint, r.grid.Days+1), snapshot.ValuesOf(1)
+	hashes := make(fingerprint, r.grid.Days+1)
+	oneDay := snapshot.ValuesOf(1)
 	for name, row := range r.rows {
 		var mean Availability
 		for _, value := range row.values.WithData() {
 			mean.Include(value, 1)
 		}
 		mean.Include(row.today, 1)
-		if row.isFragile = (1-mean.Value())/float64(mean.ObservedSecs) > limit; row.isFragile {
+		row.isFragile = (1-mean.Value())/float64(mean.ObservedSecs) > limit
+		if row.isFragile {
 			hashes.Add(name, row.values)
 			hashes[r.grid.Days:].Add(name, oneDay)
 		}
@@ -113,7 +119,8 @@ type Plan struct {
 // PlanDay sorts the rows for a day. passed returns at how many of that day's checks, one in each interval, a row had data.
 func (r *Record) PlanDay(day Day, interval int64, passed func(name string) int) Plan {
 	plan := Plan{Day: day}
-	isOver, checksSoFar := day.IsOver(), min(r.latest.To-day.From, snapshot.DaySecs)/interval
+	isOver := day.IsOver()
+	checksSoFar := min(r.latest.To-day.From, snapshot.DaySecs) / interval
 	for name, row := range r.rows {
 		value := r.value(row, day.From)
 		// A value can be missing though there is data: for today in some stores, and on any day if the readings come from another query.
@@ -156,7 +163,8 @@ func (r *Record) SetDay(plan Plan, timelines map[string]timeline.Timeline, now t
 	for name, read := range timelines {
 		r.row(name).timeline = r.row(name).timeline.Replace(plan.Period, read)
 	}
-	r.days[plan.From], r.hasPastFailed = dayRead{Day: plan.Day, at: now}, false
+	r.days[plan.From] = dayRead{Day: plan.Day, at: now}
+	r.hasPastFailed = false
 	r.trim()
 }
 

@@ -72,7 +72,12 @@ func (f *facts) sharesName() bool { return f.isTwinInHistory || f.isTwinNow }
 
 // NewRecord returns a Record that knows nothing.
 func NewRecord(settings Settings) *Record {
-	return &Record{settings: settings, listings: settings.Display.Listings(), rows: map[string]*facts{}, days: map[int64]dayRead{}}
+	return &Record{
+		settings: settings,
+		listings: settings.Display.Listings(),
+		rows:     map[string]*facts{},
+		days:     map[int64]dayRead{},
+	}
 }
 
 // Len returns the number of row names.
@@ -88,7 +93,10 @@ func (r *Record) Grid() (snapshot.Grid, time.Time) { return r.grid, r.historyAt 
 func (r *Record) SetPlanned(planned notices.Planned) { r.planned = planned }
 
 // SetDisplay changes how the group is shown. The rows' targets must stay as they are, since the outages rest on them.
-func (r *Record) SetDisplay(d Display) { r.settings.Display, r.listings = d, d.Listings() }
+func (r *Record) SetDisplay(d Display) {
+	r.settings.Display = d
+	r.listings = d.Listings()
+}
 
 func (r *Record) row(name string) *facts {
 	if r.rows[name] == nil {
@@ -103,14 +111,20 @@ func (r *Record) SetHistory(grid snapshot.Grid, rows []snapshot.Row, at time.Tim
 	if grid != r.grid {
 		r.forgetBefore(grid.Start)
 	}
-	r.grid, r.history, r.fingerprint, r.historyAt, r.isStale = grid, rows, fingerprintOf(grid, rows), at, false
+	r.grid = grid
+	r.history = rows
+	r.fingerprint = fingerprintOf(grid, rows)
+	r.historyAt = at
+	r.isStale = false
 
 	for _, row := range r.rows {
-		row.values, row.isTwinInHistory = snapshot.Values{}, false
+		row.values = snapshot.Values{}
+		row.isTwinInHistory = false
 	}
 	for _, daily := range rows {
 		row := r.row(daily.Name)
-		row.isTwinInHistory, row.values = row.values.Len() > 0, daily.Values
+		row.isTwinInHistory = row.values.Len() > 0
+		row.values = daily.Values
 	}
 	for name, row := range r.rows {
 		if row.values.Len() == 0 && row.timeline.Len() == 0 && math.IsNaN(row.today) {
@@ -147,7 +161,9 @@ func (r *Record) SetRecent(p timeline.Period, rows map[string]Recent, now time.T
 	}
 	for name, row := range r.rows {
 		read, hasData := rows[name]
-		if row.now, row.isTwinNow = read.Now, read.IsTwin; !hasData {
+		row.now = read.Now
+		row.isTwinNow = read.IsTwin
+		if !hasData {
 			row.now = math.NaN()
 		}
 		if hasData || row.timeline.End() > p.From {
@@ -162,13 +178,16 @@ func (r *Record) SetRecent(p timeline.Period, rows map[string]Recent, now time.T
 	if p.From > r.latest.To || p.From < r.recentFrom {
 		r.recentFrom = p.From
 	}
-	r.latest, r.recentAt, r.hasFailed = p, now, false
+	r.latest = p
+	r.recentAt = now
+	r.hasFailed = false
 	r.trim()
 }
 
 // FailRecent notes that a round has failed. The states and today are unknown until the next one succeeds.
 func (r *Record) FailRecent() {
-	r.recentAt, r.hasFailed = time.Time{}, true
+	r.recentAt = time.Time{}
+	r.hasFailed = true
 	r.FailToday()
 }
 
@@ -196,7 +215,8 @@ func (r *Record) TodayDue(start int64, now time.Time) (names []string, all bool)
 func (r *Record) SetToday(start int64, values map[string]float64, all bool, now time.Time) {
 	if all {
 		r.FailToday()
-		r.today, r.todayAt = start, now
+		r.today = start
+		r.todayAt = now
 	}
 	for name, value := range values {
 		r.row(name).today = value

@@ -30,9 +30,11 @@ func (o Outages) reports(window int64) Outages {
 			report = join(rest[:count])
 		}
 		if report.Rows <= maxSingleReports {
-			report, count = rest[0], 1
+			report = rest[0]
+			count = 1
 		}
-		o.List, rest = append(o.List, report), rest[count:]
+		o.List = append(o.List, report)
+		rest = rest[count:]
 	}
 	slices.Reverse(o.List)
 	return o
@@ -40,13 +42,19 @@ func (o Outages) reports(window int64) Outages {
 
 // join returns one report for some outages, oldest first. It lasts until the last of them ends.
 func join(outages []Outage) Outage {
-	report, names := outages[0], map[string]bool{}
+	report := outages[0]
+	names := map[string]bool{}
 	for _, o := range outages {
 		names[o.Name] = true
-		report.To, report.Window = max(report.To, o.To), min(report.Window, o.Window)
-		report.Open, report.IsStartComing = report.Open || o.Open, report.IsStartComing || o.IsStartComing
+		report.To = max(report.To, o.To)
+		report.Window = min(report.Window, o.Window)
+		report.Open = report.Open || o.Open
+		report.IsStartComing = report.IsStartComing || o.IsStartComing
 	}
-	report.Name, report.Title, report.Rows, report.newer = "", "", len(names), 0
+	report.Name = ""
+	report.Title = ""
+	report.Rows = len(names)
+	report.newer = 0
 	return report
 }
 

@@ -28,7 +28,13 @@ const (
 )
 
 func (s State) String() string {
-	return [...]string{Unknown: "unknown", Operational: "operational", Maintenance: "maintenance", Degraded: "degraded", Down: "down"}[s]
+	return [...]string{
+		Unknown:     "unknown",
+		Operational: "operational",
+		Maintenance: "maintenance",
+		Degraded:    "degraded",
+		Down:        "down",
+	}[s]
 }
 
 const downBelow = 0.5
@@ -48,7 +54,12 @@ func StateOf(value, target float64) State {
 
 // StateFor returns the state that an open incident stands for, or Unknown if it stands for none.
 func StateFor(impact notices.Impact) State {
-	return [...]State{notices.None: Unknown, notices.Minor: Degraded, notices.Major: Down, notices.Critical: Down}[impact]
+	return [...]State{
+		notices.None:     Unknown,
+		notices.Minor:    Degraded,
+		notices.Major:    Down,
+		notices.Critical: Down,
+	}[impact]
 }
 
 // IsOdd reports whether a value is so far outside 0 to 1 that the page can make nothing of it.
@@ -126,7 +137,8 @@ func (r Row) HasValue(match func(float64) bool) bool {
 func (r Row) Uptime() (mean float64, days int) {
 	for _, value := range r.Values.WithData() {
 		if !series.OutOfRange(value) {
-			mean, days = mean+value, days+1
+			mean = mean + value
+			days = days + 1
 		}
 	}
 	return min(max(mean/float64(days), 0), 1), days

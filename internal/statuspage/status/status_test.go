@@ -61,7 +61,8 @@ func TestOnlyTheRowsThatFlapShareTheBoundOnSpans(t *testing.T) {
 		read, value := rules.ReadRecent(period, timeline.Points{Readings: points, Windows: rules.AddWindows(timeline.BadWindows{}, points)})
 		return Recent{Timeline: read, Now: value}
 	}
-	rows, often := map[string]Recent{"quiet": flapping(100)}, flapping(2)
+	rows := map[string]Recent{"quiet": flapping(100)}
+	often := flapping(2)
 	for n := range 400 {
 		rows[fmt.Sprint(n)] = often
 	}

@@ -41,8 +41,10 @@ func (s *Summary) Add(other Summary) {
 	for state, count := range other.Counts {
 		s.Counts[state] += count
 	}
-	s.Retired, s.Silent = s.Retired+other.Retired, s.Silent+other.Silent
-	s.Uncounted, s.EmptyGroups = s.Uncounted+other.Uncounted, s.EmptyGroups+other.EmptyGroups
+	s.Retired = s.Retired + other.Retired
+	s.Silent = s.Silent + other.Silent
+	s.Uncounted = s.Uncounted + other.Uncounted
+	s.EmptyGroups = s.EmptyGroups + other.EmptyGroups
 	s.Availability.Add(other.Availability)
 	s.LongestSecs = max(s.LongestSecs, other.LongestSecs)
 }
@@ -79,12 +81,15 @@ func (s Summary) Troubled() int { return s.Counts[Down] + s.Counts[Degraded] + s
 // DailyMeans returns the mean of some rows on each day, with today last, and the same for the days with downtime in maintenance.
 func DailyMeans(rows []Row) (values []float64, planned []PlannedDay) {
 	today := rows[0].Values.Len()
-	means, rests, downtimes := make([]Availability, today+1), make([]Availability, today+1), make([]float64, today+1)
+	means := make([]Availability, today+1)
+	rests := make([]Availability, today+1)
+	downtimes := make([]float64, today+1)
 	for _, row := range rows {
 		include := func(day int, value float64) {
 			means[day].Include(value, 1)
 			if i := slices.IndexFunc(row.Planned, func(p PlannedDay) bool { return p.Day == day }); i >= 0 {
-				value, downtimes[day] = row.Planned[i].Rest, downtimes[day]+row.Planned[i].Downtime
+				value = row.Planned[i].Rest
+				downtimes[day] = downtimes[day] + row.Planned[i].Downtime
 			}
 			rests[day].Include(value, 1)
 		}
@@ -94,8 +99,13 @@ func DailyMeans(rows []Row) (values []float64, planned []PlannedDay) {
 		include(today, row.Today)
 	}
 	for day, mean := range means {
-		if values = append(values, mean.Value()); downtimes[day] > 0 {
-			planned = append(planned, PlannedDay{Day: day, Downtime: downtimes[day] / float64(mean.ObservedSecs), Rest: rests[day].Value()})
+		values = append(values, mean.Value())
+		if downtimes[day] > 0 {
+			planned = append(planned, PlannedDay{
+				Day:      day,
+				Downtime: downtimes[day] / float64(mean.ObservedSecs),
+				Rest:     rests[day].Value(),
+			})
 		}
 	}
 	return values, planned

@@ -25,7 +25,13 @@ type view struct {
 func (r *Record) Group(grid snapshot.Grid, now time.Time) Group {
 	frozen := *r
 	frozen.days = maps.Clone(r.days)
-	v := &view{Record: &frozen, shown: grid, now: now.Unix(), checkSecs: r.CheckInterval(), hasStates: now.Before(r.StatesExpire())}
+	v := &view{
+		Record:    &frozen,
+		shown:     grid,
+		now:       now.Unix(),
+		checkSecs: r.CheckInterval(),
+		hasStates: now.Before(r.StatesExpire()),
+	}
 	for start := grid.Start; start <= max(grid.End(), r.recentFrom) && !r.settings.HistoryOnly; start += snapshot.DaySecs {
 		if part := r.unread(start); part.Secs() > 0 {
 			v.unreadParts = append(v.unreadParts, part)
@@ -40,21 +46,36 @@ func (r *Record) Group(grid snapshot.Grid, now time.Time) Group {
 	slices.SortFunc(v.outages.List, newestFirst)
 	v.outages.Incomplete = v.mayLackOutages()
 	group := r.EmptyGroup()
-	group.Stale, group.HistoryAt, group.LacksStates = r.isStale, r.historyAt, r.hasFailed || r.latest.To != 0 && !v.hasStates
-	group.Rows, group.Summary, group.WithData, group.view = rows, summary, v.timeWithData(rows), v
-	group.Outages, group.Reports = v.outages.Limit(MaxOutages), v.outages.reports(r.settings.Window).Limit(MaxOutages)
-	frozen.rows, frozen.history, v.outages = nil, nil, Outages{} // The record goes on changing its rows, and each Row has a copy.
+	group.Stale = r.isStale
+	group.HistoryAt = r.historyAt
+	group.LacksStates = r.hasFailed || r.latest.To != 0 && !v.hasStates
+	group.Rows = rows
+	group.Summary = summary
+	group.WithData = v.timeWithData(rows)
+	group.view = v
+	group.Outages = v.outages.Limit(MaxOutages)
+	group.Reports = v.outages.reports(r.settings.Window).Limit(MaxOutages)
+	frozen.rows = nil
+	frozen.history = nil
+	v.outages = Outages{} // The record goes on changing its rows, and each Row has a copy.
 	return group
 }
 
 // EmptyGroup returns the group as its settings alone describe it.
 func (r *Record) EmptyGroup() Group {
-	return Group{Header: r.settings.Header, Display: r.settings.Display, Listings: r.listings, Target: r.settings.Target, HistoryOnly: r.settings.HistoryOnly}
+	return Group{
+		Header:      r.settings.Header,
+		Display:     r.settings.Display,
+		Listings:    r.listings,
+		Target:      r.settings.Target,
+		HistoryOnly: r.settings.HistoryOnly,
+	}
 }
 
 // allRows works out the rows that are not hidden, in the order of Group.Rows.
 func (v *view) allRows() []Row {
-	rows, listed := make([]Row, 0, len(v.rows)), map[string][]snapshot.Values{}
+	rows := make([]Row, 0, len(v.rows))
+	listed := map[string][]snapshot.Values{}
 	for _, daily := range v.history {
 		if v.listings.Has(daily.Name) {
 			listed[daily.Name] = append(listed[daily.Name], daily.Values)
@@ -106,8 +127,14 @@ func (v *view) row(name string, values snapshot.Values) Row {
 	known.values = values
 	known = v.withSharedDays(name, known)
 	row := Row{
-		Name: name, Target: v.listings.Target(name, v.settings.Target), Values: v.onShownGrid(known.values), Today: v.value(&known, v.shown.End()),
-		Now: math.NaN(), SharesName: known.sharesName(), facts: known, view: v,
+		Name:       name,
+		Target:     v.listings.Target(name, v.settings.Target),
+		Values:     v.onShownGrid(known.values),
+		Today:      v.value(&known, v.shown.End()),
+		Now:        math.NaN(),
+		SharesName: known.sharesName(),
+		facts:      known,
+		view:       v,
 	}
 	if v.hasStates {
 		row.Now = known.now
@@ -119,8 +146,12 @@ func (v *view) row(name string, values snapshot.Values) Row {
 	outages, planned := v.outagesOf(&row)
 	unplanned := 0.0
 	for _, outage := range outages {
-		if unplanned += outage.Downtime - outage.Planned; outage.Open {
-			row.State, row.Since, row.BeganEarlier, row.IsExcused = outage.State, outage.From, outage.BeganEarlier, outage.IsExcused
+		unplanned += outage.Downtime - outage.Planned
+		if outage.Open {
+			row.State = outage.State
+			row.Since = outage.From
+			row.BeganEarlier = outage.BeganEarlier
+			row.IsExcused = outage.IsExcused
 		}
 		if outage.isListed() {
 			v.outages.List = append(v.outages.List, outage)
@@ -161,7 +192,8 @@ func (v *view) outagesOf(row *Row) (outages []Outage, planned timeline.Periods) 
 	planned = row.Maintenance().WithLeadIns(all)
 	for i, found := range all {
 		outage := v.outage(row.Name, found, &row.facts, planned)
-		outage.newer, outage.Open = len(all)-1-i, found.Open && !row.Retired
+		outage.newer = len(all) - 1 - i
+		outage.Open = found.Open && !row.Retired
 		if state := StateOf(row.Now, row.Target); outage.Open && state != Unknown {
 			outage.State = max(state, Degraded)
 		}
@@ -178,10 +210,18 @@ func (v *view) outage(name string, found timeline.Outage, row *facts, planned ti
 	before := timeline.Period{From: found.After, To: found.From}
 	isUnknown := slices.ContainsFunc(v.unreadParts, func(part timeline.Period) bool { return part.Intersect(before).Secs() > 0 })
 	outage := Outage{
-		Outage: found, Group: v.settings.Header, Name: name, Title: v.listings.Title(name), Rows: 1, IsRough: v.settings.IsRough,
-		BeganEarlier: isUnknown || found.From <= v.shown.Start, IsStartUnknown: isUnknown, IsStartComing: isUnknown && !v.isStale && !v.hasPastFailed,
+		Outage:         found,
+		Group:          v.settings.Header,
+		Name:           name,
+		Title:          v.listings.Title(name),
+		Rows:           1,
+		IsRough:        v.settings.IsRough,
+		BeganEarlier:   isUnknown || found.From <= v.shown.Start,
+		IsStartUnknown: isUnknown,
+		IsStartComing:  isUnknown && !v.isStale && !v.hasPastFailed,
 	}
-	if _, outage.Planned = row.timeline.TotalsWithin(found.Period, planned); planned.SecsWithin(found.Period) == found.Secs() {
+	_, outage.Planned = row.timeline.TotalsWithin(found.Period, planned)
+	if planned.SecsWithin(found.Period) == found.Secs() {
 		outage.Planned = found.Downtime // to the last digit
 	}
 	// A silence adds no downtime, but a row that fails and is then not heard from must not stay excused.

@@ -60,7 +60,8 @@ func (s spacing) longestRegular(intervals []int64) int64 {
 		total += interval
 	}
 	for _, usual = range intervals {
-		if sum += usual; 2*sum >= total {
+		sum += usual
+		if 2*sum >= total {
 			break
 		}
 	}

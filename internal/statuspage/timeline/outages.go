@@ -39,11 +39,19 @@ func (r Rules) Outages(t Timeline) (all []Outage) {
 			continue
 		}
 		if len(all) == 0 || !all[len(all)-1].Open {
-			all, judgedAt = append(all, Outage{Period: s.Period, Open: true, SeenAt: s.From + int64(s.firstSecs), After: max(lastGood, s.From-r.RetireAfter)}), 0
+			all = append(all, Outage{
+				Period: s.Period,
+				Open:   true,
+				SeenAt: s.From + int64(s.firstSecs),
+				After:  max(lastGood, s.From-r.RetireAfter),
+			})
+			judgedAt = 0
 		}
 		judgedAt = r.firstWindow(judgedAt, s.judgedAt)
 		outage := &all[len(all)-1]
-		outage.To, outage.Downtime, outage.Window = s.To, outage.Downtime+s.downtime, (judgedAt-1)/r.Window*r.Window
+		outage.To = s.To
+		outage.Downtime = outage.Downtime + s.downtime
+		outage.Window = (judgedAt - 1) / r.Window * r.Window
 		outage.SilentUntil = 0
 	}
 	return all
@@ -61,7 +69,8 @@ func (r Rules) Trim(t Timeline, keep int, edges ...int64) Timeline {
 	if len(t.spans) <= keep {
 		return t
 	}
-	old, kept := slices.Clone(t.spans[:len(t.spans)-keep]), t.spans[len(t.spans)-keep:]
+	old := slices.Clone(t.spans[:len(t.spans)-keep])
+	kept := t.spans[len(t.spans)-keep:]
 	edge := kept[0].From
 	across := Period{edge, edge} // the outage that runs on into the kept spans, if any
 	for _, outage := range r.Outages(t) {
@@ -72,7 +81,8 @@ func (r Rules) Trim(t Timeline, keep int, edges ...int64) Timeline {
 	for i, s := range old {
 		switch {
 		case s.To <= across.From:
-			old[i].kind, old[i].forgotten = good, s.tally()
+			old[i].kind = good
+			old[i].forgotten = s.tally()
 		case s.To <= across.To:
 			old[i].kind = bad
 		}
@@ -104,7 +114,9 @@ func (r Rules) join(spans []span, edges []int64, match func(a, b span) bool) Tim
 		s := &joined[last]
 		s.forgotten = r.then(s.forgotten, next.forgotten, next.From-s.To)
 		s.gaps += next.gaps + int32(next.From-s.To)
-		s.To, s.downtime, s.judgedAt = next.To, s.downtime+next.downtime, r.firstWindow(s.judgedAt, next.judgedAt)
+		s.To = next.To
+		s.downtime = s.downtime + next.downtime
+		s.judgedAt = r.firstWindow(s.judgedAt, next.judgedAt)
 	}
 	return Timeline{joined}
 }

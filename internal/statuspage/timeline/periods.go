@@ -46,7 +46,8 @@ func (all Periods) SecsWithin(p Period) (secs int64) {
 func (all Periods) Gaps(p Period) Periods {
 	var gaps []Period
 	for part := range all.Within(p) {
-		gaps, p.From = append(gaps, Period{p.From, part.From}), part.To
+		gaps = append(gaps, Period{p.From, part.From})
+		p.From = part.To
 	}
 	return Union(append(gaps, p))
 }
@@ -72,7 +73,8 @@ func (all Periods) WithLeadIns(outages []Outage) Periods {
 func (t Timeline) TotalsWithin(p Period, others Periods) (observed int64, downtime float64) {
 	for part := range others.Within(p) {
 		secs, lost := t.Totals(part)
-		observed, downtime = observed+secs, downtime+lost
+		observed = observed + secs
+		downtime = downtime + lost
 	}
 	return observed, downtime
 }

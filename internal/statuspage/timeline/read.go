@@ -91,10 +91,13 @@ func (r Rules) stretches(readings []reading) (all []stretch) {
 			isOpen = reading.From-before.To < r.Window && r.isEnough(reading.lost()) == r.isEnough(before.lost())
 		}
 		if !isOpen {
-			all, isOpen = append(all, stretch{Period: reading.Period, first: i}), true
+			all = append(all, stretch{Period: reading.Period, first: i})
+			isOpen = true
 		}
 		s := &all[len(all)-1]
-		s.To, s.last, s.downtime = reading.To, i, s.downtime+reading.lost()
+		s.To = reading.To
+		s.last = i
+		s.downtime = s.downtime + reading.lost()
 	}
 	for i, s := range all {
 		// A rough reading is a whole window. And where an outage has only eased, no good reading has come yet.
@@ -144,7 +147,9 @@ func (r Rules) isFlapping(failures []stretch, now int64) bool {
 func markAsOutage(readings []reading, judgedAt int64) {
 	for i, reading := range readings {
 		if reading.kind != idle {
-			readings[i].kind, readings[i].downtime, readings[i].judgedAt = bad, reading.lost(), judgedAt
+			readings[i].kind = bad
+			readings[i].downtime = reading.lost()
+			readings[i].judgedAt = judgedAt
 			readings[i].firstSecs = uint16(min(reading.Secs(), math.MaxUint16))
 		}
 	}
@@ -152,7 +157,9 @@ func markAsOutage(readings []reading, judgedAt int64) {
 
 // weighBySamples corrects the downtime of readings that samples fill only in part, as at the edges of a gap.
 func (r Rules) weighBySamples(readings []reading, samples []series.Point) {
-	intervals, step, next := r.spacing(samples, SampleStep), r.Step(), 0
+	intervals := r.spacing(samples, SampleStep)
+	step := r.Step()
+	next := 0
 	for i, reading := range readings {
 		secs := int64(0)
 		for ; next < len(samples) && int64(samples[next].Time) <= reading.To; next++ {

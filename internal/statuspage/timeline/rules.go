@@ -70,7 +70,8 @@ func (r Rules) Recent(now int64) Period {
 // Range returns the times at which to ask for a period: the multiples of step in it and around it, up to limit.
 // The margins let Read judge the period's edges. Some frontends move a range that is not on multiples of its step.
 func (r Rules) Range(p Period, step, limit int64) series.Range {
-	start, end := p.From-r.LongestInterval(), min(p.To+r.LongestInterval(), limit)
+	start := p.From - r.LongestInterval()
+	end := min(p.To+r.LongestInterval(), limit)
 	return series.Range{Start: start - start%step, End: end - end%step, Step: step}
 }
 

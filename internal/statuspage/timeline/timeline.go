@@ -45,7 +45,9 @@ type span struct {
 func (s span) cut(p Period) span {
 	part := s.Intersect(p)
 	share := float64(part.Secs()) / float64(s.Secs())
-	s.Period, s.downtime, s.gaps = part, s.downtime*share, int32(float64(s.gaps)*share)
+	s.Period = part
+	s.downtime = s.downtime * share
+	s.gaps = int32(float64(s.gaps) * share)
 	return s
 }
 
@@ -92,7 +94,8 @@ func (t Timeline) within(p Period) []span {
 func (t Timeline) Totals(p Period) (observed int64, downtime float64) {
 	for _, s := range t.within(p) {
 		s = s.cut(p)
-		observed, downtime = observed+s.Secs()-int64(s.gaps), downtime+s.downtime
+		observed = observed + s.Secs() - int64(s.gaps)
+		downtime = downtime + s.downtime
 	}
 	return observed, downtime
 }
@@ -115,7 +118,8 @@ func (t Timeline) partsWhere(p Period, fits func(span) bool) Periods {
 
 // Replace returns the timeline with a period taken from another one.
 func (t Timeline) Replace(p Period, other Timeline) Timeline {
-	before, after := Period{0, p.From}, Period{p.To, max(p.To, t.End())}
+	before := Period{0, p.From}
+	after := Period{p.To, max(p.To, t.End())}
 	joined := make([]span, 0, 8) // on the stack, and enough for most rows
 	for _, part := range [...]struct {
 		Timeline

@@ -26,10 +26,12 @@ func pointsOf(picture string) (readings, windows []series.Point) {
 		if c != ' ' {
 			readings = append(readings, series.Point{Time: at, Value: values[c]})
 		}
-		sum, count := 0.0, 0.0
+		sum := 0.0
+		count := 0.0
 		for _, c := range picture[max(i-4, 0) : i+1] {
 			if c != ' ' && c != 'o' {
-				sum, count = sum+values[c], count+1
+				sum = sum + values[c]
+				count = count + 1
 			}
 		}
 		windows = append(windows, series.Point{Time: at, Value: sum / count})
@@ -95,7 +97,8 @@ func TestARowThatFlappedUntilAPeriodsEndHasItsTrueEnd(t *testing.T) {
 }
 
 func TestASilenceThatRetiresARowEndsItsOutage(t *testing.T) {
-	rules, picture := testRules(), "-xx"+strings.Repeat(" ", 60)+"xx"
+	rules := testRules()
+	picture := "-xx" + strings.Repeat(" ", 60) + "xx"
 	rules.RetireAfter = 3600
 	_, timeline, _ := read(rules, picture, 0, len(picture), len(picture))
 	if got, want := describe(rules.Outages(timeline)), "1-3 120s id=0; 63-65 120s id=60 open=true"; got != want {
@@ -144,7 +147,8 @@ func TestTrimKeepsEachDaysTotalsAndTheNewestOutages(t *testing.T) {
 		picture := randomPicture(random, 2000) + strings.Repeat("xxxxxxxx        ", 100*random.IntN(2))
 		_, whole, _ := read(rules, picture, 0, len(picture), len(picture))
 		trimmed := rules.Trim(rules.Compact(whole), 20)
-		all, kept := rules.Outages(whole), rules.Outages(trimmed)
+		all := rules.Outages(whole)
+		kept := rules.Outages(trimmed)
 		if len(kept) == 0 || describe(kept) != describe(all[len(all)-len(kept):]) || trimmed.Len() > 20+6 || !trimmed.IsTrimmed() || whole.IsTrimmed() {
 			t.Errorf("seed %d: %d spans, with %s", seed, trimmed.Len(), describe(kept))
 		}
@@ -168,7 +172,8 @@ func TestOutagesAreCountedWhetherOrNotTheyAreForgotten(t *testing.T) {
 			trimmed = rules.Trim(trimmed.Replace(p, rules.Compact(whole)), 20)
 		}
 		for _, days := range []Period{{0, 1}, {1, 3}, {2, 3}, {0, 5}} {
-			p, want := Period{midnight + days.From*snapshot.DaySecs, midnight + days.To*snapshot.DaySecs}, 0
+			p := Period{midnight + days.From*snapshot.DaySecs, midnight + days.To*snapshot.DaySecs}
+			want := 0
 			for _, outage := range rules.Outages(whole) {
 				if _, downtime := whole.Totals(outage.Intersect(p)); outage.Intersect(p).Secs() > 0 && downtime > 0 {
 					want++
