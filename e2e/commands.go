@@ -21,8 +21,8 @@ func Check(t testing.TB, storeURL, groups string, args ...string) Outcome {
 	return got
 }
 
-// ExpectReport wants one line for each beginning, in order.
-func ExpectReport(t testing.TB, got Outcome, code int, beginnings ...string) {
+// ExpectLines wants one line for each beginning, in order.
+func ExpectLines(t testing.TB, got Outcome, code int, beginnings ...string) {
 	t.Helper()
 	lines := strings.Split(strings.TrimSuffix(got.Stdout, "\n"), "\n")
 	matches := got.Code == code && got.Stderr == "" && len(lines) == len(beginnings)

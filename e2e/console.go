@@ -55,7 +55,8 @@ func (c Console) Post(path, body string, headers ...string) Response {
 func ExpectAnswer(t testing.TB, got Response, status int, code string, parts ...string) {
 	t.Helper()
 	var answer struct{ Error, Outcome, Message string }
-	if err := json.Unmarshal(got.Body, &answer); err != nil || got.Status != status || answer.Error+answer.Outcome != code || answer.Message == "" {
+	err := json.Unmarshal(got.Body, &answer)
+	if err != nil || got.Status != status || answer.Error+answer.Outcome != code || answer.Message == "" {
 		t.Errorf("got %d %s, want %d %s", got.Status, got.Body, status, code)
 	}
 	ExpectText(t, answer.Message, parts...)

@@ -13,7 +13,8 @@ import (
 func ExpectError(t testing.TB, got Response, status int, text string) {
 	t.Helper()
 	const fixstr = 0xa0
-	if want := append([]byte{fixstr | byte(len(text))}, text...); got.Status != status || string(got.Body) != string(want) {
+	want := append([]byte{fixstr | byte(len(text))}, text...)
+	if got.Status != status || string(got.Body) != string(want) {
 		t.Errorf("got %d %q, want %d %q", got.Status, got.Body, status, want)
 	}
 	ExpectHeaders(t, got, "Content-Type", "application/msgpack", "Cache-Control", "no-store", "Access-Control-Allow-Origin", PageOrigin, "ETag", "")

@@ -40,7 +40,9 @@ func readReportFlags(args []string, thisMonth sla.Month) (month sla.Month, write
 	text := flags.String("month", thisMonth.Previous().String(), "")
 	asCSV := flags.Bool("csv", false, "")
 	asJSON := flags.Bool("json", false, "")
-	if flags.Parse(args) != nil || flags.NArg() > 0 || *asCSV && *asJSON {
+	err = flags.Parse(args)
+	hasTwoFormats := *asCSV && *asJSON
+	if err != nil || flags.NArg() > 0 || hasTwoFormats {
 		return month, nil, errors.New("report takes a month and one format, as in: cluster-health-api report [--month 2026-11] [--csv | --json]")
 	}
 	month, err = sla.ParseMonth(*text)

@@ -48,7 +48,8 @@ func loadAgain(ctx context.Context) (config.Config, error) {
 		_, err = child.Output()
 	}
 	// The exit code does not tell, since a crash has the same.
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && strings.HasPrefix(string(exit.Stderr), errorPrefix) {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if ok && strings.HasPrefix(string(exit.Stderr), errorPrefix) {
 		return config.Config{}, errors.New(strings.TrimSpace(strings.ReplaceAll(string(exit.Stderr), errorPrefix, "")))
 	}
 	// With no binary left to run, the reload matters more than the trial.

@@ -59,7 +59,8 @@ func (f *fleet) heartbeat(m machine, now time.Time) time.Time {
 func (f *fleet) node(m machine, heartbeat time.Time) object {
 	ready := object{"type": "Ready", "status": "True", "lastTransitionTime": f.start}
 	conditions := []object{ready}
-	switch givenUp := heartbeat.Add(50 * time.Second); {
+	givenUp := heartbeat.Add(50 * time.Second)
+	switch {
 	case time.Now().After(givenUp):
 		ready["status"] = "Unknown"
 		ready["lastTransitionTime"] = givenUp

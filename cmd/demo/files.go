@@ -28,7 +28,11 @@ func writeFiles(dir string, f *fleet) (groupsFile, noticesFile string, err error
 		Execute(&notices, map[string]string{"Now": time.Now().UTC().Format(time.RFC3339)})
 	groupsFile = filepath.Join(dir, "groups.yaml")
 	noticesFile = filepath.Join(dir, "notices.yaml")
-	return groupsFile, noticesFile, errors.Join(err, os.WriteFile(groupsFile, sampleGroups, 0o600), os.WriteFile(noticesFile, notices.Bytes(), 0o600))
+	return groupsFile, noticesFile, errors.Join(
+		err,
+		os.WriteFile(groupsFile, sampleGroups, 0o600),
+		os.WriteFile(noticesFile, notices.Bytes(), 0o600),
+	)
 }
 
 // printNoticeFaults prints what the service's log says about bad edits, from a position on, and returns how far it has read.

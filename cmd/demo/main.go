@@ -103,7 +103,9 @@ VictoriaMetrics: %[1]s/vmui
 Ctrl-C stops both.
 `, store.URL, service.URL, admin, noticesFile)
 
-	for scrapes, seen := time.Tick(5*time.Second), 0; ; {
+	scrapes := time.Tick(5 * time.Second)
+	seen := 0
+	for {
 		select {
 		case <-scrapes:
 			seen = printNoticeFaults(service.Stdout(), seen)

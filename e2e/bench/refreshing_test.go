@@ -69,7 +69,7 @@ func startInstantStore(t testing.TB, fleet madeFleet) string {
 		isChanged := turn == 0
 		histories[turn] = reply(start+86400, start+int64(fleet.days)*86400, 86400, func(day int, value float64) any {
 			if !isChanged && day == fleet.days-1 {
-				value = value - 0.001
+				value -= 0.001
 				isChanged = true
 			}
 			return value

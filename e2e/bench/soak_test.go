@@ -80,7 +80,9 @@ func TestSoak(t *testing.T) {
 		t.Logf("%s: %.0f goroutines, %.0f descriptors, %.1f MiB of heap", time.Since(began).Round(time.Second), floor[0], floor[1], floor[2]/(1<<20))
 	}
 	for i, name := range names {
-		if early, last := floors[1][i], floors[len(floors)-1][i]; last > early*1.2+2 {
+		early := floors[1][i]
+		last := floors[len(floors)-1][i]
+		if last > early*1.2+2 {
 			t.Errorf("%s rose from %.0f to %.0f", name, early, last)
 		}
 	}

@@ -17,12 +17,12 @@ func TestCheck(t *testing.T) {
 		e2e.Hourly("young", e2e.Node("a"), start, e2e.DayRange(15, 29)), e2e.Hourly("stopped", map[string]string{"host": "a"}, start, e2e.DayRange(0, 26)))
 	const stopped = "avg by (host) (avg_over_time(stopped[1d]))"
 
-	e2e.ExpectReport(t, e2e.Check(t, store.URL, e2e.Groups("Nodes", e2e.NodeQuery, "Drift", e2e.NodeQuery+" + 1e-15")), 0,
+	e2e.ExpectLines(t, e2e.Check(t, store.URL, e2e.Groups("Nodes", e2e.NodeQuery, "Drift", e2e.NodeQuery+" + 1e-15")), 0,
 		`group "Nodes" (#1): 2 rows, data on 29 of 30 days, 0 ms`,
 		`group "Drift" (#2): 2 rows`,
 		"/health would be served: 4 rows, 0 warnings.")
 
-	e2e.ExpectReport(t, e2e.Check(t, store.URL, e2e.Groups(
+	e2e.ExpectLines(t, e2e.Check(t, store.URL, e2e.Groups(
 		"Empty", "avg by (node) (avg_over_time(typo[1d]))",
 		"Percent", `100 * avg by (node) (avg_over_time(up{node!="a"}[1d]))`,
 		"Twins", e2e.NodeQuery+" or "+stopped,
@@ -46,7 +46,7 @@ func TestCheck(t *testing.T) {
 		"  warning: every row is empty on the first 15 of 30 days; the store has older data, so the metric is that new",
 		"/health would be served: 6 rows, 9 warnings.")
 
-	e2e.ExpectReport(t, e2e.Check(t, store.URL, e2e.Groups(
+	e2e.ExpectLines(t, e2e.Check(t, store.URL, e2e.Groups(
 		"No label", "avg by (zone) (avg_over_time(up[1d]))",
 		"Costly", "avg by (node) (avg_over_time(up[1d:15s]))",
 		"Nodes", e2e.NodeQuery, "More", e2e.NodeQuery, "Last", "avg by (pod) (avg_over_time(up[1d]))",
@@ -59,13 +59,13 @@ func TestCheck(t *testing.T) {
 
 	front := e2e.StartProxy(t, store)
 	front.Inject(e2e.Editing(`{`, `{"warnings":["slow disk"],`))
-	e2e.ExpectReport(t, e2e.Check(t, front.URL, e2e.Groups("Nodes", e2e.NodeQuery)), 0,
+	e2e.ExpectLines(t, e2e.Check(t, front.URL, e2e.Groups("Nodes", e2e.NodeQuery)), 0,
 		`group "Nodes"`, "  warning: the store says: slow disk", "/health would be served: 2 rows, 1 warning.")
 }
 
 func TestCheckWithAStoreThatIsDown(t *testing.T) {
 	t.Parallel()
-	e2e.ExpectReport(t, e2e.Check(t, e2e.UnusedStore, e2e.Groups("Nodes", e2e.NodeQuery)), 1,
+	e2e.ExpectLines(t, e2e.Check(t, e2e.UnusedStore, e2e.Groups("Nodes", e2e.NodeQuery)), 1,
 		`group "Nodes" (#1): failed`, "  fault: cannot reach the store", "/health would answer 503: 1 of 1 group failed.")
 }
 
@@ -73,7 +73,7 @@ func TestCheckOfflineAsksNothing(t *testing.T) {
 	t.Parallel()
 	front := e2e.StartProxy(t, e2e.SharedStore())
 	front.Inject(func(http.ResponseWriter, *http.Request, http.Handler) { t.Error("the store was asked") })
-	e2e.ExpectReport(t, e2e.Check(t, front.URL, e2e.Groups("Nodes", e2e.NodeQuery, "Short", "avg by (node) (up)"), "--offline"), 0,
+	e2e.ExpectLines(t, e2e.Check(t, front.URL, e2e.Groups("Nodes", e2e.NodeQuery, "Short", "avg by (node) (up)"), "--offline"), 0,
 		`warning: GROUPS, line 1, group "Short" (#2): the query reads only`,
 		"  try: "+e2e.NodeQuery,
 		"The settings load: 2 groups, 1 warning. The store was not asked.")
@@ -108,8 +108,8 @@ func TestCheckReadsTheNotices(t *testing.T) {
 		`  notice "b": maintenance from 2099-03-29T01:00:00Z to 2099-03-29T03:00:00Z, which starts on Sunday at 03:00 CEST`,
 		`  notice "b": maintenance from 2099-04-05T00:00:00Z to 2099-04-05T02:00:00Z, which starts on Sunday at 02:00 CEST`,
 	}
-	e2e.ExpectReport(t, check(notices, "--offline"), 0, append(offline, "The settings load: 1 group, 1 warning.")...)
-	e2e.ExpectReport(t, check(notices), 0, append(offline, `group "Nodes"`, "  status page: ",
+	e2e.ExpectLines(t, check(notices, "--offline"), 0, append(offline, "The settings load: 1 group, 1 warning.")...)
+	e2e.ExpectLines(t, check(notices), 0, append(offline, `group "Nodes"`, "  status page: ",
 		`  warning: "rows" lists "typo", but no series has that name, so nothing is hidden`,
 		`  warning: NOTICES_FILE, line 6, notice "b": the name "API" matches no row; that is a title, so write "a"`,
 		"/health would be served: 1 row, 3 warnings.")...)
@@ -126,7 +126,7 @@ func TestCheckWarnsAboutHourlySamplesInTheDefaultWindow(t *testing.T) {
 		map[string]any{"header": "B", "query": e2e.NodeQuery, "window": "1h"},
 		map[string]any{"header": "C", "query": e2e.NodeQuery, "current": "avg by (typo) (avg_over_time(up[1d]))", "window": "1d"},
 	)}, e2e.ServiceProgram, "check")
-	e2e.ExpectReport(t, got, 0,
+	e2e.ExpectLines(t, got, 0,
 		`group "A"`, "  status page: ", `  warning: the window of 5m seems shorter than the time between samples: row "a" has a value in only 24 of 288`,
 		`group "B"`, "  status page: ",
 		`group "C"`, "  status page: 1 value for today, now is unknown", "  warning: the status page's query for now fails: a series has no label",

@@ -61,15 +61,15 @@ func (m lastMonth) truth(name string, target float64, value func(int) float64, i
 		if isBad && !wasBad {
 			outages++
 		}
-		all = all + 60
-		allLost = allLost + loss
+		all += 60
+		allLost += loss
 		wasBad = isBad
 		if isPlanned(minute) {
 			planned += loss
 			continue
 		}
-		observed = observed + 60
-		lost = lost + loss
+		observed += 60
+		lost += loss
 		if isBad {
 			down += loss
 		}

@@ -201,7 +201,7 @@ func TestSystemTheChartsSchema(t *testing.T) {
 		{"NOTICES_FILE", "[{updates: [{x: 1}]}]", *notice.Properties["updates"].Items},
 		{"NOTICES_FILE", "[{maintenance: {x: 1}}]", notice.Properties["maintenance"]},
 	} {
-		got := e2e.Run(t, []string{"METRICS_URL=" + e2e.UnusedStore, e2e.WithPage, "GROUPS_FILE=../k8s/groups.yaml", c.variable + "=" + e2e.TempFile(t, c.content)}, e2e.ServiceProgram, "check", "--offline")
+		got := e2e.Run(t, []string{"METRICS_URL=" + e2e.UnusedStore, e2e.WithPage, "GROUPS_FILE=../../k8s/groups.yaml", c.variable + "=" + e2e.TempFile(t, c.content)}, e2e.ServiceProgram, "check", "--offline")
 		list := strings.TrimPrefix(regexp.MustCompile(`the keys are .*`).FindString(got.Stdout+got.Stderr), "the keys are")
 		e2e.ExpectEqual(t, keys(c.schema), slices.Sorted(slices.Values(regexp.MustCompile(`\w+`).FindAllString(list, -1))))
 	}

@@ -100,7 +100,7 @@ func TestSystemTheManifests(t *testing.T) {
 	for name, value := range variables {
 		env = append(env, name+"="+value)
 	}
-	e2e.ExpectReport(t, e2e.Run(t, env, e2e.ServiceProgram, "check", "--offline"), 0, "NOTICES_FILE: 0 notices", "The settings load: 1 group, 0 warnings.")
+	e2e.ExpectLines(t, e2e.Run(t, env, e2e.ServiceProgram, "check", "--offline"), 0, "NOTICES_FILE: 0 notices", "The settings load: 1 group, 0 warnings.")
 	// Serving needs more settings than check does.
 	e2e.StartService(t, e2e.UnusedStore, append(env, "LISTEN=127.0.0.1:0", e2e.WithAdmin, "METRICS_URL="+e2e.UnusedStore,
 		"PAGE_ORIGIN="+variables["PAGE_ORIGIN"], "REFRESH_SECS="+variables["REFRESH_SECS"])...)

@@ -22,7 +22,7 @@ func probedURLs(start time.Time) (all []testbed.Series) {
 func expectSecretsToBeStripped(t *testing.T, storeURL string) {
 	t.Helper()
 	report := e2e.Check(t, storeURL, e2e.Groups("Probes", "avg by (node) ( # all of them\n avg_over_time(probe_success[1d]))"))
-	e2e.ExpectReport(t, report, 0, `group "Probes" (#1): 3 rows`, `  warning: a name seems to hold a password or token, so it is masked as "https://`, "    try: avg by (name)", "/health would be served")
+	e2e.ExpectLines(t, report, 0, `group "Probes" (#1): 3 rows`, `  warning: a name seems to hold a password or token, so it is masked as "https://`, "    try: avg by (name)", "/health would be served")
 	e2e.ExpectNoSecret(t, report.Stdout, "pw", "abc", "xyz")
 
 	_, advice, _ := strings.Cut(strings.Split(report.Stdout, "\n")[2], "try: ")
@@ -89,5 +89,5 @@ func TestAStraySampleWithoutTheLabel(t *testing.T) {
 	store := e2e.StoreWith(t, e2e.Minutely(ready+" node=a", yesterday, 0, 1440, e2e.Constant(1)), e2e.Minutely(ready, yesterday, 600, 601, e2e.Constant(1)))
 	e2e.StartService(t, store.URL, e2e.Groups("Nodes", "avg by (node) (avg_over_time(kube_node_status_condition[1d]))")).
 		ExpectFailure("it has data only on "+yesterday.Format(time.DateOnly), `node!=""`)
-	e2e.ExpectRow(t, e2e.StartService(t, store.URL, "GROUPS_FILE=../k8s/groups.yaml"), start, "a", e2e.Row(nil, map[int]any{29: 1.0}))
+	e2e.ExpectRow(t, e2e.StartService(t, store.URL, "GROUPS_FILE=../../k8s/groups.yaml"), start, "a", e2e.Row(nil, map[int]any{29: 1.0}))
 }

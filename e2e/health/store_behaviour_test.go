@@ -102,7 +102,7 @@ func TestAClockThatIsOffDrawsOneWarning(t *testing.T) {
 		e2e.Answering(http.StatusOK, e2e.RealReply(r, store))(w, r, store)
 	})
 	s := e2e.StartService(t, front.URL, e2e.Groups("Nodes", e2e.NodeQuery))
-	e2e.ExpectReport(t, e2e.Check(t, front.URL, e2e.Groups("Nodes", e2e.NodeQuery)), 0, "warning: the store's clock is 5m", `group "Nodes"`, "/health would be served: 1 row, 1 warning.")
+	e2e.ExpectLines(t, e2e.Check(t, front.URL, e2e.Groups("Nodes", e2e.NodeQuery)), 0, "warning: the store's clock is 5m", `group "Nodes"`, "/health would be served: 1 row, 1 warning.")
 	s.AwaitRefreshes(2)
 	e2e.ExpectEqual(t, strings.Count(s.Stdout(), "behind ours"), 1)
 }

@@ -75,7 +75,7 @@ func TestSystemPrometheusWithMutualTLS(t *testing.T) {
 	anonymous.ExpectProbe("/readyz", http.StatusServiceUnavailable, "rejected")
 
 	env = append(env, "METRICS_CERT_FILE="+e2e.TempFile(t, client.CertPEM), "METRICS_KEY_FILE="+e2e.TempFile(t, client.KeyPEM))
-	e2e.ExpectReport(t, e2e.Run(t, e2e.Settings(url, env...), e2e.ServiceProgram, "check"), 0,
+	e2e.ExpectLines(t, e2e.Run(t, e2e.Settings(url, env...), e2e.ServiceProgram, "check"), 0,
 		`group "Nodes" (#1): 1 row, data on 15 of 30 days`, "  warning: every row is empty on the first 15 of 30 days", "/health would be served")
 }
 

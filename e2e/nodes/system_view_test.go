@@ -114,7 +114,7 @@ func TestSystemWhatKubernetesSaysOfNodes(t *testing.T) {
 		"failed to verify certificate":      {Name: "eu", Cluster: untrusted, Token: token},
 	} {
 		got := nodes(context)
-		e2e.ExpectReport(t, got, 3, "UNKNOWN: no node is known", "cluster eu is misconfigured: ")
+		e2e.ExpectLines(t, got, 3, "UNKNOWN: no node is known", "cluster eu is misconfigured: ")
 		e2e.ExpectText(t, got.Stdout, want)
 		e2e.ExpectNoSecret(t, got.Stdout, context.Token)
 	}

@@ -44,7 +44,7 @@ func TestTheNodeViewFromReportsAlone(t *testing.T) {
 	}
 
 	table := e2e.Run(t, []string{"METRICS_URL=" + store.URL, e2e.WithReports}, e2e.ServiceProgram, "nodes")
-	e2e.ExpectReport(t, table, 2, "CRITICAL: 1 lost, 2 ready", "the source of reports: 1 of 5", "", "Node ", "a ", `<b>\u001b[2J `, "a ", "", "critical  lost  us/a")
+	e2e.ExpectLines(t, table, 2, "CRITICAL: 1 lost, 2 ready", "the source of reports: 1 of 5", "", "Node ", "a ", `<b>\u001b[2J `, "a ", "", "critical  lost  us/a")
 	var printed struct{ Nodes, Watches []map[string]any }
 	e2e.Must(t, json.Unmarshal([]byte(e2e.Run(t, []string{"METRICS_URL=" + store.URL, e2e.WithReports}, e2e.ServiceProgram, "nodes", "--json").Stdout), &printed))
 	e2e.ExpectEqual(t, printed.Nodes[2], got.Nodes[2])

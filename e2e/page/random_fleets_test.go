@@ -118,8 +118,8 @@ func (r randomRow) series(random *rand.Rand) []testbed.Series {
 			good = 0
 			total = 0
 		}
-		good = good + math.Round(s.share*requests)
-		total = total + requests
+		good += math.Round(s.share * requests)
+		total += requests
 		up.Add(s.at, s.share)
 		ok.Add(s.at, good)
 		all.Add(s.at, total)
@@ -149,8 +149,8 @@ type trueOutage struct {
 func (r randomRow) truth() (outages []trueOutage, availability, observed float64) {
 	for _, s := range r.samples {
 		last := len(outages) - 1
-		availability = availability + s.share*r.interval.Seconds()
-		observed = observed + r.interval.Seconds()
+		availability += s.share * r.interval.Seconds()
+		observed += r.interval.Seconds()
 		if !s.isBad() {
 			if last >= 0 {
 				outages[last].IsOpen = false
@@ -159,7 +159,7 @@ func (r randomRow) truth() (outages []trueOutage, availability, observed float64
 		}
 		if last < 0 || !outages[last].IsOpen && s.at.Sub(outages[last].Last)-r.interval >= 4*time.Minute {
 			outages = append(outages, trueOutage{First: s.at})
-			last = last + 1
+			last++
 		}
 		if s.at.Sub(outages[last].Last) > 3*r.interval/2 {
 			outages[last].Pieces++

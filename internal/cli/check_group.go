@@ -137,7 +137,9 @@ func (c *groupCheck) audit(ctx context.Context, auditor audit.Auditor, subject a
 	if warning != "" {
 		c.warnings = append(c.warnings, warning)
 	}
-	if try != "" || len(rows) > 0 || c.try != "" && auditor.HasData(ctx, subject) { // Only a store with no data has no say.
+	// Only a store with no data has no say.
+	isBorneOut := try != "" || len(rows) > 0
+	if isBorneOut || c.try != "" && auditor.HasData(ctx, subject) {
 		c.try = try
 	}
 }

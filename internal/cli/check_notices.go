@@ -14,8 +14,8 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
-// nextWindows is how many of the coming windows of maintenance check prints for each notice.
-const nextWindows = 3
+// nextPeriods is how many of the coming periods of maintenance check prints for each notice.
+const nextPeriods = 3
 
 // unknownNames returns a warning for each name in a group's rows, or in a notice about the group, that is not among the names of its series.
 func unknownNames(group config.Group, list []notices.Notice, names []string) (warnings []string) {
@@ -37,10 +37,12 @@ func unknownNames(group config.Group, list []notices.Notice, names []string) (wa
 				continue
 			}
 			remedy := "write the value of the label, as /api/status has it"
-			if i := slices.IndexFunc(group.Page.Display.Rows, func(row status.Listing) bool { return row.Title == target.Name }); i >= 0 {
+			i := slices.IndexFunc(group.Page.Display.Rows, func(row status.Listing) bool { return row.Title == target.Name })
+			if i >= 0 {
 				remedy = "that is a title, so write " + safetext.Quote(group.Page.Display.Rows[i].Name)
 			}
-			warnings = append(warnings, fmt.Sprintf("%s: the name %s matches no row; %s", config.NoticePlace(notice.ID, notice.Line), safetext.Quote(target.Name), remedy))
+			place := config.NoticePlace(notice.ID, notice.Line)
+			warnings = append(warnings, fmt.Sprintf("%s: the name %s matches no row; %s", place, safetext.Quote(target.Name), remedy))
 		}
 	}
 	return warnings
@@ -66,7 +68,7 @@ func printNotices(out io.Writer, cfg config.Config) {
 
 // describeNotice says how a notice stands, unless it is an incident of the past. A time with a wrong zone or year shows here.
 func describeNotice(notice notices.Notice, now int64) (lines []string) {
-	next := notice.NextWindows(now, nextWindows)
+	next := notice.NextPeriods(now, nextPeriods)
 	for _, post := range notices.BoardAt([]notices.Notice{notice}, now, now).Posts {
 		if event := post.Current(); !post.IsMaintenance() && event.Status.IsOpen() {
 			lines = append(lines, fmt.Sprintf("%s, with impact %s, since %s", event.Status, post.Impact, format.RFC3339(event.From)))
@@ -79,9 +81,10 @@ func describeNotice(notice notices.Notice, now int64) (lines []string) {
 			lines = append(lines, fmt.Sprintf("an update (%s) waits until %s", update.Status, format.RFC3339(update.At)))
 		}
 	}
-	for _, window := range next {
-		line := fmt.Sprintf("maintenance from %s to %s", format.RFC3339(window.From), format.RFC3339(window.To))
-		if start := time.Unix(window.From, 0).In(notice.Schedule.Zone()); start.Location() != time.UTC {
+	for _, period := range next {
+		line := fmt.Sprintf("maintenance from %s to %s", format.RFC3339(period.From), format.RFC3339(period.To))
+		start := time.Unix(period.From, 0).In(notice.Schedule.Zone())
+		if start.Location() != time.UTC {
 			line += start.Format(", which starts on Monday at 15:04 MST")
 		}
 		lines = append(lines, line)

@@ -58,7 +58,8 @@ func checkProxies(variables map[string]string, found *findings) {
 		if !strings.Contains(text, "://") {
 			text = "http://" + text
 		}
-		if u, err := url.Parse(text); err != nil || u.User == nil && strings.Contains(text, "@") {
+		u, err := url.Parse(text)
+		if err != nil || u.User == nil && strings.Contains(text, "@") {
 			found.warn(name, "not a URL, so it will not work; write one such as http://proxy:3128 ("+escapeHint+")")
 		}
 	}

@@ -53,7 +53,8 @@ func loadNodes(s settings, found *findings) *Nodes {
 	for _, entry := range s.NodeExpected {
 		slash := strings.LastIndex(entry, "/") // A cluster's name may hold a slash, but a node's may not.
 		key := nodes.Key{Cluster: entry[:max(slash, 0)], Name: entry[slash+1:]}
-		isOurs := key.Cluster == "" || s.NodeClusters == nil || slices.ContainsFunc(s.NodeClusters, func(c view.Cluster) bool { return c.Name == key.Cluster })
+		isItsCluster := func(c view.Cluster) bool { return c.Name == key.Cluster }
+		isOurs := key.Cluster == "" || s.NodeClusters == nil || slices.ContainsFunc(s.NodeClusters, isItsCluster)
 		if key.Name == "" || !isOurs {
 			found.fault("NODE_EXPECTED", badValue([]byte(entry), "is not a node of a cluster in NODE_CLUSTERS; write node or cluster/node"))
 		}

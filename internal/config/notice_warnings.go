@@ -49,7 +49,8 @@ func noticeWarnings(notice notices.Notice, groups []Group, now time.Time) (warni
 		}
 	}
 	for _, group := range groups {
-		isAffected := notice.IsPageWide() || slices.ContainsFunc(notice.Affects, func(t notices.Target) bool { return t.Group == group.Header })
+		isInGroup := func(t notices.Target) bool { return t.Group == group.Header }
+		isAffected := notice.IsPageWide() || slices.ContainsFunc(notice.Affects, isInGroup)
 		isHistoryOnly := !group.IsShortenable() && group.Page.Current == ""
 		if isAffected && isHistoryOnly && notice.IsMaintenance() {
 			warn(`%s shows history alone, so its downtime in maintenance cannot be told apart, and still counts; give it a "current" query`, group.Label())

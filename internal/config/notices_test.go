@@ -56,8 +56,8 @@ func TestNoticesAsPeopleSaveThem(t *testing.T) {
 			for _, u := range n.Updates {
 				fmt.Fprintf(&got, "%s %s %q ", format.RFC3339(u.At), u.Status, u.Text.HTML)
 			}
-			for _, window := range n.NextWindows(0, 2) {
-				got.WriteString(format.RFC3339(window.From) + " ")
+			for _, period := range n.NextPeriods(0, 2) {
+				got.WriteString(format.RFC3339(period.From) + " ")
 			}
 		}
 		if got.String() != want || warnings != nil || err != nil {
@@ -76,7 +76,7 @@ func TestBadNotices(t *testing.T) {
 		{"2026-12-06T09:15:00Z", "2026-12-06 09:15", `line 7, notice "api-errors": at: "2026-12-06 09:15" has no offset or zone; add an offset, as in 2026-12-06T09:15:00Z or 2026-12-06T09:15:00+01:00, or a key such as timezone: Europe/Berlin`},
 		{"end: 2027-01-03 04:00", "end: 2027-01-03 01:00", `line 17, notice "7": end: "2027-01-03 01:00" is not after the start`},
 		{"end: 2027-01-03 04:00", "end: 2027-03-28 04:00", `line 17, notice "7": repeat: "weekly" begins again before`},
-		{"weekly", "weekly, except: [2027-01-10, 2027-01-11]", `line 17, notice "7": except: "2027-01-11" is not a day on which a window starts`},
+		{"weekly", "weekly, except: [2027-01-10, 2027-01-11]", `line 17, notice "7": except: "2027-01-11" is not a day on which a period starts`},
 		{"repeat: weekly", "except: [2027-01-03]", "does not repeat"}, {"weekly", "weekly, except: 2027-01-10", "except: not a list"},
 		{"status: Investigating, ", "", `line 7, notice "api-errors": the key "status" is missing`},
 		{"id: 7", "id: api-errors", `line 14, notice "api-errors": id: "api-errors" is used on line 2 too`},

@@ -36,7 +36,8 @@ func (a address) clashesWith(other address) bool {
 	host, port, _ := net.SplitHostPort(string(a))
 	otherHost, otherPort, _ := net.SplitHostPort(string(other))
 	number, _ := parsePort(port)
-	return number != 0 && port == otherPort && (host == otherHost || host == "" || otherHost == "")
+	sharesHost := host == otherHost || host == "" || otherHost == ""
+	return number != 0 && port == otherPort && sharesHost
 }
 
 func (a address) isLoopback() bool {
@@ -128,7 +129,8 @@ func parseHTTPURL(text string) (*url.URL, bool) {
 	}
 	_, isPort := parsePort(u.Port())
 	isHTTP := u.Scheme == "http" || u.Scheme == "https"
-	return u, isHTTP && u.Hostname() != "" && (isPort || u.Port() == "")
+	hasBadPort := u.Port() != "" && !isPort
+	return u, isHTTP && u.Hostname() != "" && !hasBadPort
 }
 
 func parsePort(text string) (int, bool) {

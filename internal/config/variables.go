@@ -20,9 +20,11 @@ func toVariables(environ []string) map[string]string {
 
 // fill sets the fields of a struct from the variables that their tags name. Those in notRequired may be unset.
 func fill[T any](into *T, variables map[string]string, found *findings, notRequired ...string) {
-	all, _ := errors.AsType[env.AggregateError](env.ParseWithOptions(into, env.Options{Environment: variables}))
+	err := env.ParseWithOptions(into, env.Options{Environment: variables})
+	all, _ := errors.AsType[env.AggregateError](err)
 	for _, fault := range all.Errors {
-		if empty, _ := errors.AsType[env.EmptyVarError](fault); !slices.Contains(notRequired, empty.Key) {
+		empty, _ := errors.AsType[env.EmptyVarError](fault)
+		if !slices.Contains(notRequired, empty.Key) {
 			found.faults = append(found.faults, explainEnvError(fault, declared[T]()))
 		}
 	}

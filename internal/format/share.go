@@ -31,5 +31,7 @@ func Against(share, target float64) string {
 	_, fraction, _ := strings.Cut(strings.TrimSuffix(Target(target), "%"), ".")
 	decimals := max(len(fraction), 2)
 	scale := math.Pow10(decimals)
-	return strconv.FormatFloat(min(math.Floor((share+series.Epsilon)*100*scale), 100*scale-1)/scale, 'f', decimals, 64) + "%"
+	units := math.Floor((share + series.Epsilon) * 100 * scale)
+	units = min(units, 100*scale-1) // Only a perfect record is 100.
+	return strconv.FormatFloat(units/scale, 'f', decimals, 64) + "%"
 }

@@ -201,7 +201,7 @@ func TestReadersDuringSwapsSeeOnlyWholeSnapshots(t *testing.T) {
 					return
 				}
 				if etag != last {
-					swaps = swaps + 1
+					swaps++
 					last = etag
 				}
 			}

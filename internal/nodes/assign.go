@@ -36,7 +36,8 @@ func (t *Tracker) assign(reports map[Key]Report, clusters []Listing) (assigned m
 	foreign := map[string]bool{}
 	ambiguous := 0
 	for key, report := range reports {
-		switch homes := listedIn[key.Name]; {
+		homes := listedIn[key.Name]
+		switch {
 		case known[key.Cluster]:
 		case key.Cluster != "":
 			foreign[key.Cluster] = true
@@ -65,7 +66,8 @@ func (t *Tracker) assign(reports map[Key]Report, clusters []Listing) (assigned m
 
 // Newer returns the newer of two reports. A node has several series if a label has changed, or if two scrapers read it.
 func (r Report) Newer(other Report) Report {
-	if other.At.After(r.At) || other.At.Equal(r.At) && other.Pods > r.Pods {
+	winsTie := other.At.Equal(r.At) && other.Pods > r.Pods
+	if other.At.After(r.At) || winsTie {
 		return other
 	}
 	return r

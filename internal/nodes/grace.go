@@ -62,18 +62,22 @@ func (f Facts) isLongGivenUp(now time.Time) bool {
 
 // OutageCouldExplain reports whether a node that runs could have come to a state only because its source was down.
 func (n Node) OutageCouldExplain(state State) bool {
-	isUnheard := state == Lost || state == Offline && n.Ready.IsUnknown()
+	hasFallenSilent := state == Offline && n.Ready.IsUnknown()
+	isUnheard := state == Lost || hasFallenSilent
 	return isUnheard && state != n.LastKnown
 }
 
 // awaitFirstReport keeps a node that has just joined, or has come back to life, from being silent at once.
 // Call it when the node's state has changed, or is known for the first time.
 func (t *Tracker) awaitFirstReport(r *record, event Event, isTransition bool) {
-	if !r.Listed || !r.IsAlive() || r.ReportsRead && !r.Stale {
+	hasReported := r.ReportsRead && !r.Stale
+	if !r.Listed || !r.IsAlive() || hasReported {
 		return
 	}
-	switch age := event.At.Sub(r.Created); {
-	case isTransition && (event.From == "" || event.From == Departed || event.From == Lost):
+	age := event.At.Sub(r.Created)
+	wasAbsent := event.From == "" || event.From == Departed || event.From == Lost
+	switch {
+	case isTransition && wasAbsent:
 		r.reportGrace = grace{given: event.At}
 	case event.From == "" && r.Report.At.IsZero() && age < t.rules.StaleAfter:
 		r.reportGrace = grace{given: event.At, used: age}

@@ -86,7 +86,8 @@ func (t *Tracker) checkScrapers(store Source, reports map[Key]Report, now time.T
 
 	all := sources{store}
 	for _, cluster := range slices.Sorted(maps.Keys(newest)) {
-		switch at := newest[cluster]; {
+		at := newest[cluster]
+		switch {
 		case cluster == "", sizes[cluster] == 1:
 			newest[cluster] = newestOfAll
 		case now.Sub(at) >= t.rules.LostAfter:

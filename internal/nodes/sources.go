@@ -9,8 +9,9 @@ type sources []Source
 // A node with no cluster could be in any of them.
 func (s sources) deciding(cluster string) (found sources) {
 	for _, source := range s {
+		coversCluster := cluster == "" || source.Cluster == "" || source.Cluster == cluster
 		// Clusters come first.
-		if source.Kind == s[0].Kind && (cluster == "" || source.Cluster == "" || source.Cluster == cluster) {
+		if source.Kind == s[0].Kind && coversCluster {
 			found = append(found, source)
 		}
 	}

@@ -8,7 +8,8 @@ import (
 // ListedState returns the state of a node that Kubernetes lists, and when that state began. The time is zero if it is not known.
 func (r Rules) ListedState(n Node, now time.Time) (State, time.Time) {
 	heartbeat := n.Heartbeat
-	if n.Ready.IsUnknown() && (heartbeat.IsZero() || n.isLeaseAhead(now)) {
+	hasLease := !heartbeat.IsZero() && !n.isLeaseAhead(now)
+	if n.Ready.IsUnknown() && !hasLease {
 		// With no Lease to go by, count from when Ready became Unknown. A condition's own
 		// heartbeat will not do, as it moves only every few minutes on a healthy node.
 		heartbeat = n.Ready.Since
@@ -23,8 +24,7 @@ func (r Rules) ListedState(n Node, now time.Time) (State, time.Time) {
 		return Cordoned, time.Time{}
 	case pressure != nil:
 		return Busy, pressure.Since
-	// A node with room for one pod, as on Fargate, exists to run that pod.
-	case n.Capacity.Pods != nil && *n.Capacity.Pods > 1 && !n.Stale && n.Report.Pods >= *n.Capacity.Pods:
+	case n.isFull():
 		return Busy, time.Time{}
 	}
 	return Ready, n.Ready.Since
@@ -50,4 +50,12 @@ func (r Rules) reportedState(n Node, newest time.Time) (State, time.Time) {
 		return Lost, n.Report.At.Add(r.LostAfter)
 	}
 	return Ready, time.Time{}
+}
+
+// isFull reports whether a node runs as many pods as it can. One with room for one pod, as on Fargate, exists to run that pod.
+func (n Node) isFull() bool {
+	if n.Capacity.Pods == nil || n.Stale {
+		return false
+	}
+	return *n.Capacity.Pods > 1 && n.Report.Pods >= *n.Capacity.Pods
 }

@@ -61,7 +61,8 @@ func (t *Tracker) Update(now time.Time, clusters []Listing, reports *Reports) (V
 	var events []Event
 	for _, key := range slices.SortedFunc(maps.Keys(t.records), Key.Compare) {
 		r := t.records[key]
-		if p.sources.canJudge(key.Cluster) && !r.Listed && now.Sub(r.ListedAt) >= Lookback && now.Sub(r.Report.At) >= Lookback {
+		isLongGone := !r.Listed && now.Sub(r.ListedAt) >= Lookback && now.Sub(r.Report.At) >= Lookback
+		if isLongGone && p.sources.canJudge(key.Cluster) {
 			delete(t.records, key)
 			continue
 		}

@@ -76,7 +76,8 @@ func (r Rules) firing(nodes []Node, before []Firing, p pollResult) []Firing {
 		}
 	}
 	wasAllSilent := slices.Contains(before, Firing{Watch: WatchSilent})
-	if !anyFresh && (len(silent) > 1 || wasAllSilent && unknown > 0) {
+	mayStillBe := wasAllSilent && unknown > 0
+	if !anyFresh && (len(silent) > 1 || mayStillBe) {
 		silent = []Firing{{Watch: WatchSilent}}
 	}
 	all = slices.Concat(all, silent, r.missing(nodes, before, p))
@@ -108,7 +109,8 @@ func (r Rules) missing(nodes []Node, before []Firing, p pollResult) (all []Firin
 		if key.Cluster == "" && len(p.clusters) == 1 {
 			key.Cluster = p.clusters[0].Name
 		}
-		if !present[key] && (p.sources.canJudge(key.Cluster) || wasMissing[key]) {
+		isKnown := p.sources.canJudge(key.Cluster) || wasMissing[key]
+		if !present[key] && isKnown {
 			all = append(all, Firing{key, WatchMissing})
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -90,8 +91,9 @@ func statusLine(status int) string {
 
 // markByStatus marks an error as unavailable, and perhaps as turned away, if the HTTP status says that the server is down or busy.
 func markByStatus(status int, header http.Header, err error) error {
+	mayPass := []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
 	switch {
-	case status == http.StatusTooManyRequests, status == http.StatusBadGateway, status == http.StatusServiceUnavailable, status == http.StatusGatewayTimeout:
+	case slices.Contains(mayPass, status):
 		return turnedAwayError{
 			unavailableError: unavailableError{err},
 			isAlive:          status == http.StatusTooManyRequests,

@@ -97,7 +97,8 @@ func loginSecrets(user, password string) (secrets []string) {
 	if password != "" {
 		secrets = append(secrets, password)
 	}
-	if password == "" && user != "" || len(user) >= shortestUserSecret {
+	isUserAlone := user != "" && password == ""
+	if isUserAlone || len(user) >= shortestUserSecret {
 		secrets = append(secrets, user)
 	}
 	if secrets != nil {

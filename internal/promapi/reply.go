@@ -69,10 +69,11 @@ func explainDecodeError(err error, bytesRead int64, redactor redactor) error {
 	if value, ok := errors.AsType[notANumberError](err); ok {
 		return fmt.Errorf("the value %q is not a number; check the store and any proxy that rewrites its replies", redactor.excerpt(string(value)))
 	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && !errors.Is(err, io.ErrUnexpectedEOF) {
+	isCutOff := errors.Is(err, io.ErrUnexpectedEOF)
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && !isCutOff {
 		return malformed("bad JSON at byte %d: %s", syntax.ByteOffset, redactor.excerpt(syntax.Err.Error()))
 	}
-	if shape, ok := errors.AsType[*json.SemanticError](err); ok && !errors.Is(err, io.ErrUnexpectedEOF) {
+	if shape, ok := errors.AsType[*json.SemanticError](err); ok && !isCutOff {
 		return malformed("what it has at %q is of the wrong kind", redactor.excerpt(string(shape.JSONPointer)))
 	}
 	for errors.Unwrap(err) != nil {

@@ -162,7 +162,9 @@ func TestAPauseHoldsSecondaryQueriesButNotTheReverse(t *testing.T) {
 		}
 
 		refuse(secondary, "10")
-		if first, second := waited(primary), waited(secondary); first != 0 || second != 10*time.Second {
+		first := waited(primary)
+		second := waited(secondary)
+		if first != 0 || second != 10*time.Second {
 			t.Errorf("after the secondary was refused, they waited %s and %s", first, second)
 		}
 		refuse(primary, "10")

@@ -121,7 +121,8 @@ func flattened(expr syntax.Expr) syntax.Expr {
 				syntax.Length(outer.Step) <= syntax.Length(inner.Window) && syntax.Length(inner.Window) <= LongestLookback
 			return inner.Over(syntax.Day)
 		})
-		if q, err := quantityOf(daily); !isFlat || err != nil || q != share {
+		q, err := quantityOf(daily)
+		if !isFlat || err != nil || q != share {
 			return node
 		}
 		return daily

@@ -43,7 +43,8 @@ func canFilter(expr syntax.Expr, label string) bool {
 		return false
 	}
 	filter := namesFilter(label)
-	return !slices.ContainsFunc(syntax.Selectors(metricsql.PushdownBinaryOpFilters(expr, []metricsql.LabelFilter{filter})), func(selector *metricsql.MetricExpr) bool {
+	filtered := metricsql.PushdownBinaryOpFilters(expr, []metricsql.LabelFilter{filter})
+	return !slices.ContainsFunc(syntax.Selectors(filtered), func(selector *metricsql.MetricExpr) bool {
 		return !slices.Contains(slices.Concat(selector.LabelFilterss...), filter)
 	})
 }
@@ -68,7 +69,8 @@ func (r Rows) narrowJoins(expr syntax.Expr) syntax.Expr {
 			return nil
 		})
 	}
-	if len(r.Names) == 0 || !canFilter(replaceJoins(func(_ *metricsql.BinaryOpExpr, join syntax.InfoJoin) syntax.Expr { return join.Info }), r.Label) {
+	infoAlone := func(_ *metricsql.BinaryOpExpr, join syntax.InfoJoin) syntax.Expr { return join.Info }
+	if len(r.Names) == 0 || !canFilter(replaceJoins(infoAlone), r.Label) {
 		return expr
 	}
 	return replaceJoins(func(node *metricsql.BinaryOpExpr, join syntax.InfoJoin) syntax.Expr {

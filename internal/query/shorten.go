@@ -80,7 +80,8 @@ func quantityOf(expr syntax.Expr) (quantity, error) {
 }
 
 func quantityOfRollup(r syntax.Rollup) (q quantity, err error) {
-	switch name := r.Function; {
+	name := r.Function
+	switch {
 	case name == "avg_over_time", strings.HasPrefix(name, "share_"):
 		q = share
 	case syntax.HasPrefix(name, "sum_", "count_") && name != "count_values_over_time":
@@ -134,7 +135,9 @@ func checkSubquery(r syntax.Rollup) (err error) {
 func quantityOfFunc(e *metricsql.FuncExpr) (quantity, error) {
 	name := strings.ToLower(e.Name)
 	isClamp := syntax.HasPrefix(name, "clamp")
-	if !isClamp && !isHistogramShare(name) && !isHistogramTotal(name) && !syntax.HasPrefix(name, "label_", "sort") || name == "label_value" {
+	isHistogram := isHistogramShare(name) || isHistogramTotal(name)
+	keepsValues := syntax.HasPrefix(name, "label_", "sort") && name != "label_value"
+	if !isClamp && !isHistogram && !keepsValues {
 		return 0, usesError(name)
 	}
 	q, err := quantityOfArgs(name, e.Args)
@@ -173,7 +176,8 @@ func quantityOfArgs(function string, args []syntax.Expr) (quantity, error) {
 
 func quantityOfOperator(e *metricsql.BinaryOpExpr) (quantity, error) {
 	left, err := quantityOf(e.Left)
-	if err != nil || left.isSum() && e.Op == "or" && syntax.Print(e.Right) == "vector(0)" {
+	defaultsToZero := e.Op == "or" && syntax.Print(e.Right) == "vector(0)"
+	if err != nil || left.isSum() && defaultsToZero {
 		return left, err
 	}
 	second := e.Right
@@ -184,7 +188,9 @@ func quantityOfOperator(e *metricsql.BinaryOpExpr) (quantity, error) {
 	if err != nil {
 		return 0, err
 	}
-	switch op, hasConstant := e.Op, left == constant || right == constant; {
+	op := e.Op
+	hasConstant := left == constant || right == constant
+	switch {
 	case e.FillLeft != nil || e.FillRight != nil:
 		return 0, usesError("fill")
 	case op == "or" && left == right, left.isSum() && syntax.ZeroGuard(e) != nil, syntax.IsNaNGuard(e):

@@ -26,7 +26,10 @@ func Printable(text string) string {
 // Excerpt returns text as one short printable line, after MaskSecrets. It cuts the middle,
 // because a long error has its subject first and its cause last.
 func Excerpt(text string) string {
-	const head, tail = 150, 350
+	const (
+		head = 150
+		tail = 350
+	)
 	runes := []rune(strings.Join(strings.Fields(MaskSecrets(text)), " "))
 	if len(runes) <= head+tail {
 		return Printable(string(runes))

@@ -48,7 +48,9 @@ func TestSecretsInURLs(t *testing.T) {
 		"https://shop.example:8443/?keyword=a&design=b&author=c&mail=a@b", "https://shop.example?mail=a:b@c", "key=value", "https://a.example/?page=2",
 		"app:v2@sha256:9f2c", "mailto:ops@example.org",
 	} {
-		if masked, stripped := MaskSecrets(name), StripSecrets(name); masked != name || stripped != name {
+		masked := MaskSecrets(name)
+		stripped := StripSecrets(name)
+		if masked != name || stripped != name {
 			t.Errorf("%q holds no secret, but becomes %q and %q", name, masked, stripped)
 		}
 	}

@@ -17,7 +17,12 @@ import (
 
 // writeJSON writes what encoding/json would, but piece by piece, so that the whole text is never in memory.
 func writeJSON(w io.Writer, document any) error {
-	return json.MarshalWrite(w, document, json.Deterministic(true), jsontext.EscapeForHTML(true), jsontext.EscapeForJS(true), jsontext.AllowInvalidUTF8(true))
+	return json.MarshalWrite(w, document,
+		json.Deterministic(true),
+		jsontext.EscapeForHTML(true),
+		jsontext.EscapeForJS(true),
+		jsontext.AllowInvalidUTF8(true),
+	)
 }
 
 // value is a number that JSON writes as null if it is missing or not finite.

@@ -208,8 +208,8 @@ func TestAvailabilityWithMaintenanceMatchesTheSamples(t *testing.T) {
 		for m := range minutes {
 			switch {
 			case !planned[n][m] && !up[n][m]:
-				observed = observed + 60
-				down = down + 60
+				observed += 60
+				down += 60
 			case !planned[n][m]:
 				observed += 60
 			case !up[n][m]:

@@ -58,9 +58,10 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 	room := maxRowsWithMetrics
 	leftOut := 0
 	// Small groups go first, so that a fleet of nodes cannot push out the few services beside it.
-	for _, group := range slices.SortedStableFunc(slices.Values(overview.Groups), func(a, b status.Group) int { return cmp.Compare(a.Live(), b.Live()) }) {
+	bySize := func(a, b status.Group) int { return cmp.Compare(a.Live(), b.Live()) }
+	for _, group := range slices.SortedStableFunc(slices.Values(overview.Groups), bySize) {
 		rows := firstLiveRows(group, room)
-		room = room - len(rows)
+		room -= len(rows)
 		leftOut = leftOut + group.Live() - len(rows)
 		for _, row := range rows {
 			for state := range status.Down + 1 {
@@ -84,7 +85,9 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 func firstLiveRows(group status.Group, count int) (rows []*status.Row) {
 	for _, first := range []bool{true, false} {
 		for i := 0; i < len(group.Rows) && len(rows) < count; i++ {
-			if row := &group.Rows[i]; !row.Retired && !row.SharesName && first == (row.IsTroubled() || group.Listings.Has(row.Name)) {
+			row := &group.Rows[i]
+			comesFirst := row.IsTroubled() || group.Listings.Has(row.Name)
+			if comesFirst == first && !row.Retired && !row.SharesName {
 				rows = append(rows, row)
 			}
 		}

@@ -81,7 +81,9 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 		if size := page.GzipSize(); size > 150_000 {
 			t.Errorf("%+v: %d bytes with gzip", c, size)
 		}
-		if all, down := strings.Count(html, `<div class="figure">`)-1, strings.Count(open, `class="row down"`); all != min(c.rows, 1200) || down != c.rows/500 {
+		all := strings.Count(html, `<div class="figure">`) - 1
+		down := strings.Count(open, `class="row down"`)
+		if all != min(c.rows, 1200) || down != c.rows/500 {
 			t.Errorf("%+v: %d rows, of which %d are down and in view", c, all, down)
 		}
 		if got := strings.Contains(html, "Not on this page: 8,800 rows"); got != (c.rows > 1000) {
@@ -110,7 +112,7 @@ func TestALargeGroupKeepsItsUnknownRowsWithinReach(t *testing.T) {
 
 func TestAFeedEntryKeepsItsID(t *testing.T) {
 	ids := func(gridStart int64, outages ...status.Outage) (found []string) {
-		feed := render(t, testSite(t).feed, &status.Overview{Grid: snapshot.Grid{Start: gridStart}, Reports: status.Outages{List: outages}})
+		feed := render(t, testSite(t).feed, &status.Overview{Grid: snapshot.Grid{Start: gridStart}, Announcements: status.Outages{List: outages}})
 		for _, part := range strings.Split(feed, "<id>")[2:] {
 			id, _, _ := strings.Cut(part, "<")
 			found = append(found, id)

@@ -16,9 +16,12 @@ import (
 )
 
 const (
-	frontPath, rowPath, groupDayPath = "/", "/row", "/day"
-	outagesPath                      = "/api/outages"
-	reportPath, reportCSVPath        = "/api/report", "/report.csv"
+	frontPath     = "/"
+	rowPath       = "/row"
+	groupDayPath  = "/day"
+	outagesPath   = "/api/outages"
+	reportPath    = "/api/report"
+	reportCSVPath = "/report.csv"
 )
 
 // request names a document that is rendered only when it is asked for. It has only the parameters that its path uses,
@@ -41,7 +44,8 @@ func readRequest(address *url.URL) (wanted request, isOnRequest bool) {
 	if address.RawQuery == "" {
 		return wanted, isAlwaysOnRequest(wanted.path)
 	}
-	switch query := address.Query(); wanted.path {
+	query := address.Query()
+	switch wanted.path {
 	case frontPath:
 		wanted.search = html.CleanQuery(query.Get("q"))
 		return wanted, wanted.search != ""
@@ -94,7 +98,8 @@ func (s site) answer(packer *web.Packer, overview *status.Overview, wanted reque
 			outages = row.Outages()
 		}
 		// An empty list must not pass for a clean record where outages cannot be known.
-		outages.Incomplete = outages.Incomplete || group.HistoryOnly || row != nil && !row.HasTimeline()
+		lacksTimeline := row != nil && !row.HasTimeline()
+		outages.Incomplete = outages.Incomplete || group.HistoryOnly || lacksTimeline
 		return packer.Pack(web.JSON, func(w io.Writer) error { return outagesJSON(w, outages) })
 	}
 	day, err := findDay(overview, wanted)
@@ -115,7 +120,9 @@ func findRow(overview *status.Overview, wanted request) (status.Group, *status.R
 		if group.Header != wanted.group {
 			continue
 		}
-		if row := group.Row(wanted.name); row != nil || wanted.name == "" && wanted.path != rowPath {
+		row := group.Row(wanted.name)
+		wantsGroup := wanted.name == "" && wanted.path != rowPath
+		if row != nil || wantsGroup {
 			return group, row, nil
 		}
 		if group.HistoryAt.IsZero() { // The row may well exist.

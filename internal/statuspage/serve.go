@@ -13,7 +13,8 @@ import (
 const (
 	badgePath = "/badge.svg"
 	// These errors come from several routes.
-	dataUnavailable, noSuchRow = "status data unavailable", "no such group or row"
+	dataUnavailable = "status data unavailable"
+	noSuchRow       = "no such group or row"
 	// logoPolicy lets an SVG have its own styles and pictures, but run no script when it is opened by itself.
 	logoPolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 )
@@ -22,7 +23,8 @@ const (
 func (s *Service) Serves(path string) bool {
 	page := s.current.Load()
 	_, isDocument := page.documents[path] // every rendered page has the same paths
-	return isDocument || path == badgePath || isAlwaysOnRequest(path) || path == ui.LogoPath && page.site.logo != nil
+	isLogo := path == ui.LogoPath && page.site.logo != nil
+	return isDocument || isLogo || path == badgePath || isAlwaysOnRequest(path)
 }
 
 // ServeHTTP answers a request for one of the page's routes from what was last published. It never asks the store.
@@ -89,7 +91,8 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, page *r
 			return err
 		})
 	}
-	switch reason, isRefusal := errors.AsType[refusal](err); {
+	reason, isRefusal := errors.AsType[refusal](err)
+	switch {
 	case err == nil:
 		response.ServeHTTP(w, r)
 	case isRefusal:
@@ -106,7 +109,12 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, page *r
 // refuse answers a browser with a page, and any other client with JSON.
 func (s site) refuse(w http.ResponseWriter, r *http.Request, reason refusal) {
 	var page bytes.Buffer
-	if web.AcceptsHTML(r.Header) && s.Error(&page, r.URL.EscapedPath(), format.Capitalize(reason.text), reason.advice) == nil {
+	isHTML := web.AcceptsHTML(r.Header)
+	if isHTML {
+		err := s.Error(&page, r.URL.EscapedPath(), format.Capitalize(reason.text), reason.advice)
+		isHTML = err == nil
+	}
+	if isHTML {
 		web.Uncached(w, reason.status, web.HTML, page.Bytes())
 	} else {
 		web.JSONError(w, reason.status, reason.text)

@@ -17,9 +17,11 @@ const (
 	restFactor = 9
 	// maxRest ends a pause well within maxWait. The clock also counts the time in which a busy machine held a rendering up,
 	// and nine times that would turn away a lone reader.
-	maxRest                = 4 * time.Second
-	maxWaiting, maxWait    = 128, 10 * time.Second
-	maxCached, maxCacheMiB = 1024, 16
+	maxRest     = 4 * time.Second
+	maxWaiting  = 128
+	maxWait     = 10 * time.Second
+	maxCached   = 1024
+	maxCacheMiB = 16
 )
 
 var errBusy = errors.New("too many requests are waiting to be rendered")

@@ -69,7 +69,9 @@ func TestAReplicaThatFollowedEachMinuteAgreesWithANewOne(t *testing.T) {
 	for now := -15 * minute; now <= 30*minute; now += minute {
 		old.roundAt(now)
 		if fresh := newReplica(t, store, nodesGroup(upQuery)); now%(5*minute) == 0 {
-			if a, b := old.get("/api/outages"), fresh.roundAt(now).get("/api/outages"); !bytes.Equal(a, b) {
+			a := old.get("/api/outages")
+			b := fresh.roundAt(now).get("/api/outages")
+			if !bytes.Equal(a, b) {
 				t.Errorf("at %s:\n%s\n%s", now, a, b)
 			}
 		}
@@ -291,7 +293,9 @@ func TestAGroupWithNoHistoryForgetsRowsThatHaveLeft(t *testing.T) {
 	t.Parallel()
 	r := newReplica(t, storeWith(t, sampled("up node=a", 0, 2*hour, minute, alwaysUp)), nodesGroup(upQuery))
 	r.reject = "[1d]"
-	if before, after := len(r.roundAt(hour).rows()), len(r.roundAt(50*hour).rows()); before != 1 || after != 0 {
+	before := len(r.roundAt(hour).rows())
+	after := len(r.roundAt(50 * hour).rows())
+	if before != 1 || after != 0 {
 		t.Errorf("%d rows, and then %d", before, after)
 	}
 }

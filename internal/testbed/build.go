@@ -27,7 +27,10 @@ func InstallPrometheus(ctx context.Context, progress io.Writer) (string, error) 
 // InstallKwok returns the path of kwok, which stands in for a kubelet, and installs it the first time.
 // It also returns the folder of its source, which has the files that tell it how to behave.
 func InstallKwok(ctx context.Context, progress io.Writer) (program, source string, err error) {
-	const module, version = "sigs.k8s.io/kwok", "v0.8.0"
+	const (
+		module  = "sigs.k8s.io/kwok"
+		version = "v0.8.0"
+	)
 	program, err = install(ctx, progress, module+"/cmd/kwok", version)
 	if err != nil {
 		return "", "", err

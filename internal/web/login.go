@@ -31,7 +31,8 @@ func RequireToken(token TokenFunc, onError func(error), next http.Handler) http.
 }
 
 func givenToken(r *http.Request) string {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}
 	_, password, _ := r.BasicAuth()

@@ -36,7 +36,8 @@ func prefersGzip(header http.Header) bool {
 	}
 	var gzip, xGzip, identity, others preference
 	for coding, weight := range weighted(header["Accept-Encoding"]) {
-		switch listed := (preference{isListed: true, weight: weight}); coding {
+		listed := (preference{isListed: true, weight: weight})
+		switch coding {
 		case "gzip":
 			gzip = listed
 		case "x-gzip":

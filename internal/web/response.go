@@ -74,7 +74,8 @@ func (p *Packer) Pack(contentType string, write func(io.Writer) error) (*Respons
 	zipper := p.zipper
 	hash := sha256.New()
 	zipper.Reset(&gzipped)
-	if err := errors.Join(write(io.MultiWriter(&plain, zipper, hash)), zipper.Close()); err != nil {
+	err := write(io.MultiWriter(&plain, zipper, hash))
+	if err := errors.Join(err, zipper.Close()); err != nil {
 		return nil, err
 	}
 	return newResponse(contentType, plain, gzipped, hash.Sum(nil)), nil

@@ -64,7 +64,8 @@ func (l *limitedListener) Close() error {
 func (l *limitedListener) closeIdle() {
 	for key := range l.conns.Range {
 		conn := key.(*trackedConn)
-		if since := time.Duration(conn.idleSince.Load()); since != 0 && time.Since(l.began)-since > idleGrace {
+		since := time.Duration(conn.idleSince.Load())
+		if since != 0 && time.Since(l.began)-since > idleGrace {
 			_ = conn.Close()
 		}
 	}

@@ -139,10 +139,10 @@ func (c comparison) forOddValues() []remedy {
 	isCount := false // some row rests above 1
 	for _, t := range c.tallies {
 		all += t.shares + t.odd
-		ones = ones + t.ones
-		counts = counts + t.counts
-		percents = percents + t.percents
-		httpOK = httpOK + t.httpOK
+		ones += t.ones
+		counts += t.counts
+		percents += t.percents
+		httpOK += t.httpOK
 		isCount = isCount || t.counts > t.ones+slack
 	}
 	const notBinary = "its gauge is not only 0 or 1"

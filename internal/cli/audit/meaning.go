@@ -53,7 +53,9 @@ func checkFixedDivisor(_ context.Context, draft advice.Draft, rows []snapshot.Ro
 		if len(days) < 2 {
 			continue
 		}
-		if second, best := days[len(days)-2], days[len(days)-1]; second > 0.9*best && (best < 0.8 || best > 1.1) {
+		second := days[len(days)-2]
+		best := days[len(days)-1]
+		if second > 0.9*best && (best < 0.8 || best > 1.1) {
 			return finding{
 				fmt.Sprintf("the best days of row %s read %.2f%%, so the number that the query divides by is likely not what a whole day has", safetext.Quote(row.Name), 100*best),
 				changes(draft, remedy{draft: draft.OfItsSamples()}),

@@ -50,7 +50,8 @@ func tellingApart(all [][]series.Label) (names []string) {
 	count := countNames(all, names)
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a, b)) })
 	for _, name := range slices.Clone(names) {
-		if rest := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name }); countNames(all, rest) == count {
+		rest := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return other == name })
+		if countNames(all, rest) == count {
 			names = rest
 		}
 	}

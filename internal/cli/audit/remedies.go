@@ -69,7 +69,8 @@ func (a Auditor) examine(ctx context.Context, draft advice.Draft) (count int, _ 
 		return 0, found, nil
 	}
 	found, err := a.compare(ctx, draft, rows)
-	if warnings := slices.Concat(rangeWarning(rows), twinWarning(rows)); found.problem == "" && warnings != nil {
+	warnings := slices.Concat(rangeWarning(rows), twinWarning(rows))
+	if found.problem == "" && warnings != nil {
 		found.problem = warnings[0]
 	}
 	return len(rows), found, err

@@ -55,7 +55,8 @@ func (a Auditor) compareWithVariants(ctx context.Context, draft advice.Draft, ro
 			continue
 		}
 		// A store may have no room for a variant, and that is no fault of the query.
-		if found, err := a.compareWithVariant(ctx, v, rows); found.problem != "" || promapi.IsUnavailable(err) {
+		found, err := a.compareWithVariant(ctx, v, rows)
+		if found.problem != "" || promapi.IsUnavailable(err) {
 			return found, err
 		}
 	}

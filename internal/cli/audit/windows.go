@@ -16,8 +16,9 @@ import (
 
 // These bound the store's work. A large group is audited on its latest days alone.
 const (
-	mostPoints, mostPointsAtOnce = 3_000_000, 1_000_000
-	mostDaysAtOnce               = 7 // since the store works out every series, which may be many for each row
+	mostPoints       = 3_000_000
+	mostPointsAtOnce = 1_000_000
+	mostDaysAtOnce   = 7 // since the store works out every series, which may be many for each row
 )
 
 // rowDay is one day of one row.
@@ -37,14 +38,15 @@ type tally struct {
 }
 
 func (t *tally) add(value float64) {
-	switch share := timeline.Share(value); {
+	share := timeline.Share(value)
+	switch {
 	case math.IsNaN(value), math.IsInf(value, 0):
 		return
 	case math.IsNaN(share):
-		t.odd = t.odd + 1
+		t.odd++
 		t.oddValue = value
 	default:
-		t.shares = t.shares + 1
+		t.shares++
 		t.lost = t.lost + 1 - share
 	}
 	if math.Abs(value-1) <= series.Epsilon {

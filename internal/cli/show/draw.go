@@ -72,7 +72,13 @@ func strip(colour bool, values ...float64) string {
 // symbol returns the character and the colour code for a day's value.
 // Each level has its own character, so colour is never needed to tell them apart.
 func symbol(value float64) (glyph, ansi string) {
-	const faint, red, green, yellow, magenta = "2", "31", "32", "33", "35"
+	const (
+		faint   = "2"
+		red     = "31"
+		green   = "32"
+		yellow  = "33"
+		magenta = "35"
+	)
 	switch {
 	case math.IsNaN(value):
 		return "·", faint
@@ -97,8 +103,8 @@ func mean(values []float64) string {
 	isRatio := true
 	for _, value := range values {
 		if !math.IsNaN(value) {
-			sum = sum + value
-			days = days + 1
+			sum += value
+			days++
 			isRatio = isRatio && !series.OutOfRange(value)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,8 +31,10 @@ func ParseURL(text string) (*url.URL, error) {
 		text = "http://" + text
 	}
 	u, err := url.Parse(text)
+	isHTTP := err == nil && u.Host != "" && slices.Contains([]string{"http", "https"}, u.Scheme)
 	// Refuse an @ that is not part of a login. An unescaped /, ? or # turns the start of a password into the host, which errors repeat.
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User == nil && strings.Contains(text, "@") {
+	hasStrayAt := isHTTP && u.User == nil && strings.Contains(text, "@")
+	if !isHTTP || hasStrayAt {
 		return nil, errors.New("the address is not an http or https URL; write one such as http://127.0.0.1:8080/health")
 	}
 	if u.Path == "" || u.Path == "/" {
@@ -57,7 +60,7 @@ func Fetch(ctx context.Context, address *url.URL) (snapshot.Snapshot, error) {
 	if err != nil {
 		return snapshot.Snapshot{}, fmt.Errorf("the answer is not a snapshot (%w); %s", err, checkURL)
 	}
-	// An older service sends its names unmasked.
+	// Any server may have answered, and no secret may be printed.
 	for _, group := range snap.Groups {
 		for i, row := range group.Rows {
 			group.Rows[i].Name = safetext.MaskSecrets(row.Name)

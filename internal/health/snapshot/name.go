@@ -50,7 +50,8 @@ func labelCountError(labels []series.Label) error {
 	}
 	// Advise grouping only where one label is left to group by, since dropping another would merge rows.
 	remedy := "join them into one with label_join, as the check command shows"
-	if own := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "__name__" || name == "job" }); len(own) <= 1 {
+	own := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "__name__" || name == "job" })
+	if len(own) <= 1 {
 		remedy = fmt.Sprintf("wrap the query, as in: avg by (%s) (...)", safetext.Excerpt(append(own, "job")[0]))
 	}
 	return fmt.Errorf("a series has %d labels (%s) and %w; %s", len(names), safetext.Excerpt(strings.Join(names, ", ")), ErrManyLabels, remedy)

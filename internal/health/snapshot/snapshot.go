@@ -54,7 +54,10 @@ func (s Snapshot) Encode() ([]byte, error) {
 
 // maxEncodedSize returns the size of the encoding if every length took its longest form.
 func (s Snapshot) maxEncodedSize() int {
-	const length, start = 5, 9
+	const (
+		length = 5
+		start  = 9
+	)
 	size := 2*length + start
 	for _, group := range s.Groups {
 		size += 4*length + len(group.Header)

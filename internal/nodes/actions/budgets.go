@@ -32,14 +32,17 @@ func (all budgets) check(pod corev1.Pod) (isBlocked bool, note string) {
 		if b.Namespace != pod.Namespace {
 			continue
 		}
-		if selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
+		selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
+		if err == nil && selector.Matches(labels.Set(pod.Labels)) {
 			budget = b
 			names = append(names, b.Name)
 		}
 	}
 	status := budget.Status
 	policy := budget.Spec.UnhealthyPodEvictionPolicy
-	sparesUnready := policy != nil && *policy == policyv1.AlwaysAllow || status.CurrentHealthy >= status.DesiredHealthy && status.DesiredHealthy > 0
+	alwaysAllows := policy != nil && *policy == policyv1.AlwaysAllow
+	isMet := status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy
+	sparesUnready := alwaysAllows || isMet
 	switch {
 	case len(names) > 1:
 		return true, fmt.Sprintf("it is under several disruption budgets (%s), and Kubernetes evicts no such pod; keep only one", strings.Join(names, ", "))

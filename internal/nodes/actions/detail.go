@@ -104,7 +104,8 @@ func (s *Service) detail(ctx context.Context, key nodes.Key) (Detail, error) {
 	}
 	d.Pods = describePods(found.toMove, found.skipped, found.budgets, found.volumes)
 	if memory.incident.isOpen() {
-		d.Recovery, err = t.recovery(ctx, memory.incident.affected, s.memory.affectedIn(t.Cluster), found.toMove, found.volumes)
+		ofCluster := s.memory.affectedIn(t.Cluster)
+		d.Recovery, err = t.recovery(ctx, memory.incident.affected, ofCluster, found.toMove, found.volumes)
 	}
 	return d, err
 }
@@ -138,10 +139,19 @@ func (s *Service) survey(ctx context.Context, t *target) (found surroundings, er
 		}
 		return err
 	})
-	optional(&found.budgetsHidden, func() (err error) { found.budgets, err = t.budgets(ctx); return err })
-	optional(&found.volumesHidden, func() (err error) { found.volumes, err = t.localVolumes(ctx); return err })
+	optional(&found.budgetsHidden, func() (err error) {
+		found.budgets, err = t.budgets(ctx)
+		return err
+	})
+	optional(&found.volumesHidden, func() (err error) {
+		found.volumes, err = t.localVolumes(ctx)
+		return err
+	})
 	if s.opts.Enabled {
-		all.Go(func() (err error) { found.denied, err = t.deniedRights(ctx, Actions()...); return err })
+		all.Go(func() (err error) {
+			found.denied, err = t.deniedRights(ctx, Actions()...)
+			return err
+		})
 	}
 	err = all.Wait()
 	return found, err
@@ -151,7 +161,10 @@ func (s *Service) survey(ctx context.Context, t *target) (found surroundings, er
 func (s *Service) offers(t *target, denied []string) []Action {
 	return slices.DeleteFunc(Actions(), func(action Action) bool {
 		isDenied := slices.ContainsFunc(action.rights(), func(right string) bool { return slices.Contains(denied, right) })
-		return !s.opts.Enabled || isDenied || s.isDone(t, Request{Action: action}) || s.guardState(t, action) != nil
+		if !s.opts.Enabled || isDenied {
+			return true
+		}
+		return s.isDone(t, Request{Action: action}) || s.guardState(t, action) != nil
 	})
 }
 

@@ -56,8 +56,9 @@ func (s *Service) Do(ctx context.Context, req Request) (Result, *Error) {
 		result, err = s.apply(ctx, t, req)
 		return err
 	})
+	isGone := err != nil && explain(err).Kind == NotFound
 	switch {
-	case err != nil && req.Action == Delete && explain(err).Kind == NotFound && s.hasSeen(key):
+	case req.Action == Delete && isGone && s.hasSeen(key):
 		return s.record(req, nil, done("the node is gone already")), nil
 	case err != nil:
 		return s.recordError(req, t, explain(err))
@@ -139,10 +140,15 @@ func (s *Service) uncordon(ctx context.Context, t *target) (Result, error) {
 }
 
 func (t *target) setFence(ctx context.Context, on bool) error {
-	if on && t.isFullyFenced() || !on && !t.Fenced {
+	isDone := !t.Fenced
+	if on {
+		isDone = t.isFullyFenced()
+	}
+	if isDone {
 		return nil
 	}
-	taints := slices.DeleteFunc(slices.Clone(t.object.Spec.Taints), func(taint corev1.Taint) bool { return taint.Key == kube.OutOfService })
+	isFence := func(taint corev1.Taint) bool { return taint.Key == kube.OutOfService }
+	taints := slices.DeleteFunc(slices.Clone(t.object.Spec.Taints), isFence)
 	if on {
 		taints = append(taints, corev1.Taint{
 			Key:       kube.OutOfService,
@@ -156,7 +162,8 @@ func (t *target) setFence(ctx context.Context, on bool) error {
 
 func (s *Service) delete(ctx context.Context, t *target) (Result, error) {
 	unchanged := metav1.Preconditions{UID: &t.object.UID, ResourceVersion: &t.object.ResourceVersion}
-	if err := t.client.CoreV1().Nodes().Delete(ctx, t.Name, metav1.DeleteOptions{Preconditions: &unchanged}); err != nil {
+	err := t.client.CoreV1().Nodes().Delete(ctx, t.Name, metav1.DeleteOptions{Preconditions: &unchanged})
+	if err != nil {
 		return Result{}, err
 	}
 	if len(t.object.Finalizers) > 0 {

@@ -33,7 +33,8 @@ func (s *Service) guard(ctx context.Context, t *target, req Request) error {
 	if err := s.guardState(t, req.Action); err != nil {
 		return err
 	}
-	if running := s.memory.recall(t.Key).runningAction(t); req.Action == Uncordon && req.SparesDrain && running != "" {
+	running := s.memory.recall(t.Key).runningAction(t)
+	if req.Action == Uncordon && req.SparesDrain && running != "" {
 		return newError(Refused, "drain_running", "a %s has begun since you looked, and to uncordon would stop it; send the form again if you mean that", running)
 	}
 	if req.Action != Drain && req.Action != Terminate && req.Action != Delete {
@@ -65,11 +66,14 @@ func (s *Service) guardState(t *target, action Action) error {
 	}
 	wait := settleTime - time.Since(s.startedAt)
 	seemsDown := t.isDown() || t.State == nodes.Unknown
-	switch label := s.opts.Labels.Pool; {
-	case (action == Fence || action == Delete) && seemsDown && wait > 0:
+	isFinal := action == Fence || action == Delete
+	isSurelyLost := t.State == nodes.Lost && !isDoubtful
+	label := s.opts.Labels.Pool
+	switch {
+	case isFinal && seemsDown && wait > 0:
 		return newError(Refused, justStarted, "the console has only just started, and an outage of the API server makes running nodes look dead; "+
 			"wait %.0f s before you fence or delete one", math.Ceil(wait.Seconds()))
-	case action == Fence && (t.State != nodes.Lost || isDoubtful):
+	case action == Fence && !isSurelyLost:
 		return newError(Refused, "node_not_lost", "%s, and to fence a machine that runs can corrupt data; drain it, or wait until it is lost", state)
 	case action == Delete && (!t.isDown() || isDoubtful):
 		return newError(Refused, "node_online", "%s; drain it and shut it down, then delete it", state)
@@ -104,7 +108,8 @@ func guardPods(req Request, pods []corev1.Pod) error {
 		if reason != "" {
 			refused = append(refused, fmt.Sprintf("%s (%s)", path(pod), reason))
 		}
-		needsConsent := reason != "" || req.Action == Terminate && !isEnding(pod)
+		isCutShort := req.Action == Terminate && !isEnding(pod)
+		needsConsent := reason != "" || isCutShort
 		if needsConsent && req.Pods != nil && !slices.Contains(req.Pods, string(pod.UID)) {
 			unseen = append(unseen, path(pod))
 		}

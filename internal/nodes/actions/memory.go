@@ -63,7 +63,9 @@ func (m *memory) update(t *target, change func(*nodeMemory)) nodeMemory {
 	if m.nodes == nil {
 		m.nodes = map[nodes.Key]nodeMemory{}
 	}
-	maps.DeleteFunc(m.nodes, func(_ nodes.Key, n nodeMemory) bool { return n.job == nil && time.Since(n.usedAt) > nodes.Lookback })
+	maps.DeleteFunc(m.nodes, func(_ nodes.Key, n nodeMemory) bool {
+		return n.job == nil && time.Since(n.usedAt) > nodes.Lookback
+	})
 	n := m.nodes[t.Key]
 	switch {
 	case n.uid == t.object.UID:

@@ -63,7 +63,8 @@ func (t *target) podsToMove(ctx context.Context) ([]corev1.Pod, error) {
 func (t *target) skippedPods(ctx context.Context, toMove []corev1.Pod) ([]corev1.Pod, error) {
 	all, err := t.client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, withField("spec.nodeName", t.Name))
 	return slices.DeleteFunc(all.Items, func(pod corev1.Pod) bool {
-		return skipReason(pod) == "" || slices.ContainsFunc(toMove, func(other corev1.Pod) bool { return other.UID == pod.UID })
+		isThis := func(other corev1.Pod) bool { return other.UID == pod.UID }
+		return skipReason(pod) == "" || slices.ContainsFunc(toMove, isThis)
 	}), err
 }
 
@@ -114,7 +115,8 @@ func describePods(toMove, skipped []corev1.Pod, budgets budgets, volumes volumes
 	}
 	for _, pod := range toMove {
 		isBlocked, budgetNote := budgets.check(pod)
-		switch refused := refusal(pod); {
+		refused := refusal(pod)
+		switch {
 		case refused != "" && isBlocked:
 			all = append(all, newPod(pod, Refuse, refused+"; and "+budgetNote))
 		case refused != "":
@@ -126,12 +128,18 @@ func describePods(toMove, skipped []corev1.Pod, budgets budgets, volumes volumes
 		case isFinished(pod):
 			all = append(all, newPod(pod, Evict, "it has finished"))
 		default:
-			all = append(all, newPod(pod, Evict, cmp.Or(volumes.whyPinned(pod.Namespace, claims(pod)), dataNote(pod), budgetNote, "its controller will replace it")))
+			pinned := volumes.whyPinned(pod.Namespace, claims(pod))
+			note := cmp.Or(pinned, dataNote(pod), budgetNote, "its controller will replace it")
+			all = append(all, newPod(pod, Evict, note))
 		}
 	}
 	order := []OnDrain{Refuse, Blocked, Evict, Skip}
 	slices.SortFunc(all, func(a, b Pod) int {
-		return cmp.Or(slices.Index(order, a.OnDrain)-slices.Index(order, b.OnDrain), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			slices.Index(order, a.OnDrain)-slices.Index(order, b.OnDrain),
+			cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Name, b.Name),
+		)
 	})
 	return all
 }

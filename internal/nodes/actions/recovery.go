@@ -43,7 +43,8 @@ type PodRecovery struct {
 // recovery finds the replacements of the node's affected pods. ofCluster is those of all nodes, and toMove those that the node has now.
 func (t *target) recovery(ctx context.Context, affected, ofCluster map[types.UID]affectedPod, toMove []corev1.Pod, volumes volumes) (*Recovery, error) {
 	// A pod that stays has no replacement, and a search for each on a full node would be a hundred requests.
-	leaving := slices.DeleteFunc(withRivals(affected, ofCluster), func(pod affectedPod) bool { return pod.staysAmong(toMove) })
+	stays := func(pod affectedPod) bool { return pod.staysAmong(toMove) }
+	leaving := slices.DeleteFunc(withRivals(affected, ofCluster), stays)
 	replacements, err := t.findReplacements(ctx, leaving)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,8 @@ func (t *target) recovery(ctx context.Context, affected, ofCluster map[types.UID
 		if replacement != nil {
 			found.Replacement = &replacement.Name
 		}
-		switch pinned := volumes.whyPinned(pod.namespace, pod.claims); {
+		pinned := volumes.whyPinned(pod.namespace, pod.claims)
+		switch {
 		case replacement != nil && (podutils.IsPodReady(replacement) || replacement.Status.Phase == corev1.PodSucceeded):
 			found.State = Ready
 			found.Reason = "on " + replacement.Spec.NodeName
@@ -88,7 +90,11 @@ func (t *target) recovery(ctx context.Context, affected, ofCluster map[types.UID
 	recovery.Stranded = counts[Stranded]
 	order := []RecoveryState{Stranded, Unmanaged, Queued, Waiting, Ready}
 	slices.SortFunc(recovery.Pods, func(a, b PodRecovery) int {
-		return cmp.Or(slices.Index(order, a.State)-slices.Index(order, b.State), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			slices.Index(order, a.State)-slices.Index(order, b.State),
+			cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Name, b.Name),
+		)
 	})
 	return recovery, nil
 }

@@ -37,7 +37,8 @@ func workloadOf(pod corev1.Pod) workload {
 	if owner == nil || isOfDaemonSet(pod) {
 		return workload{}
 	}
-	return workload{pod.Namespace, owner.Kind, strings.TrimSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])}
+	revision := "-" + pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	return workload{pod.Namespace, owner.Kind, strings.TrimSuffix(owner.Name, revision)}
 }
 
 func newAffectedPod(pod corev1.Pod, now time.Time) affectedPod {
@@ -69,9 +70,15 @@ func withRivals(affected, ofCluster map[types.UID]affectedPod) []affectedPod {
 	for _, pod := range affected {
 		workloads[pod.workload] = pod.workload != workload{}
 	}
-	all := slices.DeleteFunc(slices.Collect(maps.Values(ofCluster)), func(pod affectedPod) bool { return !workloads[pod.workload] })
+	all := slices.Collect(maps.Values(ofCluster))
+	all = slices.DeleteFunc(all, func(pod affectedPod) bool { return !workloads[pod.workload] })
 	slices.SortFunc(all, func(a, b affectedPod) int {
-		return cmp.Or(b.leftAfter.Compare(a.leftAfter), b.created.Compare(a.created), cmp.Compare(a.name, b.name), cmp.Compare(a.uid, b.uid))
+		return cmp.Or(
+			b.leftAfter.Compare(a.leftAfter),
+			b.created.Compare(a.created),
+			cmp.Compare(a.name, b.name),
+			cmp.Compare(a.uid, b.uid),
+		)
 	})
 	return all
 }
@@ -90,17 +97,22 @@ func (t *target) findReplacements(ctx context.Context, affected []affectedPod) (
 			if err != nil {
 				return nil, err
 			}
-			slices.SortStableFunc(list.Items, func(a, b corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
+			newestFirst := func(a, b corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) }
+			slices.SortStableFunc(list.Items, newestFirst)
 			listed[where] = list.Items
 		}
 		candidates := listed[where]
 		if pod.staysAmong(candidates) {
 			continue
 		}
-		if i := slices.IndexFunc(candidates, func(p corev1.Pod) bool { return !taken[p.UID] && pod.isReplacedBy(p) }); i >= 0 {
+		i := slices.IndexFunc(candidates, func(p corev1.Pod) bool { return !taken[p.UID] && pod.isReplacedBy(p) })
+		if i >= 0 {
 			found[pod.uid] = &candidates[i]
 			taken[candidates[i].UID] = true
-		} else if i := slices.IndexFunc(left, func(p affectedPod) bool { return !taken[p.uid] && pod.wasReplacedBy(p) }); i >= 0 {
+			continue
+		}
+		i = slices.IndexFunc(left, func(p affectedPod) bool { return !taken[p.uid] && pod.wasReplacedBy(p) })
+		if i >= 0 {
 			// Its replacement has had to move too, as when nodes are drained in turn.
 			found[pod.uid] = found[left[i].uid]
 			taken[left[i].uid] = true

@@ -39,7 +39,8 @@ func (t *target) deniedRights(ctx context.Context, actions ...Action) (denied []
 		if asked.Resource == "nodes" {
 			asked.Name = t.Name
 		}
-		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &asked}}
+		spec := authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &asked}
+		review := &authorizationv1.SelfSubjectAccessReview{Spec: spec}
 		review, err = t.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
 		if err != nil {
 			return nil, err

@@ -28,7 +28,8 @@ func isLocalTo(node *corev1.Node, v corev1.PersistentVolume) bool {
 		return false
 	}
 	namesNode := func(r corev1.NodeSelectorRequirement) bool {
-		return r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1 && (r.Values[0] == node.Name || r.Key == corev1.LabelHostname)
+		allowsOne := r.Operator == corev1.NodeSelectorOpIn && len(r.Values) == 1
+		return allowsOne && (r.Values[0] == node.Name || r.Key == corev1.LabelHostname)
 	}
 	terms := affinity.NodeSelectorTerms
 	return v.Spec.Local != nil || v.Spec.HostPath != nil ||
@@ -45,7 +46,9 @@ func (all volumes) names() (names []string) {
 // whyPinned returns why a pod with the given claims cannot start on another node, or "" if it can.
 func (all volumes) whyPinned(namespace string, claims []string) string {
 	for _, v := range all {
-		if claim := v.Spec.ClaimRef; claim != nil && v.Status.Phase != corev1.VolumeReleased && claim.Namespace == namespace && slices.Contains(claims, claim.Name) {
+		claim := v.Spec.ClaimRef
+		isClaimed := claim != nil && v.Status.Phase != corev1.VolumeReleased
+		if isClaimed && claim.Namespace == namespace && slices.Contains(claims, claim.Name) {
 			return "its volume " + v.Name + " is on this machine, so it cannot start on another"
 		}
 	}

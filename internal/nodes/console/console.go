@@ -79,7 +79,8 @@ func (s *Service) serveAction(w http.ResponseWriter, r *http.Request) {
 		})
 		return
 	}
-	switch result, err := s.opts.Actions.Do(r.Context(), req); {
+	result, err := s.opts.Actions.Do(r.Context(), req)
+	switch {
 	case err != nil:
 		writeError(w, err)
 	case result.Outcome == actions.Started:

@@ -128,7 +128,8 @@ func (s *Service) show(w http.ResponseWriter, r *http.Request, form actions.Requ
 		w.Header().Set("Refresh", fmt.Sprint(refreshAtRest.Seconds()))
 	}
 	code := http.StatusOK
-	if data.Problem != nil && (refusal != nil || !detail.IsDeleted) {
+	showsDeletion := refusal == nil && detail.IsDeleted
+	if data.Problem != nil && !showsDeletion {
 		code = statusOf(data.Problem)
 	}
 	data.Obstacle = detail.Obstacles[form.Action]
@@ -171,7 +172,8 @@ func (d pageData) PodsThat(ways ...actions.OnDrain) (count int) {
 func (d pageData) ShownPods() string {
 	var uids []string
 	for _, pod := range d.Detail.Pods {
-		if pod.OnDrain == actions.Refuse || d.Form.Action == actions.Terminate && pod.OnDrain != actions.Skip {
+		isTerminated := d.Form.Action == actions.Terminate && pod.OnDrain != actions.Skip
+		if pod.OnDrain == actions.Refuse || isTerminated {
 			uids = append(uids, pod.UID)
 		}
 	}

@@ -74,7 +74,8 @@ func (c *Cluster) listing(found map[string]nodes.Facts, warnings []string, err e
 	}
 	source.State = nodes.Unreachable
 	source.Reason = err.Error()
-	if errors.As(err, new(misconfiguredError)) || errors.Is(err, statusError(http.StatusUnauthorized)) || errors.Is(err, statusError(http.StatusForbidden)) {
+	isDenied := errors.Is(err, statusError(http.StatusUnauthorized)) || errors.Is(err, statusError(http.StatusForbidden))
+	if isDenied || errors.As(err, new(misconfiguredError)) {
 		source.State = nodes.Misconfigured
 	}
 	return nodes.Listing{Source: source}
@@ -103,8 +104,11 @@ func (c *Cluster) read(ctx context.Context) (found map[string]nodes.Facts, warni
 	}
 
 	const leases = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
-	heartbeats, err := list(ctx, api, leases, "Lease", func(l lease) (string, time.Time) { return l.Metadata.Name, l.Spec.RenewTime })
-	if status, _ := errors.AsType[statusError](err); status == http.StatusForbidden || status == http.StatusNotFound {
+	heartbeats, err := list(ctx, api, leases, "Lease", func(l lease) (string, time.Time) {
+		return l.Metadata.Name, l.Spec.RenewTime
+	})
+	status, _ := errors.AsType[statusError](err)
+	if status == http.StatusForbidden || status == http.StatusNotFound {
 		return found, []string{"Leases cannot be listed, so a node is lost only some time after Ready becomes Unknown; " +
 			"for heartbeats, let the account list leases in kube-node-lease"}, nil
 	}

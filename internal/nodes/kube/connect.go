@@ -36,7 +36,8 @@ func Connect(contextName, userAgent string) (Connection, error) {
 		config.ExecProvider.StdinUnavailable = true
 	}
 	// Send an id-token that cannot be refreshed as a plain token. client-go would keep the first one for good.
-	if provider := config.AuthProvider; provider != nil && provider.Name == "oidc" && provider.Config["refresh-token"] == "" {
+	provider := config.AuthProvider
+	if provider != nil && provider.Name == "oidc" && provider.Config["refresh-token"] == "" {
 		config.AuthProvider = nil
 		config.BearerToken = provider.Config["id-token"]
 	}
@@ -71,7 +72,8 @@ func loadConfig(contextName string) (*rest.Config, error) {
 	case kubeconfig.Contexts[contextName] == nil:
 		return nil, fmt.Errorf("the kubeconfig has no context %s; check NODE_CLUSTERS and KUBECONFIG, and see: kubectl config get-contexts", safetext.Quote(contextName))
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, contextName, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	loader := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, contextName, &clientcmd.ConfigOverrides{}, rules)
+	config, err := loader.ClientConfig()
 	if err != nil {
 		return nil, badContextError(contextName, err)
 	}
@@ -94,7 +96,8 @@ func TransportError(err error) error {
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
 		return misconfiguredError{fmt.Errorf("%s; check the server and its certificate authority in the kubeconfig", safetext.Excerpt(err.Error()))}
 	}
-	if text := err.Error(); strings.HasPrefix(text, "getting credentials") || strings.Contains(text, "invalid header field") {
+	text := err.Error()
+	if strings.HasPrefix(text, "getting credentials") || strings.Contains(text, "invalid header field") {
 		return fmt.Errorf("cannot log in: %s; check the user's token or login plugin in the kubeconfig", safetext.Excerpt(text))
 	}
 	return fmt.Errorf("cannot reach the API server: %s; check that it runs, and the way to it", safetext.Excerpt(err.Error()))

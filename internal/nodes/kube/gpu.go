@@ -35,8 +35,10 @@ func (n node) gpu() nodes.GPU {
 		Model:       label("gpu.product"),
 	}
 	// mig.strategy is set on every node of a cluster, also on those whose cards are whole.
-	isMIG := strings.Contains(gpu.Model, "-MIG-") || label("mig.strategy") == "mixed" && units == 0 && gpu.Exists()
-	switch sharing := label("gpu.sharing-strategy"); {
+	hasOnlySlices := label("mig.strategy") == "mixed" && units == 0 && gpu.Exists()
+	isMIG := strings.Contains(gpu.Model, "-MIG-") || hasOnlySlices
+	sharing := label("gpu.sharing-strategy")
+	switch {
 	case sharing == "time-slicing", sharing == "mps", isMIG, units > cards, sum(n.Status.Capacity, isGPUSlice) > 0:
 		gpu.Mode = "fractional"
 	case sharing == "none":

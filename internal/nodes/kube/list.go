@@ -54,14 +54,16 @@ type page[Item any] struct {
 // list reads every page, and keeps of each item only what reduce returns.
 func list[Item, Value any](ctx context.Context, api api, path, kind string, reduce func(Item) (string, Value)) (map[string]Value, error) {
 	found := map[string]Value{}
-	for next, restarts := "", 0; ; {
+	next := "" // the token for the next page
+	restarts := 0
+	for {
 		var p page[Item]
 		err := api.get(ctx, path, next, &p)
 		switch {
 		case errors.Is(err, statusError(http.StatusGone)) && restarts < maxRestarts: // the token for the next page has expired
 			clear(found)
 			next = ""
-			restarts = restarts + 1
+			restarts++
 			continue
 		case err != nil:
 			return nil, err
@@ -90,7 +92,8 @@ func (a api) get(ctx context.Context, path, next string, into any) error {
 			return err
 		}
 		err := a.getOnce(ctx, a.base.JoinPath(path).String()+"?"+query.Encode(), into)
-		if wait := time.Until(*a.notBefore); wait <= 0 || tries == maxTries || !hasTime(ctx, wait) {
+		wait := time.Until(*a.notBefore)
+		if wait <= 0 || tries == maxTries || !hasTime(ctx, wait) {
 			return err
 		}
 	}

@@ -25,10 +25,11 @@ func state(n nodes.Node, now time.Time) Cell {
 	case n.State == nodes.Unknown && n.IsInTrouble():
 		cell.Note += ", " + describeTrouble(n)
 	case n.IsSilent() && !n.ReportsRead:
-		cell.Text = cell.Text + ", silent"
+		cell.Text += ", silent"
 		cell.Note = "silent " + asOf(n.ReportsReadAt, now)
 	case n.IsSilent():
-		cell.Text, cell.Note = cell.Text+", silent", cell.Text+", "+cell.Note
+		cell.Note = cell.Text + ", " + cell.Note
+		cell.Text += ", silent"
 	}
 	return cell
 }

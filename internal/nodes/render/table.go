@@ -37,9 +37,11 @@ type column struct {
 // NewTable lays out a view, with one more column for each of the given node labels.
 // It leaves out the columns that are empty for every node. Ages count up to the time of the poll.
 func NewTable(view nodes.View, labels []string) Table {
-	columns := slices.Concat(fixedColumns(view.At), slices.DeleteFunc(optionalColumns(view.At, labels), func(c column) bool {
+	isEmpty := func(c column) bool {
 		return !slices.ContainsFunc(view.Nodes, func(n nodes.Node) bool { return c.cell(n).Text != "" })
-	}))
+	}
+	optional := slices.DeleteFunc(optionalColumns(view.At, labels), isEmpty)
+	columns := slices.Concat(fixedColumns(view.At), optional)
 	var table Table
 	for _, c := range columns {
 		table.Headings = append(table.Headings, c.heading)
@@ -64,7 +66,8 @@ func mostUrgentFirst(a, b nodes.Node) int {
 // rank is lowest for the most urgent node. Within a state, one with more trouble than the state tells comes first.
 func rank(n nodes.Node) float64 {
 	place := float64(slices.Index(urgency(), shownState(n)))
-	if n.IsSilent() || n.LacksGPUs() || n.State == nodes.Unknown && n.IsInTrouble() {
+	wasInTrouble := n.State == nodes.Unknown && n.IsInTrouble()
+	if n.IsSilent() || n.LacksGPUs() || wasInTrouble {
 		return place - 0.5
 	}
 	return place

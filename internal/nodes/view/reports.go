@@ -58,7 +58,8 @@ func (r *reportReader) readByNode(ctx context.Context, now time.Time) (byNode ma
 		return nil, nil, err
 	}
 	// A stale count is never used, so this query need not look back over the whole day.
-	counts, err := r.readSamples(ctx, client, query.LastValue(r.opts.Metric, min(r.staleAfter+time.Minute, nodes.Lookback)), now)
+	lookback := min(r.staleAfter+time.Minute, nodes.Lookback)
+	counts, err := r.readSamples(ctx, client, query.LastValue(r.opts.Metric, lookback), now)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -62,7 +62,8 @@ func (s *Service) AddRoutes(mux *http.ServeMux, login func(http.Handler) http.Ha
 }
 
 func (s *Service) serveDocument(w http.ResponseWriter, r *http.Request, route route) error {
-	switch current := s.current.Load(); {
+	current := s.current.Load()
+	switch {
 	case current != nil:
 		document, err := current.documents[route.path]()
 		if err != nil {

@@ -75,8 +75,13 @@ func newService(opts Options, poll pollFunc) *Service {
 
 // Run polls until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	for ticks := time.Tick(s.opts.Poll.Interval); ; {
-		if err := panics.Catch(func() error { s.update(ctx); return nil }); err != nil {
+	ticks := time.Tick(s.opts.Poll.Interval)
+	for {
+		err := panics.Catch(func() error {
+			s.update(ctx)
+			return nil
+		})
+		if err != nil {
 			s.current.Store(nil)
 			s.opts.Logger.Error("node poll", "error", err)
 		}

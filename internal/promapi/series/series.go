@@ -18,7 +18,8 @@ func (r Range) Contains(points []Point) bool {
 	earliest := r.Start
 	for _, point := range points {
 		at := int64(point.Time)
-		if float64(at) != point.Time || at < earliest || at > r.End || (at-r.Start)%r.Step != 0 {
+		isOnAStep := float64(at) == point.Time && (at-r.Start)%r.Step == 0
+		if !isOnAStep || at < earliest || at > r.End {
 			return false
 		}
 		earliest = at + r.Step

@@ -63,7 +63,8 @@ func increaseNotOffset(expr syntax.Expr) finding {
 		}
 		var offset *metricsql.DurationExpr
 		unshifted := syntax.Rewrite(difference.Right, func(node syntax.Expr) syntax.Expr {
-			if shifted, ok := node.(*metricsql.RollupExpr); ok && shifted.Window == nil && shifted.Offset != nil {
+			shifted, ok := node.(*metricsql.RollupExpr)
+			if ok && shifted.Window == nil && shifted.Offset != nil {
 				offset = shifted.Offset
 				return shifted.Expr
 			}

@@ -43,7 +43,8 @@ func readsOneDay(expr syntax.Expr) finding {
 func readsItsOwnDay(expr syntax.Expr) finding {
 	return mendedBy(expr, "the query has an offset of a day or more, so each day gets the value of another", func(node syntax.Expr, _ place) syntax.Expr {
 		r, ok := syntax.AsRollup(node)
-		if offset := time.Duration(r.Offset.Duration(day.Milliseconds())) * time.Millisecond; !ok || offset.Abs() < day {
+		offset := time.Duration(r.Offset.Duration(day.Milliseconds())) * time.Millisecond
+		if !ok || offset.Abs() < day {
 			return nil
 		}
 		r.Offset = nil
@@ -133,7 +134,8 @@ func windowWarning(expr syntax.Expr, window time.Duration) string {
 			`shorten its windows, or raise "window"`, format.Window(window))
 	}
 	// Reading only the last sample is fine for a window of up to a minute, which holds little else.
-	if span := spanRead(expr); span < window && (span > 0 || window > time.Minute) {
+	span := spanRead(expr)
+	if span < window && (span > 0 || window > time.Minute) {
 		return fmt.Sprintf("the query reads less than the group's window of %s, so short outages will be missed or overstated; "+
 			`write [%[1]s] in it, or lower "window"`, format.Window(window))
 	}
@@ -160,7 +162,8 @@ func shortestSpan(expr syntax.Expr) time.Duration {
 	}
 	shortest := unlimited
 	for _, part := range syntax.ValueParts(expr) { // With no function around it, a window yields its last value.
-		if span := shortestSpan(part); shortest == unlimited || span != unlimited && span < shortest {
+		span := shortestSpan(part)
+		if shortest == unlimited || span != unlimited && span < shortest {
 			shortest = span
 		}
 	}

@@ -41,7 +41,8 @@ func noConstantFallback(expr syntax.Expr) finding {
 // constantFallback returns x and c if node is "x or vector(c)", or else nils.
 func constantFallback(node syntax.Expr) (series, value syntax.Expr) {
 	if or := syntax.Operator(node, "or"); or != nil {
-		if call, ok := or.Right.(*metricsql.FuncExpr); ok && syntax.IsOneOf(call.Name, "vector") && len(call.Args) == 1 {
+		call, ok := or.Right.(*metricsql.FuncExpr)
+		if ok && syntax.IsOneOf(call.Name, "vector") && len(call.Args) == 1 {
 			return or.Left, call.Args[0]
 		}
 	}

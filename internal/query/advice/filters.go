@@ -100,12 +100,14 @@ func includes(wide, narrow syntax.Expr) bool {
 
 // countAsSum turns count(x == 1), which has no series when nothing passes, into sum(x == bool 1). For other nodes it returns nil.
 func countAsSum(node syntax.Expr) syntax.Expr {
-	if r, ok := syntax.AsRollup(node); ok && r.Function == "count_over_time" && valueFilter(r.Expr) != nil {
+	r, ok := syntax.AsRollup(node)
+	if ok && r.Function == "count_over_time" && valueFilter(r.Expr) != nil {
 		r.Function = "sum_over_time"
 		r.Expr = asBool(valueFilter(r.Expr))
 		return r.Call()
 	}
-	if count, ok := node.(*metricsql.AggrFuncExpr); ok && count.Name == "count" && len(count.Args) == 1 && valueFilter(count.Args[0]) != nil {
+	count, ok := node.(*metricsql.AggrFuncExpr)
+	if ok && count.Name == "count" && len(count.Args) == 1 && valueFilter(count.Args[0]) != nil {
 		return sumLike(count, asBool(valueFilter(count.Args[0])))
 	}
 	return nil

@@ -26,7 +26,8 @@ func noLongAverages(expr syntax.Expr) (found finding) {
 			selector = rollup.Expr
 			isAveraged = isAveraged || !rollup.PicksOneSample()
 		}
-		if length := query.RecordedOver(selector); length <= harmless || length == day && !isAveraged {
+		length := query.RecordedOver(selector)
+		if length <= harmless || length == day && !isAveraged {
 			return nil
 		}
 		found.problem = fmt.Sprintf("each sample of %s sums up a long time already, so an outage would stay open long after its end, and lower later days; use %s",
@@ -134,7 +135,8 @@ func noBestOfDay(expr syntax.Expr) finding {
 func infoOutlastsOutages(expr syntax.Expr) finding {
 	return mendedBy(expr, "the query joins an info metric as of one moment, and a host that is down has none, "+
 		"so that time is left out: on Prometheus, the whole of a day that ends so", func(node syntax.Expr, _ place) syntax.Expr {
-		if join, ok := syntax.AsInfoJoin(node); ok && len(join.Labels) > 0 && join.InfoWindow() < day {
+		join, ok := syntax.AsInfoJoin(node)
+		if ok && len(join.Labels) > 0 && join.InfoWindow() < day {
 			return join.With(join.Values, join.InfoOver(day))
 		}
 		return nil

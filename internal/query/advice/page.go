@@ -49,7 +49,8 @@ func asDailyAverage(r syntax.Rollup) syntax.Expr {
 	r.At = nil
 	if r.IsSubquery() {
 		r.Expr = rewriteOrKeep(r.Expr, func(node syntax.Expr, _ place) syntax.Expr {
-			if inner, ok := syntax.AsRollup(node); ok && inner.Window != nil && syntax.Length(inner.Window) > query.LongestLookback {
+			inner, ok := syntax.AsRollup(node)
+			if ok && inner.Window != nil && syntax.Length(inner.Window) > query.LongestLookback {
 				return inner.Over(step)
 			}
 			return nil
@@ -77,7 +78,8 @@ func withoutDailyJudgement(node syntax.Expr) syntax.Expr {
 			return e.Left
 		}
 	}
-	if shifted, ok := node.(*metricsql.RollupExpr); ok && shifted.Window == nil && !shifted.ForSubquery() {
+	shifted, ok := node.(*metricsql.RollupExpr)
+	if ok && shifted.Window == nil && !shifted.ForSubquery() {
 		return shifted.Expr
 	}
 	return nil

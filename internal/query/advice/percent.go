@@ -22,7 +22,8 @@ func withoutPercent(expr syntax.Expr) syntax.Expr {
 	call, isCall := expr.(*metricsql.FuncExpr)
 	found := false
 	share := syntax.MapChildren(expr, func(child syntax.Expr) syntax.Expr {
-		if number, ok := child.(*metricsql.NumberExpr); ok && isCall && syntax.HasPrefix(call.Name, "clamp") {
+		number, ok := child.(*metricsql.NumberExpr)
+		if ok && isCall && syntax.HasPrefix(call.Name, "clamp") {
 			return &metricsql.NumberExpr{N: number.N / 100}
 		}
 		if share := withoutPercent(child); share != nil {

@@ -9,7 +9,8 @@ import (
 // dividesByAll finds errors that are divided by the good requests alone.
 func dividesByAll(expr syntax.Expr) finding {
 	return mendedBy(expr, "the query divides the requests that failed by the good ones, and a share must be of all of them", func(node syntax.Expr, _ place) syntax.Expr {
-		if ratio := syntax.Operator(node, "/"); ratio != nil && countsErrors(ratio.Left) && countsSuccesses(ratio.Right) {
+		ratio := syntax.Operator(node, "/")
+		if ratio != nil && countsErrors(ratio.Left) && countsSuccesses(ratio.Right) {
 			return withSides(ratio, ratio.Left, syntax.Build("A + B", ratio.Left, ratio.Right))
 		}
 		return nil
@@ -51,7 +52,8 @@ func noPaddedDivisor(expr syntax.Expr) finding {
 		}
 		call, isCall := ratio.Right.(*metricsql.FuncExpr)
 		parts := syntax.ValueParts(ratio.Right)
-		if isPadded := isCall && syntax.IsOneOf(call.Name, "clamp_min") || syntax.Operator(ratio.Right, "+") != nil; !isPadded || len(parts) != 2 ||
+		isPadded := isCall && syntax.IsOneOf(call.Name, "clamp_min") || syntax.Operator(ratio.Right, "+") != nil
+		if !isPadded || len(parts) != 2 ||
 			!syntax.IsScalar(parts[1]) || syntax.IsScalar(parts[0]) {
 			return nil
 		}

@@ -56,7 +56,8 @@ func (d Draft) WithZeroDividend() Draft {
 // WithoutIdleTime keeps a time with no requests from failing a comparison.
 func (d Draft) WithoutIdleTime() Draft {
 	return d.rewrite(func(node syntax.Expr, at place) syntax.Expr {
-		if e, ok := node.(*metricsql.BinaryOpExpr); ok && e.Bool && at.inSubquery {
+		e, ok := node.(*metricsql.BinaryOpExpr)
+		if ok && e.Bool && at.inSubquery {
 			return asBool(e)
 		}
 		return nil
@@ -115,7 +116,8 @@ func (d Draft) Reversed() Draft { return d.with(syntax.Build("1 - A", d.expr)) }
 // Averaged replaces a sum of averages by their average.
 func (d Draft) Averaged() Draft {
 	return d.rewrite(func(node syntax.Expr, at place) syntax.Expr {
-		if sum, ok := node.(*metricsql.AggrFuncExpr); ok && sum.Name == "sum" && !at.isDividend && !at.isDivisor && !at.isCompared {
+		sum, ok := node.(*metricsql.AggrFuncExpr)
+		if ok && sum.Name == "sum" && !at.isDividend && !at.isDivisor && !at.isCompared {
 			return &metricsql.AggrFuncExpr{Name: "avg", Args: sum.Args, Modifier: sum.Modifier}
 		}
 		return nil

@@ -26,7 +26,8 @@ func ForNoLabel(text string) string {
 func namingLabel(text string) string {
 	for _, match := range groupingOrLiteral.FindAllStringSubmatch(text, -1) {
 		if label := match[1]; label != "" {
-			if source := regexp.MustCompile(`"` + label + `"\s*,\s*"[^"]*\$[^"]*"\s*,\s*"(\w+)"`).FindStringSubmatch(text); source != nil {
+			source := regexp.MustCompile(`"` + label + `"\s*,\s*"[^"]*\$[^"]*"\s*,\s*"(\w+)"`).FindStringSubmatch(text)
+			if source != nil {
 				return source[1]
 			}
 			return label

@@ -73,7 +73,8 @@ func (d Draft) ByTotals() Draft {
 		return syntax.Build("sum_over_time(A[1d:5m])", d.with(side).everyStep())
 	}
 	return d.rewrite(func(node syntax.Expr, at place) syntax.Expr {
-		if ratio := syntax.Operator(node, "/"); ratio != nil && !at.inSubquery && isAverages(ratio.Left) && isAverages(ratio.Right) {
+		ratio := syntax.Operator(node, "/")
+		if ratio != nil && !at.inSubquery && isAverages(ratio.Left) && isAverages(ratio.Right) {
 			return withSides(ratio, total(ratio.Left), total(ratio.Right))
 		}
 		return nil

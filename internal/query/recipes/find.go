@@ -69,7 +69,7 @@ func (f Finder) labelsOf(ctx context.Context, r Recipe, window string) (rows []m
 			}
 			for _, point := range s.Points {
 				rows = append(rows, row)
-				count = count + int(point.Value)
+				count += int(point.Value)
 			}
 			return nil
 		},

@@ -87,10 +87,14 @@ func indented(body string) string { return strings.ReplaceAll(strings.TrimSpace(
 // within returns the recipe with a step at which its subquery stays within the stores' default limits.
 func (r Recipe) within(days, series int) Recipe {
 	// VictoriaMetrics 1.79 takes 30,000 points for each series. Prometheus holds 50 million in all, and a query needs room for its results.
-	const mostForOne, mostForAll = 30_000, 20_000_000
+	const (
+		mostForOne = 30_000
+		mostForAll = 20_000_000
+	)
 	minutes := 0
 	for _, minutes = range []int{2, 5, 15, 30, 60} {
-		if points := (days + 1) * 24 * 60 / minutes; points <= mostForOne && points*series <= mostForAll {
+		points := (days + 1) * 24 * 60 / minutes
+		if points <= mostForOne && points*series <= mostForAll {
 			break
 		}
 	}

@@ -25,8 +25,11 @@ var (
 // AsInfoJoin returns expr as an InfoJoin, if it is one, such as: values * on (instance) group_left (nodename) node_uname_info.
 func AsInfoJoin(expr Expr) (_ InfoJoin, ok bool) {
 	e := Operator(expr, "*", "+", "and")
-	if e == nil || !IsOneOf(e.GroupModifier.Op, "on") || e.JoinModifierPrefix != nil || e.FillLeft != nil || e.FillRight != nil ||
-		slices.Contains(e.JoinModifier.Args, "*") {
+	if e == nil || !IsOneOf(e.GroupModifier.Op, "on") {
+		return InfoJoin{}, false
+	}
+	hasFill := e.FillLeft != nil || e.FillRight != nil
+	if hasFill || e.JoinModifierPrefix != nil || slices.Contains(e.JoinModifier.Args, "*") {
 		return InfoJoin{}, false
 	}
 	join := InfoJoin{
@@ -58,7 +61,8 @@ func (j InfoJoin) Presumed() Expr {
 	dropsValue := Has(j.Info, func(node Expr) bool {
 		aggregate, isAggregate := node.(*metricsql.AggrFuncExpr)
 		rollup, _ := AsRollup(node)
-		return isAggregate && IsOneOf(aggregate.Name, "group", "count") || rollup.Function == "present_over_time"
+		isCount := isAggregate && IsOneOf(aggregate.Name, "group", "count")
+		return isCount || rollup.Function == "present_over_time"
 	})
 	if j.join.Op != "*" || dropsValue || infoName.MatchString(MetricName(selector)) {
 		return nil
@@ -70,7 +74,8 @@ func (j InfoJoin) Presumed() Expr {
 func infoSelector(expr Expr) Expr {
 	if rollup, ok := AsRollup(expr); ok {
 		isAverage := IsOneOf(rollup.Function, "avg_over_time", "min_over_time") // as a weight would be read too
-		if IsOneOf(rollup.Function, "last_over_time", "max_over_time", "present_over_time") || isAverage && infoName.MatchString(MetricName(rollup.Expr)) {
+		keepsValue := IsOneOf(rollup.Function, "last_over_time", "max_over_time", "present_over_time")
+		if keepsValue || isAverage && infoName.MatchString(MetricName(rollup.Expr)) {
 			return infoSelector(rollup.Expr)
 		}
 	}

@@ -56,7 +56,9 @@ func Parse(text string) (Expr, error) {
 func withStandIns(text string) string {
 	return callOrLiteral.ReplaceAllStringFunc(text, func(match string) string {
 		parts := callOrLiteral.FindStringSubmatch(match)
-		if name, rest := parts[1], parts[2]; isOnlyThere.MatchString(name) {
+		name := parts[1]
+		rest := parts[2]
+		if isOnlyThere.MatchString(name) {
 			return "any" + rest + standInMark + name + ","
 		}
 		return match
@@ -82,7 +84,8 @@ func withoutStandIns(expr Expr) Expr {
 // quoteLabels puts quotes around the labels of a new tree that are not plain, and that code does not hold bare.
 func quoteLabels(expr Expr, code string) {
 	quote := func(label *string) {
-		if *label == "" || !IsPlainLabel(*label) && LabelName(*label) == *label && !strings.Contains(code, bareLabel(*label)) {
+		isOdd := !IsPlainLabel(*label) && LabelName(*label) == *label
+		if *label == "" || isOdd && !strings.Contains(code, bareLabel(*label)) {
 			*label = strconv.Quote(*label)
 		}
 	}

@@ -49,13 +49,15 @@ func inParensIf(isNeeded bool, expr Expr) string {
 }
 
 func printOperator(e *metricsql.BinaryOpExpr) string {
-	if e.KeepMetricNames || e.JoinModifierPrefix != nil || e.FillLeft != nil || e.FillRight != nil {
+	hasFill := e.FillLeft != nil || e.FillRight != nil
+	if hasFill || e.KeepMetricNames || e.JoinModifierPrefix != nil {
 		return libraryText(MapChildren(e, func(child Expr) Expr { return printed(inParensIf(true, child)) }))
 	}
 	// Two comparisons or powers in a row get parentheses that they may not need, since few readers know their order.
 	own := precedence(e)
 	isRare := own == comparison || own == power
-	words := []string{inParensIf(precedence(e.Left) < own || precedence(e.Left) == own && isRare, e.Left), e.Op}
+	isLeftLooser := precedence(e.Left) < own || precedence(e.Left) == own && isRare
+	words := []string{inParensIf(isLeftLooser, e.Left), e.Op}
 	if e.Bool {
 		words = append(words, "bool")
 	}
@@ -160,7 +162,8 @@ func bareLabel(label string) string {
 
 func printSelector(e *metricsql.MetricExpr) string {
 	name := MetricName(e)
-	if !plainName.MatchString(name) || keyword.MatchString(name) || metricsql.IsAggrFunc(name) || needsNameAsFilter(e) {
+	isReserved := keyword.MatchString(name) || metricsql.IsAggrFunc(name)
+	if isReserved || !plainName.MatchString(name) || needsNameAsFilter(e) {
 		name = "" // It is written as a filter.
 	}
 	var alternatives []string

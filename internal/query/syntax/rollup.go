@@ -63,7 +63,8 @@ func (r Rollup) Over(window time.Duration) Expr {
 // Call returns the call as it now stands. With another function it loses its other arguments.
 func (r Rollup) Call() Expr {
 	var arg Expr = &r.RollupExpr
-	if r.Window == nil && r.Offset == nil && r.At == nil && !r.ForSubquery() {
+	isMoved := r.Offset != nil || r.At != nil
+	if r.Window == nil && !isMoved && !r.ForSubquery() {
 		arg = r.Expr
 	}
 	if !strings.EqualFold(r.Function, r.call.Name) {

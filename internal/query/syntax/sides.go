@@ -44,7 +44,8 @@ func IsFilter(op string) bool { return IsOneOf(op, "and", "unless", "if", "ifnot
 
 // TimesZero returns x if expr is 0 * x or x * 0, which lends the series of x without their values. Otherwise it returns nil.
 func TimesZero(expr Expr) Expr {
-	switch product := Operator(expr, "*"); {
+	product := Operator(expr, "*")
+	switch {
 	case product == nil:
 	case IsNumber(product.Left, 0):
 		return product.Right
@@ -56,7 +57,8 @@ func TimesZero(expr Expr) Expr {
 
 // ZeroGuard returns expr if it is x > 0 or x != 0, as keeps a divisor from being 0. Otherwise it returns nil.
 func ZeroGuard(expr Expr) *metricsql.BinaryOpExpr {
-	if e := Operator(expr, ">", "!="); e != nil && !e.Bool && IsNumber(e.Right, 0) {
+	e := Operator(expr, ">", "!=")
+	if e != nil && !e.Bool && IsNumber(e.Right, 0) {
 		return e
 	}
 	return nil

@@ -127,7 +127,13 @@ func MetricName(expr Expr) (name string) {
 		return ""
 	}
 	for i, filters := range selector.LabelFilterss {
-		if len(filters) == 0 || filters[0].Label != "__name__" || filters[0].IsRegexp || filters[0].IsNegative || i > 0 && filters[0].Value != name {
+		if len(filters) == 0 {
+			return ""
+		}
+		first := filters[0]
+		isPlainName := first.Label == "__name__" && !first.IsRegexp && !first.IsNegative
+		isAnother := i > 0 && first.Value != name
+		if !isPlainName || isAnother {
 			return ""
 		}
 		name = filters[0].Value
@@ -169,7 +175,8 @@ func IsOneOf(name string, names ...string) bool {
 
 // HasPrefix is IsOneOf for the start of a name.
 func HasPrefix(name string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) })
+	name = strings.ToLower(name)
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // Duration returns a length as a query writes it.

@@ -89,7 +89,8 @@ func Replies(overview *status.Overview, title, url string) map[string]Reply {
 func (b builder) indicator() string {
 	rows := b.Summary
 	measured := notices.None
-	switch down := rows.Counts[status.Down]; {
+	down := rows.Counts[status.Down]
+	switch {
 	case down > 0 && down == rows.Known():
 		measured = notices.Critical
 	case down > 0:
@@ -97,7 +98,8 @@ func (b builder) indicator() string {
 	case rows.Troubled() > 0:
 		measured = notices.Minor
 	}
-	switch impact := max(measured, b.Notices.Impact()); {
+	impact := max(measured, b.Notices.Impact())
+	switch {
 	case impact > notices.None:
 		return impact.String()
 	case b.State() == status.Maintenance:

@@ -14,7 +14,7 @@ import (
 // maxListed is the length of the format's two lists that reach into the past.
 const maxListed = 50
 
-// incident is an outage, the notice of an incident, or a window of maintenance.
+// incident is an outage, the notice of an incident, or a period of maintenance.
 type incident struct {
 	entry
 	Impact         string      `json:"impact"`
@@ -78,7 +78,8 @@ func (b builder) incidents() (all []incident) {
 	for _, group := range b.Groups {
 		ended := 0
 		for _, outage := range group.Outages.List {
-			if !outage.IsExcused && (outage.Open || ended < maxListed && outage.HasLastingID(b.Grid.Start)) {
+			isListed := outage.Open || ended < maxListed && outage.HasLastingID(b.Grid.Start)
+			if isListed && !outage.IsExcused {
 				all = append(all, b.fromOutage(outage))
 				if !outage.Open {
 					ended++
@@ -89,7 +90,7 @@ func (b builder) incidents() (all []incident) {
 	return newestFirst(all)
 }
 
-// maintenance returns the windows of maintenance, newest first.
+// maintenance returns the periods of maintenance, newest first.
 func (b builder) maintenance() (all []incident) {
 	for _, post := range b.Notices.Posts {
 		if post.IsMaintenance() {
@@ -160,7 +161,7 @@ func (i *incident) addUpdates(post notices.Post, event notices.Event) {
 	}
 }
 
-// addSchedule adds an update for each stage that a window of maintenance has reached, and the operator's own among them.
+// addSchedule adds an update for each stage that a period of maintenance has reached, and the operator's own among them.
 func (i *incident) addSchedule(post notices.Post, event notices.Event) {
 	i.ScheduledFor = format.RFC3339(event.From)
 	i.ScheduledUntil = format.RFC3339(event.PlannedEnd)

@@ -11,8 +11,9 @@ import (
 
 // These bound the store's memory for one query. Points that are sent cost more than those that are only counted.
 const (
-	maxPointsSent, maxPointsCounted = 1_000_000, 10_000_000
-	maxRowsInBatch                  = 500 // whose minutes of a day are within maxPointsSent
+	maxPointsSent    = 1_000_000
+	maxPointsCounted = 10_000_000
+	maxRowsInBatch   = 500 // whose minutes of a day are within maxPointsSent
 )
 
 // batch is some rows that are asked for together.

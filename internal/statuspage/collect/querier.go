@@ -124,7 +124,8 @@ func (q querier) runFor(ctx context.Context, rows query.Rows, textFor func(query
 func (q querier) lastValues(ctx context.Context, rows query.Rows, textFor func(query.Rows) string, r series.Range) (map[string]float64, error) {
 	values := map[string]float64{}
 	return values, q.runFor(ctx, rows, textFor, r, func(name string, points []series.Point) {
-		if last := len(points) - 1; last >= 0 && int64(points[last].Time) == r.End && !math.IsNaN(points[last].Value) {
+		last := len(points) - 1
+		if last >= 0 && int64(points[last].Time) == r.End && !math.IsNaN(points[last].Value) {
 			values[name] = points[last].Value
 		}
 	})

@@ -38,10 +38,10 @@ func (c *Collector) TakeOver(ctx context.Context, running, next []*Tracker) (add
 			return nil
 		}
 		err := panics.Catch(func() error { return t.readNow(ctx, q) })
-		if t.Current == "" || ctx.Err() != nil {
-			return nil
+		if t.Current != "" && ctx.Err() == nil {
+			return err
 		}
-		return err
+		return nil
 	})
 }
 

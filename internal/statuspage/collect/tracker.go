@@ -190,7 +190,8 @@ func (t *Tracker) readHistory(ctx context.Context, q querier) error {
 // warn logs a fault that may come back in every round, but not each time.
 func (t *Tracker) warn(err error) {
 	now := t.opts.Now().Unix()
-	if last := t.warnedAt.Load(); seconds(now-last) >= warningInterval && t.warnedAt.CompareAndSwap(last, now) {
+	last := t.warnedAt.Load()
+	if seconds(now-last) >= warningInterval && t.warnedAt.CompareAndSwap(last, now) {
 		t.opts.Logger.Warn("status warning", "warning", t.Label()+": "+err.Error())
 	}
 }

@@ -89,7 +89,7 @@ func newestFirst(entries []atomEntry) []atomEntry {
 // outageEntries returns the open and the newest outages. An entry's text does not follow
 // a running outage, so a subscriber hears of it when it begins and when it ends.
 func (f Feed) outageEntries(overview *status.Overview) (entries []atomEntry) {
-	for _, outage := range overview.Reports.Limit(maxEntries).List {
+	for _, outage := range overview.Announcements.Limit(maxEntries).List {
 		if !outage.HasLastingID(overview.Grid.Start) {
 			continue
 		}
@@ -109,7 +109,7 @@ func (f Feed) outageEntries(overview *status.Overview) (entries []atomEntry) {
 	return entries
 }
 
-// noticeEntries returns an entry for each update, and for each stage of a window of maintenance.
+// noticeEntries returns an entry for each update, and for each stage of a period of maintenance.
 // Those of notices that are not over come before any others get a place.
 func (f Feed) noticeEntries(overview *status.Overview) []atomEntry {
 	var current, past []atomEntry
@@ -144,21 +144,22 @@ func (f Feed) postEntries(post notices.Post, subjects []string) (entries []atomE
 			add(post.UpdateID(post.Updates, i), label, cmp.Or(update.Text.HTML, "<p>"+label+".</p>")+background, update.At)
 		}
 	}
-	for i, window := range post.Events {
-		// Of the windows that are over only the last stays, or daily work would fill the feed.
-		if isOld := i+1 < len(post.Events) && post.Events[i+1].Status.IsOver(); isOld || !post.IsMaintenance() {
+	for i, period := range post.Events {
+		// Of the periods that are over only the last stays, or daily work would fill the feed.
+		isOld := i+1 < len(post.Events) && post.Events[i+1].Status.IsOver()
+		if isOld || !post.IsMaintenance() {
 			continue
 		}
-		when := "<p>Planned maintenance from " + format.Time(window.From) + " to " + format.Time(window.To) + ".</p>"
-		if window.IsCalledOff() {
-			when = "<p>The maintenance that was planned for " + format.Time(window.From) + " has been called off.</p>"
+		when := "<p>Planned maintenance from " + format.Time(period.From) + " to " + format.Time(period.To) + ".</p>"
+		if period.IsCalledOff() {
+			when = "<p>The maintenance that was planned for " + format.Time(period.From) + " has been called off.</p>"
 		}
-		for _, stage := range window.Stages() {
+		for _, stage := range period.Stages() {
 			label := "Maintenance " + strings.ToLower(stage.Status.Label())
 			if stage.Status == notices.Scheduled {
-				label += " for " + format.Time(window.From)
+				label += " for " + format.Time(period.From)
 			}
-			add(post.StageID(window, stage), label, when+background, stage.At)
+			add(post.StageID(period, stage), label, when+background, stage.At)
 		}
 	}
 	return entries

@@ -46,13 +46,15 @@ func DrawBadge(label string, state status.State, summary status.Summary) []byte 
 	}
 	left := textWidth(label) + 2*badgePadding
 	right := textWidth(message) + 2*badgePadding
-	return fmt.Appendf(nil, badgeFormat, left+right, escapeXML(title), ui.Colour(state.String()), left, text(0, label)+text(left, message))
+	texts := text(0, label) + text(left, message)
+	return fmt.Appendf(nil, badgeFormat, left+right, escapeXML(title), ui.Colour(state.String()), left, texts)
 }
 
 // textWidth estimates the width of a text in pixels, in Verdana at 11 px.
 func textWidth(text string) (pixels int) {
 	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
+		kind := width.LookupRune(r).Kind()
+		switch {
 		case unicode.In(r, unicode.Mn, unicode.Cf):
 		case kind == width.EastAsianWide, kind == width.EastAsianFullwidth, strings.ContainsRune("mwMW%@…", r):
 			pixels += 11

@@ -75,7 +75,8 @@ func (d days) rowBar(row *status.Row, day int, value float64) bar {
 	if downtime > 0 && math.IsNaN(value) {
 		b.Summary = "no percentage"
 	}
-	switch down := format.Round(downtime); {
+	down := format.Round(downtime)
+	switch {
 	case down > 0 && down == planned:
 		b.Summary += ", down " + format.Duration(down) + " as planned"
 	case planned > 0:
@@ -103,7 +104,8 @@ func (d days) meanBars(group status.Group) (bars []bar) {
 
 func (d days) bar(day int, value float64, planned []status.PlannedDay, target float64) (_ bar, plannedSecs int64) {
 	b := bar{Date: d.Dates[day], Class: barClass(value, target), Summary: percent(value), IsToday: day == d.Days}
-	if i := slices.IndexFunc(planned, func(p status.PlannedDay) bool { return p.Day == day }); i >= 0 {
+	i := slices.IndexFunc(planned, func(p status.PlannedDay) bool { return p.Day == day })
+	if i >= 0 {
 		// The mark replaces the colour only if nothing else went wrong that day.
 		b.Class = barClass(planned[i].Rest, target) + " planned"
 		plannedSecs = format.Round(planned[i].Downtime)
@@ -112,7 +114,8 @@ func (d days) bar(day int, value float64, planned []status.PlannedDay, target fl
 }
 
 func barClass(value, target float64) string {
-	switch state := status.StateOf(value, target); {
+	state := status.StateOf(value, target)
+	switch {
 	case math.IsNaN(value):
 		return "gap"
 	case state == status.Degraded && value < 0.9-series.Epsilon:

@@ -67,7 +67,8 @@ func newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
 	}
 	_, downtime := page.Facts.Timeline().Totals(view.Period)
 	view.IsFetched = page.Group.HasFetched(view.Period)
-	view.HasHours = page.Facts.HasTimeline() && (downtime > 0 || !status.IsOdd(page.Facts.Value(day)))
+	makesSense := downtime > 0 || !status.IsOdd(page.Facts.Value(day))
+	view.HasHours = page.Facts.HasTimeline() && makesSense
 	if view.HasHours {
 		view.addSamples(page.Facts, page.Group.ReadUntil())
 		for _, outage := range page.Outages.All.List {
@@ -171,7 +172,8 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 	if outage.BeganEarlier {
 		start = v.clock(outage.From) + " or earlier"
 	}
-	switch length := outage.About() + format.ExactDuration(outage.Secs()); {
+	length := outage.About() + format.ExactDuration(outage.Secs())
+	switch {
 	case outage.IsSilent():
 		e.When = "from " + start
 		e.Lasted = "end unknown: no data since " + v.clock(outage.To)
@@ -216,7 +218,10 @@ func (v *dayView) add(p timeline.Period, e event) {
 
 // segment returns a part of the day, made wide enough to be seen on a phone.
 func (v *dayView) segment(class string, p timeline.Period) segment {
-	const minutes, narrowest = 24 * 60, 4
+	const (
+		minutes   = 24 * 60
+		narrowest = 4
+	)
 	width := max(p.Secs()/60, narrowest)
 	return segment{Class: class, X: min((p.From-v.From)/60, minutes-width), Width: width}
 }
@@ -235,7 +240,9 @@ func (v *dayView) clock(at int64) string {
 // eventsOn returns the events of a post that take place on a day. An incident that is posted only once it is over has no length, and still counts.
 func eventsOn(post notices.Post, day timeline.Period) []notices.Event {
 	return slices.DeleteFunc(slices.Clone(post.Events), func(e notices.Event) bool {
-		return e.IsCalledOff() || e.From >= day.To || e.From < day.From && e.To <= day.From
+		isBefore := e.From < day.From && e.To <= day.From
+		isAfter := e.From >= day.To
+		return e.IsCalledOff() || isBefore || isAfter
 	})
 }
 

@@ -77,7 +77,8 @@ func (r Renderer) Front(overview *status.Overview) (*web.Response, error) {
 			return nil, err
 		}
 		// With so few bars left, the size comes from long names, and dropping more would not help.
-		if page := web.NewSmallResponse(web.HTML, html.Bytes()); rowsWithBars <= maxOpenRows || page.GzipSize() <= maxGzipBytes {
+		page := web.NewSmallResponse(web.HTML, html.Bytes())
+		if rowsWithBars <= maxOpenRows || page.GzipSize() <= maxGzipBytes {
 			return page, nil
 		}
 	}
@@ -85,7 +86,10 @@ func (r Renderer) Front(overview *status.Overview) (*web.Response, error) {
 
 // estimateBytes returns about the size of a page. A buffer that grew to megabytes by doubling would take several times as much.
 func estimateBytes(groups []groupView) int {
-	const restOfPage, restOfRow = 150 << 10, 450
+	const (
+		restOfPage = 150 << 10
+		restOfRow  = 450
+	)
 	size := restOfPage
 	for _, group := range groups {
 		for _, rows := range [][]rowView{group.Open, group.Folded, group.Retired} {
@@ -112,10 +116,12 @@ func (r Renderer) newFrontView(overview *status.Overview, posts noticesView) fro
 	if open := len(overview.Notices.OpenIncidents()); open > 0 { // Without this, a raised headline would seem to contradict the counts.
 		view.Counts = slices.Insert(view.Counts, 0, format.Count(open, "open incident"))
 	}
-	view.IsAllStale = overview.Summary.Measured() == status.Unknown && !slices.ContainsFunc(overview.Groups, func(g status.Group) bool { return !g.Stale })
+	anyFresh := slices.ContainsFunc(overview.Groups, func(g status.Group) bool { return !g.Stale })
+	view.IsAllStale = !anyFresh && overview.Summary.Measured() == status.Unknown
 	view.Trouble = fold(newTroubleViews(overview, posts), maxOpenTroubles)
 	for _, group := range overview.Groups {
-		if group.Stale && !group.HistoryAt.IsZero() && (view.StaleSince.IsZero() || group.HistoryAt.Before(view.StaleSince)) {
+		isOldest := view.StaleSince.IsZero() || group.HistoryAt.Before(view.StaleSince)
+		if group.Stale && !group.HistoryAt.IsZero() && isOldest {
 			view.StaleSince = group.HistoryAt
 		}
 		view.HasHistoryOnly = view.HasHistoryOnly || group.HistoryOnly
@@ -128,7 +134,8 @@ func (r Renderer) newFrontView(overview *status.Overview, posts noticesView) fro
 }
 
 func (v *frontView) addToLegend(rows ...status.Row) {
-	v.HasOddValues = v.HasOddValues || slices.ContainsFunc(rows, func(row status.Row) bool { return row.HasValue(status.IsOdd) })
+	hasOddValue := func(row status.Row) bool { return row.HasValue(status.IsOdd) }
+	v.HasOddValues = v.HasOddValues || slices.ContainsFunc(rows, hasOddValue)
 	v.HasPlanned = v.HasPlanned || slices.ContainsFunc(rows, func(row status.Row) bool { return row.Planned != nil })
 }
 

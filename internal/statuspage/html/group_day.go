@@ -47,7 +47,8 @@ func (r Renderer) GroupDay(w io.Writer, overview *status.Overview, group status.
 	for i := range group.Rows {
 		row := &group.Rows[i]
 		value := row.Value(day)
-		if _, downtime := row.Timeline().Totals(page.Day.Period); downtime > 0 || timeline.Share(value) < 1-series.Epsilon {
+		_, downtime := row.Timeline().Totals(page.Day.Period)
+		if downtime > 0 || timeline.Share(value) < 1-series.Epsilon {
 			all = append(all, imperfect{row, value})
 		}
 		if timeline.Share(value) >= 0 {

@@ -83,7 +83,8 @@ func (r Renderer) frame(subject string, state status.State) ui.Frame {
 // Error writes a page that says what went wrong with a request for a path, and claims no state.
 func (r Renderer) Error(w io.Writer, escapedPath, heading, advice string) error {
 	frame := r.frame(heading, status.Unknown)
-	frame.Home = frame.Home + strings.Repeat("../", max(strings.Count(escapedPath, "/")-1, 0))
+	depth := max(strings.Count(escapedPath, "/")-1, 0)
+	frame.Home += strings.Repeat("../", depth)
 	frame.Refresh = 0
 	return r.failure.Execute(w, struct {
 		ui.Frame

@@ -61,7 +61,8 @@ func newMonthView(page rowPage, month sla.Month, bars []bar) monthView {
 	}
 	left := *view.Figures.BudgetLeftSecs
 	budget := view.Figures.BudgetSecs
-	if downtime := view.Figures.DowntimeSecs; downtime != nil && max(budget-left-*downtime, *downtime-budget+left) >= 60 {
+	downtime := view.Figures.DowntimeSecs
+	if downtime != nil && max(budget-left-*downtime, *downtime-budget+left) >= 60 {
 		view.Spent = format.ExactDuration(budget - left)
 	}
 	switch {

@@ -10,9 +10,10 @@ import (
 
 // These limit the size of the page. The JSON API is not limited by them.
 const (
-	maxPastNotices, maxOpenPastNotices = 30, 3
-	maxPastNoticeBytes                 = 64 << 10 // of their texts together
-	maxNoticesOfOutage                 = 3
+	maxPastNotices     = 30
+	maxOpenPastNotices = 3
+	maxPastNoticeBytes = 64 << 10 // of their texts together
+	maxNoticesOfOutage = 3
 )
 
 // noticesView is what notices.html shows.
@@ -27,7 +28,7 @@ type postView struct {
 	Event           notices.Event // the current one
 	Class           string
 	Subjects        []string
-	Later           []notices.Event  // the windows that are announced after it
+	Later           []notices.Event  // the periods that are announced after it
 	Latest, History []notices.Update // those in view and those in a fold, newest first
 }
 
@@ -79,7 +80,7 @@ func newPostView(post notices.Post, subjects []string) postView {
 	}
 	updates := slices.Clone(post.Updates)
 	slices.Reverse(updates)
-	inView = min(inView, len(view.Event.Updates)) // Those of an earlier window would contradict this one.
+	inView = min(inView, len(view.Event.Updates)) // Those of an earlier period would contradict this one.
 	view.Latest = updates[:inView]
 	view.History = updates[inView:]
 	return view

@@ -6,7 +6,10 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
-const maxOutages, maxOpenOutages = 100, 10
+const (
+	maxOutages     = 100
+	maxOpenOutages = 10
+)
 
 // outagesView is the outages that a page has room for.
 type outagesView struct {

@@ -45,7 +45,8 @@ func (r Renderer) Row(w io.Writer, overview *status.Overview, group status.Group
 		Days:     newDays(overview),
 	}
 	page.Frame = r.frame(page.Row.Title, row.Shown())
-	posts := slices.DeleteFunc(slices.Clone(overview.Notices.Posts), func(p notices.Post) bool { return !p.Concerns(group.Header, row.Name) })
+	isUnrelated := func(p notices.Post) bool { return !p.Concerns(group.Header, row.Name) }
+	posts := slices.DeleteFunc(slices.Clone(overview.Notices.Posts), isUnrelated)
 	bars := page.Days.rowBars(row)
 	if day != NoDay {
 		bars[day].IsChosen = true

@@ -59,8 +59,8 @@ func rowBudget(groups []status.Group) int {
 	var rows, nameBytes int64
 	for _, group := range groups {
 		for _, row := range group.Rows {
-			rows = rows + 1
-			nameBytes = nameBytes + int64(len(row.Name))
+			rows++
+			nameBytes += int64(len(row.Name))
 		}
 	}
 	if nameBytes <= maxNameBytes {
@@ -118,7 +118,7 @@ func newEmptyGroupView(group status.Group, place int) groupView {
 		Group:          group,
 		Place:          place,
 		Counts:         stateCounts(group.Summary),
-		HasMaintenance: slices.ContainsFunc(group.Rows, func(row status.Row) bool { return row.Planned != nil || row.InMaintenance }),
+		HasMaintenance: slices.ContainsFunc(group.Rows, hasMaintenance),
 	}
 }
 
@@ -140,7 +140,8 @@ func (v *groupView) addRows(d days, shown, withBars int, savesRoom bool) {
 	v.WithoutBars = shown - withBars
 	if live > maxOpenRows {
 		open := 0
-		for open < min(maxOpenRows, shown) && (rows[open].IsTroubled() || group.Listings.Has(rows[open].Name)) {
+		staysInView := func(i int) bool { return rows[i].IsTroubled() || group.Listings.Has(rows[i].Name) }
+		for open < min(maxOpenRows, shown) && staysInView(open) {
 			open++
 		}
 		v.Open = views[:open]
@@ -172,7 +173,8 @@ func meanView(group status.Group, d days) *rowView {
 func sortedRows(group status.Group, isLarge bool) []*status.Row {
 	const listedRank = 3
 	rank := func(row *status.Row) int {
-		switch state := row.Shown(); {
+		state := row.Shown()
+		switch {
 		case state == status.Down:
 			return 0
 		case state == status.Degraded:
@@ -238,3 +240,5 @@ func note(row status.Row, listing status.Listing) string {
 	}
 	return ""
 }
+
+func hasMaintenance(row status.Row) bool { return row.Planned != nil || row.InMaintenance }

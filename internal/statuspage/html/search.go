@@ -13,8 +13,9 @@ import (
 
 // These bound the work for one search.
 const (
-	maxQueryBytes, maxQueryWords = 256, 8
-	maxMatchesShown              = 50
+	maxQueryBytes   = 256
+	maxQueryWords   = 8
+	maxMatchesShown = 50
 )
 
 // searchView is the state of the filter. Its zero value filters nothing.
@@ -32,7 +33,8 @@ func CleanQuery(text string) string {
 
 // Search writes the front page with only the rows that match a clean query, and their outages.
 func (r Renderer) Search(w io.Writer, overview *status.Overview, query string) error {
-	current := slices.DeleteFunc(slices.Clone(overview.Notices.Posts), func(p notices.Post) bool { return p.Current().Status.IsOver() })
+	isOver := func(p notices.Post) bool { return p.Current().Status.IsOver() }
+	current := slices.DeleteFunc(slices.Clone(overview.Notices.Posts), isOver)
 	view := r.newFrontView(overview, newNoticesView(overview, current))
 	view.Search.Query = query
 	if !overview.HasData() {
@@ -64,7 +66,9 @@ func (r Renderer) Search(w io.Writer, overview *status.Overview, query string) e
 		view.Groups[i].Open = append(view.Groups[i].Open, row)
 	}
 	outages := overview.Outages
-	outages.List = slices.DeleteFunc(slices.Clone(outages.List), func(o status.Outage) bool { return !shown[notices.Target{Group: o.Group, Name: o.Name}] })
+	outages.List = slices.DeleteFunc(slices.Clone(outages.List), func(o status.Outage) bool {
+		return !shown[notices.Target{Group: o.Group, Name: o.Name}]
+	})
 	view.Outages = newOutagesView(overview, outages, view.noticesView)
 	return r.front.Execute(w, view)
 }
@@ -78,7 +82,12 @@ type match struct {
 // search returns the best matches, and how many there are in all. Each word must be the row's state, or a part of its name,
 // title or header. Rows whose whole name or title was typed come first, then those in trouble, and the retired last.
 func search(groups []status.Group, words []string) (best []match, count int) {
-	const exact, troubled, live, retired = 0, 1, 2, 3
+	const (
+		exact    = 0
+		troubled = 1
+		live     = 2
+		retired  = 3
+	)
 	var ranks [retired + 1][]match
 	phrase := " " + strings.Join(words, " ") + " "
 	for place, group := range groups {
@@ -102,7 +111,7 @@ func search(groups []status.Group, words []string) (best []match, count int) {
 			case row.Retired:
 				rank = retired
 			}
-			count = count + 1
+			count++
 			ranks[rank] = keepFirst(ranks[rank], match{place, row})
 		}
 	}

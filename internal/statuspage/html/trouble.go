@@ -96,6 +96,7 @@ func newTroubleView(overview *status.Overview, group status.Group, rows []*statu
 		}
 	}
 	line.Condition = strings.Join(parts, ", ")
-	line.Notices = posts.links(overview.Notices.Covering(timeline.Period{From: first.Since, To: overview.GeneratedAt.Unix()}, group.Header, names...))
+	untilNow := timeline.Period{From: first.Since, To: overview.GeneratedAt.Unix()}
+	line.Notices = posts.links(overview.Notices.Covering(untilNow, group.Header, names...))
 	return line
 }

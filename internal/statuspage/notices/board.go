@@ -9,7 +9,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
-// announceSecs is how long before its start a window of maintenance is made public.
+// announceSecs is how long before its start a period of maintenance is made public.
 const announceSecs = 7 * snapshot.DaySecs
 
 // Board is the notices that are public at one time. It never changes.
@@ -22,7 +22,7 @@ type Board struct {
 	IsIncomplete bool
 }
 
-// BoardAt returns the board at a time. Of maintenance that repeats, it leaves out the windows that ended before since, but for the last.
+// BoardAt returns the board at a time. Of maintenance that repeats, it leaves out the periods that ended before since, but for the last.
 func BoardAt(all []Notice, since, now int64) (board Board) {
 	for _, notice := range all {
 		for _, update := range notice.Updates {
@@ -44,7 +44,8 @@ func BoardAt(all []Notice, since, now int64) (board Board) {
 }
 
 func (p Post) rank() []int64 {
-	switch event := p.Current(); {
+	event := p.Current()
+	switch {
 	case event.Status.IsOver():
 		return []int64{2, -event.From}
 	case p.IsMaintenance():
@@ -72,19 +73,19 @@ func incident(updates []Update) Event {
 	return event
 }
 
-// announced returns the windows of maintenance that are public, and notes when they will change.
+// announced returns the periods of maintenance that are public, and notes when they will change.
 func (b *Board) announced(notice Notice, since, now int64) []Event {
-	windows := func(yield func(timeline.Period) bool) {
-		for window := range notice.Schedule.windows() {
-			announcedAt := window.From - announceSecs
+	periods := func(yield func(timeline.Period) bool) {
+		for period := range notice.Schedule.periods() {
+			announcedAt := period.From - announceSecs
 			b.expireAt(announcedAt, now)
-			if announcedAt > now || !yield(window) {
+			if announcedAt > now || !yield(period) {
 				return
 			}
 		}
 	}
 	var events []Event
-	for event := range maintenance(windows, notice.Updates, now) {
+	for event := range maintenance(periods, notice.Updates, now) {
 		if len(events) == 1 && events[0].To < since {
 			events = events[:0]
 		}
@@ -121,7 +122,8 @@ func (b Board) Public(publish func(Target) (_ Target, ok bool)) Board {
 
 // OpenIncidents returns the incidents that are open, worst first.
 func (b Board) OpenIncidents() []Post {
-	if end := slices.IndexFunc(b.Posts, func(p Post) bool { return p.IsMaintenance() || p.Current().Status.IsOver() }); end >= 0 {
+	end := slices.IndexFunc(b.Posts, func(p Post) bool { return p.IsMaintenance() || p.Current().Status.IsOver() })
+	if end >= 0 {
 		return b.Posts[:end]
 	}
 	return b.Posts
@@ -146,7 +148,8 @@ func (b Board) Covering(p timeline.Period, group string, names ...string) (posts
 		// An incident that is posted only once it is over has no length, and still counts.
 		overlaps := func(e Event) bool {
 			shared := e.Intersect(p).Secs()
-			return e.Status != Scheduled && (shared > 0 || shared == 0 && !post.IsMaintenance())
+			touches := shared == 0 && !post.IsMaintenance()
+			return e.Status != Scheduled && (shared > 0 || touches)
 		}
 		concerns := func(name string) bool { return post.Concerns(group, name) }
 		if slices.ContainsFunc(names, concerns) && slices.ContainsFunc(post.Events, overlaps) {

@@ -49,7 +49,8 @@ type List struct {
 func (l List) After(e Edition, stood time.Duration) (_ List, isDue bool) {
 	next := l.with(e)
 	isCutShort := len(e.Text) < len(l.text) && bytes.HasPrefix(l.text, e.Text)
-	if stood < RemovalDelay && (isCutShort || next.lacksPartOf(l)) {
+	takesAway := isCutShort || next.lacksPartOf(l)
+	if takesAway && stood < RemovalDelay {
 		return l, false
 	}
 	return next, true

@@ -39,7 +39,9 @@ func (n Notice) ImpactName() string {
 
 // Concerns reports whether the notice affects a row.
 func (n Notice) Concerns(group, name string) bool {
-	return n.IsPageWide() || slices.Contains(n.Affects, Target{Group: group}) || slices.Contains(n.Affects, Target{group, name})
+	return n.IsPageWide() ||
+		slices.Contains(n.Affects, Target{Group: group}) ||
+		slices.Contains(n.Affects, Target{group, name})
 }
 
 // Target is a row, or a whole group if it has no name.
@@ -55,7 +57,9 @@ type Update struct {
 // updatesUntil returns the updates whose time has come, oldest first. Of two with one time, the later stage is the newer.
 func (n Notice) updatesUntil(now int64) []Update {
 	due := slices.DeleteFunc(slices.Clone(n.Updates), func(u Update) bool { return u.At > now })
-	slices.SortStableFunc(due, func(a, b Update) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Status, b.Status)) })
+	slices.SortStableFunc(due, func(a, b Update) int {
+		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Status, b.Status))
+	})
 	return due
 }
 
@@ -72,7 +76,7 @@ func closedAt(updates []Update) (at int64, isClosed bool) {
 	return at, isClosed
 }
 
-// Status is the stage that an incident or a window of maintenance has reached.
+// Status is the stage that an incident or a period of maintenance has reached.
 type Status int
 
 // The operator gives the stages up to Postmortem, in updates. Those of maintenance follow from the clock.

@@ -19,9 +19,9 @@ func unix(text string) int64 {
 	return at.Unix()
 }
 
-func describe(windows ...timeline.Period) string {
+func describe(periods ...timeline.Period) string {
 	var parts []string
-	for _, w := range windows {
+	for _, w := range periods {
 		parts = append(parts, time.Unix(w.From, 0).UTC().Format("01-02 15:04")+" "+strings.TrimSuffix((time.Duration(w.Secs())*time.Second).String(), "0m0s"))
 	}
 	return strings.Join(parts, ", ")
@@ -75,7 +75,7 @@ func TestTimesAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
-func TestWindows(t *testing.T) {
+func TestPeriods(t *testing.T) {
 	const berlin, newYork = "Europe/Berlin", "America/New_York"
 	for _, c := range []struct{ start, end, zone, repeat, want string }{
 		// The clocks skip 02:00 on 28 March, and show it twice on 31 October. In New York that is 14 March and 7 November.
@@ -107,7 +107,7 @@ func TestRulesThatAreRefused(t *testing.T) {
 	for repeat, want := range map[string]string{
 		"hourly": "write daily, weekly", "FREQ=HOURLY": "more than once a day", "FREQ=DAILY;BYHOUR=1,13": "more than once a day",
 		"FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30": "never occurs", "FREQ=WEEKLY;UNTIL=20200101": "never occurs", "FREQ=MONTHLY;BYDAY=9MO": "more than five",
-		"DTSTART:20270101T000000Z\nRRULE:FREQ=WEEKLY": "DTSTART", "daily": "before the first window has ended",
+		"DTSTART:20270101T000000Z\nRRULE:FREQ=WEEKLY": "DTSTART", "daily": "before the first period has ended",
 		"FREQ=WEEKLY;BYDAY=2TU": "INTERVAL=2", "FREQ=DAILY;BYDAY=-1FR": "within a month", "FREQ=YEARLY;BYWEEKNO=3;BYDAY=1MO": "within a month",
 		"FREQ=WEEKLY;COUNT=0": "from 1", "FREQ=WEEKLY;COUNT=-2": "from 1", "FREQ=WEEKLY;INTERVAL=00": "from 1", "FREQ=MONTHLY;BYDAY=0TU": "from 1",
 		"FREQ=MONTHLY;BYDAY=1MO,FR": "cannot be mixed", "FREQ=WEEKLY;BYDAY=MO;BYDAY=TH": "comes twice", "FREQ=MONTHLY;BYMONTHDAY=1 5": `"1 5"`,
@@ -130,11 +130,11 @@ func FuzzRule(f *testing.F) {
 			return
 		}
 		last := int64(0)
-		for _, window := range s.first(30) {
-			if window.From < last+22*3600 || window.Secs() <= 0 {
-				t.Fatalf("%s follows one at %d", describe(window), last)
+		for _, period := range s.first(30) {
+			if period.From < last+22*3600 || period.Secs() <= 0 {
+				t.Fatalf("%s follows one at %d", describe(period), last)
 			}
-			last = window.From
+			last = period.From
 		}
 	})
 }
@@ -189,7 +189,7 @@ func TestMaintenanceIsAnnouncedRunsAndEnds(t *testing.T) {
 	}
 }
 
-// BenchmarkBoard reports the windows that a board has room for, which must not grow with the age of a repeat.
+// BenchmarkBoard reports the periods that a board has room for, which must not grow with the age of a repeat.
 func BenchmarkBoard(b *testing.B) {
 	now := unix("2026-12-30 12:00")
 	for _, day := range []string{"2026-11-01", "2021-01-01"} {
@@ -197,13 +197,13 @@ func BenchmarkBoard(b *testing.B) {
 		b.Run("since "+day, func(b *testing.B) {
 			for b.Loop() {
 				board := BoardAt([]Notice{{Schedule: daily}}, now-30*snapshot.DaySecs, now)
-				b.ReportMetric(float64(cap(board.Posts[0].Events)), "windows")
+				b.ReportMetric(float64(cap(board.Posts[0].Events)), "periods")
 			}
 		})
 	}
 }
 
-func TestUpdatesGoToTheWindowThatTheyAreAbout(t *testing.T) {
+func TestUpdatesGoToThePeriodThatTheyAreAbout(t *testing.T) {
 	weekly, err := mustSchedule(t, "2027-01-03 00:30", "2027-01-03 02:30", "Europe/Berlin", "weekly").Except("2027-01-17")
 	if err != nil {
 		t.Fatal(err)
@@ -217,13 +217,13 @@ func TestUpdatesGoToTheWindowThatTheyAreAbout(t *testing.T) {
 	for _, event := range BoardAt([]Notice{notice}, 0, now).Posts[0].Events {
 		got += fmt.Sprint(event.Status, " ", len(event.Updates), ", ")
 	}
-	got += describe(notice.NextWindows(now, 2)...)
+	got += describe(notice.NextPeriods(now, 2)...)
 	if got != "completed 2, scheduled 1, 01-09 23:30 2h, 01-23 23:30 2h" {
 		t.Error(got)
 	}
 	notice.Updates = []Update{{At: unix("2026-12-01 00:00"), Status: Resolved}, {At: unix("2026-12-02 00:00"), Status: Note}}
-	if got := describe(notice.NextWindows(unix("2026-12-03 00:00"), 1)...); got != "01-09 23:30 2h" {
-		t.Errorf("with the first window called off, the next is %s", got)
+	if got := describe(notice.NextPeriods(unix("2026-12-03 00:00"), 1)...); got != "01-09 23:30 2h" {
+		t.Errorf("with the first period called off, the next is %s", got)
 	}
 }
 

@@ -14,7 +14,7 @@ type Planned struct {
 
 // Planned returns the maintenance of a group.
 func (b Board) Planned(group string) Planned {
-	windows := map[string][]timeline.Period{} // by name; "" for the whole group
+	periods := map[string][]timeline.Period{} // by name; "" for the whole group
 	for _, post := range b.Posts {
 		if !post.IsMaintenance() {
 			continue
@@ -26,13 +26,13 @@ func (b Board) Planned(group string) Planned {
 		for _, target := range targets {
 			for _, event := range post.Events {
 				if target.Group == group {
-					windows[target.Name] = append(windows[target.Name], event.Period)
+					periods[target.Name] = append(periods[target.Name], event.Period)
 				}
 			}
 		}
 	}
-	planned := Planned{group: timeline.Union(windows[""]), byName: map[string]timeline.Periods{}}
-	for name, own := range windows {
+	planned := Planned{group: timeline.Union(periods[""]), byName: map[string]timeline.Periods{}}
+	for name, own := range periods {
 		planned.byName[name] = timeline.Union(slices.Concat(own, planned.group))
 	}
 	return planned
@@ -49,8 +49,8 @@ func (p Planned) For(name string) timeline.Periods {
 // Edges returns the times within a period at which the maintenance of any row starts or ends, in order.
 func (p Planned) Edges(within timeline.Period) (edges []int64) {
 	for _, periods := range p.byName {
-		for window := range periods.Within(within) {
-			edges = append(edges, window.From, window.To)
+		for period := range periods.Within(within) {
+			edges = append(edges, period.From, period.To)
 		}
 	}
 	slices.Sort(edges)

@@ -16,11 +16,11 @@ import (
 // They are divided among its events.
 type Post struct {
 	Notice
-	// Events is the incident, or the windows of the maintenance, oldest first. There is at least one.
+	// Events is the incident, or the periods of the maintenance, oldest first. There is at least one.
 	Events []Event
 }
 
-// Event is an incident, or one window of maintenance.
+// Event is an incident, or one period of maintenance.
 type Event struct {
 	timeline.Period       // The To of an open incident is math.MaxInt64.
 	PlannedEnd      int64 // of maintenance, which an update may have ended sooner
@@ -31,12 +31,16 @@ type Event struct {
 // HasEnd reports whether the event's end is known.
 func (e Event) HasEnd() bool { return e.To != math.MaxInt64 }
 
-// AnnouncedAt returns when a window of maintenance is made public.
+// AnnouncedAt returns when a period of maintenance is made public.
 func (e Event) AnnouncedAt() int64 { return e.From - announceSecs }
 
-// Stages returns an update with no text for each stage that a window of maintenance has reached, oldest first.
+// Stages returns an update with no text for each stage that a period of maintenance has reached, oldest first.
 func (e Event) Stages() []Update {
-	stages := []Update{{At: e.AnnouncedAt(), Status: Scheduled}, {At: e.From, Status: InProgress}, {At: e.To, Status: Completed}}
+	stages := []Update{
+		{At: e.AnnouncedAt(), Status: Scheduled},
+		{At: e.From, Status: InProgress},
+		{At: e.To, Status: Completed},
+	}
 	if e.IsCalledOff() {
 		return stages[:1]
 	}
@@ -64,7 +68,8 @@ func (p Post) Current() Event {
 
 // Label returns the heading of one of the post's updates.
 func (p Post) Label(update Update) string {
-	if first := p.Events[0]; first.IsCalledOff() && update.Status == Resolved && update.At <= first.From {
+	first := p.Events[0]
+	if first.IsCalledOff() && update.Status == Resolved && update.At <= first.From {
 		return first.Label()
 	}
 	return update.Status.Label()
@@ -80,8 +85,9 @@ func (p Post) EventID(event Event) ids.ID {
 
 // UpdateID returns the id of one of some updates, which are in order. It stays the same if the update's text is corrected.
 func (p Post) UpdateID(updates []Update, i int) ids.ID {
-	first := slices.IndexFunc(updates, func(u Update) bool { return u.At == updates[i].At && u.Status == updates[i].Status })
-	return ids.Of("update", p.ID, format.RFC3339(updates[i].At), updates[i].Status.String(), strconv.Itoa(i-first))
+	update := updates[i]
+	first := slices.IndexFunc(updates, func(u Update) bool { return u.At == update.At && u.Status == update.Status })
+	return ids.Of("update", p.ID, format.RFC3339(update.At), update.Status.String(), strconv.Itoa(i-first))
 }
 
 // StageID returns the id of one of an event's Stages.

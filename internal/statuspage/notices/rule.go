@@ -19,7 +19,7 @@ var (
 	notPositive = regexp.MustCompile(`(COUNT|INTERVAL)=(-|\+?0+\b)|\b0+(MO|TU|WE|TH|FR|SA|SU)`)
 )
 
-// parseRule reads daily, weekly, monthly or a rule of RFC 5545, for windows from a start on.
+// parseRule reads daily, weekly, monthly or a rule of RFC 5545, for periods from a start on.
 func parseRule(text string, start LocalTime) (*rrule.ROption, error) {
 	clock := time.Unix(start.clock, 0).UTC()
 	text = strings.Trim(spacedSeparator.ReplaceAllString(strings.ToUpper(strings.Join(strings.Fields(text), " ")), "$1"), ";")

@@ -21,19 +21,19 @@ type Schedule struct {
 	// rule gives the starts, and is nil if there is only one. It runs in UTC on what the clocks show,
 	// since the library would move a skipped hour backwards in some zones.
 	rule   *rrule.RRule
-	except []int64 // the days on which no window starts, counted on the zone's own calendar from 1970
+	except []int64 // the days on which no period starts, counted on the zone's own calendar from 1970
 }
 
-// NewSchedule returns the schedule of one window.
+// NewSchedule returns the schedule of one period.
 func NewSchedule(start, end LocalTime) (*Schedule, error) {
 	s := &Schedule{start: start, end: end}
-	if s.window(start).Secs() <= 0 {
+	if s.period(start).Secs() <= 0 {
 		return nil, errors.New("is not after the start; correct one of them, and for work across midnight give the next day's date")
 	}
 	return s, nil
 }
 
-// Repeating returns the schedule with its window repeated: daily, weekly, monthly, or by a rule of RFC 5545.
+// Repeating returns the schedule with its period repeated: daily, weekly, monthly, or by a rule of RFC 5545.
 func (s Schedule) Repeating(repeat string) (*Schedule, error) {
 	option, err := parseRule(repeat, s.start)
 	if err == nil {
@@ -42,17 +42,18 @@ func (s Schedule) Repeating(repeat string) (*Schedule, error) {
 	if err != nil {
 		return nil, fmt.Errorf("is no rule that can be used (%s); write daily, weekly, monthly, or one such as FREQ=MONTHLY;BYDAY=2TU", safetext.Excerpt(err.Error()))
 	}
-	switch first := s.first(2); {
+	first := s.first(2)
+	switch {
 	case len(first) == 0:
 		return nil, errors.New("never occurs; check its days, and that UNTIL is after the start")
 	case len(first) == 2 && first[0].To > first[1].From:
-		return nil, errors.New("begins again before the first window has ended; make the end that of the first window, " +
+		return nil, errors.New("begins again before the first period has ended; make the end that of the first period, " +
 			"and stop the repeats with a rule such as FREQ=WEEKLY;UNTIL=20270331")
 	}
 	return &s, nil
 }
 
-// Except returns the schedule without the window that starts on a date, such as 2027-01-10.
+// Except returns the schedule without the period that starts on a date, such as 2027-01-10.
 func (s Schedule) Except(date string) (*Schedule, error) {
 	day, err := time.Parse(time.DateOnly, strings.TrimSpace(date))
 	switch {
@@ -61,7 +62,7 @@ func (s Schedule) Except(date string) (*Schedule, error) {
 	case s.rule == nil:
 		return nil, errors.New("is an exception to maintenance that does not repeat; remove it, or add repeat")
 	case len(s.rule.Between(day, day.Add(snapshot.Day-1), true)) == 0:
-		return nil, errors.New("is not a day on which a window starts; give the date in the maintenance's own zone")
+		return nil, errors.New("is not a day on which a period starts; give the date in the maintenance's own zone")
 	}
 	s.except = append(slices.Clip(s.except), day.Unix()/snapshot.DaySecs)
 	return &s, nil
@@ -73,35 +74,38 @@ func (s *Schedule) Repeats() bool { return s.rule != nil }
 // Zone returns the zone in which the schedule keeps its time of day.
 func (s *Schedule) Zone() *time.Location { return s.start.zone }
 
-// first returns the first windows, up to a count.
-func (s *Schedule) first(count int) (windows []timeline.Period) {
-	for window := range s.windows() {
-		windows = append(windows, window)
-		if len(windows) == count {
+// first returns the first periods, up to a count.
+func (s *Schedule) first(count int) (periods []timeline.Period) {
+	for period := range s.periods() {
+		periods = append(periods, period)
+		if len(periods) == count {
 			break
 		}
 	}
-	return windows
+	return periods
 }
 
-// windows yields every window, oldest first.
-func (s *Schedule) windows() iter.Seq[timeline.Period] {
+// periods yields every period, oldest first.
+func (s *Schedule) periods() iter.Seq[timeline.Period] {
 	return func(yield func(timeline.Period) bool) {
 		if s.rule == nil {
-			yield(s.window(s.start))
+			yield(s.period(s.start))
 			return
 		}
 		next := s.rule.Iterator()
 		for start, ok := next(); ok; start, ok = next() {
-			if !slices.Contains(s.except, start.Unix()/snapshot.DaySecs) && !yield(s.window(LocalTime{start.Unix(), s.start.zone})) {
+			if slices.Contains(s.except, start.Unix()/snapshot.DaySecs) {
+				continue
+			}
+			if !yield(s.period(LocalTime{start.Unix(), s.start.zone})) {
 				return
 			}
 		}
 	}
 }
 
-// window returns the window with a given start. If the clocks skip that, the end moves on with it, so that the window keeps its length.
-func (s *Schedule) window(start LocalTime) timeline.Period {
+// period returns the period with a given start. If the clocks skip that, the end moves on with it, so that the period keeps its length.
+func (s *Schedule) period(start LocalTime) timeline.Period {
 	from := start.Unix()
 	shown := from + start.offsetAt(from)
 	return timeline.Period{From: from, To: s.end.add(shown - s.start.clock).Unix()}

@@ -10,7 +10,10 @@ import (
 )
 
 // A month is not covered if no row at all has data for one of these times. At its start, the cause is most likely the store's retention.
-const longGap, longGapAtStart = snapshot.DaySecs, 3600
+const (
+	longGap        = snapshot.DaySecs
+	longGapAtStart = 3600
+)
 
 // Caveat says in a phrase why the figures of some of an overview's groups are not those of the whole month, or returns "".
 func Caveat(overview *status.Overview, groups []status.Group, month Month) string {

@@ -43,9 +43,21 @@ func (r Report) WriteCSV(w io.Writer) error {
 	share := func(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 	for _, row := range r.Rows {
 		_ = out.Write([]string{
-			asText(row.Group), asText(row.Name), asText(row.Title), share(row.Target), cell(row.Availability, share, ""), cell(row.RawAvailability, share, ""),
-			whole(row.ObservedSecs), cell(row.DowntimeSecs, whole, ""), cell(row.PlannedSecs, whole, ""), cell(row.Outages, whole, ""),
-			whole(row.BudgetSecs), cell(row.BudgetLeftSecs, whole, ""), cell(row.Met, strconv.FormatBool, ""), r.Month.String(), strconv.FormatBool(r.Caveat == ""),
+			asText(row.Group),
+			asText(row.Name),
+			asText(row.Title),
+			share(row.Target),
+			cell(row.Availability, share, ""),
+			cell(row.RawAvailability, share, ""),
+			whole(row.ObservedSecs),
+			cell(row.DowntimeSecs, whole, ""),
+			cell(row.PlannedSecs, whole, ""),
+			cell(row.Outages, whole, ""),
+			whole(row.BudgetSecs),
+			cell(row.BudgetLeftSecs, whole, ""),
+			cell(row.Met, strconv.FormatBool, ""),
+			r.Month.String(),
+			strconv.FormatBool(r.Caveat == ""),
 		})
 	}
 	out.Flush()
@@ -76,8 +88,15 @@ func (r Report) WriteTable(w io.Writer) error {
 		met := cell(row.Met, func(met bool) string { return map[bool]string{true: "yes", false: "NO"}[met] }, "-")
 		counts[met]++
 		fmt.Fprintln(out, "  "+strings.Join([]string{
-			met, row.Percent(), format.Target(row.Target), cell(row.BudgetLeftSecs, length, "-"), cell(row.DowntimeSecs, length, "-"),
-			cell(row.PlannedSecs, length, "-"), cell(row.Outages, whole, "-"), length(row.ObservedSecs), safetext.Printable(row.Title),
+			met,
+			row.Percent(),
+			format.Target(row.Target),
+			cell(row.BudgetLeftSecs, length, "-"),
+			cell(row.DowntimeSecs, length, "-"),
+			cell(row.PlannedSecs, length, "-"),
+			cell(row.Outages, whole, "-"),
+			length(row.ObservedSecs),
+			safetext.Printable(row.Title),
 		}, "\t"))
 	}
 	fmt.Fprintf(out, "\n%s: %d met the target, %d missed it, %d with no data.\n", format.PlainCount(len(r.Rows), "row"), counts["yes"], counts["NO"], counts["-"])

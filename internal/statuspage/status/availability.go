@@ -19,15 +19,15 @@ type Availability struct {
 // Include adds a value that stands for some seconds. A value that is no share is left out.
 func (a *Availability) Include(value float64, secs int64) {
 	if share := timeline.Share(value); !math.IsNaN(share) {
-		a.ObservedSecs = a.ObservedSecs + secs
-		a.lostSecs = a.lostSecs + (1-share)*float64(secs)
+		a.ObservedSecs += secs
+		a.lostSecs += (1 - share) * float64(secs)
 	}
 }
 
 // Add includes the time of another mean.
 func (a *Availability) Add(other Availability) {
-	a.ObservedSecs = a.ObservedSecs + other.ObservedSecs
-	a.lostSecs = a.lostSecs + other.lostSecs
+	a.ObservedSecs += other.ObservedSecs
+	a.lostSecs += other.lostSecs
 }
 
 // Value returns the mean, from 0 to 1, or NaN if no time was observed.
@@ -79,7 +79,8 @@ func (v *view) rawShare(row *facts, day timeline.Period) (share Availability) {
 	case isToday && observed == 0:
 	case !math.IsNaN(value):
 		// Where the timeline cannot tell, the value stands for the whole day.
-		if _, isRead := v.days[day.From]; observed == 0 || !isRead && day.From < v.recentFrom {
+		_, isRead := v.days[day.From]
+		if observed == 0 || !isRead && day.From < v.recentFrom {
 			observed = day.Secs()
 		}
 		share.Include(value, observed)

@@ -80,7 +80,7 @@ func gapsBefore(end int64, rules timeline.Rules, fetch Fetch) (string, error) {
 			if filled > 0 && point.Time-last > float64(window) {
 				gaps++
 			}
-			filled = filled + 1
+			filled++
 			last = point.Time
 		}
 		most = max(most, filled)

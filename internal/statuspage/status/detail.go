@@ -99,7 +99,8 @@ func (g Group) HasRead(p timeline.Period) bool {
 
 // HasFetched is HasRead for all of the period that has passed.
 func (g Group) HasFetched(p timeline.Period) bool {
-	switch v := g.view; {
+	v := g.view
+	switch {
 	case !g.HasRead(p):
 		return false
 	case g.HistoryOnly:

@@ -14,12 +14,12 @@ const (
 	fairShare = 5
 )
 
-// Outage is an outage of one row, or a report of many.
+// Outage is an outage of one row, or an announcement of many.
 type Outage struct {
 	timeline.Outage
 	Group, Name string
 	Title       string  // of the row
-	Rows        int     // 1, or more in a report of several rows' outages, which has no name or title
+	Rows        int     // 1, or more in an announcement of several rows' outages, which has no name or title
 	Planned     float64 // the seconds of its downtime that lie in maintenance
 	// IsExcused keeps it out of the overall state, the feed and the incidents. Its group is in the
 	// background, or it lies within maintenance, or its time outside that is under the group's MinOutage.

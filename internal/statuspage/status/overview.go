@@ -11,13 +11,13 @@ import (
 
 // Overview is everything that the status page shows at one moment. It never changes.
 type Overview struct {
-	GeneratedAt time.Time
-	Grid        snapshot.Grid // zero if the store has never answered
-	Groups      []Group
-	Notices     notices.Board // names no hidden row
-	Summary     Summary       // of the rows and outages that count for the overall state
-	Outages     Outages       // of all groups
-	Reports     Outages       // likewise
+	GeneratedAt   time.Time
+	Grid          snapshot.Grid // zero if the store has never answered
+	Groups        []Group
+	Notices       notices.Board // names no hidden row
+	Summary       Summary       // of the rows and outages that count for the overall state
+	Outages       Outages       // of all groups
+	Announcements Outages       // likewise
 
 	hasStates bool
 }
@@ -25,11 +25,11 @@ type Overview struct {
 // NewOverview sums up some groups, which must lie on the grid.
 func NewOverview(now time.Time, grid snapshot.Grid, groups []Group, board notices.Board) *Overview {
 	o := &Overview{
-		GeneratedAt: now,
-		Grid:        grid,
-		Groups:      groups,
-		Outages:     mergeOutages(groups, func(g Group) Outages { return g.Outages }),
-		Reports:     mergeOutages(groups, func(g Group) Outages { return g.Reports }),
+		GeneratedAt:   now,
+		Grid:          grid,
+		Groups:        groups,
+		Outages:       mergeOutages(groups, func(g Group) Outages { return g.Outages }),
+		Announcements: mergeOutages(groups, func(g Group) Outages { return g.Announcements }),
 	}
 	o.Notices = board.Public(o.publicTarget)
 	// A page with only background groups has nothing that could be in trouble, as long as it has data.

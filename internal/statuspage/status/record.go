@@ -13,8 +13,9 @@ import (
 // These bound the spans that a group keeps. Only rows with more than minSpans share maxSpansInGroup,
 // so the rows that behave never lose anything. A row's older days take a span each beyond its limit.
 const (
-	minSpans, maxSpans = 64, 2 * MaxOutages
-	maxSpansInGroup    = 200_000
+	minSpans        = 64
+	maxSpans        = 2 * MaxOutages
+	maxSpansInGroup = 200_000
 )
 
 // Settings describes a group to its Record.

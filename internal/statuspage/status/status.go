@@ -41,7 +41,8 @@ const downBelow = 0.5
 
 // StateOf returns the state of a value. NaN, and any other value that is no share, is Unknown.
 func StateOf(value, target float64) State {
-	switch share := timeline.Share(value); {
+	share := timeline.Share(value)
+	switch {
 	case math.IsNaN(share):
 		return Unknown
 	case share >= target-series.Epsilon:
@@ -79,8 +80,8 @@ type Group struct {
 	Summary     Summary
 	WithData    timeline.Periods // the time in which any row had data
 	Outages     Outages
-	// Reports is the outages that subscribers hear of. Many that began together are one.
-	Reports Outages
+	// Announcements is the outages that subscribers hear of. Many that began together are one.
+	Announcements Outages
 
 	view *view // nil if the store has never answered
 }
@@ -137,8 +138,8 @@ func (r Row) HasValue(match func(float64) bool) bool {
 func (r Row) Uptime() (mean float64, days int) {
 	for _, value := range r.Values.WithData() {
 		if !series.OutOfRange(value) {
-			mean = mean + value
-			days = days + 1
+			mean += value
+			days++
 		}
 	}
 	return min(max(mean/float64(days), 0), 1), days

@@ -41,10 +41,10 @@ func (s *Summary) Add(other Summary) {
 	for state, count := range other.Counts {
 		s.Counts[state] += count
 	}
-	s.Retired = s.Retired + other.Retired
-	s.Silent = s.Silent + other.Silent
-	s.Uncounted = s.Uncounted + other.Uncounted
-	s.EmptyGroups = s.EmptyGroups + other.EmptyGroups
+	s.Retired += other.Retired
+	s.Silent += other.Silent
+	s.Uncounted += other.Uncounted
+	s.EmptyGroups += other.EmptyGroups
 	s.Availability.Add(other.Availability)
 	s.LongestSecs = max(s.LongestSecs, other.LongestSecs)
 }
@@ -89,7 +89,7 @@ func DailyMeans(rows []Row) (values []float64, planned []PlannedDay) {
 			means[day].Include(value, 1)
 			if i := slices.IndexFunc(row.Planned, func(p PlannedDay) bool { return p.Day == day }); i >= 0 {
 				value = row.Planned[i].Rest
-				downtimes[day] = downtimes[day] + row.Planned[i].Downtime
+				downtimes[day] += row.Planned[i].Downtime
 			}
 			rests[day].Include(value, 1)
 		}

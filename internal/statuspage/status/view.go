@@ -54,7 +54,7 @@ func (r *Record) Group(grid snapshot.Grid, now time.Time) Group {
 	group.WithData = v.timeWithData(rows)
 	group.view = v
 	group.Outages = v.outages.Limit(MaxOutages)
-	group.Reports = v.outages.reports(r.settings.Window).Limit(MaxOutages)
+	group.Announcements = v.outages.announcements(r.settings.Window).Limit(MaxOutages)
 	frozen.rows = nil
 	frozen.history = nil
 	v.outages = Outages{} // The record goes on changing its rows, and each Row has a copy.

@@ -26,7 +26,8 @@ type Outage struct {
 func (r Rules) Outages(t Timeline) (all []Outage) {
 	var lastGood, judgedAt int64
 	for _, s := range t.spans {
-		if last := len(all) - 1; last >= 0 && (s.kind == good || s.From-all[last].To >= r.RetireAfter) {
+		last := len(all) - 1
+		if last >= 0 && (s.kind == good || s.From-all[last].To >= r.RetireAfter) {
 			all[last].Open = false
 		}
 		if last := len(all) - 1; last >= 0 && all[last].SilentUntil == 0 {
@@ -50,7 +51,7 @@ func (r Rules) Outages(t Timeline) (all []Outage) {
 		judgedAt = r.firstWindow(judgedAt, s.judgedAt)
 		outage := &all[len(all)-1]
 		outage.To = s.To
-		outage.Downtime = outage.Downtime + s.downtime
+		outage.Downtime += s.downtime
 		outage.Window = (judgedAt - 1) / r.Window * r.Window
 		outage.SilentUntil = 0
 	}
@@ -115,7 +116,7 @@ func (r Rules) join(spans []span, edges []int64, match func(a, b span) bool) Tim
 		s.forgotten = r.then(s.forgotten, next.forgotten, next.From-s.To)
 		s.gaps += next.gaps + int32(next.From-s.To)
 		s.To = next.To
-		s.downtime = s.downtime + next.downtime
+		s.downtime += next.downtime
 		s.judgedAt = r.firstWindow(s.judgedAt, next.judgedAt)
 	}
 	return Timeline{joined}

@@ -73,8 +73,8 @@ func (all Periods) WithLeadIns(outages []Outage) Periods {
 func (t Timeline) TotalsWithin(p Period, others Periods) (observed int64, downtime float64) {
 	for part := range others.Within(p) {
 		secs, lost := t.Totals(part)
-		observed = observed + secs
-		downtime = downtime + lost
+		observed += secs
+		downtime += lost
 	}
 	return observed, downtime
 }

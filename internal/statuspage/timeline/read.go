@@ -41,7 +41,8 @@ func (r Rules) ReadRecent(p Period, points Points) (_ Timeline, now float64) {
 	readings, failures := r.classify(points)
 	now = r.latest(readings, r.spacing(points.Readings, r.Step()), p.To)
 	// A row that keeps failing has not recovered until a whole window is good. Nor does one reading say how bad it is.
-	if window := points.Windows.last; int64(window.Time) == p.To && r.isFlapping(failures, p.To) && !math.IsNaN(now) {
+	window := points.Windows.last
+	if int64(window.Time) == p.To && r.isFlapping(failures, p.To) && !math.IsNaN(now) {
 		last := failures[len(failures)-1]
 		markAsOutage(readings[last.last:], last.judgedAt)
 		now = window.Value
@@ -97,7 +98,7 @@ func (r Rules) stretches(readings []reading) (all []stretch) {
 		s := &all[len(all)-1]
 		s.To = reading.To
 		s.last = i
-		s.downtime = s.downtime + reading.lost()
+		s.downtime += reading.lost()
 	}
 	for i, s := range all {
 		// A rough reading is a whole window. And where an outage has only eased, no good reading has come yet.

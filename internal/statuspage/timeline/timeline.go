@@ -46,7 +46,7 @@ func (s span) cut(p Period) span {
 	part := s.Intersect(p)
 	share := float64(part.Secs()) / float64(s.Secs())
 	s.Period = part
-	s.downtime = s.downtime * share
+	s.downtime *= share
 	s.gaps = int32(float64(s.gaps) * share)
 	return s
 }
@@ -95,7 +95,7 @@ func (t Timeline) Totals(p Period) (observed int64, downtime float64) {
 	for _, s := range t.within(p) {
 		s = s.cut(p)
 		observed = observed + s.Secs() - int64(s.gaps)
-		downtime = downtime + s.downtime
+		downtime += s.downtime
 	}
 	return observed, downtime
 }
@@ -141,7 +141,8 @@ func extend(spans []span, next span) []span {
 		return i >= 0 && spans[i].kind == k && spans[i].To == next.From && spans[i].isFlawless() && next.isFlawless()
 	}
 	// A row with few requests would otherwise have two spans for each of them.
-	if last := len(spans) - 1; next.kind == good && follows(last, idle) && last > 0 && spans[last-1].kind == good && spans[last-1].To == spans[last].From {
+	last := len(spans) - 1
+	if next.kind == good && follows(last, idle) && last > 0 && spans[last-1].kind == good && spans[last-1].To == spans[last].From {
 		spans, next.From = spans[:last], spans[last].From
 	}
 	if last := len(spans) - 1; follows(last, next.kind) {

@@ -30,8 +30,8 @@ func pointsOf(picture string) (readings, windows []series.Point) {
 		count := 0.0
 		for _, c := range picture[max(i-4, 0) : i+1] {
 			if c != ' ' && c != 'o' {
-				sum = sum + values[c]
-				count = count + 1
+				sum += values[c]
+				count++
 			}
 		}
 		windows = append(windows, series.Point{Time: at, Value: sum / count})

@@ -20,7 +20,9 @@ func (r Rules) AddWindows(bad BadWindows, points []series.Point) BadWindows {
 		if !r.IsBelowTarget(point.Value) {
 			continue
 		}
-		if end, last := int64(point.Time), len(bad.runs)-1; last >= 0 && bad.runs[last].To == end-step {
+		end := int64(point.Time)
+		last := len(bad.runs) - 1
+		if last >= 0 && bad.runs[last].To == end-step {
 			bad.runs[last].To = end
 		} else {
 			bad.runs = append(bad.runs, Period{end, end})

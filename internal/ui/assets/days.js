@@ -4,7 +4,10 @@
  * Returns the days of the strip or calendar that an element is one of, if any.
  * @param {EventTarget | null} day
  */
-const daysBeside = (day) => (day instanceof HTMLElement && day.parentElement?.matches(".days, .calendar") ? all("a, button", day.parentElement) : []);
+const daysBeside = (day) => {
+  if (!(day instanceof HTMLElement) || !day.parentElement?.matches(".days, .calendar")) return [];
+  return all("a, button", day.parentElement);
+};
 
 /** @param {FocusEvent} event */
 function holdTabStop({ target }) {
@@ -18,7 +21,15 @@ function moveAlongDays(event) {
   if (place < 0 || event.altKey || event.metaKey) return;
   if (event.key === "Escape") return days[place].blur();
   const week = days[place].closest(".calendar") ? 7 : NaN;
-  const next = days[{ ArrowLeft: place - 1, ArrowRight: place + 1, ArrowUp: place - week, ArrowDown: place + week, Home: 0, End: days.length - 1 }[event.key] ?? NaN];
+  const places = {
+    ArrowLeft: place - 1,
+    ArrowRight: place + 1,
+    ArrowUp: place - week,
+    ArrowDown: place + week,
+    Home: 0,
+    End: days.length - 1,
+  };
+  const next = days[places[/** @type {keyof places} */ (event.key)]];
   if (next) {
     event.preventDefault();
     next.focus();

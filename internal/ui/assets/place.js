@@ -4,7 +4,11 @@
  * Tells an item from the others in its section. Rows move as their states change, and in and out of a fold.
  * @param {HTMLElement} item
  */
-const keyOf = (item) => `${all("bdi", item).map((name) => name.textContent)} ${item.dataset.item} ${item.querySelector(".when time")?.getAttribute("datetime")}`;
+const keyOf = (item) => {
+  const names = all("bdi", item).map((name) => name.textContent);
+  const when = item.querySelector(".when time")?.getAttribute("datetime");
+  return `${names} ${item.dataset.item} ${when}`;
+};
 
 /**
  * Returns a function that finds the twin of an element in the new content.
@@ -23,7 +27,9 @@ function remember(element) {
     const holder = section && item ? all("[data-item]", section).find((row) => keyOf(row) === key) : section;
     const alike = holder ? [holder, ...all(element.localName, holder)] : [];
     // A new update of a notice, for one, moves the older ones down.
-    return [alike[place], ...alike].find((twin) => twin?.localName === element.localName && twin.textContent === element.textContent) ?? alike[place];
+    const twins = [alike[place], ...alike];
+    const same = twins.find((twin) => twin?.localName === element.localName && twin.textContent === element.textContent);
+    return same ?? alike[place];
   };
 }
 
@@ -58,7 +64,10 @@ function rememberPoint(node, offset) {
 function keepSelection() {
   const selection = getSelection();
   if (!selection?.anchorNode || !selection.focusNode || selection.isCollapsed) return () => {};
-  const ends = [rememberPoint(selection.anchorNode, selection.anchorOffset), rememberPoint(selection.focusNode, selection.focusOffset)];
+  const ends = [
+    rememberPoint(selection.anchorNode, selection.anchorOffset),
+    rememberPoint(selection.focusNode, selection.focusOffset),
+  ];
   return () => {
     const [anchor, focus] = ends.map((find) => find());
     if (anchor && focus) selection.setBaseAndExtent(...anchor, ...focus);
@@ -72,14 +81,22 @@ function keepScroll() {
   // While the reader types in the filter, the rows are meant to move.
   const isAnchored = (table() ? top : scrollY) > 0 && document.activeElement?.id !== "filter";
   const edge = Math.max(table()?.getBoundingClientRect().top ?? 0, 0);
-  const inView = isAnchored ? all("[data-item]").filter((item) => item.checkVisibility() && item.getBoundingClientRect().top >= edge).slice(0, 5) : [];
-  const anchors = inView.map((item) => ({ find: remember(item), className: item.className, y: item.getBoundingClientRect().top }));
+  const items = isAnchored ? all("[data-item]") : [];
+  const inView = items.filter((item) => item.checkVisibility() && item.getBoundingClientRect().top >= edge);
+  const anchors = inView.slice(0, 5).map((item) => ({
+    find: remember(item),
+    className: item.className,
+    y: item.getBoundingClientRect().top,
+  }));
   return () => {
     table()?.scrollTo({ left, top });
     for (const { find, className, y } of anchors) {
       const twin = find();
       // One whose state has changed has moved, and would take the reader with it.
-      if (twin?.className === className && twin.checkVisibility()) return (table() ?? window).scrollBy(0, twin.getBoundingClientRect().top - y);
+      if (twin?.className === className && twin.checkVisibility()) {
+        (table() ?? window).scrollBy(0, twin.getBoundingClientRect().top - y);
+        return;
+      }
     }
   };
 }

@@ -37,7 +37,10 @@ function sortRows(column, direction) {
   const order = (cell) => Number(cell.dataset.order ?? -1);
   /** @type {(cell: HTMLElement) => string} */
   const node = (cell) => cell.parentElement?.dataset.item ?? "";
-  cells.sort((a, b) => (isNumeric ? order(a) - order(b) : naturally(a.textContent ?? "", b.textContent ?? "")) * direction || naturally(node(a), node(b)));
+  cells.sort((a, b) => {
+    const byValue = isNumeric ? order(a) - order(b) : naturally(a.textContent ?? "", b.textContent ?? "");
+    return byValue * direction || naturally(node(a), node(b));
+  });
   all("#nodes tbody")[0]?.append(...cells.map((cell) => cell.parentElement ?? cell));
 }
 

@@ -9,53 +9,53 @@ import (
 )
 
 const (
-	// maxSingleReports is the most rows that can fail together and still be reported one by one.
-	maxSingleReports = 10
+	// maxAnnouncedSingly is the most rows that can fail together and still be announced one by one.
+	maxAnnouncedSingly = 10
 	// togetherSecs is how soon after the first they must fail, unless their group's window is longer.
 	togetherSecs = 5 * 60
 )
 
-// reports returns those of a group's outages that are not excused, with many that began together as one.
-func (o Outages) reports(window int64) Outages {
+// announcements returns those of a group's outages that are not excused, with many that began together as one.
+func (o Outages) announcements(window int64) Outages {
 	rest := slices.DeleteFunc(slices.Clone(o.List), func(outage Outage) bool { return outage.IsExcused })
-	slices.Reverse(rest) // Going forward in time, a later outage cannot change an earlier report's id.
+	slices.Reverse(rest) // Going forward in time, a later outage cannot change an earlier announcement's id.
 	o.List = nil
 	for len(rest) > 0 {
 		count := slices.IndexFunc(rest, func(outage Outage) bool { return outage.From > rest[0].From+max(window, togetherSecs) })
 		if count < 0 {
 			count = len(rest)
 		}
-		report := rest[0]
-		if count > maxSingleReports {
-			report = join(rest[:count])
+		announcement := rest[0]
+		if count > maxAnnouncedSingly {
+			announcement = join(rest[:count])
 		}
-		if report.Rows <= maxSingleReports {
-			report = rest[0]
+		if announcement.Rows <= maxAnnouncedSingly {
+			announcement = rest[0]
 			count = 1
 		}
-		o.List = append(o.List, report)
+		o.List = append(o.List, announcement)
 		rest = rest[count:]
 	}
 	slices.Reverse(o.List)
 	return o
 }
 
-// join returns one report for some outages, oldest first. It lasts until the last of them ends.
+// join returns one announcement for some outages, oldest first. It lasts until the last of them ends.
 func join(outages []Outage) Outage {
-	report := outages[0]
+	announcement := outages[0]
 	names := map[string]bool{}
 	for _, o := range outages {
 		names[o.Name] = true
-		report.To = max(report.To, o.To)
-		report.Window = min(report.Window, o.Window)
-		report.Open = report.Open || o.Open
-		report.IsStartComing = report.IsStartComing || o.IsStartComing
+		announcement.To = max(announcement.To, o.To)
+		announcement.Window = min(announcement.Window, o.Window)
+		announcement.Open = announcement.Open || o.Open
+		announcement.IsStartComing = announcement.IsStartComing || o.IsStartComing
 	}
-	report.Name = ""
-	report.Title = ""
-	report.Rows = len(names)
-	report.newer = 0
-	return report
+	announcement.Name = ""
+	announcement.Title = ""
+	announcement.Rows = len(names)
+	announcement.newer = 0
+	return announcement
 }
 
 // ID returns the id of an outage, in the feed and among the incidents.
@@ -102,7 +102,8 @@ func (o Outage) Text() string {
 	if o.BeganEarlier {
 		start = format.Time(o.From) + " or earlier"
 	}
-	switch end := o.About() + format.Time(o.To); {
+	end := o.About() + format.Time(o.To)
+	switch {
 	case o.Rows > 1 && o.Open:
 		return fmt.Sprintf("%s fell below target together, the first at %s.", format.Count(o.Rows, "row"), start)
 	case o.Rows > 1:
