@@ -106,7 +106,7 @@ func startInstantStore(t testing.TB, fleet madeFleet) string {
 
 // BenchmarkSystemRefreshing reports the median time of ten refreshes, the times of the page's first round and of an edit of
 // its notices, and the peak resident memory.
-// With the page, that is the peak of that round, or of twenty rounds with a new history at each refresh.
+// With the page, that is the peak of that round, or of twenty rounds beside the refreshes, each with its own daily query.
 // It sets no GOMEMLIMIT.
 func BenchmarkSystemRefreshing(b *testing.B) {
 	shortLived := steadyFleet(50_000)
@@ -152,11 +152,11 @@ func BenchmarkSystemRefreshing(b *testing.B) {
 				first := durations(quiet, "status", 1)[0]
 				firstPeak := peakMiB(quiet)
 				edited := time.Now()
-				e2e.ReplaceFile(b, noticesFile, e2e.Incident("Edited", edited))
+				e2e.ReplaceFile(b, noticesFile, e2e.Incident("Edited", e2e.Now()))
 				quiet.AwaitText("/api/notices", "Edited")
 				edit := time.Since(edited)
 				e2e.Must(b, quiet.Stop(os.Interrupt))
-				s := start(b, e2e.WithPage)
+				s := start(b, e2e.WithPage, "STATUS_REFRESH_SECS=3")
 				for round := range 20 { // one by one, since the largest fleets take longer for all than a wait may
 					durations(s, "status", round+1)
 				}

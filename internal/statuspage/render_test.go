@@ -70,6 +70,9 @@ func render(t testing.TB, document func(io.Writer, *status.Overview) error, over
 }
 
 func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
+	if testing.Short() {
+		t.Skip("renders for several seconds")
+	}
 	for _, c := range []struct {
 		rows, days int
 		lowest     float64

@@ -105,14 +105,12 @@ func (t *target) findReplacements(ctx context.Context, affected []affectedPod) (
 		if pod.staysAmong(candidates) {
 			continue
 		}
-		i := slices.IndexFunc(candidates, func(p corev1.Pod) bool { return !taken[p.UID] && pod.isReplacedBy(p) })
-		if i >= 0 {
+		isFreeReplacement := func(p corev1.Pod) bool { return !taken[p.UID] && pod.isReplacedBy(p) }
+		wasFreeReplacement := func(p affectedPod) bool { return !taken[p.uid] && pod.wasReplacedBy(p) }
+		if i := slices.IndexFunc(candidates, isFreeReplacement); i >= 0 {
 			found[pod.uid] = &candidates[i]
 			taken[candidates[i].UID] = true
-			continue
-		}
-		i = slices.IndexFunc(left, func(p affectedPod) bool { return !taken[p.uid] && pod.wasReplacedBy(p) })
-		if i >= 0 {
+		} else if i := slices.IndexFunc(left, wasFreeReplacement); i >= 0 {
 			// Its replacement has had to move too, as when nodes are drained in turn.
 			found[pod.uid] = found[left[i].uid]
 			taken[left[i].uid] = true
