@@ -120,6 +120,7 @@ func TestBadFile(t *testing.T) {
 		"- header: A\n\tquery: up\n":             "GROUPS_FILE: bad YAML (line 2: ",
 		"- [A, up]\n- header:\n  query: up\n":    `GROUPS_FILE, line 2, group #2: the key "header" is missing or has no value`,
 		"- header: A\n  query: {job=\"x\"}\n":    "the query is not text; write it in quotes",
+		"- [!!binary /w==, up]\n":                "the header is not text",
 		"- [!secret A, up]\n":                    "the header is not text",
 		"// note\n[\n{\"header\": \"A\"}]":       "neither JSON (line 1, column 1: invalid character '/'",
 		"```\n- [A, up]\n```\n":                  "neither JSON (line 1, column 1: invalid character '`'",

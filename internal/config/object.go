@@ -56,12 +56,18 @@ func decode[T any](node *yaml.Node, into *T, faults *lineFaults) object {
 	}
 
 	for pair := range slices.Chunk(o.node.Content, 2) {
-		// The library would drop the tag, and so the first word of a text such as: !Important news
-		if value := resolve(pair[1]); value.Style&yaml.TaggedStyle != 0 && value.Tag != "!!str" {
+		if hasOddTag(resolve(pair[1])) {
 			faults.add(pair[1].Line, notText(pair[0].Value))
 		}
 	}
 	return o
+}
+
+// hasOddTag reports whether the library would not give a value as it is written.
+// It drops a tag that it does not know, and so the first word of a text such as: !Important news
+func hasOddTag(value *yaml.Node) bool {
+	isTagged := value.Style&yaml.TaggedStyle != 0
+	return isTagged && (!strings.HasPrefix(value.Tag, "!!") || value.Tag == "!!binary")
 }
 
 // explain rewrites an error of the library, which names Go types and gives no remedy.

@@ -35,7 +35,7 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 	store := promapi.NewConnector(cfg.Store)
 	extrasStore := store.Secondary() // A refused query of an extra must not hold up /health.
 	a := &app{
-		refreshLog: newRefreshLog(log, extrasStore, cfg.Days, now),
+		refreshLog: newRefreshLog(log, store.Secondary(), cfg.Days, now),
 		registry:   registry,
 		responses:  newResponseCounter(registry),
 	}

@@ -36,8 +36,8 @@ func Tune(ctx context.Context) {
 		}
 		metrics.Read(live)
 		percent := 100 * headroom / max(live[0].Value.Uint64(), 1)
-		percent = min(max(percent, leastPercent), mostPercent)
-		if percent != current { // Setting it stops the world for a moment.
+		percent = max(percent, leastPercent)
+		if percent < current { // It never rises again, since the heap is small between two refreshes however large they are.
 			debug.SetGCPercent(int(percent))
 			current = percent
 		}
