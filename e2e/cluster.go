@@ -24,7 +24,7 @@ import (
 
 const AdminToken = "admin-token"
 
-// Cluster is a real kube-apiserver. Unless it is a liveCluster, no controller, scheduler or kubelet runs, so tests write conditions and Leases.
+// Cluster is a real kube-apiserver. Unless it is a LiveCluster, no controller, scheduler or kubelet runs, so tests write conditions and Leases.
 type Cluster struct {
 	T                    testing.TB
 	Server               *testbed.Process

@@ -63,7 +63,7 @@ func StartService(t testing.TB, storeURL string, more ...string) Service {
 	return StartBuild(t, ServiceProgram, storeURL, more...)
 }
 
-// StartBuild is startService for a given build of the service.
+// StartBuild is StartService for a given build of the service.
 func StartBuild(t testing.TB, program, storeURL string, more ...string) Service {
 	t.Helper()
 	started, err := testbed.StartService(Patiently(t), program, Settings(storeURL, more...))

@@ -108,8 +108,8 @@ func TestOutagesArePlacedToTheMinute(t *testing.T) {
 			got := s.Status()
 			outages := s.Outages()
 			e2e.ExpectEqual(t, outagesOf(outages, "short"), []e2e.APIOutage{
-				{Group: "Nodes", Name: "short", Start: l.At(ten + 3), End: new(l.At(ten + 16)), DowntimeSecs: 780, SilentSince: nil, PlannedSecs: 0},
-				{Group: "Own", Name: "short", Start: l.At(ten), End: new(l.At(ten + 20)), DowntimeSecs: 780, SilentSince: nil, PlannedSecs: 0},
+				{Group: "Nodes", Name: "short", Start: l.At(ten + 3), End: new(l.At(ten + 16)), DowntimeSecs: 780},
+				{Group: "Own", Name: "short", Start: l.At(ten), End: new(l.At(ten + 20)), DowntimeSecs: 780},
 			})
 			e2e.ExpectEqual(t, outagesOf(outages, "gap"), []e2e.APIOutage{{Group: "Nodes", Name: "gap", Start: l.At(ten), End: new(l.At(ten + 120)), DowntimeSecs: 114 * 60, SilentSince: nil, PlannedSecs: 0}})
 			e2e.ExpectEqual(t, outagesOf(outages, "retired"), []e2e.APIOutage{{Group: "Nodes", Name: "retired", Start: l.At(l.Now - 2*1440 - 20), End: new(l.At(l.Now - 2*1440)), DowntimeSecs: 1200, SilentSince: nil, PlannedSecs: 0}})
@@ -135,7 +135,7 @@ func TestARowThatFallsSilentWhileDownKeepsTheBannerFromGreen(t *testing.T) {
 		s := e2e.StartService(t, store.URL, e2e.WithPage, e2e.Groups("Nodes", query))
 		got := s.Status()
 		summary := summaryOf(s)
-		e2e.ExpectEqual(t, s.Outages(), e2e.APIOutages{Truncated: false, Outages: []e2e.APIOutage{{Group: "Nodes", Name: "silent", Start: l.At(l.Now - 30), End: nil, DowntimeSecs: 1200, SilentSince: new(l.At(l.Now - 10)), PlannedSecs: 0}}})
+		e2e.ExpectEqual(t, s.Outages(), e2e.APIOutages{Outages: []e2e.APIOutage{{Group: "Nodes", Name: "silent", Start: l.At(l.Now - 30), End: nil, DowntimeSecs: 1200, SilentSince: new(l.At(l.Now - 10)), PlannedSecs: 0}}})
 		e2e.ExpectEqual(t, []any{got.Status, rowNamed(got, "silent").Status, rowNamed(got, "silent").Since}, []any{"unknown", "unknown", new(l.At(l.Now - 30))})
 		e2e.ExpectEqual(t, []any{summary.Status.Indicator, len(summary.Incidents)}, []any{"minor", 1})
 		e2e.ExpectText(t, s.Text("/"), `class="banner unknown"`, "end unknown: no data since")

@@ -46,13 +46,70 @@ func TestStatesUptimeAndOutages(t *testing.T) {
 	}
 	available := func(downtime, observed int) float64 { return 1 - float64(downtime)/float64(observed) }
 	e2e.ExpectEqual(t, past, []e2e.APIRow{
-		{Name: "37-minutes", Status: "operational", Uptime: 1 - 37.0/2880, Today: 1.0, DaysWithData: 2, Values: e2e.Row(nil, map[int]any{28: 1 - 18.0/1440, 29: 1 - 19.0/1440}), OutOfRange: false,
-			Availability: available(2220, 2*86400+sofar), ObservedSecs: 2*86400 + sofar, Since: nil, Retired: false, Title: "37-minutes", Maintenance: false},
-		{Name: "at-target", Status: "operational", Uptime: 0.999, Today: 0.999, DaysWithData: 1, Values: e2e.Row(nil, map[int]any{29: 0.999}), OutOfRange: false, Availability: 0.999, ObservedSecs: 86400 + sofar, Since: nil, Retired: false, Title: "at-target", Maintenance: false},
-		{Name: "gap", Status: "operational", Uptime: 1 - 40.0/1420, Today: 1.0, DaysWithData: 1, Values: e2e.Row(nil, map[int]any{29: 1 - 40.0/1420}), OutOfRange: false, Availability: available(2400, 85200+sofar), ObservedSecs: 85200 + sofar, Since: nil, Retired: false, Title: "gap", Maintenance: false},
-		{Name: "new", Status: "operational", Uptime: nil, Today: 1.0, DaysWithData: 0, Values: e2e.Row(nil, nil), OutOfRange: false, Availability: 1.0, ObservedSecs: sofar, Since: nil, Retired: false, Title: "new", Maintenance: false},
-		{Name: "one-minute", Status: "operational", Uptime: 1 - 1.0/43200, Today: 1.0, DaysWithData: 30, Values: e2e.Row(1.0, map[int]any{3: 1 - 1.0/1440}), OutOfRange: false, Availability: available(60, 30*86400+sofar), ObservedSecs: 30*86400 + sofar, Since: nil, Retired: false, Title: "one-minute", Maintenance: false},
-		{Name: "stopped", Status: "unknown", Uptime: 1.0, Today: nil, DaysWithData: 1, Values: e2e.Row(nil, map[int]any{28: 1.0}), OutOfRange: false, Availability: 1.0, ObservedSecs: 600, Since: nil, Retired: true, Title: "stopped", Maintenance: false},
+		{
+			Name:         "37-minutes",
+			Status:       "operational",
+			Uptime:       1 - 37.0/2880,
+			Today:        1.0,
+			DaysWithData: 2,
+			Values:       e2e.Row(nil, map[int]any{28: 1 - 18.0/1440, 29: 1 - 19.0/1440}),
+			Availability: available(2220, 2*86400+sofar),
+			ObservedSecs: 2*86400 + sofar,
+			Title:        "37-minutes",
+		},
+		{
+			Name:         "at-target",
+			Status:       "operational",
+			Uptime:       0.999,
+			Today:        0.999,
+			DaysWithData: 1,
+			Values:       e2e.Row(nil, map[int]any{29: 0.999}),
+			Availability: 0.999,
+			ObservedSecs: 86400 + sofar,
+			Title:        "at-target",
+		},
+		{
+			Name:         "gap",
+			Status:       "operational",
+			Uptime:       1 - 40.0/1420,
+			Today:        1.0,
+			DaysWithData: 1,
+			Values:       e2e.Row(nil, map[int]any{29: 1 - 40.0/1420}),
+			Availability: available(2400, 85200+sofar),
+			ObservedSecs: 85200 + sofar,
+			Title:        "gap",
+		},
+		{
+			Name:         "new",
+			Status:       "operational",
+			Today:        1.0,
+			Values:       e2e.Row(nil, nil),
+			Availability: 1.0,
+			ObservedSecs: sofar,
+			Title:        "new",
+		},
+		{
+			Name:         "one-minute",
+			Status:       "operational",
+			Uptime:       1 - 1.0/43200,
+			Today:        1.0,
+			DaysWithData: 30,
+			Values:       e2e.Row(1.0, map[int]any{3: 1 - 1.0/1440}),
+			Availability: available(60, 30*86400+sofar),
+			ObservedSecs: 30*86400 + sofar,
+			Title:        "one-minute",
+		},
+		{
+			Name:         "stopped",
+			Status:       "unknown",
+			Uptime:       1.0,
+			DaysWithData: 1,
+			Values:       e2e.Row(nil, map[int]any{28: 1.0}),
+			Availability: 1.0,
+			ObservedSecs: 600,
+			Retired:      true,
+			Title:        "stopped",
+		},
 	})
 	states := map[string]string{}
 	for _, r := range got.Groups[1].Rows {
@@ -65,12 +122,12 @@ func TestStatesUptimeAndOutages(t *testing.T) {
 	if extra := open - 60*(l.Now-hourAgo); extra < 0 || extra > 120 {
 		t.Errorf("the open outage has %d s", open)
 	}
-	e2e.ExpectEqual(t, outages, e2e.APIOutages{Truncated: false, Outages: []e2e.APIOutage{
-		{Group: "Live", Name: "degraded", Start: l.At(hourAgo), End: nil, DowntimeSecs: open / 4, SilentSince: nil, PlannedSecs: 0},
-		{Group: "Live", Name: "down", Start: l.At(hourAgo), End: nil, DowntimeSecs: open, SilentSince: nil, PlannedSecs: 0},
-		{Group: "Past", Name: "gap", Start: l.At(yesterday + 60), End: new(l.At(yesterday + 120)), DowntimeSecs: 2400, SilentSince: nil, PlannedSecs: 0},
-		{Group: "Past", Name: "37-minutes", Start: l.At(yesterday - 18), End: new(l.At(yesterday + 19)), DowntimeSecs: 2220, SilentSince: nil, PlannedSecs: 0},
-		{Group: "Past", Name: "one-minute", Start: l.At(5000), End: new(l.At(5001)), DowntimeSecs: 60, SilentSince: nil, PlannedSecs: 0},
+	e2e.ExpectEqual(t, outages, e2e.APIOutages{Outages: []e2e.APIOutage{
+		{Group: "Live", Name: "degraded", Start: l.At(hourAgo), DowntimeSecs: open / 4},
+		{Group: "Live", Name: "down", Start: l.At(hourAgo), DowntimeSecs: open},
+		{Group: "Past", Name: "gap", Start: l.At(yesterday + 60), End: new(l.At(yesterday + 120)), DowntimeSecs: 2400},
+		{Group: "Past", Name: "37-minutes", Start: l.At(yesterday - 18), End: new(l.At(yesterday + 19)), DowntimeSecs: 2220},
+		{Group: "Past", Name: "one-minute", Start: l.At(5000), End: new(l.At(5001)), DowntimeSecs: 60},
 	}})
 	html := string(s.Get("/").Body)
 	e2e.ExpectText(t, html, "Outage in progress", "1 down", "1 unknown", "1 retired row", ">99.99%<", ">99.90%<", "over 30 days", "37 min<small>downtime")
@@ -133,9 +190,9 @@ func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 		"Twins unknown 0.979 <nil> 1 false",
 	})
 	e2e.ExpectEqual(t, s.Outages().Outages, []e2e.APIOutage{
-		{Group: "Subquery", Name: "a", Start: l.At(yesterday + 600), End: new(l.At(yesterday + 630)), DowntimeSecs: 1800, SilentSince: nil, PlannedSecs: 0},
-		{Group: "Current", Name: "a", Start: l.At(yesterday + 600), End: new(l.At(yesterday + 660)), DowntimeSecs: 3600, SilentSince: nil, PlannedSecs: 0},
-		{Group: "Ratio", Name: "a", Start: l.At(yesterday + 600).Add(-30 * time.Second), End: new(l.At(yesterday + 630).Add(-30 * time.Second)), DowntimeSecs: 1800, SilentSince: nil, PlannedSecs: 0},
+		{Group: "Subquery", Name: "a", Start: l.At(yesterday + 600), End: new(l.At(yesterday + 630)), DowntimeSecs: 1800},
+		{Group: "Current", Name: "a", Start: l.At(yesterday + 600), End: new(l.At(yesterday + 660)), DowntimeSecs: 3600},
+		{Group: "Ratio", Name: "a", Start: l.At(yesterday + 600).Add(-30 * time.Second), End: new(l.At(yesterday + 630).Add(-30 * time.Second)), DowntimeSecs: 1800},
 	})
 	e2e.ExpectText(t, string(s.Get("/").Body), "99.5 (out of range)", "-0.2 (out of range)", "History only", "name is not unique", "lasted about 1 h")
 

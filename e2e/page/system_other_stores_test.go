@@ -34,7 +34,7 @@ func TestSystemThePageOnEveryStore(t *testing.T) {
 			}
 			start := l.At(yesterday - 18)
 			end := l.At(yesterday + 19)
-			e2e.ExpectEqual(t, s.Outages(), e2e.APIOutages{Truncated: false, Outages: []e2e.APIOutage{{Group: "Named", Name: "a", Start: start, End: &end, DowntimeSecs: 2220, SilentSince: nil, PlannedSecs: 0}, {Group: "Ratio", Name: "a", Start: start, End: &end, DowntimeSecs: 2220, SilentSince: nil, PlannedSecs: 0}}})
+			e2e.ExpectEqual(t, s.Outages(), e2e.APIOutages{Outages: []e2e.APIOutage{{Group: "Named", Name: "a", Start: start, End: &end, DowntimeSecs: 2220, SilentSince: nil, PlannedSecs: 0}, {Group: "Ratio", Name: "a", Start: start, End: &end, DowntimeSecs: 2220, SilentSince: nil, PlannedSecs: 0}}})
 
 			month := end.Format("2006-01")
 			downtime := 2220

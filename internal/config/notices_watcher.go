@@ -64,7 +64,8 @@ func (w *NoticesWatcher) Run(ctx context.Context) {
 	edition := w.parse(file, *parsedFor)
 	isTaken := w.offer(edition, 0)
 	w.endFirstRead()
-	for ticks := time.Tick(noticesInterval); ; {
+	ticks := time.Tick(noticesInterval)
+	for {
 		select {
 		case <-ctx.Done():
 			return

@@ -57,7 +57,8 @@ func (p *publisher) markChanged() { p.hasChanged.Store(true) }
 
 // keepPublishing calls publish until ctx ends. After a slow rendering it waits longer, to leave the processor to others.
 func (p *publisher) keepPublishing(ctx context.Context) {
-	for wait := publishInterval; ; {
+	wait := publishInterval
+	for {
 		select {
 		case <-ctx.Done():
 			return
