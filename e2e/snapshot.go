@@ -32,7 +32,7 @@ func ExpectRow(t testing.TB, s Service, start time.Time, name string, values []a
 	}
 }
 
-// Snapshot and group are read as a client would, without the product's own decoder.
+// Snapshot and Group are read as a client would, without the product's own decoder.
 type Snapshot struct {
 	Start  int64
 	Groups []Group

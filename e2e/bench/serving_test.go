@@ -168,8 +168,8 @@ func BenchmarkSystemRealStore(b *testing.B) {
 			store := startFleetStore(b, rows)
 			start := e2e.OldestDay()
 			figures := map[string]float64{}
-			// The same reply, at once and from the real store, uncached and cached.
-			ask := fmt.Sprintf("%s/api/v1/query_range?query=%s&step=86400&start=%d&end=%d",
+			// The same reply, at once and from the real store.
+			ask := fmt.Sprintf("%s/api/v1/query_range?nocache=1&query=%s&step=86400&start=%d&end=%d",
 				store.URL, strings.ReplaceAll(e2e.NodeQuery, " ", "+"), start.Unix()+86400, start.Unix()+30*86400)
 			var answers []float64
 			for range 6 {
@@ -177,8 +177,7 @@ func BenchmarkSystemRealStore(b *testing.B) {
 				e2e.ExpectEqual(b, bytes.Count(e2e.Request(b, http.MethodGet, ask).Body, []byte(`"node"`)), rows)
 				answers = append(answers, time.Since(began).Seconds()*1000)
 			}
-			figures["store-cold-ms"] = answers[0]
-			figures["store-cached-ms"] = median(answers[1:])
+			figures["store-ms"] = median(answers)
 			instant := e2e.StartService(b, startInstantStore(b, steadyFleet(rows)), e2e.Groups("Nodes", e2e.NodeQuery))
 			figures["our-share-ms"] = median(durations(instant, "refresh", 5))
 			e2e.Must(b, instant.Stop(os.Interrupt))

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cluster-health/cluster-health/e2e"
 )
@@ -73,12 +74,21 @@ func TestSystemBuildInstallAndDist(t *testing.T) {
 	}
 
 	e2e.Must(t, os.RemoveAll(clone))
-	start := e2e.OldestDay()
-	store := e2e.StoreWith(t, e2e.Hourly("up", e2e.Node("a"), start, e2e.DayRange(0, 29)))
 	for _, dir := range []string{bin, filepath.Join(unpacked, here)} {
-		s := e2e.StartWrapped(t, e2e.Settings(store.URL, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithAdmin), "env", "--chdir=/", filepath.Join(dir, e2e.ServiceProgram))
-		e2e.ExpectRow(t, s, start, "a", e2e.Row(1.0, nil))
+		s := e2e.StartWrapped(t, e2e.Settings(e2e.SharedStore().URL, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithAdmin), "env", "--chdir=/", filepath.Join(dir, e2e.ServiceProgram))
+		expectTheSharedRow(t, s)
 		e2e.ExpectText(t, string(s.Admin("/metrics").Body), `version="`+releaseTag+`"`)
+	}
+}
+
+// expectTheSharedRow wants the shared store's row by the real clock, since a release ignores that of the tests.
+func expectTheSharedRow(t *testing.T, s e2e.Service) {
+	t.Helper()
+	got := e2e.Decode(t, s.AwaitHealth().Body)
+	e2e.ExpectEqual(t, got.Groups, []e2e.Group{{Header: "Nodes", Names: []string{"a"}, Values: [][]any{e2e.Row(1.0, nil)}}})
+	end := time.Unix(got.Start, 0).Add(30 * e2e.Day)
+	if age := time.Since(end); age < 0 || age > e2e.Day+time.Hour { // Midnight may have passed since the refresh.
+		t.Errorf("the days end at %s", end)
 	}
 }
 
@@ -129,10 +139,9 @@ func TestSystemTheImage(t *testing.T) {
 		return append(args, container, "/"+program)
 	}
 
-	start := e2e.OldestDay()
-	env := e2e.Settings(e2e.StoreWith(t, e2e.Hourly("up", e2e.Node("a"), start, e2e.DayRange(0, 29))).URL, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithAdmin)
+	env := e2e.Settings(e2e.SharedStore().URL, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithAdmin)
 	s := e2e.StartWrapped(t, os.Environ(), tool, containerOf(e2e.ServiceProgram, env)...)
-	e2e.ExpectRow(t, s, start, "a", e2e.Row(1.0, nil))
+	expectTheSharedRow(t, s)
 	e2e.ExpectText(t, string(s.Admin("/metrics").Body), `version="`+releaseTag+`"`)
 
 	env = []string{"NODE_CLUSTERS=in-cluster", "ADMIN_LISTEN=127.0.0.1:0"}
