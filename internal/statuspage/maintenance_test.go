@@ -13,7 +13,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
-// The entries of the feed, as a window of maintenance goes by.
+// The entries of the feed, as a period of maintenance goes by.
 const (
 	scheduled = "Upgrade: Maintenance scheduled for"
 	begun     = "Upgrade: Maintenance in progress; " + scheduled
