@@ -91,6 +91,7 @@ func TestBadNotices(t *testing.T) {
 		{"{group: Nodes}]", "{name: db}]", `the key "group" is missing`},
 		{"name: api", "name: ''", `the key "name" is empty`},
 		{"  text: # none yet\n", "  affects: {group: Nodes}\n", `line 16, notice "7": affects: not a list`},
+		{"  impact: MAJOR", "  <<: {maintenance: {start: 2027-01-03T02:00:00Z, end: 2027-01-03T04:00:00Z}}", `line 4, notice "api-errors": unknown key "<<"`},
 		{"  impact: MAJOR", "  resolved: true", `line 4, notice "api-errors": unknown key "resolved"`},
 		{"Fixed.", strings.Repeat("long ", 7000), "over the limit of 32 KiB"},
 		{"  impact", "\timpact", "NOTICES_FILE: bad YAML (line 4"},

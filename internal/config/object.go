@@ -56,6 +56,10 @@ func decode[T any](node *yaml.Node, into *T, faults *lineFaults) object {
 	}
 
 	for pair := range slices.Chunk(o.node.Content, 2) {
+		// The library would merge, but has and require see only the object's own keys.
+		if resolve(pair[0]).ShortTag() == "!!merge" {
+			faults.add(pair[0].Line, unknownKey[T](pair[0].Value))
+		}
 		if hasOddTag(resolve(pair[1])) {
 			faults.add(pair[1].Line, notText(pair[0].Value))
 		}
@@ -92,7 +96,7 @@ func explain[T any](mapping *yaml.Node, failure *yaml.LoadError) error {
 		case mapping.Style == yaml.FlowStyle && isNull(value):
 			return fmt.Errorf("%s is read as a key, since a comma ends a text within { }; put the whole text in quotes", safetext.Quote(key))
 		default:
-			return fmt.Errorf("unknown key %s; the keys are %s", safetext.Quote(key), keysOf[T]())
+			return unknownKey[T](key)
 		}
 	}
 	return fmt.Errorf("%s; correct it there", safetext.Excerpt(failure.Message))
@@ -100,6 +104,10 @@ func explain[T any](mapping *yaml.Node, failure *yaml.LoadError) error {
 
 func isRepeatedKey(failure *yaml.LoadError) bool {
 	return strings.Contains(failure.Message, "already defined")
+}
+
+func unknownKey[T any](key string) error {
+	return fmt.Errorf("unknown key %s; the keys are %s", safetext.Quote(key), keysOf[T]())
 }
 
 func notText(what string) error { return fmt.Errorf("the %s is not text; write it in quotes", what) }
