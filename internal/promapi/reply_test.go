@@ -152,7 +152,7 @@ func TestTransportFailureAfterTheJSONIsSeen(t *testing.T) {
 	}
 }
 
-func TestTheLimitOnASeries(t *testing.T) {
+func TestSeriesLimitIsExact(t *testing.T) {
 	sized := func(size int) string {
 		const before, after = `{"metric":{"n":"`, `"},"values":[]}`
 		return before + strings.Repeat("x", size-len(before)-len(after)) + after
@@ -160,7 +160,7 @@ func TestTheLimitOnASeries(t *testing.T) {
 	if all, _, err := decodeAll(strings.NewReader(matrix(sized(1<<20), sized(1<<20), " \n"+sized(1<<20)))); err != nil || len(all) != 3 {
 		t.Errorf("three series of 1 MiB: got %d, %v", len(all), err)
 	}
-	for _, body := range []string{matrix(sized(1<<20 + 100)), matrix(sized(1<<20), sized(1<<20+100))} {
+	for _, body := range []string{matrix(sized(1<<20 + 1)), matrix(sized(1<<20), sized(1<<20+1))} {
 		_, _, err := decodeAll(strings.NewReader(body))
 		wantError(t, err, "1 MiB")
 	}
@@ -191,7 +191,7 @@ func TestEndlessValuesStopAtTheLimit(t *testing.T) {
 		rest := &endless{text: strings.Repeat(unit, 4096)}
 		_, _, err := decodeAll(io.MultiReader(strings.NewReader(start), rest))
 		wantError(t, err, "1 MiB")
-		if rest.read > 1<<20+100 {
+		if rest.read > 1<<20 {
 			t.Errorf("%s: read %d bytes", start, rest.read)
 		}
 	}

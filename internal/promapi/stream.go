@@ -1,6 +1,7 @@
 package promapi
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"strconv"
@@ -31,8 +32,7 @@ func newBoundedReader(body io.Reader) *boundedReader {
 }
 
 func (r *boundedReader) allowValueAt(offset int64) {
-	const separator = 64 // room for a comma and an indent
-	r.allowed = offset + separator + maxValueBytes
+	r.allowed = offset + maxValueBytes
 }
 
 func (r *boundedReader) Read(p []byte) (int, error) {
@@ -64,6 +64,7 @@ func (s *seriesStream) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	}
 	s.reader.allowValueAt(dec.InputOffset())
 	return readItems(dec, '[', func() error {
+		s.reader.allowValueAt(startOfNextValue(dec))
 		one.Labels = one.Labels[:0]
 		one.Points = points{list: one.Points.list[:0]}
 		if err := json.UnmarshalDecode(dec, &one); err != nil {
@@ -81,6 +82,13 @@ func (s *seriesStream) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		s.reader.allowValueAt(dec.InputOffset())
 		return nil
 	})
+}
+
+// startOfNextValue returns the offset of the value that has just been peeked at.
+func startOfNextValue(dec *jsontext.Decoder) int64 {
+	unread := dec.UnreadBuffer()
+	separator := len(unread) - len(bytes.TrimLeft(unread, ", \t\r\n"))
+	return dec.InputOffset() + int64(separator)
 }
 
 // labels is the labels of a series, in the store's order, which a map would lose.
