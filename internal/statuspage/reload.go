@@ -9,7 +9,8 @@ import (
 )
 
 // PrepareReload makes other groups and another brand ready, and returns the function that puts them on the page.
-// A group that is measured as before keeps what is known about it. For the others, that function first reads the days.
+// That never waits for the store, so a row that is newly hidden leaves the page when it leaves /health.
+// A group that is measured as before keeps what is known about it.
 func (s *Service) PrepareReload(ctx context.Context, groups []collect.Group, brand ui.Brand) (apply func(), err error) {
 	next, err := s.newLayout(groups, brand)
 	if err != nil {
@@ -19,8 +20,8 @@ func (s *Service) PrepareReload(ctx context.Context, groups []collect.Group, bra
 	if err != nil {
 		return nil, err
 	}
+	s.collector.ReadHistory(ctx, added)
 	return func() {
-		s.collector.ReadHistory(ctx, added)
 		for _, t := range next.trackers {
 			t.WithRecord(func(r *status.Record) { r.SetDisplay(t.Display) })
 		}

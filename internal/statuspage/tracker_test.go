@@ -13,6 +13,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/testbed"
+	"github.com/cluster-health/cluster-health/internal/ui"
 )
 
 const (
@@ -342,5 +343,20 @@ func TestTheDailyQueryRunsInTheRoundNearestToItsTime(t *testing.T) {
 		if len(r.asked) != c.queries || isStale != (c.reject != "") {
 			t.Errorf("%+v: %d queries, and stale is %v", c, len(r.asked), isStale)
 		}
+	}
+}
+
+func TestAPreparedReloadNeedsNoStoreToShow(t *testing.T) {
+	t.Parallel()
+	store := storeWith(t, sampled("up node=a", longAgo, 2*hour, minute, alwaysUp), sampled("other node=b", longAgo, 2*hour, minute, alwaysUp))
+	r := newReplica(t, store, nodesGroup(upQuery)).roundAt(hour)
+	apply, err := r.PrepareReload(t.Context(), []collect.Group{nodesGroup("avg by (node) (avg_over_time(other[1d]))")}, ui.Brand{})
+	must(t, err)
+	r.asked = nil
+	apply()
+	r.publish()
+	rows := r.rows()
+	if len(r.asked) > 0 || len(rows) != 1 || rows[0].Name != "b" || rows[0].Values[1] == nil {
+		t.Errorf("after %d more queries, the rows are %+v", len(r.asked), rows)
 	}
 }
