@@ -95,7 +95,7 @@ linters:
   exclusions:
     rules:
       # The harness exports its helpers only to the tests below it, and comments those whose name is not enough.
-      - {path: ^e2e/, linters: [revive], text: "^exported: exported .* should have comment"}
+      - {path: "(^|/)e2e/", linters: [revive], text: "^exported: exported .* should have comment"}
 
 issues:
   max-issues-per-linter: 0
