@@ -53,7 +53,7 @@ func (s *Service) grid(trackers []*collect.Tracker, now time.Time) (newest snaps
 	oldestStart = current.Start
 	for _, t := range trackers {
 		t.WithRecord(func(r *status.Record) {
-			if own, _ := r.Grid(); own.Days > 0 {
+			if own := r.Grid(); own.Days > 0 {
 				oldestStart = min(oldestStart, own.Start)
 				if own.Start > newest.Start {
 					newest = own

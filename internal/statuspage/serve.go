@@ -108,15 +108,13 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, page *r
 
 // refuse answers a browser with a page, and any other client with JSON.
 func (s site) refuse(w http.ResponseWriter, r *http.Request, reason refusal) {
-	var page bytes.Buffer
-	isHTML := web.AcceptsHTML(r.Header)
-	if isHTML {
+	if web.AcceptsHTML(r.Header) {
+		var page bytes.Buffer
 		err := s.Error(&page, r.URL.EscapedPath(), format.Capitalize(reason.text), reason.advice)
-		isHTML = err == nil
+		if err == nil {
+			web.Uncached(w, reason.status, web.HTML, page.Bytes())
+			return
+		}
 	}
-	if isHTML {
-		web.Uncached(w, reason.status, web.HTML, page.Bytes())
-	} else {
-		web.JSONError(w, reason.status, reason.text)
-	}
+	web.JSONError(w, reason.status, reason.text)
 }

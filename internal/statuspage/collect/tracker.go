@@ -139,7 +139,7 @@ func (t *Tracker) readToday(ctx context.Context, q querier) error {
 		count int
 	)
 	t.WithRecord(func(r *status.Record) {
-		if grid, _ := r.Grid(); grid.Days > 0 {
+		if grid := r.Grid(); grid.Days > 0 {
 			start = grid.End()
 		}
 		names, all = r.TodayDue(start, now)

@@ -87,8 +87,8 @@ func (r *Record) Len() int { return len(r.rows) }
 // IsEmpty reports whether the store has never answered.
 func (r *Record) IsEmpty() bool { return r.historyAt.IsZero() && r.latest.To == 0 }
 
-// Grid returns the grid of the history, and when that was fetched. Both are zero if there is none.
-func (r *Record) Grid() (snapshot.Grid, time.Time) { return r.grid, r.historyAt }
+// Grid returns the grid of the history. It is zero if there is none.
+func (r *Record) Grid() snapshot.Grid { return r.grid }
 
 // SetPlanned takes the group's maintenance. DaysDue then returns the days on which that has changed.
 func (r *Record) SetPlanned(planned notices.Planned) { r.planned = planned }
