@@ -20,8 +20,8 @@ NPM := internal/ui/node_modules/.package-lock.json docs/example/node_modules/.pa
 RACE = $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $(firstword $(shell go env CC)) >/dev/null && echo -race)
 
 # These tests only compute, on one goroutine. The race detector has nothing to find there, and makes them several times slower.
-NO_RACE_TESTS = TestThePageIsBounded|TestOnlyTheRowsThatFlap|TestSparseDays|TestAWrittenResponse
-NO_RACE_PACKAGES = ./internal/statuspage ./internal/statuspage/status ./internal/health/snapshot ./internal/web
+NO_RACE_TESTS = TestThePageIsBounded|TestSparseDays|TestAWrittenResponse
+NO_RACE_PACKAGES = ./internal/statuspage ./internal/health/snapshot ./internal/web
 
 .PHONY: help run build install dist test test-system lint bench soak
 

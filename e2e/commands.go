@@ -64,7 +64,7 @@ type ReportRow struct {
 	Group, Name, Title                                 string
 	Target                                             float64
 	Availability, RawAvailability                      *float64
-	ObservedSecs, BudgetSecs                           int
+	ObservedSecs, BudgetSecs, UnknownSecs              int
 	DowntimeSecs, PlannedSecs, Outages, BudgetLeftSecs *int
 	Met                                                *bool
 }

@@ -6,6 +6,7 @@ import (
 	"html"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -129,12 +130,13 @@ func Objects(groups ...map[string]any) string {
 
 // IsHistory reports whether a request is a group's daily query, from the core or from the status page.
 func IsHistory(r *http.Request) bool {
-	return r.Form.Get("step") == "86400" && r.Form.Get("start") != r.Form.Get("end") && !IsTimesWithData(r)
+	return r.Form.Get("step") == "86400"
 }
 
-// IsTimesWithData reports whether a request is the status page's search for gaps.
-func IsTimesWithData(r *http.Request) bool {
-	return strings.HasPrefix(r.Form.Get("query"), "count_over_time((")
+// IsPast reports whether a request is for the minutes of a day, and not for those of a round.
+func IsPast(r *http.Request) bool {
+	start, _ := strconv.ParseInt(r.Form.Get("start"), 10, 64)
+	return !IsHistory(r) && start < Now().Add(-3*time.Hour).Unix()
 }
 
 func PublicPaths() []string {

@@ -3,15 +3,14 @@
 package bench
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -42,71 +41,95 @@ func steadyFleet(rows int) madeFleet {
 }
 
 // startInstantStore is a stand-in that reads no samples. The history has two replies in turn, so that no refresh can reuse the work of the last.
-// Each day with a value has data in all its hours. Today and the last minutes have values for each row that is alive, and no row has an outage.
+// A row has readings on each day with a value: each minute in a round, and as far apart as is no gap for the past.
+// They are 1, but for the first of the day, which has the day's loss.
 func startInstantStore(t testing.TB, fleet madeFleet) string {
 	start := e2e.OldestDay().AddDate(0, 0, 30-fleet.days).Unix()
-	// reply has a point for each row at each time from first to last on whose day it has a value.
-	reply := func(first, last, step int64, text func(day int, value float64) any) []byte {
-		var all [][]byte
+	names := make([]string, fleet.rows)
+	for row := range names {
+		names[row] = fleet.name(row)
+	}
+	// reply has a series for each row to which points adds any.
+	reply := func(w io.Writer, points func(text []byte, row int) []byte) {
+		out := bufio.NewWriterSize(w, 1<<20)
+		_, _ = out.WriteString(`{"status":"success","data":{"resultType":"matrix","result":[`)
+		separator := ""
+		var text []byte
 		for row := range fleet.rows {
-			var points []byte
-			for at := first; at <= last; at += step {
-				day := int((at - 1 - start) / 86400)
-				if value, ok := fleet.value(row, day); ok {
-					points = fmt.Appendf(points, `,[%d,"%v"]`, at, text(day, value))
-				} else {
-					at = start + int64(day+1)*86400 // the day's last point, since each step divides a day
-				}
-			}
-			if points != nil {
-				all = append(all, fmt.Appendf(nil, `{"metric":{"node":%q},"values":[%s]}`, fleet.name(row), points[1:]))
+			text = points(text[:0], row)
+			if len(text) > 0 {
+				fmt.Fprintf(out, `%s{"metric":{"node":%q},"values":[%s]}`, separator, names[row], text[1:])
+				separator = ","
 			}
 		}
-		return fmt.Appendf(nil, `{"status":"success","data":{"resultType":"matrix","result":[%s]}}`, bytes.Join(all, []byte(",")))
+		_, _ = out.WriteString("]}}")
+		_ = out.Flush()
 	}
-	var histories [2][]byte
-	for turn := range histories {
-		isChanged := turn == 0
-		histories[turn] = reply(start+86400, start+int64(fleet.days)*86400, 86400, func(day int, value float64) any {
-			if !isChanged && day == fleet.days-1 {
-				value -= 0.001
-				isChanged = true
+	dayOf := func(at int64) int { return int((at-1)/86400 - start/86400) }
+	days := func(w io.Writer, first, last int64, change float64) {
+		reply(w, func(text []byte, row int) []byte {
+			for at := first; at <= last; at += 86400 {
+				value, ok := fleet.value(row, dayOf(at))
+				if ok {
+					text = fmt.Appendf(text, `,[%d,"%v"]`, at, value-change)
+					change = 0
+				}
 			}
-			return value
+			return text
 		})
 	}
+	var histories [2]bytes.Buffer
+	end := start + int64(fleet.days)*86400
+	days(&histories[0], start+86400, end, 0)
+	days(&histories[1], start+86400, end, 1e-9) // too little to have the page read that day again
 
 	var turn atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_ = r.ParseForm()
-		if e2e.IsHistory(r) {
-			_, _ = w.Write(histories[turn.Add(1)%2])
-			return
-		}
-		number := func(name string) int64 {
-			n, _ := strconv.ParseInt(r.Form.Get(name), 10, 64)
-			return n
-		}
-		first := number("start")
-		last := number("end")
-		query := r.Form.Get("query")
-		value := 1
+		first, _ := strconv.ParseInt(r.Form.Get("start"), 10, 64)
+		last, _ := strconv.ParseInt(r.Form.Get("end"), 10, 64)
 		switch {
-		case e2e.IsTimesWithData(r):
-			value = 288 // every check, however often they are
-		case strings.Contains(query, " < "), strings.Contains(query, "=~"), last < e2e.Now().Add(-2*time.Minute).Unix(): // bad windows, a few rows, or the past
-			_, _ = io.WriteString(w, `{"status":"success","data":{"resultType":"matrix","result":[]}}`)
+		case e2e.IsHistory(r) && last == end:
+			_, _ = w.Write(histories[turn.Add(1)%2].Bytes())
+			return
+		case e2e.IsHistory(r):
+			days(w, first, last, 0)
 			return
 		}
-		_, _ = w.Write(reply(first, last, number("step"), func(int, float64) any { return value }))
+		step := int64(60)
+		if e2e.IsPast(r) {
+			step = 360
+		}
+		var heads []string
+		first += (step - first%step) % step
+		for at := first; at <= last; at += step {
+			heads = append(heads, fmt.Sprintf(`,[%d,"`, at))
+		}
+		reply(w, func(text []byte, row int) []byte {
+			var value float64
+			var ok bool
+			for i, head := range heads {
+				at := first + int64(i)*step
+				beginsDay := at%86400 == step
+				if i == 0 || beginsDay {
+					value, ok = fleet.value(row, dayOf(at))
+				}
+				switch {
+				case ok && beginsDay && value < 1:
+					text = fmt.Appendf(text, `%s%v"]`, head, max(1-(1-value)*86400/float64(step), 0))
+				case ok:
+					text = append(append(text, head...), `1"]`...)
+				}
+			}
+			return text
+		})
 	}))
 	t.Cleanup(server.Close)
 	return server.URL
 }
 
-// BenchmarkSystemRefreshing reports the median time of ten refreshes, the times of the page's first round and of an edit of
-// its notices, and the peak resident memory.
-// With the page, that is the peak of that round, or of twenty rounds beside the refreshes, each with its own daily query.
+// BenchmarkSystemRefreshing reports the median time of ten refreshes, the times that the page takes for its past and for an edit of
+// its notices, and the peak resident memory. With the page, that is the peak until a round after the past, with a refresh each minute.
 // It sets no GOMEMLIMIT.
 func BenchmarkSystemRefreshing(b *testing.B) {
 	shortLived := steadyFleet(50_000)
@@ -148,19 +171,16 @@ func BenchmarkSystemRefreshing(b *testing.B) {
 			})
 			b.Run(e2e.WithPage, func(b *testing.B) {
 				noticesFile := e2e.TempFile(b, "")
-				quiet := start(b, e2e.WithPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600", "NOTICES_FILE="+noticesFile)
-				first := durations(quiet, "status", 1)[0]
-				firstPeak := peakMiB(quiet)
+				began := time.Now()
+				s := start(b, e2e.WithPage, "REFRESH_SECS=60", "NOTICES_FILE="+noticesFile)
+				awaitPast(s)
+				past := time.Since(began)
 				edited := time.Now()
 				e2e.ReplaceFile(b, noticesFile, e2e.Incident("Edited", e2e.Now()))
-				quiet.AwaitText("/api/notices", "Edited")
+				s.AwaitText("/api/notices", "Edited")
 				edit := time.Since(edited)
-				e2e.Must(b, quiet.Stop(os.Interrupt))
-				s := start(b, e2e.WithPage, "STATUS_REFRESH_SECS=3")
-				for round := range 20 { // one by one, since the largest fleets take longer for all than a wait may
-					durations(s, "status", round+1)
-				}
-				report(b, map[string]float64{"first-round-ms": first, "edit-ms": float64(edit.Milliseconds()), "peak-MiB": max(peakMiB(s), firstPeak)})
+				durations(s, "status", len(durations(s, "status", 1))+1)
+				report(b, map[string]float64{"past-s": past.Seconds(), "edit-ms": float64(edit.Milliseconds()), "peak-MiB": peakMiB(s)})
 			})
 		})
 	}

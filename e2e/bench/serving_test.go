@@ -160,8 +160,7 @@ func awaitIdle(t testing.TB, store *testbed.Store) {
 	}
 }
 
-// BenchmarkSystemRealStore measures what a refresh and the status page cost a real VictoriaMetrics, and us.
-// BASELINE may name another build of the service, whose page is then measured on the same store.
+// BenchmarkSystemRealStore measures what a refresh costs a real VictoriaMetrics, and us.
 func BenchmarkSystemRealStore(b *testing.B) {
 	for _, rows := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
@@ -181,42 +180,9 @@ func BenchmarkSystemRealStore(b *testing.B) {
 			instant := e2e.StartService(b, startInstantStore(b, steadyFleet(rows)), e2e.Groups("Nodes", e2e.NodeQuery))
 			figures["our-share-ms"] = median(durations(instant, "refresh", 5))
 			e2e.Must(b, instant.Stop(os.Interrupt))
-
-			measurePage(b, store, e2e.ServiceProgram, "", figures)
-			if baseline := os.Getenv("BASELINE"); baseline != "" {
-				measurePage(b, store, baseline, "baseline-", figures)
-			}
 			report(b, figures)
 		})
 	}
-}
-
-// measurePage adds what a build's status page costs, from its start and in later rounds.
-func measurePage(b *testing.B, store *testbed.Store, program, prefix string, figures map[string]float64) {
-	storeBefore := cpuMillis(b, store.Process)
-	start := func(interval string) e2e.Service {
-		return e2e.StartBuild(b, program, store.URL, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithPage, "REFRESH_SECS=3600", interval, "LOG_LEVEL=debug", "QUERY_TIMEOUT_SECS=120")
-	}
-	first := start("STATUS_REFRESH_SECS=3600")
-	figures[prefix+"first-ms"] = durations(first, "status", 1)[0]
-	figures[prefix+"first-store-cpu-ms"] = cpuMillis(b, store.Process) - storeBefore
-	figures[prefix+"first-our-cpu-ms"] = cpuMillis(b, first.Process)
-	figures[prefix+"outages"] = float64(bytes.Count(first.Get("/api/outages").Body, []byte(`"name"`)))
-	e2e.Must(b, first.Stop(os.Interrupt))
-
-	// The rounds are far enough apart not to overlap, and each measurement lies between the ends of two.
-	s := start("STATUS_REFRESH_SECS=3")
-	e2e.Eventually(b, "the past", func() bool { return bytes.Contains(s.Get("/").Body, []byte("This list is cut")) })
-	time.Sleep(10 * time.Second)
-	const rounds = 10
-	before := len(durations(s, "status", len(durations(s, "status", 1))+1))
-	storeBefore = cpuMillis(b, store.Process)
-	ourBefore := cpuMillis(b, s.Process)
-	figures[prefix+"steady-ms"] = median(durations(s, "status", before+rounds)[before:])
-	figures[prefix+"steady-store-cpu-ms"] = (cpuMillis(b, store.Process) - storeBefore) / rounds
-	figures[prefix+"steady-our-cpu-ms"] = (cpuMillis(b, s.Process) - ourBefore) / rounds
-	figures[prefix+"peak-MiB"] = peakMiB(s)
-	e2e.Must(b, s.Stop(os.Interrupt))
 }
 
 // BenchmarkSystemServingBesideReaders serves /health for 10,000 rows on one core, by turns alone and beside 32 readers.

@@ -129,7 +129,7 @@ func TestCheckWarnsAboutHourlySamplesInTheDefaultWindow(t *testing.T) {
 	e2e.ExpectLines(t, got, 0,
 		`group "A"`, "  status page: ", `  warning: the window of 5m seems shorter than the time between samples: row "a" has a value in only 24 of 288`,
 		`group "B"`, "  status page: ",
-		`group "C"`, "  status page: 1 value for today, now is unknown", "  warning: the status page's query for now fails: a series has no label",
+		`group "C"`, "  status page: now is unknown", "  warning: the status page's query for now fails: a series has no label",
 		"/health would be served")
 }
 

@@ -44,18 +44,23 @@ func (m lastMonth) series(name string, value func(int) float64) testbed.Series {
 	return made
 }
 
-// truth works out a row of the report from its samples.
-func (m lastMonth) truth(name string, target float64, value func(int) float64, isPlanned func(int) bool) e2e.ReportRow {
+// truth works out a row of the report from its samples. The row is in service from its first to its last, unless it is listed.
+func (m lastMonth) truth(name string, target float64, isListed bool, value func(int) float64, isPlanned func(int) bool) e2e.ReportRow {
 	var (
-		all, observed, outages       int
-		allLost, lost, down, planned float64
-		wasBad                       bool
+		all, observed, outages, unknown, silence int
+		allLost, lost, down, planned             float64
+		wasBad                                   bool
 	)
 	for minute := range m.length {
 		v := value(minute)
 		if math.IsNaN(v) || v > 1 {
+			silence += 60
 			continue
 		}
+		if all > 0 {
+			unknown += silence
+		}
+		silence = 0
 		isBad := v < 0.99
 		loss := 60 * (1 - v)
 		if isBad && !wasBad {
@@ -75,12 +80,17 @@ func (m lastMonth) truth(name string, target float64, value func(int) float64, i
 		}
 	}
 	round := func(secs float64) *int { return new(int(math.Round(secs))) }
-	budget := (1 - target) * float64(60*m.length)
-	row := e2e.ReportRow{Group: "Nodes", Name: name, Title: name, Target: target, ObservedSecs: observed, BudgetSecs: *round(budget)}
+	if isListed {
+		unknown = 60*m.length - all
+	}
+	budget := (1 - target) * float64(observed+unknown)
+	row := e2e.ReportRow{Group: "Nodes", Name: name, Title: name, Target: target, ObservedSecs: observed, BudgetSecs: *round(budget), UnknownSecs: unknown}
 	if all > 0 {
 		row.Availability = new(1 - lost/float64(observed))
 		row.RawAvailability = new(1 - allLost/float64(all))
-		row.Met = new(1-lost/float64(observed) >= target)
+		if lost > budget || lost+float64(unknown) <= budget {
+			row.Met = new(lost <= budget)
+		}
 		row.DowntimeSecs = round(down)
 		row.PlannedSecs = round(planned)
 		row.Outages = &outages
@@ -113,8 +123,9 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 		{"strict", 0.99995, during(tenth, tenth+3, 0, up)},
 		{"=1+1", 0.999, up},
 		{"edges", 0.999, during(-20, 10, 0, during(m.length-15, m.length+1, 0, up))},
-		{"flapping", 0.999, func(minute int) float64 { return float64(min((minute+9000)%15, 1)) }}, // more outages than a timeline keeps
+		{"flapping", 0.999, func(minute int) float64 { return float64(min((minute+9000)%15, 1)) }}, // more outages than a list holds
 		{"gaps", 0.999, during(tenth+610, tenth+640, none, during(tenth+1440, tenth+4*1440+5, none, during(900, 1000, 0.5, up)))},
+		{"hole", 0.999, during(tenth, tenth+120, none, up)},
 		{"late", 0.999, during(-9999, 19*1440+700, none, during(20*1440, 20*1440+20, 0, up))},
 		{"left", 0.999, during(tenth, math.MaxInt, none, during(tenth-30, tenth, 0, up))},
 		{"odd", 0.999, e2e.Constant(5)},
@@ -125,7 +136,7 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 	fleet := []testbed.Series{m.series("hidden", up), m.series("after", during(-9999, m.length, none, up))}
 	for _, row := range rows {
 		isPlanned := func(minute int) bool { return row.name == "planned" && tenth+60 <= minute && minute < tenth+210 }
-		want.Rows = append(want.Rows, m.truth(row.name, row.target, row.value, isPlanned))
+		want.Rows = append(want.Rows, m.truth(row.name, row.target, row.name == "never" || row.name == "strict", row.value, isPlanned))
 		if row.name != "never" {
 			fleet = append(fleet, m.series(row.name, row.value))
 		}
@@ -144,11 +155,12 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 	lines, err := csv.NewReader(strings.NewReader(asCSV.Stdout)).ReadAll()
 	e2e.Must(t, err)
 	budget := strconv.Itoa(want.Rows[2].BudgetSecs)
-	e2e.ExpectEqual(t, lines[3], []string{"Nodes", "'=1+1", "'=1+1", "0.999", "1", "1", strconv.Itoa(60 * m.length), "0", "0", "0", budget, budget, "true", want.Month, "true"})
+	e2e.ExpectEqual(t, lines[3], []string{"Nodes", "'=1+1", "'=1+1", "0.999", "1", "1", strconv.Itoa(60 * m.length), "0", "0", "0", budget, budget, "true", want.Month, "true", "0"})
 	table := e2e.RunReport(t, env).Stdout
-	e2e.ExpectText(t, strings.Join(strings.Fields(table), " "), m.start.Format("January 2006 (UTC) Nodes MET"), "NO 99.99", " 99.995% -", "11 rows: 4 met the target, 5 missed it, 2 with no data.")
+	e2e.ExpectText(t, strings.Join(strings.Fields(table), " "), m.start.Format("January 2006 (UTC) Nodes MET"), "NO 99.99", " 99.995% -", "unknown 100% 99.9% ", " 2 h hole",
+		"12 rows: 4 met the target, 5 missed it, 1 unknown since the time with no data could decide it, 2 with no data.")
 	thisMonth := m.at(m.length).Format("2006-01")
-	e2e.ExpectText(t, e2e.RunReport(t, env, "--month="+thisMonth).Stdout, "Not complete: the month is not over.")
+	e2e.ExpectText(t, e2e.RunReport(t, env, "--month="+thisMonth).Stdout, "Not complete: the month is not over.", "\n  on track ")
 
 	s := e2e.StartBuild(t, e2e.PlainProgram, store.URL, append(env, e2e.WithPage, "HISTORY_DAYS=63", "REFRESH_SECS=3600")...)
 	s.AwaitWholePage()
@@ -161,13 +173,12 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 	e2e.ExpectText(t, s.Text("/row?group=Nodes&name=late"), "Target missed</b>", m.start.Format("January 2006"))
 	e2e.ExpectText(t, s.Text("/row?group=Nodes&name=slight"), "Spent: 2")
 	e2e.ExpectText(t, s.Text("/row?group=Nodes&name=odd&day="+m.start.Format(time.DateOnly)), "says neither up nor down")
-	e2e.ExpectText(t, s.Text("/row?group=Nodes&name=flapping&day="+m.start.Format(time.DateOnly)), "Many outages", "1 h 36 min")
+	e2e.ExpectText(t, s.Text("/row?group=Nodes&name=flapping&day="+m.start.Format(time.DateOnly)), "23:45 to 23:46", "1 h 36 min")
 
-	// This history begins on the 10th.
+	// This history begins on the 10th, and the month is whole all the same.
 	s = e2e.StartBuild(t, e2e.PlainProgram, store.URL, append(env, e2e.WithPage, fmt.Sprint("HISTORY_DAYS=", m.now/1440-9), "REFRESH_SECS=3600")...)
 	s.AwaitWholePage()
-	part := e2e.AwaitJSON[e2e.APIReport](s, "/api/report?month="+want.Month, nil)
-	e2e.ExpectEqual(t, []any{part.Complete, part.Rows[2].ObservedSecs}, []any{false, 60 * (m.length - tenth)})
+	e2e.ExpectEqual(t, string(s.Get("/api/report").Body), asJSON.Stdout)
 }
 
 func TestAMonthOfWhichTheStoreKeepsAPartIsNotComplete(t *testing.T) {
@@ -213,18 +224,18 @@ func TestTheReportCommandSaysWhatIsWrong(t *testing.T) {
 
 	front := e2e.StartProxy(t, e2e.SharedStore())
 	front.Inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
-		if e2e.IsTimesWithData(r) {
+		if r.Form.Get("start") == fmt.Sprint(newLastMonth().at(-11).Unix()) { // the first day, with its margin
 			e2e.Asking("query", "(")(w, r, store)
 		} else {
 			store.ServeHTTP(w, r)
 		}
 	})
-	e2e.ExpectExit(t, e2e.RunReport(t, append(env, "METRICS_URL="+front.URL)), 1, `group "Nodes" (#1): the query for the time with data`)
+	e2e.ExpectExit(t, e2e.RunReport(t, append(env, "METRICS_URL="+front.URL)), 1, `group "Nodes" (#1): the query for the minutes of 20`)
 
 	yesterday := e2e.Now().AddDate(0, 0, -1).Format("2006-01")
 	got := e2e.RunReport(t, append(env, e2e.Groups("Daily", "sum by (node) (sum_over_time(up[1d])) / 24")), "--json", "--month", yesterday)
 	row := e2e.ReadReport(t, got).Rows[0]
-	e2e.ExpectEqual(t, []any{*row.Met, row.DowntimeSecs == nil, row.Outages == nil}, []any{true, true, true})
+	e2e.ExpectEqual(t, []any{*row.Availability, row.DowntimeSecs == nil, row.Outages == nil}, []any{1.0, true, true})
 	e2e.ExpectText(t, got.Stderr, "warning: ", "outages and downtime are unknown")
 
 	cmd := exec.CommandContext(e2e.Patiently(t), e2e.PlainProgram, "report")

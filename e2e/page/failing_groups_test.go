@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -89,7 +90,7 @@ func TestEveryGroupGetsItsTurnAtASlowStore(t *testing.T) {
 		time.Sleep(667 * time.Millisecond)
 		store.ServeHTTP(w, r)
 	})
-	s := e2e.StartService(t, front.URL, e2e.WithPage, setting, "QUERY_TIMEOUT_SECS=1", "STATUS_REFRESH_SECS=2", "REFRESH_SECS=3600")
+	s := e2e.StartService(t, front.URL, e2e.WithPage, setting, "QUERY_TIMEOUT_SECS=1", "STATUS_REFRESH_SECS=2", "REFRESH_SECS=3600", "HISTORY_DAYS=2")
 	e2e.AwaitJSON(s, "/api/status", func(got e2e.APIStatus) bool { return rowNamed(got, "node-4").Status == "down" })
 	got := e2e.AwaitJSON(s, "/api/outages", func(got e2e.APIOutages) bool { return !got.Truncated })
 	if len(got.Outages) != 2 || !got.Outages[0].Start.Equal(l.At(l.Now-30)) || got.Outages[1].DowntimeSecs != 600 {
@@ -117,18 +118,39 @@ func TestGroupsThatHangLeaveSlotsToTheOthers(t *testing.T) {
 	})
 }
 
+func TestOneQueryForThePastRunsAtATime(t *testing.T) {
+	t.Parallel()
+	fleet, setting := numberedGroups(e2e.NewTimeline(), 4)
+	front := e2e.StartProxy(t, e2e.StoreWith(t, fleet...))
+	var running, all, overlaps atomic.Int32
+	front.Inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
+		if e2e.IsPast(r) {
+			all.Add(1)
+			overlaps.Add(running.Add(1) - 1)
+			time.Sleep(2 * time.Millisecond)
+			running.Add(-1)
+		}
+		store.ServeHTTP(w, r)
+	})
+	e2e.StartService(t, front.URL, e2e.WithPage, setting).AwaitWholePage()
+	if overlaps.Load() > 0 || all.Load() < 4*31 {
+		t.Errorf("%d of %d queries ran beside another", overlaps.Load(), all.Load())
+	}
+}
+
 func TestStatesAreShownWhileThePastHangs(t *testing.T) {
 	t.Parallel()
 	l := e2e.NewTimeline()
 	front := e2e.StartProxy(t, e2e.StoreWith(t, l.Series("up node=a", l.Today-1440, e2e.UpExcept(l.Now-60, l.Now+10))))
 	front.Inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
-		if e2e.IsTimesWithData(r) {
+		if e2e.IsPast(r) {
 			e2e.Stalling(w, r, store)
 		} else {
 			store.ServeHTTP(w, r)
 		}
 	})
-	s := e2e.StartService(t, front.URL, e2e.WithPage, e2e.Groups("Nodes", e2e.NodeQuery), "QUERY_TIMEOUT_SECS=3600", "STATUS_REFRESH_SECS=1")
+	s := e2e.StartService(t, front.URL, e2e.WithPage, e2e.Groups("Nodes", e2e.NodeQuery), "QUERY_TIMEOUT_SECS=3600", "STATUS_REFRESH_SECS=1", e2e.WithAdmin)
+	s.AwaitReady()
 	first := e2e.AwaitJSON(s, "/api/status", func(got e2e.APIStatus) bool { return got.Status == "down" })
 	e2e.AwaitJSON(s, "/api/status", func(got e2e.APIStatus) bool { return got.GeneratedAt.After(first.GeneratedAt) })
 	if got := e2e.AwaitJSON[e2e.APIOutages](s, "/api/outages", nil); !got.Truncated || len(got.Outages) != 1 {

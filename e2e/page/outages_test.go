@@ -109,7 +109,7 @@ func TestOutagesArePlacedToTheMinute(t *testing.T) {
 			outages := s.Outages()
 			e2e.ExpectEqual(t, outagesOf(outages, "short"), []e2e.APIOutage{
 				{Group: "Nodes", Name: "short", Start: l.At(ten + 3), End: new(l.At(ten + 16)), DowntimeSecs: 780},
-				{Group: "Own", Name: "short", Start: l.At(ten), End: new(l.At(ten + 20)), DowntimeSecs: 780},
+				{Group: "Own", Name: "short", Start: l.At(ten + 3), End: new(l.At(ten + 20)), DowntimeSecs: 780},
 			})
 			e2e.ExpectEqual(t, outagesOf(outages, "gap"), []e2e.APIOutage{{Group: "Nodes", Name: "gap", Start: l.At(ten), End: new(l.At(ten + 120)), DowntimeSecs: 114 * 60, SilentSince: nil, PlannedSecs: 0}})
 			e2e.ExpectEqual(t, outagesOf(outages, "retired"), []e2e.APIOutage{{Group: "Nodes", Name: "retired", Start: l.At(l.Now - 2*1440 - 20), End: new(l.At(l.Now - 2*1440)), DowntimeSecs: 1200, SilentSince: nil, PlannedSecs: 0}})
@@ -120,7 +120,7 @@ func TestOutagesArePlacedToTheMinute(t *testing.T) {
 			e2e.ExpectEqual(t, []any{rowNamed(got, "busy").Status, rowNamed(got, "slow").Status, got.Groups[2].Rows[0].Status}, []any{"operational", "operational", "operational"})
 			e2e.ExpectEqual(t, []any{rowNamed(got, "retired").Retired, rowNamed(got, "always").Status, rowNamed(got, "always").Since}, []any{true, "down", &l.Start})
 
-			e2e.ExpectText(t, s.Text("/"), "lasted 13 min", "lasted about 20 min", "lasted 1 d 10 h 55 min", "UTC</time> or earlier", "1 retired row")
+			e2e.ExpectText(t, s.Text("/"), "lasted 13 min", "lasted about 17 min", "lasted 1 d 10 h 55 min", "UTC</time> or earlier", "1 retired row")
 			e2e.ExpectText(t, s.Text("/feed.atom"), "long (Nodes): 1 d 10 h 55 min of downtime", "short (Own): about 13 min of downtime", "UTC or earlier.",
 				releasedID("Nodes", "short", l.At(ten)), releasedID("Own", "short", l.At(ten)), releasedID("Nodes", "long", l.At(longAgo+5)))
 		})

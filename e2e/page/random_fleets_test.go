@@ -13,8 +13,29 @@ import (
 
 const (
 	fleetDays      = 3
-	requestsPerSec = 10
+	requestsPerSec = 10 // at the quietest hour
+	// longestInterval is the longest time between two readings that is no gap.
+	longestInterval = 6 * time.Minute
 )
+
+// metricKind says which series a row has, and so which query reads it.
+type metricKind int
+
+const (
+	gauge metricKind = iota
+	counters
+	subquery
+	join
+	points // a subquery of a bare selector, which the store fills in for minutes after a sample
+	kinds
+)
+
+func randomFleetGroups() string {
+	return e2e.Groups("Gauges", e2e.NodeQuery, "Counters", requestsQuery,
+		"Subquery", "avg_over_time((avg by (node) (avg_over_time(probe[5m])))[1d:5m])",
+		"Points", "avg_over_time((max by (node) (ready))[1d:2m])",
+		"Join", "avg by (node) (avg_over_time(host_up[1d]) * on (instance) group_left (node) last_over_time(host_info[7d]))")
+}
 
 // sample is what happened to a row since its sample before: the share of that time, or of its requests, that was good.
 type sample struct {
@@ -27,16 +48,16 @@ func (s sample) isBad() bool { return s.share < 0.95 } // Background errors stay
 // randomRow is a row with a random life.
 type randomRow struct {
 	name                string
-	isCounter           bool
+	kind                metricKind
 	hasBackgroundErrors bool
 	interval            time.Duration
 	samples             []sample
 }
 
 // newRandomRow makes a row that lives within a time. The end only cuts its life off, so a seed gives the same days at any hour.
-// Its pauses are clearly shorter or longer than a window, and its gaps clearly longer than its jitter, so that there is one right answer.
-func newRandomRow(random *rand.Rand, name string, isCounter bool, start, end time.Time) randomRow {
-	row := randomRow{name: name, isCounter: isCounter, interval: []time.Duration{15 * time.Second, time.Minute, 5 * time.Minute}[random.IntN(3)]}
+// Its pauses are clearly shorter or longer than a window, its gaps clearly longer than any interval, and its outages lose clearly enough, so that there is one right answer.
+func newRandomRow(random *rand.Rand, name string, kind metricKind, start, end time.Time) randomRow {
+	row := randomRow{name: name, kind: kind, interval: []time.Duration{15 * time.Second, time.Minute, 5 * time.Minute}[random.IntN(3)]}
 	between := func(low, high time.Duration) time.Duration {
 		return low + time.Duration(random.Int64N(int64(high-low)))
 	}
@@ -45,10 +66,10 @@ func newRandomRow(random *rand.Rand, name string, isCounter bool, start, end tim
 	if random.IntN(2) == 0 {
 		at = at.Add(between(0, fleetDays*e2e.Day-3*time.Hour).Truncate(row.interval)) // It joins late.
 	}
-	if leaves := at.Add(between(3*time.Hour, 2*e2e.Day)); random.IntN(3) == 0 && leaves.Before(end) {
+	if leaves := at.Add(between(3*time.Hour, 2*e2e.Day)); random.IntN(3) == 0 && leaves.Before(end) && kind != points {
 		end = leaves
 	}
-	row.hasBackgroundErrors = isCounter && random.IntN(3) == 0
+	row.hasBackgroundErrors = kind == counters && random.IntN(3) == 0
 	jitter := min(row.interval/10, 3*time.Second)
 	add := func(length time.Duration, share float64) {
 		for until := at.Add(max(length, row.interval)); at.Before(until) && at.Add(jitter).Before(end); at = at.Add(row.interval) {
@@ -63,12 +84,13 @@ func newRandomRow(random *rand.Rand, name string, isCounter bool, start, end tim
 		}
 	}
 	gap := func() {
-		if !row.hasBackgroundErrors { // The window after a gap has so few requests that one error is an outage.
-			add(between(4*row.interval, 4*row.interval+[]time.Duration{5 * time.Minute, 3 * time.Hour}[random.IntN(2)]), math.NaN())
+		if kind != points {
+			shortest := max(4*row.interval, longestInterval+2*time.Minute)
+			add(between(shortest, shortest+[]time.Duration{5 * time.Minute, 3 * time.Hour}[random.IntN(2)]), math.NaN())
 		}
 	}
 	down := func(longest time.Duration) {
-		add(between(row.interval, row.interval+longest), []float64{0, 0, 0.2, 0.8}[random.IntN(4)])
+		add(between(2*time.Minute, 2*time.Minute+longest), []float64{0, 0, 0.2, 0.8}[random.IntN(4)])
 	}
 	for at.Add(jitter).Before(end) {
 		add(between(30*time.Minute, 10*time.Hour), 1)
@@ -100,17 +122,27 @@ func newRandomRow(random *rand.Rand, name string, isCounter bool, start, end tim
 	return row
 }
 
+// traffic returns how many times the requests of the quietest hour a row has at a time. It doubles and halves over a day, up to a thousandfold.
+func traffic(at time.Time) float64 {
+	return math.Exp2(float64(10 - min(max(at.UTC().Hour()-12, 12-at.UTC().Hour()), 10)))
+}
+
 // series returns the row as a gauge, or as two counters that are now and then reset.
 func (r randomRow) series(random *rand.Rand) []testbed.Series {
 	named := func(metric string) testbed.Series {
 		return testbed.Series{Labels: map[string]string{"__name__": metric, "node": r.name}}
 	}
-	up := named("up")
+	up := named([]string{gauge: "up", subquery: "probe", join: "host_up", points: "ready"}[r.kind])
+	info := named("host_info") // which is gone while the host is down
+	if r.kind == join {
+		up.Labels = map[string]string{"__name__": "host_up", "instance": r.name + ":9100"}
+		info.Labels["instance"] = up.Labels["instance"]
+	}
 	ok := named("ok")
 	all := named("all")
 	var good, total float64
 	for i, s := range r.samples {
-		requests := requestsPerSec * r.interval.Seconds()
+		requests := requestsPerSec * r.interval.Seconds() * traffic(s.at)
 		// No store can see the reset of a counter that is still low, and VictoriaMetrics takes a low one for new after a gap.
 		// Prometheus misjudges the windows after a reset in an outage, and a background error would then count.
 		isSafe := good > 2*requests && !r.hasGapWithin(i, i+12) && !r.hasBackgroundErrors
@@ -121,13 +153,20 @@ func (r randomRow) series(random *rand.Rand) []testbed.Series {
 		good += math.Round(s.share * requests)
 		total += requests
 		up.Add(s.at, s.share)
+		if s.share > 0 {
+			info.Add(s.at, 1)
+		}
 		ok.Add(s.at, good)
 		all.Add(s.at, total)
 	}
-	if r.isCounter {
+	switch r.kind {
+	case counters:
 		return []testbed.Series{ok, all}
+	case join:
+		return []testbed.Series{up, info}
+	default:
+		return []testbed.Series{up}
 	}
-	return []testbed.Series{up}
 }
 
 // hasGapWithin reports whether there is a gap between two samples.
@@ -179,17 +218,19 @@ func (r randomRow) expectTruth(t *testing.T, got e2e.APIRow, listed []e2e.APIOut
 		t.Errorf("%s, sampled each %s: "+format, append([]any{r.name, r.interval}, args...)...)
 	}
 	outages, availability, observed := r.truth()
-	// For a row that has lived for hours, one sample is itself worth 0.1 points. A counter may lose one on each day.
 	interval := r.interval.Seconds()
-	lostSamples := 1.0
-	if r.isCounter {
-		lostSamples = fleetDays
-	}
 	// Prometheus does not see what a counter did between the last sample of one minute and the first of the next.
-	if r.isCounter && isPrometheus {
+	if r.kind == counters && isPrometheus {
 		interval *= 2
 	}
-	if value, _ := got.Availability.(float64); math.Abs(value-availability) > max(0.001, lostSamples*interval/observed) || value == 1 && len(outages) > 0 {
+	// Each stretch of failure has two edges, and each of those is right to a minute plus one interval.
+	// Where the samples go on, the two share that.
+	var blur float64
+	for _, outage := range outages {
+		blur += float64(outage.Pieces) * (60 + interval)
+	}
+	value, _ := got.Availability.(float64)
+	if math.Abs(value-availability) > max(0.0005, blur/observed) || value == 1 && len(outages) > 0 {
 		fail("availability is %v, want %v", got.Availability, availability)
 	}
 	if math.Abs(float64(got.ObservedSecs)-observed) > 0.05*observed {
@@ -215,10 +256,7 @@ func (r randomRow) expectTruth(t *testing.T, got e2e.APIRow, listed []e2e.APIOut
 		}
 		// A row that has only just recovered may not show that yet.
 		isSettled := want.IsOpen || endsInReading && lastSample.at.Sub(want.Last) > 6*time.Minute
-		slack := 0.02*want.Downtime + float64(want.Pieces)*interval
-		if now.Sub(want.Last) < 2*time.Minute {
-			slack += 60 // The times of the samples in the latest minute are not known yet.
-		}
+		slack := 0.02*want.Downtime + float64(want.Pieces)*margin.Seconds()
 		if found.Start.Sub(want.First).Abs() > margin || found.End != nil && found.End.Sub(want.Last).Abs() > margin ||
 			isSettled && (found.End == nil) != (want.IsOpen && !got.Retired) ||
 			math.Abs(float64(found.DowntimeSecs)-want.Downtime) > slack {
@@ -237,18 +275,18 @@ func (r randomRow) expectTruth(t *testing.T, got e2e.APIRow, listed []e2e.APIOut
 
 // expectTheTruthAboutARandomFleet loads a fleet with start, which returns the store's URL, and checks every figure of the page.
 func expectTheTruthAboutARandomFleet(t *testing.T, seed uint64, isPrometheus bool, start func([]testbed.Series) string) {
-	const rows = 40
+	const rows = 60
 	l := e2e.NewTimeline()
 	var (
 		fleet  []randomRow
 		series []testbed.Series
 	)
 	for n := range rows {
-		row := newRandomRow(rand.New(rand.NewPCG(seed, uint64(n))), fmt.Sprint("node-", n), n%2 == 1, l.At(l.Today-fleetDays*1440), l.At(l.Now))
+		row := newRandomRow(rand.New(rand.NewPCG(seed, uint64(n))), fmt.Sprint("node-", n), metricKind(n)%kinds, l.At(l.Today-fleetDays*1440), l.At(l.Now))
 		fleet = append(fleet, row)
 		series = append(series, row.series(rand.New(rand.NewPCG(seed, uint64(rows+n))))...)
 	}
-	s := e2e.StartBuild(t, e2e.PlainProgram, start(series), e2e.WithPage, e2e.Groups("Gauges", e2e.NodeQuery, "Counters", requestsQuery),
+	s := e2e.StartBuild(t, e2e.PlainProgram, start(series), e2e.WithPage, randomFleetGroups(),
 		fmt.Sprint("HISTORY_DAYS=", fleetDays), "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
 	got := s.Status()
 	outages := s.Outages()

@@ -157,7 +157,7 @@ func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 	yesterday := l.Today - 1440
 	store := e2e.StoreWith(t,
 		l.Series("up node=a", yesterday, e2e.UpExcept(yesterday+600, yesterday+630)),
-		l.Series("twin host=a", yesterday, e2e.Constant(0)),
+		l.Series("twin host=a", yesterday, e2e.UpExcept(yesterday+620, yesterday+660)),
 		l.Series("odd node=percent", yesterday, e2e.Constant(99.5)), l.Series("odd node=negative", yesterday, e2e.Constant(-0.2)),
 	)
 	const fixed, ratio = "sum by (node) (sum_over_time(up[1d])) / 1440", "sum by (node) (sum_over_time(up[1d])) / sum by (node) (count_over_time(up[1d]))"
@@ -179,26 +179,26 @@ func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 	}
 	slices.Sort(got)
 	e2e.ExpectEqual(t, got, []string{
-		"Current operational 0.979 <nil> 1 false",
+		"Current operational 0.979 1 1 false",
 		"Fixed unknown 0.979 <nil> 1 false",
 		"Infinite unknown <nil> <nil> 0 true",
-		"Odd unknown -0.2 -0.2 0 true",
-		"Odd unknown 99.5 99.5 0 true",
+		"Odd unknown -0.2 <nil> 0 true",
+		"Odd unknown 99.5 <nil> 0 true",
 		"Ratio operational 0.979 1 1 false",
 		"Subquery operational 0.979 1 30 false",
-		"Twins unknown 0 <nil> 1 false",
-		"Twins unknown 0.979 <nil> 1 false",
+		"Twins operational 0.972 1 1 false",
 	})
 	e2e.ExpectEqual(t, s.Outages().Outages, []e2e.APIOutage{
 		{Group: "Subquery", Name: "a", Start: l.At(yesterday + 600), End: new(l.At(yesterday + 630)), DowntimeSecs: 1800},
-		{Group: "Current", Name: "a", Start: l.At(yesterday + 600), End: new(l.At(yesterday + 660)), DowntimeSecs: 3600},
+		{Group: "Current", Name: "a", Start: l.At(yesterday + 600), End: new(l.At(yesterday + 689)), DowntimeSecs: 5340},
+		{Group: "Twins", Name: "a", Start: l.At(yesterday + 600), End: new(l.At(yesterday + 660)), DowntimeSecs: 3600},
 		{Group: "Ratio", Name: "a", Start: l.At(yesterday + 600).Add(-30 * time.Second), End: new(l.At(yesterday + 630).Add(-30 * time.Second)), DowntimeSecs: 1800},
 	})
-	e2e.ExpectText(t, string(s.Get("/").Body), "99.5 (out of range)", "-0.2 (out of range)", "History only", "name is not unique", "lasted about 1 h")
+	e2e.ExpectText(t, string(s.Get("/").Body), "99.5 (out of range)", "-0.2 (out of range)", "History only", "lasted about 1 h")
 
 	report := e2e.Run(t, []string{"METRICS_URL=" + store.URL, all, e2e.WithPage}, e2e.ServiceProgram, "check")
 	e2e.ExpectText(t, report.Stdout, `"Fixed" (#1): the status page shows history alone`, "a fixed denominator", `"default" also fills the time before a row existed`,
-		"  status page: history alone\n", "  status page: today is unknown, 1 value for now\n", "  status page: 2 values for today, 2 values for now\n",
+		"  status page: history alone\n", "  status page: 1 value for now\n", "  status page: 2 values for now\n",
 		`the window of 30s seems shorter than the time between samples: row "a" has a value in only 1440 of 2880 windows`)
 	if count := strings.Count(report.Stdout, "seems shorter"); count != 1 || report.Code != 0 {
 		t.Errorf("want exit 0 and one window that is too short; got %+v", report)
@@ -233,7 +233,7 @@ func TestWhatTheStoreIsAsked(t *testing.T) {
 		for _, count := range extras {
 			all += count
 		}
-		return all, extras[fmt.Sprint(l.At(1440).Unix())]
+		return all, extras[fmt.Sprint(l.At(-11).Unix())] // with its margin
 	}
 
 	off := e2e.StartService(t, front.URL, e2e.Groups("Nodes", e2e.NodeQuery))
@@ -246,6 +246,7 @@ func TestWhatTheStoreIsAsked(t *testing.T) {
 	}
 
 	quiet := e2e.StartService(t, front.URL, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithPage, e2e.WithAdmin, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
+	quiet.AwaitWholePage()
 	quiet.AwaitReady()
 	before, _ := asked()
 	for _, path := range append(e2e.PublicPaths(), "/badge.svg?group=Nodes&name=a", "/badge.svg?name=other") {

@@ -16,10 +16,11 @@ const Memory = 7 * syntax.Day
 // edit is a change to each one-day window of a shortenable query.
 type edit struct {
 	window          time.Duration
-	counterFunction string        // replaces increase and rate, unless it is empty
-	step            time.Duration // the longest step that a subquery keeps, unless it is 0
-	until           int64         // no point of a subquery after this Unix time counts, unless it is 0
+	counterFunction string // replaces increase and rate, unless it is empty
 }
+
+// text returns the edited query, in parentheses.
+func (e edit) text(expr syntax.Expr) string { return "(" + syntax.Print(e.apply(expr)) + ")" }
 
 func (e edit) apply(expr syntax.Expr) syntax.Expr {
 	return syntax.Rewrite(expr, func(node syntax.Expr) syntax.Expr {
@@ -41,13 +42,7 @@ func (e edit) apply(expr syntax.Expr) syntax.Expr {
 
 func (e edit) applyToSubquery(r syntax.Rollup) syntax.Expr {
 	r.Expr = WithoutDefault(r.Expr, Memory)
-	if e.until != 0 {
-		r.Expr = syntax.Build("A and on () vector(time()) <= B", r.Expr, &metricsql.NumberExpr{N: float64(e.until)})
-	}
-	if e.step == 0 {
-		return r.Over(e.window)
-	}
-	r.Step = syntax.Duration(min(syntax.Length(r.Step), e.step))
+	r.Step = syntax.Duration(min(syntax.Length(r.Step), e.window))
 	return r.Over(e.window - time.Millisecond) // Prometheus 2 takes in both ends, so a point would count in two windows.
 }
 
@@ -55,7 +50,7 @@ func (e edit) applyToSubquery(r syntax.Rollup) syntax.Expr {
 // A host that is down has no info series, and its address may have had another name before.
 func lastSeen(join syntax.InfoJoin) syntax.Expr {
 	seen := syntax.Build("A * 0 + time()", join.InfoOver(coarseStep))
-	return syntax.Build("A or B", seen, overTime("max_over_time", seen, max(Memory, join.InfoWindow())))
+	return syntax.Build("A or B", seen, lastWithin(seen, max(Memory, join.InfoWindow())))
 }
 
 // WithoutDefault replaces each "x default 0" by PromQL that fills the gaps of x for some time after its last point.
@@ -72,7 +67,7 @@ func WithoutDefault(expr syntax.Expr, remember time.Duration) syntax.Expr {
 
 // Filled returns a query that gives each series of expr a value in its gaps, for some time after its last point.
 func Filled(expr, value syntax.Expr, remember time.Duration) syntax.Expr {
-	gaps := syntax.Build("0 * A", overTime("last_over_time", expr, remember))
+	gaps := syntax.Build("0 * A", lastWithin(expr, remember))
 	if !syntax.IsNumber(value, 0) {
 		gaps = syntax.Build("A + B", gaps, value)
 	}
@@ -94,9 +89,9 @@ func OrElse(expr, gaps syntax.Expr) syntax.Expr {
 // coarseStep is the longest step at which a subquery sees every series, since Prometheus looks back that far for a sample.
 const coarseStep = 5 * time.Minute
 
-func overTime(function string, expr syntax.Expr, window time.Duration) syntax.Expr {
+func lastWithin(expr syntax.Expr, window time.Duration) syntax.Expr {
 	return &metricsql.FuncExpr{
-		Name: function,
+		Name: "last_over_time",
 		Args: []syntax.Expr{
 			&metricsql.RollupExpr{Expr: expr, Window: syntax.Duration(window), Step: syntax.Duration(coarseStep)},
 		},

@@ -47,7 +47,7 @@ func TestOnlyTheWindowsChange(t *testing.T) {
 			if err := checkShortenable(t, text); err != nil {
 				t.Fatalf("%s: %v", text, err)
 			}
-			if got, want := (Source{Text: text}).Readings(90*time.Second, Rows{}), enclosed(strings.ReplaceAll(form, "[W]", "[90s]")); !strings.HasPrefix(got, want) {
+			if got, want := (Source{Text: text}).Readings(90*time.Second), "("+strings.ReplaceAll(form, "[W]", "[90s]")+")"; !strings.HasPrefix(got, want) {
 				t.Errorf("with %s got %s; want %s", oneDay, got, want)
 			}
 		}
@@ -103,7 +103,7 @@ func TestAGaugesNameTellsItsWindow(t *testing.T) {
 	}
 }
 
-// FuzzSource holds that every query that is made from a shortenable one parses.
+// FuzzSource holds that the readings of every shortenable query parse.
 func FuzzSource(f *testing.F) {
 	for _, form := range soundQueries() {
 		f.Add(strings.ReplaceAll(form, "[W]", "[1d]"))
@@ -116,12 +116,10 @@ func FuzzSource(f *testing.F) {
 		if expr, err := Parse(text); err != nil || CheckShortenable(expr) != nil {
 			return
 		}
-		source := Source{Text: text, LongestInterval: time.Hour, Step: time.Minute}
-		rows := Rows{Label: "n", Names: []string{"a"}}
-		for _, derived := range []string{source.Today(rows, 1), source.Readings(time.Minute, rows), source.Between(time.Minute, rows, 0, 1), source.TimesWithData(time.Hour)} {
-			if _, err := syntax.Parse(derived); err != nil {
-				t.Fatalf("%q became %q: %v", text, derived, err)
-			}
+		readings := Source{Text: text, LongestInterval: time.Hour}.Readings(time.Minute)
+		_, err := syntax.Parse(readings)
+		if err != nil {
+			t.Fatalf("%q became %q: %v", text, readings, err)
 		}
 	})
 }

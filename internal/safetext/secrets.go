@@ -71,9 +71,6 @@ func maskLogin(text string) string {
 // HasSecret reports whether MaskSecrets would change a text.
 func HasSecret(text string) bool { return MaskSecrets(text) != text }
 
-// IsMasked reports whether a name may stand for several, which differ in their secrets.
-func IsMasked(name string) bool { return strings.Contains(name, Mask) }
-
 var wholeURL = regexp.MustCompile(`^(?:` + StripPattern + `)$`)
 
 // StripSecrets does to a name what a store does with StripPattern and StripTemplate.

@@ -36,12 +36,11 @@ func (s site) newBadges(overview *status.Overview) badges {
 			summary: group.Summary,
 		}
 		for _, row := range group.Rows {
-			key := badgeKey{group: group.Header, name: row.Name}
-			if b.all[key] == nil { // Rows that share a name share a badge.
-				b.all[key] = &lazyBadge{label: group.Listings.Title(row.Name)}
+			b.all[badgeKey{group: group.Header, name: row.Name}] = &lazyBadge{
+				label:   group.Listings.Title(row.Name),
+				state:   row.Shown(),
+				summary: status.Summarize(row),
 			}
-			b.all[key].summary.Add(status.Summarize(row))
-			b.all[key].state = b.all[key].summary.State()
 		}
 	}
 	// A group with an empty header has this key too, and gives way to the overall badge.

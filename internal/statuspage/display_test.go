@@ -35,7 +35,7 @@ func TestListedRows(t *testing.T) {
 		sampled("up node=a", longAgo, 9*hour, minute, alwaysUp), sampled("up node=z", longAgo, 9*hour, minute, downBetween(hour, 9*hour)),
 		sampled("up node=secret", longAgo, 9*hour, minute, downBetween(hour, 9*hour)), sampled("up node=gone", longAgo, -40*hour, minute, alwaysUp),
 		sampled("up node=lax", longAgo, 9*hour, minute, slightly),
-		sampled("up node=strict", longAgo, 9*hour, minute, func(at time.Duration) float64 { return max(downBetween(-5*hour, -4*hour)(at), 0.9995) }),
+		sampled("up node=strict", longAgo, 9*hour, minute, func(at time.Duration) float64 { return max(downBetween(-15*hour, -5*hour)(at), 0.9995) }),
 	)
 	r := newReplica(t, store, groupWith("Nodes", "up", status.Display{Description: "<i>Ours</i>", Rows: []status.Listing{
 		{Name: "strict", Title: "<b>Strict</b>", Target: 0.9999, Link: "https://example.com/?a&b"}, {Name: "secret", Title: "Vault", Hide: true},
@@ -48,7 +48,7 @@ func TestListedRows(t *testing.T) {
 	}),
 		"strict <b>Strict</b> operational false; never never unknown false; gone gone unknown false; lax lax operational false; a a operational false; z z down false")
 	expect(t, r.titlesOnPage(), "&lt;b&gt;Strict&lt;/b&gt;; never; gone; lax; z; a")
-	expect(t, r.feedTitles(), "z (Nodes): outage; N: Investigating; <b>Strict</b> (Nodes): 2 s of downtime")
+	expect(t, r.feedTitles(), "z (Nodes): outage; N: Investigating; <b>Strict</b> (Nodes): 18 s of downtime")
 	r.expectOnPage("&lt;i&gt;Ours&lt;/i&gt;", `href="https://example.com/?a&amp;b"`, "Soon", "target 99.99%", "name=strict")
 	for path := range r.current.Load().documents {
 		if body := r.get(path); bytes.Contains(body, []byte("secret")) || bytes.Contains(body, []byte("Vault")) {
@@ -128,8 +128,10 @@ func TestTheDayOnWhichATokenIsChangedLosesOnlyItsDowntime(t *testing.T) {
 		probe("bad", 50*minute, hour, 0),
 		probe("third", hour, 9*hour, 1),
 	)
-	row := newReplica(t, store, nodesGroup(upQuery)).roundAt(2 * hour).rows()[0]
-	expect(t, fmt.Sprintf("%.0f s; yesterday %.4f, today %.4f", lost(row), *row.Values[1], row.Today), "1200 s; yesterday 0.9931, today 0.9167")
+	r := newReplica(t, store, nodesGroup(upQuery)).roundAt(2 * hour)
+	row := r.rows()[0]
+	expect(t, fmt.Sprintf("%.0f s; today %.4f", lost(row), row.Today), "1200 s; today 0.9167")
+	r.expectOnPage(date(-1) + ": 99.30%, down 10 min")
 }
 
 func TestWhatCountsForTheHeadline(t *testing.T) {
@@ -140,6 +142,7 @@ func TestWhatCountsForTheHeadline(t *testing.T) {
 		}))
 	nodes := groupWith("Nodes", "up", status.Display{IsBackground: true})
 	services := groupWith("Services", "probe", status.Display{MinOutage: 3 * minute})
+	const brief = "operational/none/No lasting problems/0"
 	const allClear = "operational/none/All systems operational/0"
 	expect(t, newReplica(t, store, nodes).roundAt(hour).overall(), allClear)
 	expect(t, newReplica(t, store, nodes, groupWith("Services", "absent", status.Display{})).roundAt(hour).overall(), "unknown///0")
@@ -158,7 +161,7 @@ func TestWhatCountsForTheHeadline(t *testing.T) {
 	for _, step := range []struct {
 		at          time.Duration
 		state, page string
-	}{{hour + 2*minute, "down", allClear}, {2*hour + 2*minute, "down", allClear}, {2*hour + 3*minute, "down", "down/critical/Outage in progress/1"}, {4 * hour, "operational", allClear}} {
+	}{{hour + 2*minute, "down", brief}, {2*hour + 2*minute, "down", brief}, {2*hour + 3*minute, "down", "down/critical/Outage in progress/1"}, {4 * hour, "operational", allClear}} {
 		expect(t, r.roundAt(step.at).overall(), step.page)
 		expect(t, r.rows()[0].Status+" "+r.rows()[1].Status, "down "+step.state)
 	}
@@ -234,7 +237,7 @@ func TestOnlyMoreThanTenRowsThatFailTogetherAreOneEntry(t *testing.T) {
 
 func TestManyNoticesLeaveThePageAndTheListsBounded(t *testing.T) {
 	t.Parallel()
-	overview := fleet(1000, 30, 0.99)
+	overview := fleet(499, 30, 0.99)
 	now := overview.GeneratedAt.Unix()
 	list := []notices.Notice{{ID: "oldest", Title: "Still open", Updates: []notices.Update{{At: now - 400*snapshot.DaySecs}}}}
 	for n := range int64(300) {

@@ -59,7 +59,7 @@ func TestAnOutageThatOverrunsItsMaintenance(t *testing.T) {
 		{hour, "operational true", "operational/maintenance/Maintenance in progress/0", begun},
 		{3 * hour, "down true", "operational/maintenance/Maintenance in progress/0", begun},
 		// No reading has been taken since the end, so nothing unplanned is known yet.
-		{3*hour + 30*minute + 20*second, "down false", "operational/none/All systems operational/0", completed + "; " + begun},
+		{3*hour + 30*minute + 20*second, "down false", "operational/none/No lasting problems/0", completed + "; " + begun},
 		{3*hour + 31*minute, "down false", "down/major/Outage in progress/1", completed + "; db (Nodes): outage; " + begun},
 		{12 * hour, "operational false", "operational/none/All systems operational/0", completed + "; db (Nodes): 2 h of downtime, 1 h 30 min of it planned; " + begun},
 	} {
@@ -77,7 +77,7 @@ func TestAnOutageThatOverrunsItsMaintenance(t *testing.T) {
 	outage := r.outages()[0]
 	expect(t, fmt.Sprint(outage.DowntimeSecs, outage.PlannedSecs, lost(db), db.ObservedSecs), fmt.Sprint(7200, 5400, 1800, 60*3600-9000))
 	expect(t, math.Round(db.Today*12), 10) // stays raw
-	r.expectOnPage(`class="low under99 planned" aria-label="`+midnight().Format(time.DateOnly)+` so far: 83.33%, down 2 h, with 1 h 30 min planned"`, "1 h 30 min planned</small>", `">Upgrade</a>`)
+	r.expectOnPage(`class="low under99 planned" aria-label="`+midnight().Format(time.DateOnly)+` so far: 94.73%, down 2 h, with 1 h 30 min planned"`, "1 h 30 min planned</small>", `">Upgrade</a>`)
 	expectToAgree(t, r, newReplica(t, store, nodesGroup(upQuery)).with(upgrade).roundAt(12*hour))
 }
 
@@ -126,7 +126,7 @@ func TestARowThatFailsAndFallsSilentIsNotExcusedForLong(t *testing.T) {
 	planned := newReplica(t, store, nodesGroup(upQuery)).with(work(t, hour, 90*minute, "", "db"))
 	short := newReplica(t, store, groupWith("Nodes", "up", status.Display{MinOutage: 21 * minute}))
 	expect(t, planned.roundAt(90*minute-second).overall(), "operational/maintenance/Maintenance in progress/0")
-	expect(t, short.roundAt(90*minute).overall(), "operational/none/No known problems/0")
+	expect(t, short.roundAt(90*minute).overall(), "operational/none/No lasting problems/0")
 	for _, r := range []*replica{planned, short} {
 		expect(t, r.roundAt(91*minute).overall(), "unknown/minor/An outage may still be in progress/1")
 		id := r.v2("incidents").Incidents[0].ID

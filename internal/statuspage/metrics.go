@@ -33,7 +33,7 @@ func newRowCollector(current *atomic.Pointer[renderedPage]) rowCollector {
 		budget:            describe("row_budget_seconds", "A row's error budget for this calendar month (UTC).", "group", "name"),
 		left:              describe("row_budget_left_seconds", "What is left of a row's error budget; negative when it is overspent.", "group", "name"),
 		covered:           describe("month_covered", "1 if the figures for this month are of all of it so far, and otherwise 0."),
-		leftOut:           describe("rows_without_metrics", "Live rows that have no metrics of their own, because there are too many or they share a name."),
+		leftOut:           describe("rows_without_metrics", "Live rows that have no metrics of their own, because there are too many."),
 	}
 }
 
@@ -67,7 +67,7 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 			for state := range status.Down + 1 {
 				gauge(c.state, oneIf[state == row.Shown()], group.Header, row.Name, state.String())
 			}
-			gauge(c.availability, row.Availability.Value(), group.Header, row.Name)
+			gauge(c.availability, row.Totals.Availability(), group.Header, row.Name)
 			figures := sla.NewRow(group, *row, month)
 			gauge(c.budget, float64(figures.BudgetSecs), group.Header, row.Name)
 			if figures.Availability != nil {
@@ -81,13 +81,12 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 }
 
 // firstLiveRows returns up to count rows: those that are listed or in trouble, and then the others.
-// It leaves out rows that share a name, which no labels could tell apart.
 func firstLiveRows(group status.Group, count int) (rows []*status.Row) {
 	for _, first := range []bool{true, false} {
 		for i := 0; i < len(group.Rows) && len(rows) < count; i++ {
 			row := &group.Rows[i]
 			comesFirst := row.IsTroubled() || group.Listings.Has(row.Name)
-			if comesFirst == first && !row.Retired && !row.SharesName {
+			if comesFirst == first && !row.Retired {
 				rows = append(rows, row)
 			}
 		}

@@ -6,13 +6,14 @@ import (
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
 // overview returns what the page shows at a time, and when the clock alone will change that.
 func (s *Service) overview(trackers []*collect.Tracker, now time.Time) (_ *status.Overview, expires time.Time) {
-	grid, _ := s.grid(trackers, now)
-	board := s.updateBoard(trackers, now)
+	grid := s.grid(trackers, now)
+	board := s.board(grid, now)
 	expires = now.Add(snapshot.Day)
 	expireAt := func(at time.Time) {
 		if at.After(now) && at.Before(expires) {
@@ -25,7 +26,7 @@ func (s *Service) overview(trackers []*collect.Tracker, now time.Time) (_ *statu
 		t.WithRecord(func(r *status.Record) {
 			groups[i] = r.EmptyGroup()
 			if grid.Days > 0 {
-				groups[i] = r.Group(grid, now)
+				groups[i] = r.Group(grid, board.Planned(t.Header), now)
 			}
 			expireAt(r.StatesExpire())
 		})
@@ -33,37 +34,31 @@ func (s *Service) overview(trackers []*collect.Tracker, now time.Time) (_ *statu
 	return status.NewOverview(now, grid, groups, board), expires
 }
 
-// updateBoard works out how the notices stand at a time, and tells each record of its maintenance.
-func (s *Service) updateBoard(trackers []*collect.Tracker, now time.Time) notices.Board {
-	s.noticesMu.Lock()
-	defer s.noticesMu.Unlock()
-	_, since := s.grid(trackers, now)
-	board := notices.BoardAt(s.notices.Notices, since, now.Unix())
-	board.IsIncomplete = s.notices.IsIncomplete
-	for _, t := range trackers {
-		t.WithRecord(func(r *status.Record) { r.SetPlanned(board.Planned(t.Header)) })
+// board returns how the notices stand at a time. It has the maintenance of the grid's days, and of last month.
+func (s *Service) board(grid snapshot.Grid, now time.Time) notices.Board {
+	since := sla.MonthOf(now.Unix()).Previous().From
+	if grid.Days > 0 {
+		since = min(since, grid.Start)
 	}
+	list := s.notices.Load()
+	board := notices.BoardAt(list.Notices, since, now.Unix())
+	board.IsIncomplete = list.IsIncomplete
 	return board
 }
 
-// grid returns the newest grid that any group has, and the start of the oldest. The grid is zero if nothing is known.
-func (s *Service) grid(trackers []*collect.Tracker, now time.Time) (newest snapshot.Grid, oldestStart int64) {
-	current := snapshot.GridAt(now, s.opts.Days)
+// grid returns the newest grid that any group has. It is zero if nothing is known.
+func (s *Service) grid(trackers []*collect.Tracker, now time.Time) (newest snapshot.Grid) {
 	isEmpty := true
-	oldestStart = current.Start
 	for _, t := range trackers {
 		t.WithRecord(func(r *status.Record) {
-			if own := r.Grid(); own.Days > 0 {
-				oldestStart = min(oldestStart, own.Start)
-				if own.Start > newest.Start {
-					newest = own
-				}
+			if r.Grid().Start > newest.Start {
+				newest = r.Grid()
 			}
 			isEmpty = isEmpty && r.IsEmpty()
 		})
 	}
 	if newest.Days == 0 && !isEmpty {
-		newest = current
+		return snapshot.GridAt(now, s.opts.Days)
 	}
-	return newest, oldestStart
+	return newest
 }

@@ -20,8 +20,8 @@ const (
 	publishInterval = time.Second
 	// maxPublishInterval bounds the wait after a slow rendering, so that a machine that was frozen in one does not then hold news back.
 	maxPublishInterval = 30 * time.Second
-	// firstPublish is how long the first round keeps its news back, so that with a store of ordinary speed the first page is whole.
-	firstPublish = 5 * time.Second
+	// firstPublish is how long the first round keeps its news back, so that the first page of a small fleet is whole.
+	firstPublish = 2 * time.Second
 )
 
 // publisher renders the page when what is known has changed, and swaps it in. It never waits for the store.

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -94,9 +95,10 @@ type replica struct {
 	t   testing.TB
 	now time.Time
 
-	mu     sync.Mutex
-	asked  []url.Values // in the latest round
-	reject string       // the queries that hold this text fail
+	mu      sync.Mutex
+	asked   []url.Values          // in the latest round
+	reject  string                // the queries that hold this text fail
+	rejects func(url.Values) bool // and so do these, unless it is nil
 }
 
 func newReplica(t testing.TB, store *testbed.Store, groups ...collect.Group) *replica {
@@ -108,7 +110,8 @@ func newReplica(t testing.TB, store *testbed.Store, groups ...collect.Group) *re
 		_ = req.ParseForm()
 		r.mu.Lock()
 		r.asked = append(r.asked, req.Form)
-		if r.reject != "" && strings.Contains(req.Form.Get("query"), r.reject) {
+		hasText := r.reject != "" && strings.Contains(req.Form.Get("query"), r.reject)
+		if hasText || r.rejects != nil && r.rejects(req.Form) {
 			req.Form.Set("query", "(")
 		}
 		r.mu.Unlock()
@@ -138,11 +141,17 @@ func newReplica(t testing.TB, store *testbed.Store, groups ...collect.Group) *re
 	return r
 }
 
+// secs returns a time in a query.
+func secs(form url.Values, name string) int64 {
+	value, _ := strconv.ParseInt(form.Get(name), 10, 64)
+	return value
+}
+
 // roundAt runs a round at a time that counts from midnight.
 func (r *replica) roundAt(at time.Duration) *replica {
 	r.now = midnight().Add(at)
 	r.asked = nil
-	r.round(r.t.Context())
+	r.round(r.t.Context(), func() {})
 	return r
 }
 

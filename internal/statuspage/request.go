@@ -98,8 +98,7 @@ func (s site) answer(packer *web.Packer, overview *status.Overview, wanted reque
 			outages = row.Outages()
 		}
 		// An empty list must not pass for a clean record where outages cannot be known.
-		lacksTimeline := row != nil && !row.HasTimeline()
-		outages.Incomplete = outages.Incomplete || group.HistoryOnly || lacksTimeline
+		outages.Incomplete = outages.Incomplete || group.HistoryOnly
 		return packer.Pack(web.JSON, func(w io.Writer) error { return outagesJSON(w, outages) })
 	}
 	day, err := findDay(overview, wanted)
@@ -147,13 +146,13 @@ func findDay(overview *status.Overview, wanted request) (int, error) {
 	return int((day.Unix() - overview.Grid.Start) / snapshot.DaySecs), nil
 }
 
-// answerReport renders the report on a month. The default is last month, unless the history has only this one.
+// answerReport renders the report on a month. The default is last month.
 func answerReport(packer *web.Packer, overview *status.Overview, wanted request) (*web.Response, error) {
 	months := html.Months(overview)
 	month, err := sla.ParseMonth(wanted.month)
 	switch {
 	case wanted.month == "":
-		month = months[min(1, len(months)-1)]
+		month = months[1]
 	case err != nil:
 		return nil, refusal{http.StatusBadRequest, "not a month; write one such as 2026-11", "Months are in UTC."}
 	case !slices.Contains(months, month):

@@ -105,16 +105,15 @@ func TestADayShowsItsOutagesGapsMaintenanceAndNotices(t *testing.T) {
 		return r.part("/row?"+row+"&day="+date(days), `<p class="lead">`, "</section>")
 	}
 	const ticks = " 00:00 06:00 12:00 18:00 24:00 "
-	expect(t, words(page("group=Nodes&name=a", -1)), "85.89%, down 3 h 21 min, with 1 h planned"+ticks+"Up | Partly down | Down | No data | Maintenance | Incident | "+
+	expect(t, words(page("group=Nodes&name=a", -1)), "89.19%, down 3 h 21 min, with 1 h planned"+ticks+"Up | Partly down | Down | No data | Maintenance | Incident | "+
 		"Outage down 02:00 to 02:30 UTC lasted 30 min 30 min downtime | <Errors> incident 02:05 to 02:40 UTC Resolved | Upgrade maintenance 09:00 to 11:00 UTC Completed | "+
 		"Outage down 10:00 to 12:00 UTC lasted 2 h 1 h 45 min downtime 1 h planned | No data neither up nor down 11:00 to 11:15 UTC lasted 15 min | "+
 		"Outage partly down 16:00 to 17:00 UTC lasted 1 h 6 min downtime | Outage down 23:00 to "+midnight().Format("2 Jan")+" 01:00 UTC lasted 2 h 1 h downtime this day |")
 	expect(t, join(regexp.MustCompile(`"severe" x="(\d+)" width="(\d+)"`).FindAllStringSubmatch(page("group=Nodes&name=a", -1), -1), func(m []string) string { return m[1] + "+" + m[2] }),
-		"1380+60; 600+60; 675+45; 120+30")
-	// This gap lies between two full hours.
+		"120+30; 600+60; 675+45; 1380+60")
 	expect(t, words(page("group=Nodes&name=gap", -1)), "100%"+ticks+"Up | No data | No data neither up nor down 05:20 to 05:36 UTC lasted 16 min | "+
-		"No outage was recorded. A gap in the data of under 16 min may not show.")
-	expect(t, words(page("group=Nodes&name=gap", 0)), "So far: 100%"+ticks+"Up | No outage was recorded. A gap in the data of under 16 min may not show.")
+		"No outage was recorded.")
+	expect(t, words(page("group=Nodes&name=gap", 0)), "So far: 100%"+ticks+"Up | No outage was recorded.")
 	expect(t, words(page("group=Daily&name=a", -1)), "85.00%, down about 3 h 36 min Only the day's figure is known for this row, and not its hours.")
 	expect(t, strings.Count(string(r.get("/api/outages?group=Nodes&name=a")), "start"), 4)
 	expect(t, string(r.get("/api/outages?group=Nodes&name=gap")), `{"truncated":false,"outages":[]}`)
@@ -123,7 +122,7 @@ func TestADayShowsItsOutagesGapsMaintenanceAndNotices(t *testing.T) {
 	// A failure takes nothing away that was known, and does not touch another group.
 	r.reject = "up[1m]"
 	r.roundAt(2*hour + minute)
-	expect(t, strings.HasPrefix(words(page("group=Nodes&name=a", 0)), "So far: no percentage, down 1 h"), true)
+	expect(t, strings.HasPrefix(words(page("group=Nodes&name=a", 0)), "So far: 50.00%, down 1 h"), true)
 	expect(t, strings.Contains(r.part("/row?group=Nodes&name=a", `id="month-`, "</section>"), "<dt>Downtime"), true)
 	expect(t, strings.Contains(string(r.get("/row?group=Daily&name=a")), "not been fetched"), false)
 }

@@ -13,7 +13,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -50,8 +49,7 @@ type Service struct {
 	ready         atomic.Bool
 	showsNews     atomic.Bool // the first round has had its time, so what a round learns is shown before it ends
 
-	noticesMu sync.Mutex // is held until the records have heard of a board, so that an older one cannot replace it
-	notices   notices.List
+	notices atomic.Pointer[notices.List]
 
 	*publisher
 	packer   web.Packer // is used only in the throttle's turn
@@ -79,18 +77,16 @@ func New(opts Options) (*Service, error) {
 		return nil, err
 	}
 	s.layout.Store(first)
+	s.notices.Store(&notices.List{})
 	s.publisher = newPublisher(opts, &s.layout, s.overview, s.failures)
 	return s, opts.Registerer.Register(newRowCollector(&s.current))
 }
 
 // SetNotices replaces the notices, and returns once the page shows them. The caller must not change the list afterwards.
 func (s *Service) SetNotices(list notices.List) {
-	s.noticesMu.Lock()
-	s.notices = list
-	s.noticesMu.Unlock()
+	s.notices.Store(&list)
 	s.markChanged()
 	s.publish()
-	s.requestRound() // Maintenance may now divide an outage of the past, which must then be read again.
 }
 
 func (s *Service) requestRound() {
@@ -107,11 +103,12 @@ func (s *Service) markNews() {
 	}
 }
 
-// Ready reports whether the first round has ended, however it went, or has had two query timeouts to do so.
+// Ready reports whether the first round has asked for the states and the history, however that went, or has had two query timeouts to do so.
+// It does not wait for the past.
 func (s *Service) Ready() bool { return s.ready.Load() }
 
 // Run starts a round at once, and then after each interval, until ctx ends.
-// An edit of the notices or the groups starts one too, and the interval then begins anew.
+// A reload with new groups starts one too, and the interval then begins anew.
 func (s *Service) Run(ctx context.Context) {
 	go s.keepPublishing(ctx)
 	select {
@@ -126,7 +123,7 @@ func (s *Service) Run(ctx context.Context) {
 		case <-time.After(s.opts.Interval):
 		case <-s.roundRequests:
 		}
-		go s.round(ctx)
+		go s.round(ctx, func() {})
 	}
 }
 
@@ -136,22 +133,23 @@ func (s *Service) firstRound(ctx context.Context) {
 		if !s.showsNews.Swap(true) {
 			s.markChanged()
 		}
+		s.publish()
 	}
 	becomeReady := func() {
 		showNews()
-		s.publish()
 		s.ready.Store(true)
 	}
+	began := time.Now()
 	time.AfterFunc(firstPublish, showNews)
 	time.AfterFunc(2*s.opts.Store.Timeout, becomeReady)
-	s.round(ctx)
+	s.round(ctx, func() { time.AfterFunc(firstPublish-time.Since(began), becomeReady) })
 	becomeReady()
 }
 
-// round runs one round. A bug in it must not end the process, and so /health.
-func (s *Service) round(ctx context.Context) {
+// round runs one round, and calls onPresent once only the past is left to read. A bug in it must not end the process, and so /health.
+func (s *Service) round(ctx context.Context, onPresent func()) {
 	err := panics.Catch(func() error {
-		s.collectAndPublish(ctx)
+		s.collectAndPublish(ctx, onPresent)
 		return nil
 	})
 	if err != nil {
@@ -160,11 +158,9 @@ func (s *Service) round(ctx context.Context) {
 	}
 }
 
-func (s *Service) collectAndPublish(ctx context.Context) {
+func (s *Service) collectAndPublish(ctx context.Context, onPresent func()) {
 	began := time.Now()
-	trackers := s.layout.Load().trackers
-	s.updateBoard(trackers, s.opts.Now())
-	errs, isSkipped := s.collector.Round(ctx, trackers)
+	errs, isSkipped := s.collector.Round(ctx, s.layout.Load().trackers, onPresent)
 	if isSkipped || ctx.Err() != nil {
 		return // Neither says anything about the store.
 	}

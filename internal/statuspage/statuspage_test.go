@@ -67,17 +67,19 @@ func pass(d time.Duration) {
 	synctest.Wait()
 }
 
-func TestARoundStartsAtOnceThenAfterEachIntervalOrEdit(t *testing.T) {
+func TestARoundStartsAtOnceThenAfterEachIntervalOrReload(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, log := withoutStore(t)
-		s.SetNotices(notices.List{}) // which the first round serves for
+		s.requestRound() // which the first round serves for
 		if s.Ready() {
 			t.Error("ready before a round")
 		}
 		go s.Run(t.Context())
 		pass(70 * time.Second)
-		s.SetNotices(notices.List{})
-		pass(61 * time.Second)
+		s.requestRound()
+		pass(30 * time.Second)
+		s.SetNotices(notices.List{}) // which asks the store nothing
+		pass(31 * time.Second)
 		if want := "0s, 1m0s, 1m10s, 2m10s"; log.String() != want || !s.Ready() {
 			t.Errorf("rounds at %s, want %s; ready is %v", log, want, s.Ready())
 		}
@@ -114,7 +116,7 @@ func TestThePauseAfterARenderingIsTwiceAsLongButBounded(t *testing.T) {
 					stop()
 				}
 				time.Sleep(took)
-				return overviewOf(1), now
+				return fleet(0, 1, 1), now
 			}
 			s.markChanged()
 			s.keepPublishing(ctx)
@@ -132,7 +134,7 @@ func TestAPanicTakesTheStatesOffThePageUntilTheNextChange(t *testing.T) {
 		if calls == 2 {
 			panic("bug")
 		}
-		return overviewOf(1), now.Add(time.Hour)
+		return fleet(0, 1, 1), now.Add(time.Hour)
 	}
 	for _, want := range []bool{true, false, true} {
 		p.markChanged()

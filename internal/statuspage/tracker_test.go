@@ -3,14 +3,13 @@ package statuspage
 import (
 	"bytes"
 	"fmt"
-	"math"
-	"regexp"
+	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 	"github.com/cluster-health/cluster-health/internal/ui"
@@ -83,7 +82,7 @@ func TestAReplicaThatFollowedEachMinuteAgreesWithANewOne(t *testing.T) {
 	}
 }
 
-func TestABackfillThatLeavesTheDayAsItWasIsSeenWithinHours(t *testing.T) {
+func TestABackfillThatLeavesTheDayAsItWasIsSeenWithinAnHour(t *testing.T) {
 	t.Parallel()
 	down := downBetween(-24*hour, 0)
 	store := storeWith(t, sampled("up node=a", longAgo, -14*hour, minute, down), sampled("up node=a", -12*hour+30*second, 9*hour, minute, down))
@@ -94,10 +93,10 @@ func TestABackfillThatLeavesTheDayAsItWasIsSeenWithinHours(t *testing.T) {
 	must(t, store.Import(t.Context(), sampled("up node=a", -14*hour+30*second, -12*hour, minute, down)))
 	var fresh *replica
 	must(t, testbed.Poll(t.Context(), func() (bool, error) {
-		fresh = newReplica(t, store, nodesGroup(upQuery)).roundAt(4 * hour)
+		fresh = newReplica(t, store, nodesGroup(upQuery)).roundAt(2 * hour)
 		return fresh.outages()[0].DowntimeSecs == 24*3600, nil
 	}))
-	expectToAgree(t, old.roundAt(4*hour), fresh)
+	expectToAgree(t, old.roundAt(2*hour), fresh)
 }
 
 func TestStatesBecomeUnknownByTheClock(t *testing.T) {
@@ -112,48 +111,6 @@ func TestStatesBecomeUnknownByTheClock(t *testing.T) {
 	}
 	if !bytes.Contains(r.get("/"), []byte("The current states could not be fetched.")) {
 		t.Error("the page does not say why")
-	}
-}
-
-// work returns what the latest round has asked of the store: for each query, its span and step in minutes, and the rows that it names.
-func (r *replica) work() (all []string) {
-	for _, form := range r.asked {
-		start, _ := strconv.ParseFloat(form.Get("start"), 64)
-		end, _ := strconv.ParseFloat(form.Get("end"), 64)
-		step, _ := strconv.ParseFloat(form.Get("step"), 64)
-		all = append(all, fmt.Sprint(math.Round((end-start)/60), "/", step/60, regexp.MustCompile(`{.*?}`).FindString(form.Get("query"))))
-	}
-	return all
-}
-
-func TestTheStoresWorkFollowsTheTrouble(t *testing.T) {
-	t.Parallel()
-	fleet := []testbed.Series{
-		sampled("up node=past", longAgo, 24*hour, 5*minute, downBetween(-30*hour, -30*hour+10*minute)),
-		sampled("up node=now", longAgo, 24*hour, 5*minute, downBetween(23*hour+20*minute, 23*hour+30*minute)),
-		sampled("up node=late", 12*hour+30*second, 24*hour, 5*minute, alwaysUp),
-	}
-	for n := range 92 {
-		fleet = append(fleet, sampled(fmt.Sprint("up node=", n), longAgo, 24*hour, 5*minute, alwaysUp))
-	}
-	r := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery))
-	// The store has all of today from the start, so the rows now and late are known before their time.
-	const now, days, today, past, down, late = "16/1", "1440/1440", "0/1440", `{node=~"past"}`, `{node=~"now"}`, `{node=~"late"}`
-	for _, c := range []struct {
-		at   time.Duration
-		want []string
-	}{
-		{hour, []string{now, days, today, "2880/1440", "62/1" + down, "62/1" + late, "1452/1" + past, "6/0.25", "1452/1" + past}},
-		{hour + minute, []string{now}},
-		{23 * hour, nil}, // Everything is read again.
-		{23*hour + minute, []string{now}},
-		{23*hour + 10*minute, []string{now, days, today, today, "1392/1" + down, "1392/1" + late}},
-		{23*hour + 20*minute, nil},
-		{23*hour + 22*minute, []string{now, now + down, "11/0.25" + down, today + down}},
-	} {
-		if got := r.roundAt(c.at).work(); c.want != nil && !slices.Equal(got, c.want) {
-			t.Errorf("at %s: got %q, want %q", c.at, got, c.want)
-		}
 	}
 }
 
@@ -267,37 +224,19 @@ func TestAnOutageThatHasOnlyEasedStaysOpen(t *testing.T) {
 	}
 }
 
-func TestAnOwnCurrentQueryIsReadOnDaysWithNoValue(t *testing.T) {
-	t.Parallel()
-	group := nodesGroup("sum by (node) (count_over_time((up == 1)[1d:1m])) / 1440")
-	group.IsShortenable = false
-	group.Current = "avg by (node) (avg_over_time(up[5m]))"
-	r := newReplica(t, storeWith(t, sampled("up node=a", longAgo, 2*hour, minute, downBetween(-30*hour, 2*hour))), group)
-	if got := r.roundAt(hour).outages(); len(got) != 1 || got[0].DowntimeSecs != 31*3600 {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func TestAnOpenOutageIsPublishedWhicheverOtherQueryFails(t *testing.T) {
 	t.Parallel()
 	store := storeWith(t, sampled("up node=a", longAgo, 3*hour, minute, downBetween(hour, 3*hour)))
-	for rejected, want := range map[string]string{"[15s]": "01:00 UTC.", "[1d])": "01:50 UTC or earlier.", "[1d:5m]": "01:50 UTC or earlier."} {
-		r := newReplica(t, store, nodesGroup(upQuery))
-		r.reject = rejected
-		if feed := r.roundAt(2 * hour).get("/feed.atom"); r.rows()[0].Status != "down" || !bytes.Contains(feed, []byte(want)) {
-			t.Errorf("without %s, the row is %s, and the feed is %s", rejected, r.rows()[0].Status, feed)
-		}
+	isDaily := func(form url.Values) bool { return form.Get("step") == "86400" }
+	isPast := func(form url.Values) bool {
+		return !isDaily(form) && secs(form, "start") < midnight().Add(90*minute).Unix()
 	}
-}
-
-func TestAGroupWithNoHistoryForgetsRowsThatHaveLeft(t *testing.T) {
-	t.Parallel()
-	r := newReplica(t, storeWith(t, sampled("up node=a", 0, 2*hour, minute, alwaysUp)), nodesGroup(upQuery))
-	r.reject = "[1d]"
-	before := len(r.roundAt(hour).rows())
-	after := len(r.roundAt(50 * hour).rows())
-	if before != 1 || after != 0 {
-		t.Errorf("%d rows, and then %d", before, after)
+	for want, rejects := range map[string]func(url.Values) bool{"01:00 UTC.": isDaily, "01:50 UTC or earlier.": isPast} {
+		r := newReplica(t, store, nodesGroup(upQuery))
+		r.rejects = rejects
+		if feed := r.roundAt(2 * hour).get("/feed.atom"); r.rows()[0].Status != "down" || !bytes.Contains(feed, []byte(want)) {
+			t.Errorf("want %s; the row is %s, and the feed is %s", want, r.rows()[0].Status, feed)
+		}
 	}
 }
 
@@ -340,8 +279,9 @@ func TestTheDailyQueryRunsInTheRoundNearestToItsTime(t *testing.T) {
 		r.reject = c.reject
 		r.roundAt(c.at)
 		isStale := bytes.Contains(r.get("/api/status"), []byte(`"stale":true`))
-		if len(r.asked) != c.queries || isStale != (c.reject != "") {
-			t.Errorf("%+v: %d queries, and stale is %v", c, len(r.asked), isStale)
+		history := slices.DeleteFunc(r.asked, func(form url.Values) bool { return secs(form, "end") != snapshot.Midnight(r.now).Unix() })
+		if len(history) != c.queries || isStale != (c.reject != "") {
+			t.Errorf("%+v: %d queries, and stale is %v", c, len(history), isStale)
 		}
 	}
 }

@@ -86,11 +86,7 @@ func (a Auditor) readWindows(ctx context.Context, text string, rows int) (window
 	}
 	secs := int64(w.length / time.Second)
 	perDay := max(rows, 1) * int(snapshot.Day/w.length)
-	text = query.Source{
-		Text:            text,
-		LongestInterval: w.length + time.Minute,
-		Step:            w.length,
-	}.Readings(w.length, query.Rows{})
+	text = query.Source{Text: text, LongestInterval: w.length + time.Minute}.Readings(w.length)
 	oldest := a.Grid.Days - a.daysWithin(rows, w.length)
 	atOnce := min(max(mostPointsAtOnce/perDay, 1), mostDaysAtOnce)
 	for w.firstDay > oldest {

@@ -38,8 +38,11 @@ func GridAt(now time.Time, days int) Grid {
 	return Grid{Start: Midnight(now).Unix() - int64(days)*DaySecs, Days: days}
 }
 
+// Day returns when a day begins, counted from the oldest.
+func (g Grid) Day(i int) int64 { return g.Start + int64(i)*DaySecs }
+
 // End returns when the last day ends, and today begins.
-func (g Grid) End() int64 { return g.Start + int64(g.Days)*DaySecs }
+func (g Grid) End() int64 { return g.Day(g.Days) }
 
 // Range returns the times at which the store must evaluate a daily query.
 func (g Grid) Range() series.Range {

@@ -2,12 +2,6 @@
 // They are apart from the client, so that packages which do no I/O can use them.
 package series
 
-import (
-	"cmp"
-	"math"
-	"slices"
-)
-
 // Range is the times at which a query is evaluated, in Unix seconds. It includes both ends.
 type Range struct {
 	Start, End, Step int64
@@ -41,28 +35,6 @@ type Label struct {
 // Point is a value at a time in Unix seconds.
 type Point struct {
 	Time, Value float64
-}
-
-// Lower returns the lower of two values, or the one that is not NaN.
-func Lower(a, b float64) float64 {
-	if math.IsNaN(a) || b < a {
-		return b
-	}
-	return a
-}
-
-// Merge returns the points of two series in order of time, with the lower value where both have one.
-func Merge(a, b []Point) (merged []Point) {
-	all := slices.Concat(a, b)
-	slices.SortFunc(all, func(p, q Point) int { return cmp.Compare(p.Time, q.Time) })
-	for _, point := range all {
-		if last := len(merged) - 1; last >= 0 && merged[last].Time == point.Time {
-			merged[last].Value = Lower(merged[last].Value, point.Value)
-		} else {
-			merged = append(merged, point)
-		}
-	}
-	return merged
 }
 
 // Epsilon is the floating-point error that comparisons of shares allow for. It is far below one failed second in a year.

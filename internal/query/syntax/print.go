@@ -36,9 +36,6 @@ type printed string
 
 func (p printed) AppendString(dst []byte) []byte { return append(dst, p...) }
 
-// Frozen returns a part that prints as expr does, and that no edit looks into.
-func Frozen(expr Expr) Expr { return printed(inParensIf(precedence(expr) != operand, expr)) }
-
 func libraryText(expr Expr) string { return string(expr.AppendString(nil)) }
 
 func inParensIf(isNeeded bool, expr Expr) string {

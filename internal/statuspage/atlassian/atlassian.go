@@ -104,7 +104,7 @@ func (b builder) indicator() string {
 		return impact.String()
 	case b.State() == status.Maintenance:
 		return "maintenance"
-	case !b.HasStates() || b.Notices.IsIncomplete:
+	case b.State() == status.Unknown:
 		return "unknown" // The format lacks this word, but any of its own would be untrue.
 	}
 	return "none"

@@ -70,7 +70,6 @@ func (list components) all(yield func(component) bool) {
 	worst := make([]status.State, len(list.Groups))
 	for i, group := range list.Groups {
 		parent := &parents[i]
-		twins := map[string]bool{}
 		*parent = component{
 			entry:       entry{ID: ids.Of("group", group.Header).Short(), Name: group.Header},
 			Description: group.Display.Description,
@@ -78,11 +77,8 @@ func (list components) all(yield func(component) bool) {
 			target:      notices.Target{Group: group.Header},
 		}
 		for _, row := range group.Rows {
-			if row.Shown() == status.Unknown || twins[row.Name] {
+			if row.Shown() == status.Unknown {
 				continue
-			}
-			if row.SharesName {
-				twins[row.Name] = true
 			}
 			c := component{
 				entry: entry{

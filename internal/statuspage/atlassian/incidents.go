@@ -78,7 +78,7 @@ func (b builder) incidents() (all []incident) {
 	for _, group := range b.Groups {
 		ended := 0
 		for _, outage := range group.Outages.List {
-			isListed := outage.Open || ended < maxListed && outage.HasLastingID(b.Grid.Start)
+			isListed := outage.Open || ended < maxListed && outage.HasLastingID()
 			if isListed && !outage.IsExcused {
 				all = append(all, b.fromOutage(outage))
 				if !outage.Open {
@@ -105,7 +105,7 @@ func (b builder) fromOutage(outage status.Outage) incident {
 	if !outage.Open {
 		stage = notices.Resolved
 	}
-	id := outage.ID(b.Grid.Start).Short()
+	id := outage.ID().Short()
 	begun := outage
 	begun.Open = true
 	i := b.newIncident(id, outage.Heading(), stage, outage.From)

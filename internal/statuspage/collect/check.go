@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/process/clock"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/promapi/series"
-	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
@@ -42,42 +42,36 @@ func (c *Checker) Check(ctx context.Context, group Group, daily snapshot.Group) 
 	q := querier{
 		client:    c.Client,
 		maxSeries: func() int { return c.MaxSeries },
-		label:     &rowLabel{},
 		onName:    func(name series.Label) { c.OnName(group.GroupID, group.Query, name) },
 		warn:      func(err error) { fault = err },
 	}
 	warn := func(purpose string, err error) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("the status page's query for %s fails: %v", purpose, err))
 	}
-	describe := func(purpose string, count int, err error) string {
-		if err == nil && count == 0 {
-			err = errors.Unwrap(fault)
-			fault = nil // No series could be named.
-		}
-		if err != nil {
-			warn(purpose, err)
-			return purpose + " is unknown"
-		}
-		return format.PlainCount(count, "value") + " for " + purpose
-	}
 
-	result.Summary = "today is unknown"
-	if group.IsShortenable {
-		today, err := q.lastValues(ctx, query.Rows{}, group.todayQuery(clock.Now()), group.todayRange(c.Grid.End()))
-		result.Summary = describe("today", len(today), err)
-	}
 	now := clock.Now()
-	warningsBefore := len(result.Warnings)
-	_, recent, err := group.readRecent(ctx, q, now)
-	result.Names = slices.Sorted(maps.Keys(recent))
+	rules := group.rules()
+	recent := rules.Recent(now.Unix())
+	reader := minuteReader{Group: group, q: q}
+	answer, err := reader.read(ctx, recent, len(daily.Rows), recent.To)
+	if err == nil && answer.IsBlank {
+		err = errors.Unwrap(fault) // if no series could be named
+	}
+	if err != nil {
+		result.Summary = "now is unknown"
+		warn("now", err)
+		return result
+	}
+	result.Names = slices.Sorted(maps.Keys(answer.Rows))
 	var current []status.Reading
 	for _, name := range result.Names {
-		if value := recent[name].Now; !math.IsNaN(value) {
+		value := cmp.Or(answer.Odd[name], rules.ShareNow(answer.Rows[name], recent.To))
+		if !math.IsNaN(value) {
 			current = append(current, status.Reading{Name: name, Value: value})
 		}
 	}
-	result.Summary += ", " + describe("now", len(current), err)
-	if len(result.Warnings) > warningsBefore || len(current)+len(daily.Rows) == 0 {
+	result.Summary = format.PlainCount(len(current), "value") + " for now"
+	if len(current)+len(daily.Rows) == 0 {
 		return result
 	}
 	if fault != nil {
@@ -85,8 +79,8 @@ func (c *Checker) Check(ctx context.Context, group Group, daily snapshot.Group) 
 	}
 	result.Warnings = append(result.Warnings, status.CurrentWarnings(daily, current)...)
 
-	gaps, err := status.GapWarning(daily, c.Grid, now, group.rules(), func(r series.Range, visit visitor) error {
-		return q.run(ctx, group.source().Readings(group.Window, query.Rows{}), r, visit)
+	gaps, err := status.GapWarning(daily, c.Grid, now, rules, func(r series.Range, visit visitor) error {
+		return q.run(ctx, group.readingsQuery(rules.Window), r, visit)
 	})
 	if err != nil {
 		warn("outages", err)

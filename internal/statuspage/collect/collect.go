@@ -1,5 +1,5 @@
-// Package collect asks the store for all that the status page shows. One Tracker for each group keeps a status.Record fresh:
-// tracker.go has the order of its queries, recent.go reads the last minutes, and past.go the days before.
+// Package collect asks the store for all that the status page shows. It sends two queries for a group: the daily one, and the readings.
+// One Tracker for each group keeps a status.Record fresh: tracker.go reads the last minutes, and past.go each day that is due.
 package collect
 
 import (
@@ -35,6 +35,7 @@ type Collector struct {
 	allSlots slots // Every query takes one.
 	// A query that can wait takes one of patientSlots too, which leaves the rest to the states.
 	patientSlots slots
+	pastSlot     slots // A query for the past takes this one too.
 }
 
 // New returns a Collector. It asks nothing yet.
@@ -43,25 +44,34 @@ func New(opts Options) *Collector {
 		opts:         opts,
 		allSlots:     make(slots, promapi.ParallelQueries),
 		patientSlots: make(slots, promapi.ParallelQueries/2),
+		pastSlot:     make(slots, 1),
 	}
 }
 
 // Round runs a round of every tracker, and returns the errors of the queries that failed. The next round need not wait for it.
-// isSkipped means that every group was still busy with an earlier round.
-func (c *Collector) Round(ctx context.Context, trackers []*Tracker) (errs []error, isSkipped bool) {
+// It calls onPresent once only the past is left to read. isSkipped means that every group was still busy with an earlier round.
+func (c *Collector) Round(ctx context.Context, trackers []*Tracker, onPresent func()) (errs []error, isSkipped bool) {
 	client, clientErr := c.opts.Store.NewClient()
 	if clientErr == nil {
 		defer client.Close()
 	}
-	var running sync.WaitGroup
+	var present, past sync.WaitGroup
 	done := make([]steps, len(trackers))
 	for i, t := range trackers {
 		urgent := c.newQuerier(t, client, clientErr, func() int { return c.maxSeries(t, trackers) })
-		patient := urgent
-		patient.slots = []slots{c.patientSlots, c.allSlots}
-		running.Go(func() { done[i] = t.round(ctx, urgent, patient) })
+		patient := urgent.after(c.patientSlots)
+		present.Go(func() {
+			done[i] = t.readPresent(ctx, urgent, patient)
+			if done[i].count > 0 {
+				past.Go(func() {
+					done[i].try(&t.readingPast, func() error { return t.readPast(ctx, patient.after(c.pastSlot)) })
+				})
+			}
+		})
 	}
-	running.Wait()
+	present.Wait()
+	onPresent()
+	past.Wait()
 
 	var wasBusy, didWork bool
 	for i, steps := range done {
@@ -82,7 +92,6 @@ func (c *Collector) newQuerier(t *Tracker, client *promapi.Client, clientErr err
 		clientErr: clientErr,
 		maxSeries: maxSeries,
 		slots:     []slots{c.allSlots},
-		label:     &t.label,
 		onName:    func(name series.Label) { c.opts.OnName(t.GroupID, t.Query, name) },
 		warn:      t.warn,
 	}

@@ -1,7 +1,6 @@
 package collect
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,9 +14,13 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
-// Reporter asks the store about one month, for the report command. It runs one round of the page
+// longestRange is the most days in one daily query of a report. Some stores allow no more.
+const longestRange = 30
+
+// Reporter asks the store about one month, for the report command. It reads as the page does,
 // with the clock set to just after that month, so the command and the page cannot judge it differently.
 type Reporter struct {
 	Client    *promapi.Client
@@ -33,31 +36,36 @@ type Reporter struct {
 
 // Report returns the report on a month that has begun. It fails if any query does, since figures with a hole would mislead.
 func (r Reporter) Report(ctx context.Context, month sla.Month, now time.Time) (sla.Report, error) {
-	// An outage at the edge of the month is judged by the time beyond it.
-	at := time.Unix(min(now.Unix(), month.To+3600), 0)
-	grid, err := r.keptPart(ctx, snapshot.GridAt(at, int((at.Unix()-month.From)/snapshot.DaySecs)+1))
+	var margin int64
+	for _, group := range r.Groups {
+		margin = max(margin, group.marginDays()*snapshot.DaySecs)
+	}
+	at := time.Unix(min(now.Unix(), month.To+margin), 0)
+	grid, err := r.keptPart(ctx, snapshot.GridAt(at, int((at.Unix()-month.From+margin)/snapshot.DaySecs)))
 	if err != nil {
 		return sla.Report{}, err
 	}
+	if grid.Days < 1 || grid.Start >= month.To {
+		return sla.Report{}, errors.New("the store keeps no whole day of that month; ask for a later one")
+	}
 	board := notices.BoardAt(r.Notices, grid.Start, now.Unix())
-	collector := New(Options{Days: grid.Days, HistoryInterval: snapshot.Day, Now: func() time.Time { return at }})
+	collector := New(Options{Days: min(grid.Days, longestRange), Now: func() time.Time { return at }})
 	trackers := make([]*Tracker, len(r.Groups))
 	for i, group := range r.Groups {
 		trackers[i] = collector.NewTracker(group, func() { r.OnProgress(progress(trackers, grid)) })
-		trackers[i].record.SetPlanned(board.Planned(group.Header))
 	}
 
 	running, ctx := errgroup.WithContext(ctx)
 	running.SetLimit(promapi.ParallelQueries)
 	for _, t := range trackers {
-		running.Go(func() error { return r.read(ctx, t) })
+		running.Go(func() error { return r.read(ctx, t, grid.Start) })
 	}
 	if err := running.Wait(); err != nil {
 		return sla.Report{}, err
 	}
 	groups := make([]status.Group, len(trackers))
 	for i, t := range trackers {
-		groups[i] = t.record.Group(grid, at)
+		groups[i] = t.record.Group(grid, board.Planned(t.Header), at)
 	}
 	return sla.NewReport(status.NewOverview(at, grid, groups, board), month), nil
 }
@@ -75,30 +83,35 @@ func (r Reporter) keptPart(ctx context.Context, grid snapshot.Grid) (snapshot.Gr
 		grid.Days = int((grid.End() - int64(first) - 3600) / snapshot.DaySecs) // That limit moves on while the days are read.
 		grid.Start = asked.End - int64(grid.Days)*snapshot.DaySecs
 	}
-	if grid.Days < 1 {
-		return grid, errors.New("the store keeps no whole day of that month; ask for a later one")
-	}
 	return grid, nil
 }
 
-// read runs a round for one group. A service would try a smaller query in its next round, so this does too.
-func (r Reporter) read(ctx context.Context, t *Tracker) error {
+// read fetches all that is known of one group, from a day on.
+func (r Reporter) read(ctx context.Context, t *Tracker, first int64) error {
 	if t.isHistoryOnly() {
 		r.OnWarning(t.GroupID, "its query gives history alone, so outages and downtime are unknown, and each day counts whole; run check with STATUS_PAGE=true for a remedy")
 	}
 	q := querier{
 		client:    r.Client,
 		maxSeries: func() int { return r.MaxSeries },
-		label:     &t.label,
 		onName:    func(name series.Label) { r.OnName(t.GroupID, t.Query, name) },
 		warn:      func(err error) { r.OnWarning(t.GroupID, err.Error()) },
 	}
-	for {
-		before := t.maxDaysAtOnce
-		if err := cmp.Or(t.round(ctx, q, q).errs...); err == nil || t.maxDaysAtOnce >= before {
-			return err
-		}
+	now := t.opts.Now()
+	t.WithRecord(func(record *status.Record) { record.KeepFrom(first) })
+	err := t.readHistory(ctx, q)
+	if err != nil {
+		return err
 	}
+	err = t.readValues(ctx, q, timeline.Period{From: first, To: snapshot.GridAt(now, t.opts.Days).Start})
+	if err != nil || t.isHistoryOnly() {
+		return err
+	}
+	err = t.readNow(ctx, q)
+	if err != nil {
+		return err
+	}
+	return t.readDays(ctx, q, first, now)
 }
 
 // progress returns how many days the trackers have read, and how many they will, with the one that follows the grid.

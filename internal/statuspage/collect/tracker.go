@@ -10,10 +10,15 @@ import (
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/process/panics"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
-// warningInterval is how often the log warns about a group.
-const warningInterval = time.Hour
+const (
+	// warningInterval is how often the log warns about a group.
+	warningInterval = time.Hour
+	// longestCatchUp is the seconds that a round makes up for. It leaves more to the days, since the states must not wait for it.
+	longestCatchUp = 2 * 3600
+)
 
 // Tracker keeps one group's record fresh. Trackers share only the slots for their queries, so groups fail apart.
 type Tracker struct {
@@ -27,13 +32,12 @@ type Tracker struct {
 type memory struct {
 	// Each is held during one step of a round. A later round passes over a step that is still running,
 	// so a long read of the past does not hold up the states.
-	readingNow, readingHistory, readingToday, readingPast sync.Mutex
+	readingNow, readingHistory, readingPast sync.Mutex
 
-	label         rowLabel
-	isFailing     atomic.Bool  // its latest query for now has failed
-	warnedAt      atomic.Int64 // when, in Unix seconds
-	historyAt     atomic.Int64 // when its daily query last succeeded, in Unix seconds; 0 if that is due
-	maxDaysAtOnce int          // in a query for the times with data; guarded by readingPast
+	isFailing         atomic.Bool  // its latest query for now has failed
+	warnedAt          atomic.Int64 // when, in Unix seconds
+	historyAt         atomic.Int64 // when its daily query last succeeded, in Unix seconds; 0 if that is due
+	areOlderValuesDue atomic.Bool  // the daily query has run since it last did for the days before the history
 
 	mu     sync.Mutex
 	record *status.Record
@@ -43,19 +47,17 @@ type memory struct {
 func (c *Collector) NewTracker(group Group, onChange func()) *Tracker {
 	opts := c.opts
 	record := status.NewRecord(status.Settings{
-		Rules:          group.rules(),
-		Header:         group.Header,
-		Display:        group.Display,
-		HistoryOnly:    group.isHistoryOnly(),
-		CanHideOutages: !group.isHistoryOnly() && group.source().CanHideOutages(), // With history alone, the query may be unfit to parse.
-		CanLackValues:  !group.isHistoryOnly() && group.source().HasInfoJoin(),
-		Patience:       2*opts.Interval + time.Minute, // room for a slow round, or a long wait for a slot
+		Rules:       group.rules(),
+		Header:      group.Header,
+		Display:     group.Display,
+		HistoryOnly: group.isHistoryOnly(),
+		Patience:    2*opts.Interval + time.Minute, // room for a slow round, or a long wait for a slot
 	})
 	return &Tracker{
 		Group:    group,
 		opts:     opts,
 		onChange: onChange,
-		memory:   &memory{maxDaysAtOnce: snapshot.MaxDays, record: record},
+		memory:   &memory{record: record},
 	}
 }
 
@@ -72,27 +74,17 @@ func (t *Tracker) update(f func(*status.Record)) {
 	t.onChange()
 }
 
-// round brings the record up to date: the states first, then the history if it is due, then today and the past.
-// The querier urgent gets its turn sooner than patient.
-func (t *Tracker) round(ctx context.Context, urgent, patient querier) (done steps) {
-	hasStates := false
+// readPresent fetches the states, and then the history if that is due. The querier urgent gets its turn sooner than patient.
+func (t *Tracker) readPresent(ctx context.Context, urgent, patient querier) (done steps) {
+	t.WithRecord(func(r *status.Record) { r.KeepFrom(t.firstDay(t.opts.Now())) })
+	if t.isFailing.Load() {
+		urgent = patient // Groups whose queries hang must not take all the slots.
+	}
 	if !t.isHistoryOnly() {
-		if t.isFailing.Load() {
-			urgent = patient // Groups whose queries hang must not take all the slots.
-		}
-		// A group in trouble needs several queries. They share one turn, or it would be the last to be shown.
-		hasStates = done.try(&t.readingNow, func() error {
-			return urgent.inTurn(ctx, func(q querier) error { return t.readNow(ctx, q) })
-		})
+		done.try(&t.readingNow, func() error { return t.readNow(ctx, urgent) })
 	}
 	if t.isHistoryDue() {
 		done.try(&t.readingHistory, func() error { return t.readHistory(ctx, patient) })
-	}
-	if hasStates && t.IsShortenable {
-		done.try(&t.readingToday, func() error { return t.readToday(ctx, urgent) })
-	}
-	if hasStates {
-		done.try(&t.readingPast, func() error { return t.readPast(ctx, patient) })
 	}
 	return done
 }
@@ -103,64 +95,35 @@ type steps struct {
 	errs  []error
 }
 
-// try runs a step unless an earlier round is still at it, and reports whether it has succeeded.
-func (s *steps) try(running *sync.Mutex, step func() error) bool {
+// try runs a step unless an earlier round is still at it.
+func (s *steps) try(running *sync.Mutex, step func() error) {
 	if !running.TryLock() {
-		return false
+		return
 	}
 	defer running.Unlock()
-	err := panics.Catch(step)
 	s.count++
+	err := panics.Catch(step)
 	if err != nil {
 		s.errs = append(s.errs, err)
 	}
-	return err == nil
 }
 
 // readNow fetches the last few minutes, which give the states.
 func (t *Tracker) readNow(ctx context.Context, q querier) error {
-	period, rows, err := t.readRecent(ctx, q, t.opts.Now())
+	reader := minuteReader{Group: t.Group, q: q}
+	var due timeline.Period
+	var rows int
+	t.WithRecord(func(r *status.Record) {
+		rows = r.LiveRows()
+		due = r.RecentDue(t.opts.Now(), min(reader.longestPart(rows), longestCatchUp))
+	})
+	answer, err := reader.read(ctx, due, rows, due.To)
 	t.isFailing.Store(err != nil)
 	if err != nil {
 		t.update((*status.Record).FailRecent)
 		return t.failed("now", err)
 	}
-	t.update(func(r *status.Record) { r.SetRecent(period, rows, t.opts.Now()) })
-	return nil
-}
-
-// readToday fetches today's value of the rows for which it is due.
-func (t *Tracker) readToday(ctx context.Context, q querier) error {
-	now := t.opts.Now()
-	var (
-		start = snapshot.Midnight(now).Unix()
-		names []string
-		all   bool
-		count int
-	)
-	t.WithRecord(func(r *status.Record) {
-		if grid := r.Grid(); grid.Days > 0 {
-			start = grid.End()
-		}
-		names, all = r.TodayDue(start, now)
-		count = r.Len()
-	})
-	if !all && len(names) == 0 {
-		return nil
-	}
-	var shared []string
-	q.onMerge = func(name string) { shared = append(shared, name) }
-	values, err := q.lastValues(ctx, t.label.selecting(names, count), t.todayQuery(now), t.todayRange(start))
-	if err != nil {
-		t.update((*status.Record).FailToday)
-		return t.failed("today", err)
-	}
-	t.update(func(r *status.Record) {
-		r.SetToday(start, values, all, now)
-		for _, name := range shared {
-			r.ShareToday(name)
-		}
-	})
+	t.update(func(r *status.Record) { r.SetRecent(answer, t.opts.Now()) })
 	return nil
 }
 
@@ -182,8 +145,11 @@ func (t *Tracker) readHistory(ctx context.Context, q querier) error {
 		t.update((*status.Record).FailHistory)
 		return t.failed("the days", err)
 	}
-	t.historyAt.Store(now.Unix())
+	if len(rows) > 0 { // A store that is starting may answer from nothing for a moment.
+		t.historyAt.Store(now.Unix())
+	}
 	t.update(func(r *status.Record) { r.SetHistory(grid, rows, now) })
+	t.areOlderValuesDue.Store(true)
 	return nil
 }
 

@@ -90,11 +90,11 @@ func newestFirst(entries []atomEntry) []atomEntry {
 // a running outage, so a subscriber hears of it when it begins and when it ends.
 func (f Feed) outageEntries(overview *status.Overview) (entries []atomEntry) {
 	for _, outage := range overview.Announcements.Limit(maxEntries).List {
-		if !outage.HasLastingID(overview.Grid.Start) {
+		if !outage.HasLastingID() {
 			continue
 		}
 		entry := atomEntry{
-			ID:        outage.ID(overview.Grid.Start).URN(),
+			ID:        outage.ID().URN(),
 			Title:     outage.Heading(),
 			Content:   atomContent{Text: outage.Text()},
 			Published: format.RFC3339(outage.From),

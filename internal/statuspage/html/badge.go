@@ -27,7 +27,7 @@ const (
 // DrawBadge draws the availability, coloured by state. Any state but operational is also written out.
 func DrawBadge(label string, state status.State, summary status.Summary) []byte {
 	label = safetext.Printable(label)
-	message := percent(summary.Availability.Value())
+	message := percent(summary.Totals.Availability())
 	if summary.LongestSecs > 0 {
 		message += " over " + observed(summary.LongestSecs)
 	} else if state == status.Operational {

@@ -4,7 +4,6 @@ import (
 	"html"
 	"html/template"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
@@ -30,10 +29,7 @@ func newDays(overview *status.Overview) days {
 }
 
 func (d days) period(day int) timeline.Period {
-	return timeline.Period{
-		From: d.Start + int64(day)*snapshot.DaySecs,
-		To:   d.Start + int64(day+1)*snapshot.DaySecs,
-	}
+	return timeline.Period{From: d.Day(day), To: d.Day(day + 1)}
 }
 
 // Density returns the classes that fit so many bars into a strip.
@@ -61,57 +57,73 @@ func (b bar) Label() string {
 	return b.Date + ": " + b.Summary
 }
 
-func (d days) rowBars(row *status.Row) []bar {
+func (d days) rowBars(group status.Group, row *status.Row) []bar {
 	bars := make([]bar, d.Days+1)
-	for day, value := range append(slices.Collect(row.Values.All()), row.Today) {
-		bars[day] = d.rowBar(row, day, value)
+	for day := range bars {
+		bars[day] = d.rowBar(group, row, day)
 	}
 	return bars
 }
 
-func (d days) rowBar(row *status.Row, day int, value float64) bar {
-	b, planned := d.bar(day, value, row.Planned, row.Target)
-	_, downtime := row.Timeline().Totals(d.period(day))
-	if downtime > 0 && math.IsNaN(value) {
-		b.Summary = "no percentage"
-	}
-	down := format.Round(downtime)
+func (d days) rowBar(group status.Group, row *status.Row, day int) bar {
+	totals := row.TotalsFor(d.period(day))
+	b := d.bar(group, day, totals, row.Target)
+	value := row.Values.At(day)
+	down := format.Duration(format.Round(totals.Lost + totals.Excused))
 	switch {
-	case down > 0 && down == planned:
-		b.Summary += ", down " + format.Duration(down) + " as planned"
-	case planned > 0:
-		b.Summary += ", down " + format.Duration(down) + ", with " + format.Duration(planned) + " planned"
-	case downtime > 0:
-		b.Summary += ", down " + format.Duration(down)
-	case !row.HasTimeline() && timeline.Share(value) < 1-series.Epsilon:
-		b.Summary += ", down about " + format.Duration(format.Round((1-timeline.Share(value))*float64(snapshot.DaySecs)))
+	case totals.Measured == 0 && status.IsOdd(value):
+		b.Class = "odd"
+		b.Summary = percent(value)
+	case totals.Lost+totals.Excused < timeline.MinDowntime:
+	case group.HistoryOnly:
+		b.Summary += ", down about " + down
+	case !row.Timeline.HasBad(d.period(day)): // Errors within target are no downtime.
+	case !hasPlannedDowntime(totals):
+		b.Summary += ", down " + down
+	case format.Round(totals.Lost) == 0:
+		b.Summary += ", down " + down + " as planned"
+	default:
+		b.Summary += ", down " + down + ", with " + format.Duration(format.Round(totals.Excused)) + " planned"
 	}
 	return b
 }
 
-// meanBars returns the daily means of all rows of a group.
+// meanBars returns the days of all rows of a group together.
 func (d days) meanBars(group status.Group) (bars []bar) {
-	values, plannedDays := status.DailyMeans(group.Rows)
-	for day, value := range values {
-		b, planned := d.bar(day, value, plannedDays, group.Target)
-		if planned > 0 {
-			b.Summary += ", with " + format.Duration(planned) + " planned"
+	for day, totals := range group.Days() {
+		b := d.bar(group, day, totals, group.Target)
+		if hasPlannedDowntime(totals) {
+			b.Summary += ", without planned downtime"
 		}
 		bars = append(bars, b)
 	}
 	return bars
 }
 
-func (d days) bar(day int, value float64, planned []status.PlannedDay, target float64) (_ bar, plannedSecs int64) {
-	b := bar{Date: d.Dates[day], Class: barClass(value, target), Summary: percent(value), IsToday: day == d.Days}
-	i := slices.IndexFunc(planned, func(p status.PlannedDay) bool { return p.Day == day })
-	if i >= 0 {
-		// The mark replaces the colour only if nothing else went wrong that day.
-		b.Class = barClass(planned[i].Rest, target) + " planned"
-		plannedSecs = format.Round(planned[i].Downtime)
+func (d days) bar(group status.Group, day int, totals timeline.Totals, target float64) bar {
+	b := bar{
+		Date:    d.Dates[day],
+		Class:   barClass(totals.Availability(), target),
+		Summary: percent(totals.Availability()),
+		IsToday: day == d.Days,
 	}
-	return b, plannedSecs
+	switch {
+	case totals.Measured > 0 && totals.Idle == totals.Measured:
+		b.Class = "idle"
+		b.Summary = "no requests"
+	case totals.Measured > 0:
+	case !group.HasRead(d.period(day)):
+		b.Summary = "not fetched yet"
+	case totals.Unknown == 0:
+		b.Summary = "in maintenance"
+	}
+	if hasPlannedDowntime(totals) {
+		b.Class += " planned" // The mark replaces the colour only if nothing else went wrong that day.
+	}
+	return b
 }
+
+func hasPlannedDowntime(totals timeline.Totals) bool { return totals.Excused >= timeline.MinDowntime }
 
 func barClass(value, target float64) string {
 	state := status.StateOf(value, target)

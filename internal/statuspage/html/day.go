@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/promapi/series"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
@@ -39,9 +38,8 @@ type dayView struct {
 	Announced                         []segment
 	Events                            []event // in order of their starts
 	IsFetched, HasSamples, HasOutages bool
-	HasHours                          bool // the row has a timeline, and that means something on this day
-	HasSlightErrors                   bool // its value is under 1, with or without an outage
-	ShortestGap                       int64
+	HasHours                          bool // the row has readings, and they mean something on this day
+	HasSlightErrors                   bool // it has lost some time, with or without an outage
 }
 
 // segment is a part of the strip, in minutes.
@@ -60,22 +58,16 @@ type event struct {
 }
 
 func newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
-	view := &dayView{
-		dayHeader:   newDayHeader(page.Days, day, page.Row.Page),
-		Summary:     b.Summary,
-		ShortestGap: page.Group.ShortestGap(),
-	}
-	_, downtime := page.Facts.Timeline().Totals(view.Period)
+	view := &dayView{dayHeader: newDayHeader(page.Days, day, page.Row.Page), Summary: b.Summary}
 	view.IsFetched = page.Group.HasFetched(view.Period)
-	makesSense := downtime > 0 || !status.IsOdd(page.Facts.Value(day))
-	view.HasHours = page.Facts.HasTimeline() && makesSense
+	view.HasHours = !page.Group.HistoryOnly && b.Class != "odd"
 	if view.HasHours {
-		view.addSamples(page.Facts, page.Group.ReadUntil())
-		for _, outage := range page.Outages.All.List {
+		view.addSamples(page.Facts, min(page.Facts.OverdueUntil(), page.Group.ReadUntil()))
+		for _, outage := range page.Facts.OutagesIn(view.Period) {
 			view.addOutage(page.Facts, outage)
 		}
 	}
-	view.HasSlightErrors = timeline.Share(page.Facts.Value(day)) < 1-series.Epsilon
+	view.HasSlightErrors = page.Facts.TotalsFor(view.Period).Lost > 0
 	for _, post := range posts {
 		for _, e := range eventsOn(post, view.Period) {
 			view.addNotice(page.link(post), post, e, page.Overview.GeneratedAt.Unix())
@@ -92,36 +84,36 @@ type legendEntry struct{ Class, Text string }
 func (v *dayView) Legend() []legendEntry {
 	segments := slices.Concat(v.Measured, v.Announced)
 	return slices.DeleteFunc([]legendEntry{
-		{"good", "Up"}, {"slight", "Partly down"}, {"severe", "Down"}, {"summed", "Many outages"}, {"none", "No data"}, {"work", "Maintenance"}, {"incident", "Incident"},
+		{"good", "Up"},
+		{"slight", "Partly down"},
+		{"severe", "Down"},
+		{"idle", "No requests"},
+		{"none", "No data"},
+		{"work", "Maintenance"},
+		{"incident", "Incident"},
 	}, func(entry legendEntry) bool {
 		return !slices.ContainsFunc(segments, func(s segment) bool { return s.Class == entry.Class })
 	})
 }
 
-// addSamples adds the time with data, the gaps, and the time of which only the totals are kept.
+// addSamples adds the time with data, and the gaps up to a time.
 func (v *dayView) addSamples(row *status.Row, until int64) {
-	soFar := v.Intersect(timeline.Period{To: until})
-	if row.State != status.Unknown {
-		soFar.To = min(soFar.To, row.Timeline().End()) // The next sample is not late yet.
-	}
-	withData := row.Timeline().WithData(v.Period)
-	for _, part := range withData {
-		v.Measured = append(v.Measured, v.segment("good", part))
+	var busy, idle []timeline.Period
+	for s := range row.Timeline.Spans(v.Period) {
 		v.HasSamples = true
+		if s.Kind == timeline.Idle {
+			idle = append(idle, s.Period)
+		} else {
+			busy = append(busy, s.Period)
+		}
 	}
-	for _, part := range row.Timeline().Forgotten(v.Period) {
-		_, downtime := row.Timeline().Totals(part)
-		v.Measured = append(v.Measured, v.segment("summed", part))
-		v.HasOutages = true
-		v.add(part, event{
-			Class:    "summed",
-			Title:    "Many outages",
-			Kind:     "too many to keep their times",
-			Figure:   format.Duration(format.Round(downtime)),
-			Captions: []string{"downtime"},
-		})
+	for _, part := range idle {
+		v.Measured = append(v.Measured, v.segment("idle", part))
 	}
-	for _, gap := range withData.Gaps(soFar) {
+	for _, part := range timeline.Union(busy) {
+		v.Measured = append(v.Measured, v.segment("good", part))
+	}
+	for _, gap := range row.Timeline.WithData(v.Period).Gaps(v.Intersect(timeline.Period{To: until})) {
 		v.Measured = append(v.Measured, v.segment("none", gap))
 		if v.IsFetched {
 			v.add(gap, event{
@@ -136,20 +128,16 @@ func (v *dayView) addSamples(row *status.Row, until int64) {
 
 func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 	part := outage.Intersect(v.Period)
-	if part.Secs() <= 0 {
-		return
-	}
 	v.HasOutages = true
-	_, downtime := row.Timeline().Totals(part)
+	totals := row.TotalsFor(part)
 	e := event{
 		Class:    "slight",
 		Title:    "Outage",
 		Kind:     "partly down",
-		Figure:   format.Duration(format.Round(downtime)),
+		Figure:   format.Duration(format.Round(totals.Lost + totals.Excused)),
 		Captions: []string{"downtime"},
 	}
-	observed, _ := row.Timeline().Totals(outage.Period)
-	if 2*outage.Downtime > float64(observed) {
+	if row.Timeline.Totals(outage.Period, nil).Availability() < 0.5 {
 		e.Class = "severe"
 		e.Kind = "down"
 	}
@@ -157,14 +145,14 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 		e.Class = "work"
 		e.Kind = "in maintenance"
 		e.Captions = []string{"planned downtime"}
-	} else if _, planned := row.Timeline().TotalsWithin(part, row.Maintenance()); planned >= 1 {
-		e.Captions = append(e.Captions, format.Duration(format.Round(planned))+" planned")
+	} else if totals.Excused >= 1 {
+		e.Captions = append(e.Captions, format.Duration(format.Round(totals.Excused))+" planned")
 	}
 	if part != outage.Period {
 		e.Captions[0] += " this day"
 	}
 	// The gaps in an outage stay gaps.
-	for _, measured := range row.Timeline().WithData(part) {
+	for _, measured := range row.Timeline.WithData(part) {
 		v.Measured = append(v.Measured, v.segment(e.Class, measured))
 	}
 

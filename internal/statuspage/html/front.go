@@ -42,7 +42,7 @@ type frontView struct {
 	Outages    outagesView
 	Months     []monthLink
 
-	HasOddValues, HasPlanned, HasHistoryOnly, TracksOutages bool
+	HasOddValues, HasPlanned, HasIdle, HasHistoryOnly, TracksOutages bool
 }
 
 // monthLink leads to the report on a month.
@@ -134,14 +134,17 @@ func (r Renderer) newFrontView(overview *status.Overview, posts noticesView) fro
 }
 
 func (v *frontView) addToLegend(rows ...status.Row) {
-	hasOddValue := func(row status.Row) bool { return row.HasValue(status.IsOdd) }
-	v.HasOddValues = v.HasOddValues || slices.ContainsFunc(rows, hasOddValue)
-	v.HasPlanned = v.HasPlanned || slices.ContainsFunc(rows, func(row status.Row) bool { return row.Planned != nil })
+	for _, row := range rows {
+		v.HasOddValues = v.HasOddValues || row.HasValue(status.IsOdd)
+		v.HasPlanned = v.HasPlanned || hasPlannedDowntime(row.Totals)
+		v.HasIdle = v.HasIdle || row.Totals.Idle > 0
+	}
 }
 
-// Months returns the months that the history touches, newest first.
+// Months returns the months that have a report, newest first: this one, the last, and any other that the history touches.
 func Months(overview *status.Overview) []sla.Month {
-	return sla.MonthsOf(timeline.Period{From: overview.Grid.Start, To: overview.GeneratedAt.Unix()})
+	now := overview.GeneratedAt.Unix()
+	return sla.MonthsOf(timeline.Period{From: min(overview.Grid.Start, sla.MonthOf(now).Previous().From), To: now})
 }
 
 func stateCounts(summary status.Summary) (parts []string) {

@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/promapi/series"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
-	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 	"github.com/cluster-health/cluster-health/internal/ui"
 )
 
@@ -46,12 +44,11 @@ func (r Renderer) GroupDay(w io.Writer, overview *status.Overview, group status.
 	var all []imperfect
 	for i := range group.Rows {
 		row := &group.Rows[i]
-		value := row.Value(day)
-		_, downtime := row.Timeline().Totals(page.Day.Period)
-		if downtime > 0 || timeline.Share(value) < 1-series.Epsilon {
-			all = append(all, imperfect{row, value})
+		totals := row.TotalsFor(page.Day.Period)
+		if totals.Lost+totals.Excused > 0 {
+			all = append(all, imperfect{row, totals.Availability()})
 		}
-		if timeline.Share(value) >= 0 {
+		if totals.Measured > 0 {
 			page.WithData++
 		}
 	}
@@ -63,7 +60,7 @@ func (r Renderer) GroupDay(w io.Writer, overview *status.Overview, group status.
 	})
 	for _, one := range all[:min(len(all), maxRowsOfADay)] {
 		page.Rows = append(page.Rows, rowOnDay{
-			bar:   d.rowBar(one.row, day, one.value),
+			bar:   d.rowBar(group, one.row, day),
 			Title: group.Listings.Title(one.row.Name),
 			Link:  dayLink(d.Grid, group.Header, one.row.Name, page.Day.From),
 		})

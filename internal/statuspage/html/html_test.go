@@ -24,7 +24,7 @@ func TestPercent(t *testing.T) {
 
 func TestTroubleGetsItsPlaceBeforeTheGroupsShareTheRest(t *testing.T) {
 	rows := func(header string, down, up int) status.Group {
-		all := append(slices.Repeat([]status.Row{{State: status.Down}}, down), slices.Repeat([]status.Row{{State: status.Operational}}, up)...)
+		all := append(slices.Repeat([]status.Row{{State: status.Down, Since: 1}}, down), slices.Repeat([]status.Row{{State: status.Operational}}, up)...)
 		return status.Group{Header: header, Rows: all, Summary: status.Summarize(all...)}
 	}
 	groups := []status.Group{rows("a", 0, 100), rows("b", 6, 100), rows("c", 0, 1), rows("d", 0, 0)}
@@ -49,6 +49,7 @@ func TestSearch(t *testing.T) {
 		hosts.Rows = append(hosts.Rows, status.Row{Name: fmt.Sprint("web-", n), State: status.Operational, Retired: n == 1400})
 	}
 	hosts.Rows[0].State = status.Down
+	hosts.Rows[0].Since = 1
 	services := status.Group{
 		Header: "Paris", Rows: []status.Row{{Name: "web-1"}, {Name: "https://cdn", State: status.Operational}, {Name: "BÜRO"}},
 		Listings: status.Listings{"https://cdn": {Title: "Big Downloads"}},

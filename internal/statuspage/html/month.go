@@ -13,13 +13,13 @@ import (
 // monthView is a row's figures for a month, and its calendar.
 type monthView struct {
 	monthLink
-	Figures           sla.Row
-	Class, Verdict    string
-	Downtime, Planned string  // empty if there is nothing to say
-	Budget            string  // what is left of it, in words
-	PercentLeft       float64 // of the budget, from 0
-	Spent             string  // of the budget, if that differs from the downtime
-	Cells             []cell  // whole weeks, from Monday
+	Figures                   sla.Row
+	Class, Verdict            string
+	Downtime, Planned, NoData string  // empty if there is nothing to say
+	Budget                    string  // what is left of it, in words
+	PercentLeft               float64 // of the budget, from 0
+	Spent                     string  // of the budget, if that is more than the downtime
+	Cells                     []cell  // whole weeks, from Monday
 }
 
 // cell is one place in a calendar. It has no number outside the month, and no bar outside the history.
@@ -45,24 +45,17 @@ func newMonthView(page rowPage, month sla.Month, bars []bar) monthView {
 			view.Planned = format.ExactDuration(planned)
 		}
 	}
-	if view.Figures.Met == nil {
+	if view.Figures.Availability == nil {
 		return view
 	}
-	view.Class = "met"
-	view.Verdict = "Target met"
-	if !*view.Figures.Met {
-		view.Class = "missed"
-		view.Verdict = "Target missed"
-	}
-	if page.Overview.GeneratedAt.Unix() < month.To {
-		view.Verdict += " so far"
-	} else if view.Caveat != "" {
-		view.Verdict += " (partial data)"
+	view.Class, view.Verdict = verdict(view.Figures, month.IsRunningAt(page.Overview.GeneratedAt))
+	if view.Figures.NoDataSecs > 0 {
+		view.NoData = format.ExactDuration(view.Figures.NoDataSecs)
 	}
 	left := *view.Figures.BudgetLeftSecs
 	budget := view.Figures.BudgetSecs
 	downtime := view.Figures.DowntimeSecs
-	if downtime != nil && max(budget-left-*downtime, *downtime-budget+left) >= 60 {
+	if downtime != nil && budget-left-*downtime >= 60 {
 		view.Spent = format.ExactDuration(budget - left)
 	}
 	switch {
@@ -75,6 +68,18 @@ func newMonthView(page rowPage, month sla.Month, bars []bar) monthView {
 		view.PercentLeft = float64(1000*left/budget) / 10
 	}
 	return view
+}
+
+func verdict(figures sla.Row, isRunning bool) (class, text string) {
+	switch {
+	case figures.Met == nil && isRunning:
+		return "met", "On track"
+	case figures.Met == nil:
+		return "unknown", "Unknown: no data for " + format.ExactDuration(figures.NoDataSecs)
+	case *figures.Met:
+		return "met", "Target met"
+	}
+	return "missed", "Target missed"
 }
 
 // calendar returns the weeks of a month that have any of some bars, which begin at start.

@@ -34,6 +34,9 @@ type rowPage struct {
 	HasAddress bool // so BadgeLink is absolute
 }
 
+// HasPlanned reports whether the row has been down in maintenance.
+func (p rowPage) HasPlanned() bool { return hasPlannedDowntime(p.Facts.Totals) }
+
 // Row writes the page of one of a group's rows. The day is a place on the grid, with today after the last, or NoDay.
 func (r Renderer) Row(w io.Writer, overview *status.Overview, group status.Group, row *status.Row, day int) error {
 	page := rowPage{
@@ -47,7 +50,7 @@ func (r Renderer) Row(w io.Writer, overview *status.Overview, group status.Group
 	page.Frame = r.frame(page.Row.Title, row.Shown())
 	isUnrelated := func(p notices.Post) bool { return !p.Concerns(group.Header, row.Name) }
 	posts := slices.DeleteFunc(slices.Clone(overview.Notices.Posts), isUnrelated)
-	bars := page.Days.rowBars(row)
+	bars := page.Days.rowBars(group, row)
 	if day != NoDay {
 		bars[day].IsChosen = true
 		page.Subject = page.Subject + ", " + format.Date(page.Days.period(day).From)

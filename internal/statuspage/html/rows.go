@@ -18,7 +18,7 @@ type groupView struct {
 	Mean                  *rowView // the mean of all rows, shown when some are folded
 	Open, Folded, Retired []rowView
 	LeftOut, WithoutBars  int
-	HasMaintenance        bool // some row was down in it, or is in it now
+	HasMaintenance        bool // some row has been in it
 }
 
 type rowView struct {
@@ -130,7 +130,7 @@ func (v *groupView) addRows(d days, shown, withBars int, savesRoom bool) {
 	for i, row := range rows[:shown] {
 		views[i] = newRowView(group, row)
 		if i < withBars {
-			views[i].addBars(d.rowBars(row), savesRoom)
+			views[i].addBars(d.rowBars(group, row), savesRoom)
 		}
 	}
 	shownLive := min(shown, live)
@@ -229,16 +229,16 @@ func note(row status.Row, listing status.Listing) string {
 		return "now " + percent(row.Now)
 	case row.HasValue(status.IsOdd):
 		return "values out of range"
-	case row.SharesName:
-		return "name is not unique"
 	case row.State == status.Unknown && row.Since != 0:
 		return "in an outage when last seen"
 	case row.State == status.Degraded, row.State == status.Down && row.InMaintenance:
 		return "now " + percent(row.Now)
+	case row.IsIdle:
+		return "no requests"
 	case listing.Target != 0:
 		return "target " + format.Target(listing.Target)
 	}
 	return ""
 }
 
-func hasMaintenance(row status.Row) bool { return row.Planned != nil || row.InMaintenance }
+func hasMaintenance(row status.Row) bool { return row.Totals.Excluded > 0 || row.InMaintenance }

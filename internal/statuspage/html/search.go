@@ -62,7 +62,7 @@ func (r Renderer) Search(w io.Writer, overview *status.Overview, query string) e
 			view.Groups = append(view.Groups, newEmptyGroupView(overview.Groups[m.group], m.group))
 		}
 		row := newRowView(overview.Groups[m.group], m.row)
-		row.addBars(view.Days.rowBars(m.row), linkBytes*len(view.Days.Dates) > maxLinkBytes)
+		row.addBars(view.Days.rowBars(overview.Groups[m.group], m.row), linkBytes*len(view.Days.Dates) > maxLinkBytes)
 		view.Groups[i].Open = append(view.Groups[i].Open, row)
 	}
 	outages := overview.Outages

@@ -1,6 +1,7 @@
 package notices
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
@@ -46,13 +47,7 @@ func (p Planned) For(name string) timeline.Periods {
 	return p.group
 }
 
-// Edges returns the times within a period at which the maintenance of any row starts or ends, in order.
-func (p Planned) Edges(within timeline.Period) (edges []int64) {
-	for _, periods := range p.byName {
-		for period := range periods.Within(within) {
-			edges = append(edges, period.From, period.To)
-		}
-	}
-	slices.Sort(edges)
-	return slices.Compact(edges)
+// ForAny returns the time in which any row is in maintenance.
+func (p Planned) ForAny() timeline.Periods {
+	return timeline.Union(slices.Concat(slices.Collect(maps.Values(p.byName))...))
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
-// A month is not covered if no row at all has data for one of these times. At its start, the cause is most likely the store's retention.
+// A month is not covered if no row at all has data, or is in maintenance, for one of these times. At its start, the cause is most likely the store's retention.
 const (
 	longGap        = snapshot.DaySecs
 	longGapAtStart = 3600
@@ -17,7 +17,7 @@ const (
 
 // Caveat says in a phrase why the figures of some of an overview's groups are not those of the whole month, or returns "".
 func Caveat(overview *status.Overview, groups []status.Group, month Month) string {
-	if overview.GeneratedAt.Unix() >= month.To {
+	if !month.IsRunningAt(overview.GeneratedAt) {
 		return Uncovered(overview, groups, month)
 	}
 	return cmp.Or(Uncovered(overview, groups, month), "the month is not over")
@@ -30,10 +30,13 @@ func Uncovered(overview *status.Overview, groups []status.Group, month Month) st
 	}
 	var withData []timeline.Period
 	for _, group := range groups {
+		if group.IsFetching(month.Period) {
+			return "its days could not all be fetched yet"
+		}
 		if !group.HasFetched(month.Period) {
 			return "some of the month has not been fetched"
 		}
-		withData = append(withData, group.WithData...)
+		withData = append(withData, group.Covered()...)
 	}
 	for _, gap := range timeline.Union(withData).Gaps(month.Intersect(timeline.Period{To: overview.Grid.End()})) {
 		switch {

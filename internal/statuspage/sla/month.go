@@ -36,6 +36,9 @@ func MonthsOf(p timeline.Period) (months []Month) {
 	return months
 }
 
+// IsRunningAt reports whether the month is not over at a time.
+func (m Month) IsRunningAt(now time.Time) bool { return now.Unix() < m.To }
+
 // Previous returns the month before.
 func (m Month) Previous() Month { return MonthOf(m.From - 1) }
 

@@ -7,14 +7,16 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
 // Report is the figures of one month.
 type Report struct {
 	Month Month
 	// Caveat says in a phrase why the figures are not those of the whole month. It is empty if they are.
-	Caveat string
-	Rows   []Row
+	Caveat    string
+	IsRunning bool // the month is not over
+	Rows      []Row
 }
 
 // Row is one row's figures for a month. Those that are not known are nil.
@@ -31,20 +33,31 @@ type Row struct {
 	Outages         *int64   `json:"outages"`
 	BudgetSecs      int64    `json:"budgetSecs"`
 	BudgetLeftSecs  *int64   `json:"budgetLeftSecs"` // negative when it is overspent
-	Met             *bool    `json:"met"`
+	Met             *bool    `json:"met"`            // nil while the unknown time could decide it
+	UnknownSecs     int64    `json:"unknownSecs"`    // with no data, or not yet come
+
+	NoDataSecs int64 `json:"-"` // the part of UnknownSecs that has passed
 }
 
 // NewReport returns the report on a month. It has the listed rows of each group, and then by name those with data in that month.
 // So it is the same whichever other days the overview has.
 func NewReport(overview *status.Overview, month Month) Report {
-	report := Report{Month: month, Caveat: Caveat(overview, overview.Groups, month)}
+	report := Report{
+		Month:     month,
+		Caveat:    Caveat(overview, overview.Groups, month),
+		IsRunning: month.IsRunningAt(overview.GeneratedAt),
+	}
 	for _, group := range overview.Groups {
 		var others []Row
-		for _, row := range group.Rows {
-			if figures := NewRow(group, row, month); group.Listings.Has(row.Name) {
-				report.Rows = append(report.Rows, figures)
-			} else if figures.RawAvailability != nil || row.HasValueIn(month.Period) {
-				others = append(others, figures)
+		for _, rows := range [][]status.Row{group.Rows, group.Former} {
+			for _, row := range rows {
+				figures := NewRow(group, row, month)
+				switch {
+				case group.Listings.Has(row.Name):
+					report.Rows = append(report.Rows, figures)
+				case figures.RawAvailability != nil, row.HasValueIn(month.Period):
+					others = append(others, figures)
+				}
 			}
 		}
 		slices.SortStableFunc(others, func(a, b Row) int { return format.CompareNames(a.Name, b.Name) })
@@ -55,31 +68,56 @@ func NewReport(overview *status.Overview, month Month) Report {
 
 // NewRow returns the figures of one of a group's rows.
 func NewRow(group status.Group, row status.Row, month Month) Row {
-	totals := row.Totals(month.Period)
-	budget := (1 - row.Target) * float64(month.Secs())
+	excluded := row.Excluded(month.Period)
+	totals := row.Timeline.Totals(month.Period, excluded)
+	budget := (1 - row.Target) * float64(month.Secs()-totals.Excluded)
+	passed := month.Intersect(timeline.Period{To: row.OverdueUntil()})
 	figures := Row{
 		Group:        group.Header,
 		Name:         row.Name,
 		Title:        group.Listings.Title(row.Name),
 		Target:       row.Target,
-		ObservedSecs: totals.Availability.ObservedSecs,
+		ObservedSecs: totals.Measured,
 		BudgetSecs:   format.Round(budget),
+		UnknownSecs:  totals.Unknown,
+		NoDataSecs:   row.Timeline.Totals(passed, excluded).Unknown,
 	}
-	if totals.Raw.ObservedSecs == 0 {
+	raw := row.Timeline.Totals(month.Period, nil)
+	if raw.Measured == 0 {
 		return figures
 	}
-	figures.RawAvailability = new(totals.Raw.Value())
-	if figures.ObservedSecs > 0 {
-		availability := totals.Availability.Value()
-		figures.Availability = &availability
-		figures.Met = new(status.StateOf(availability, row.Target) == status.Operational)
-		figures.BudgetLeftSecs = new(format.Round(budget - totals.Availability.LostSecs()))
+	figures.RawAvailability = new(raw.Availability())
+	if totals.Measured > 0 {
+		figures.Availability = new(totals.Availability())
+		figures.judge(budget-totals.Lost, totals.Unknown)
 	}
 	// A part of the month's outages would be taken for all of them.
-	if row.HasTimeline() && group.HasRead(month.Period) {
-		figures.DowntimeSecs = new(format.Round(totals.Downtime))
-		figures.PlannedSecs = new(format.Round(totals.Planned))
-		figures.Outages = new(int64(totals.Outages))
+	if !group.HistoryOnly && group.HasRead(month.Period) {
+		figures.addOutages(row, month)
 	}
 	return figures
+}
+
+// judge sets what is left of the budget, and the verdict. That claims only what holds however the unknown time went.
+func (r *Row) judge(left float64, unknownSecs int64) {
+	const rounding = 0.001 // in seconds. A row that is exactly on target has met it.
+	r.BudgetLeftSecs = new(format.Round(left))
+	switch {
+	case left < -rounding:
+		r.Met = new(false)
+		r.BudgetLeftSecs = new(min(*r.BudgetLeftSecs, -1))
+	case left >= float64(unknownSecs)-rounding:
+		r.Met = new(true)
+	}
+}
+
+func (r *Row) addOutages(row status.Row, month Month) {
+	outages := row.OutagesIn(month.Period)
+	var totals timeline.Totals
+	for _, outage := range outages {
+		totals.Add(row.TotalsFor(outage.Intersect(month.Period)))
+	}
+	r.DowntimeSecs = new(format.Round(totals.Lost))
+	r.PlannedSecs = new(format.Round(totals.Excused))
+	r.Outages = new(int64(len(outages)))
 }

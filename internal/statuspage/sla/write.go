@@ -39,7 +39,7 @@ func (r Report) WriteCSV(w io.Writer) error {
 	out := csv.NewWriter(w)
 	out.UseCRLF = true
 	_ = out.Write(strings.Fields(`group name title target availability rawAvailability observedSecs downtimeSecs plannedSecs outages
-		budgetSecs budgetLeftSecs met month complete`)) // Error reports any failure.
+		budgetSecs budgetLeftSecs met month complete unknownSecs`)) // Error reports any failure.
 	share := func(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 	for _, row := range r.Rows {
 		_ = out.Write([]string{
@@ -58,6 +58,7 @@ func (r Report) WriteCSV(w io.Writer) error {
 			cell(row.Met, strconv.FormatBool, ""),
 			r.Month.String(),
 			strconv.FormatBool(r.Caveat == ""),
+			whole(row.UnknownSecs),
 		})
 	}
 	out.Flush()
@@ -83,12 +84,13 @@ func (r Report) WriteTable(w io.Writer) error {
 	counts := map[string]int{}
 	for i, row := range r.Rows {
 		if i == 0 || row.Group != r.Rows[i-1].Group {
-			fmt.Fprintf(out, "\n%s\n  MET\tAVAILABILITY\tTARGET\tBUDGET LEFT\tDOWNTIME\tPLANNED\tOUTAGES\tOBSERVED\tROW\n", safetext.Printable(cmp.Or(row.Group, "Availability")))
+			fmt.Fprintf(out, "\n%s\n", safetext.Printable(cmp.Or(row.Group, "Availability")))
+			fmt.Fprintln(out, "  MET\tAVAILABILITY\tTARGET\tBUDGET LEFT\tDOWNTIME\tPLANNED\tOUTAGES\tOBSERVED\tNO DATA\tROW")
 		}
-		met := cell(row.Met, func(met bool) string { return map[bool]string{true: "yes", false: "NO"}[met] }, "-")
-		counts[met]++
+		verdict := r.verdict(row)
+		counts[verdict]++
 		fmt.Fprintln(out, "  "+strings.Join([]string{
-			met,
+			verdict,
 			row.Percent(),
 			format.Target(row.Target),
 			cell(row.BudgetLeftSecs, length, "-"),
@@ -96,11 +98,41 @@ func (r Report) WriteTable(w io.Writer) error {
 			cell(row.PlannedSecs, length, "-"),
 			cell(row.Outages, whole, "-"),
 			length(row.ObservedSecs),
+			length(row.NoDataSecs),
 			safetext.Printable(row.Title),
 		}, "\t"))
 	}
-	fmt.Fprintf(out, "\n%s: %d met the target, %d missed it, %d with no data.\n", format.PlainCount(len(r.Rows), "row"), counts["yes"], counts["NO"], counts["-"])
+	fmt.Fprintf(out, "\n%s: %d met the target, %d missed it, ", format.PlainCount(len(r.Rows), "row"), counts[met], counts[missed])
+	if r.IsRunning {
+		fmt.Fprintf(out, "%d on track, ", counts[onTrack])
+	} else if counts[unknown] > 0 {
+		fmt.Fprintf(out, "%d unknown since the time with no data could decide it, ", counts[unknown])
+	}
+	fmt.Fprintf(out, "%d with no data.\n", counts[noData])
 	return errors.Join(out.Flush(), buffer.Flush())
+}
+
+// The verdicts of the table.
+const (
+	met     = "yes"
+	missed  = "NO"
+	onTrack = "on track"
+	unknown = "unknown"
+	noData  = "-"
+)
+
+func (r Report) verdict(row Row) string {
+	switch {
+	case row.Availability == nil:
+		return noData
+	case row.Met == nil && r.IsRunning:
+		return onTrack
+	case row.Met == nil:
+		return unknown
+	case *row.Met:
+		return met
+	}
+	return missed
 }
 
 // Percent returns the availability as a percentage, with as many decimals as it takes to compare it with the target.

@@ -47,9 +47,9 @@ func join(outages []Outage) Outage {
 	for _, o := range outages {
 		names[o.Name] = true
 		announcement.To = max(announcement.To, o.To)
-		announcement.Window = min(announcement.Window, o.Window)
+		announcement.window = min(announcement.window, o.window)
 		announcement.Open = announcement.Open || o.Open
-		announcement.IsStartComing = announcement.IsStartComing || o.IsStartComing
+		announcement.isStartComing = announcement.isStartComing || o.isStartComing
 	}
 	announcement.Name = ""
 	announcement.Title = ""
@@ -59,9 +59,9 @@ func join(outages []Outage) Outage {
 }
 
 // ID returns the id of an outage, in the feed and among the incidents.
-func (o Outage) ID(gridStart int64) ids.ID {
-	start := format.RFC3339(o.Window)
-	if o.Window <= gridStart || o.IsStartUnknown {
+func (o Outage) ID() ids.ID {
+	start := format.RFC3339(o.window)
+	if o.BeganEarlier {
 		start = "" // This is not the true start, and it would change the id every day.
 	}
 	if o.Rows > 1 {
@@ -72,8 +72,8 @@ func (o Outage) ID(gridStart int64) ids.ID {
 
 // HasLastingID reports whether subscribers can be told of the outage without hearing of it twice. They cannot while its start
 // is being fetched. Nor can they if it has ended and its start may be cut off, since they have had it under its true id.
-func (o Outage) HasLastingID(gridStart int64) bool {
-	return !o.IsStartComing && (o.Open || o.Window > gridStart)
+func (o Outage) HasLastingID() bool {
+	return !o.isStartComing && (o.Open || !o.BeganEarlier)
 }
 
 // Heading returns the outage in a few words. Like Text, it does not follow an outage that is open.

@@ -85,8 +85,8 @@ func gapsBefore(end int64, rules timeline.Rules, fetch Fetch) (string, error) {
 		}
 		most = max(most, filled)
 		// A few gaps may be restarts. A window that is too short leaves gaps again and again.
-		// Jitter leaves up to a third of the windows empty, and does no harm unless the rules are rough.
-		if found == "" && gaps >= 3 && gaps >= filled/50 && (rules.IsRough || 3*gaps > 2*filled) {
+		// Jitter leaves up to a third of the windows empty, and does no harm unless those are the readings.
+		if found == "" && gaps >= 3 && gaps >= filled/50 && (rules.ReadsWindows || 3*gaps > 2*filled) {
 			found = fmt.Sprintf("row %s has a value in only %d of %d windows", safetext.Quote(name), filled, windows)
 		}
 	})

@@ -12,6 +12,8 @@ const (
 	MaxOutages = 1000
 	// fairShare is how many of a row's newest outages get a place in a list before any row gets more.
 	fairShare = 5
+	// maxGathered is the length from which a row adds only its fair share to a list, so that a fleet that flaps takes little memory.
+	maxGathered = 20 * MaxOutages
 )
 
 // Outage is an outage of one row, or an announcement of many.
@@ -29,21 +31,19 @@ type Outage struct {
 	IsRough bool // its times are right only to a window
 	// BeganEarlier means that it may have begun before its start, which is the start of the history or of what has been fetched.
 	BeganEarlier bool
-	// IsStartUnknown means that the time before it has not been fetched, so its start and its id may change.
-	IsStartUnknown bool
-	IsStartComing  bool // that time is being fetched, with no failure so far
 
-	newer int // how many outages its row has had since
+	// isStartUnknown means that the time before it has not been fetched, so its start and its id may change.
+	isStartUnknown bool
+	isStartComing  bool  // that time is being fetched, with no failure so far
+	window         int64 // the start of the window that holds its first bad reading, which gives it its id
+	newer          int   // how many outages its row has had since
 }
-
-// isListed keeps an outage that has ended out of the lists, until its start is known.
-func (o Outage) isListed() bool { return o.Open || !o.IsStartUnknown }
 
 // IsSilent reports whether the outage is open, but its row has no fresh reading.
 func (o Outage) IsSilent() bool { return o.Open && o.State == Unknown }
 
 // IsPlanned reports whether all of the outage's downtime lies in maintenance.
-func (o Outage) IsPlanned() bool { return o.Planned > 0 && o.Planned == o.Downtime }
+func (o Outage) IsPlanned() bool { return o.Planned == o.Downtime }
 
 // IsMajor reports whether the row is down now, or for an outage that has ended, was down on average.
 func (o Outage) IsMajor() bool {
@@ -58,6 +58,13 @@ type Outages struct {
 	List       []Outage
 	Cut        bool // some that have ended were left out
 	Incomplete bool // some of the past has not been fetched
+}
+
+// add appends the outages of one row, newest first.
+func (o *Outages) add(ofRow []Outage) {
+	room := min(max(maxGathered-len(o.List), fairShare), MaxOutages)
+	o.Cut = o.Cut || len(ofRow) > room
+	o.List = append(o.List, ofRow[:min(len(ofRow), room)]...)
 }
 
 // Limit cuts the list to about n outages. It keeps every open one, and leaves half of the places to the others however many

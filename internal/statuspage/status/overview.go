@@ -19,7 +19,8 @@ type Overview struct {
 	Outages       Outages       // of all groups
 	Announcements Outages       // likewise
 
-	hasStates bool
+	hasStates         bool
+	hasExcusedTrouble bool // a row of a group that counts reads degraded or down, and does not count itself
 }
 
 // NewOverview sums up some groups, which must lie on the grid.
@@ -41,13 +42,15 @@ func NewOverview(now time.Time, grid snapshot.Grid, groups []Group, board notice
 				continue
 			}
 			counted = Summary{
-				Uncounted:    counted.Known(),
-				Availability: counted.Availability,
-				LongestSecs:  counted.LongestSecs,
+				Uncounted:   counted.Known(),
+				Totals:      counted.Totals,
+				LongestSecs: counted.LongestSecs,
 			}
 		}
 		o.Summary.Add(counted)
-		o.hasStates = o.hasStates || counted.Measured() != Unknown || counted.Silent > 0 && !group.LacksStates
+		o.hasStates = o.hasStates || counted.Known() > 0 || counted.Silent > 0 && !group.LacksStates
+		isExcused := group.Summary.Troubled() > counted.Troubled() && !group.Display.IsBackground
+		o.hasExcusedTrouble = o.hasExcusedTrouble || isExcused
 	}
 	return o
 }
@@ -101,7 +104,7 @@ func (o Overview) WithNotices(measured State) State {
 
 func (o Overview) isInMaintenance(group Group) bool {
 	now := o.GeneratedAt.Unix()
-	return !group.Display.IsBackground && len(o.Notices.Planned(group.Header).Edges(timeline.Period{From: now, To: now + 1})) > 0
+	return !group.Display.IsBackground && o.Notices.Planned(group.Header).ForAny().Overlaps(timeline.Period{From: now, To: now + 1})
 }
 
 // Headline returns the state of the whole page in words.
@@ -113,9 +116,11 @@ func (o Overview) Headline() string {
 		return "Major outage in progress"
 	case state == Unknown && !o.HasData():
 		return "No data yet"
-	case state == Unknown && rows.State() == Unknown && rows.Known() > 0: // A row has fallen silent in an outage.
+	case state == Unknown && rows.Silent > 0 && rows.Known() > 0:
 		return "An outage may still be in progress"
-	case state == Operational && rows.Counts[Unknown]+rows.EmptyGroups > 0:
+	case state == Operational && o.hasExcusedTrouble:
+		return "No lasting problems"
+	case state == Operational && rows.Unknown() > 0:
 		return "No known problems"
 	}
 	return [...]string{

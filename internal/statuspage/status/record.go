@@ -1,21 +1,13 @@
 package status
 
 import (
+	"hash/maphash"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
-	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
-)
-
-// These bound the spans that a group keeps. Only rows with more than minSpans share maxSpansInGroup,
-// so the rows that behave never lose anything. A row's older days take a span each beyond its limit.
-const (
-	minSpans        = 64
-	maxSpans        = 2 * MaxOutages
-	maxSpansInGroup = 200_000
 )
 
 // Settings describes a group to its Record.
@@ -23,11 +15,7 @@ type Settings struct {
 	timeline.Rules
 	Header      string
 	Display     Display
-	HistoryOnly bool // the group has no query for states and outages
-	// CanHideOutages means that a row may have an outage on a day whose value is 1.
-	CanHideOutages bool
-	// CanLackValues means that a row may have readings on a day with no value, as when its name comes from a series that an outage takes away.
-	CanLackValues bool
+	HistoryOnly bool // the group has no query for readings
 	// Patience is how long the states count after they were fetched.
 	Patience time.Duration
 }
@@ -35,54 +23,58 @@ type Settings struct {
 // Record is all that is known about one group. It is not safe for concurrent use.
 type Record struct {
 	settings Settings
-	listings Listings
-	planned  notices.Planned
 	rows     map[string]*facts
+	withData timeline.Periods // the time in which any row has data
+	first    int64            // the start of the oldest day that is kept
+	days     map[int64]*day   // by their start
+	seed     maphash.Seed
 
-	grid        snapshot.Grid
-	history     []snapshot.Row   // in the store's order
-	sharedDays  map[string][]int // of the history: see view.withSharedDays
-	fingerprint fingerprint
-	historyAt   time.Time // zero until there is a history
-	isStale     bool
+	grid      snapshot.Grid
+	history   []string  // the names in it, in the store's order
+	historyAt time.Time // zero until there is a history
+	isStale   bool
 
-	today   int64     // the start of the day that the rows' values for today are of
-	todayAt time.Time // when all of them were fetched; zero if they are unknown
-
-	latest     timeline.Period // what the latest round has read
+	latest     timeline.Period // what the latest round that succeeded has read
 	recentFrom int64           // since when the rounds have read with no break
+	answeredTo int64           // the end of the latest round that got any row
+	liveRows   int             // how many it got
 	recentAt   time.Time       // when the latest reply came; zero if the states are unknown
 	hasFailed  bool            // the latest round has failed
-
-	days          map[int64]dayRead // by their start
-	hasPastFailed bool              // the latest try to read a day has failed
 }
 
-// facts is what is known about the rows that have one name.
+// facts is what is known about one row.
 type facts struct {
-	timeline   timeline.Timeline
-	values     snapshot.Values // empty if the name has no history
-	today, now float64
-	// Several series have this name: in the history, or in the latest round.
-	isTwinInHistory, isTwinNow bool
-	isTodayShared              bool // see view.withSharedDays
-	isFragile                  bool // see Record.markFragile
+	timeline timeline.Timeline
+	values   snapshot.Values  // empty if the row is not in the history
+	valued   timeline.Periods // the days for which the daily query has given it a value, older ones too
+	odd      float64          // its latest reading if that is no share, and otherwise 0
 }
 
-func (f *facts) sharesName() bool { return f.isTwinInHistory || f.isTwinNow }
+// Answer is what the store has said about the minutes of a period.
+type Answer struct {
+	timeline.Period
+	Rows map[string]timeline.Timeline
+	// Odd has the latest reading of each row, if that is no share.
+	Odd map[string]float64
+	// IsBlank means that a query for it came back with no series at all.
+	IsBlank bool
+}
 
 // NewRecord returns a Record that knows nothing.
 func NewRecord(settings Settings) *Record {
 	return &Record{
 		settings: settings,
-		listings: settings.Display.Listings(),
 		rows:     map[string]*facts{},
-		days:     map[int64]dayRead{},
+		days:     map[int64]*day{},
+		seed:     maphash.MakeSeed(),
 	}
 }
 
-// Len returns the number of row names.
-func (r *Record) Len() int { return len(r.rows) }
+// Len returns the number of rows in the history or in the latest round, whichever has more.
+func (r *Record) Len() int { return max(len(r.history), r.liveRows) }
+
+// LiveRows returns the number of rows that the next round can expect.
+func (r *Record) LiveRows() int { return r.liveRows }
 
 // IsEmpty reports whether the store has never answered.
 func (r *Record) IsEmpty() bool { return r.historyAt.IsZero() && r.latest.To == 0 }
@@ -90,173 +82,132 @@ func (r *Record) IsEmpty() bool { return r.historyAt.IsZero() && r.latest.To == 
 // Grid returns the grid of the history. It is zero if there is none.
 func (r *Record) Grid() snapshot.Grid { return r.grid }
 
-// SetPlanned takes the group's maintenance. DaysDue then returns the days on which that has changed.
-func (r *Record) SetPlanned(planned notices.Planned) { r.planned = planned }
-
 // SetDisplay changes how the group is shown. The rows' targets must stay as they are, since the outages rest on them.
-func (r *Record) SetDisplay(d Display) {
-	r.settings.Display = d
-	r.listings = d.Listings()
-}
+func (r *Record) SetDisplay(d Display) { r.settings.Display = d }
 
 func (r *Record) row(name string) *facts {
 	if r.rows[name] == nil {
-		r.rows[name] = &facts{today: math.NaN(), now: math.NaN()}
+		r.rows[name] = &facts{}
 	}
 	return r.rows[name]
 }
 
-// SetHistory takes the result of the daily query as of a time.
-func (r *Record) SetHistory(grid snapshot.Grid, rows []snapshot.Row, at time.Time) {
-	rows, r.sharedDays = mergeMasked(rows)
-	if grid != r.grid {
-		r.forgetBefore(grid.Start)
+// KeepFrom says with which day the record begins. It forgets what is older.
+func (r *Record) KeepFrom(first int64) {
+	if first == r.first {
+		return
 	}
-	r.grid = grid
-	r.history = rows
-	r.fingerprint = fingerprintOf(grid, rows)
-	r.historyAt = at
-	r.isStale = false
-
-	for _, row := range r.rows {
-		row.values = snapshot.Values{}
-		row.isTwinInHistory = false
-	}
-	for _, daily := range rows {
-		row := r.row(daily.Name)
-		row.isTwinInHistory = row.values.Len() > 0
-		row.values = daily.Values
+	r.first = first
+	kept := timeline.Period{From: first, To: timeline.Forever}
+	r.withData = slices.Collect(r.withData.Within(kept))
+	for start := range r.days {
+		if start < first {
+			delete(r.days, start)
+		}
 	}
 	for name, row := range r.rows {
-		if row.values.Len() == 0 && row.timeline.Len() == 0 && math.IsNaN(row.today) {
+		row.timeline = row.timeline.Replace(timeline.Period{To: first}, timeline.Timeline{})
+		row.valued = slices.Collect(row.valued.Within(kept))
+		hasNothing := row.timeline.Extent().To == 0 && row.valued == nil && row.values.Len() == 0
+		if hasNothing {
 			delete(r.rows, name)
 		}
 	}
 }
 
-func (r *Record) forgetBefore(start int64) {
-	for _, row := range r.rows {
-		row.timeline = row.timeline.Replace(timeline.Period{To: start}, timeline.Timeline{})
+// SetHistory takes the result of the daily query for the days that the page shows, as of a time.
+func (r *Record) SetHistory(grid snapshot.Grid, rows []snapshot.Row, at time.Time) {
+	r.grid = grid
+	r.historyAt = at
+	r.isStale = false
+	for _, name := range r.history {
+		r.rows[name].values = snapshot.Values{}
 	}
-	for day := range r.days {
-		if day < start {
-			delete(r.days, day)
-		}
+	rows = mergeTwins(rows)
+	r.history = make([]string, len(rows))
+	for i, daily := range rows {
+		r.history[i] = daily.Name
+		r.row(daily.Name).values = daily.Values
 	}
+	r.SetValues(grid, rows)
 }
 
 // FailHistory notes that a daily query has failed. The last history stays, and is stale.
 func (r *Record) FailHistory() { r.isStale = true }
 
-// Recent is what a round has read about one row.
-type Recent struct {
-	Timeline timeline.Timeline
-	Now      float64
-	IsTwin   bool // several series had this name
+// mergeTwins returns one row for each name, with the lowest value of each day.
+func mergeTwins(rows []snapshot.Row) (merged []snapshot.Row) {
+	places := make(map[string]int, len(rows))
+	for _, row := range rows {
+		i, isSeen := places[row.Name]
+		if !isSeen {
+			places[row.Name] = len(merged)
+			merged = append(merged, row)
+			continue
+		}
+		days := slices.Collect(merged[i].Values.All())
+		for day, value := range row.Values.WithData() {
+			if math.IsNaN(days[day]) || value < days[day] {
+				days[day] = value
+			}
+		}
+		merged[i].Values = snapshot.ValuesOf(days...)
+	}
+	return merged
 }
 
-// SetRecent takes a round's readings for a period. A row that is not among them had no data in it.
-func (r *Record) SetRecent(p timeline.Period, rows map[string]Recent, now time.Time) {
-	for name := range rows {
-		r.row(name)
+// RecentDue returns the period that a round should read. It goes on from the last one that got any row,
+// unless that is over catchUp seconds ago. The time between is then read with its days.
+func (r *Record) RecentDue(now time.Time, catchUp int64) timeline.Period {
+	due := r.settings.Recent(now.Unix())
+	if due.To-r.answeredTo <= catchUp {
+		due.From = min(due.From, r.settings.Recent(r.answeredTo).From)
 	}
+	return due
+}
+
+// SetRecent takes a round's answer.
+func (r *Record) SetRecent(answer Answer, now time.Time) {
+	// What is new does not wait until the store has as much of the minutes before as it once had.
+	edge := min(max(r.latest.To, answer.From), answer.To)
+	r.take(timeline.Period{From: answer.From, To: edge}, answer.Rows)
+	r.take(timeline.Period{From: edge, To: answer.To}, answer.Rows)
 	for name, row := range r.rows {
-		read, hasData := rows[name]
-		row.now = read.Now
-		row.isTwinNow = read.IsTwin
-		if !hasData {
-			row.now = math.NaN()
-		}
-		if hasData || row.timeline.End() > p.From {
-			// This also drops anything later, in case the clock has been set back.
-			row.timeline = row.timeline.Replace(timeline.Period{From: p.From, To: math.MaxInt64}, read.Timeline)
-		}
-		// A working history would have this row by now. Without one, a fleet that churns would fill the memory.
-		if row.values.Len() == 0 && math.IsNaN(row.today) && row.timeline.End() < p.To-2*snapshot.DaySecs {
-			delete(r.rows, name)
-		}
+		row.odd = answer.Odd[name]
 	}
-	if p.From > r.latest.To || p.From < r.recentFrom {
-		r.recentFrom = p.From
+
+	isClockSetBack := answer.To < r.recentFrom
+	if answer.From > r.latest.To || isClockSetBack {
+		r.recentFrom = answer.From
 	}
-	r.latest = p
+	if !answer.IsBlank {
+		r.answeredTo = answer.To
+		r.liveRows = len(answer.Rows)
+	}
+	r.latest = answer.Period
 	r.recentAt = now
 	r.hasFailed = false
-	r.trim()
 }
 
-// FailRecent notes that a round has failed. The states and today are unknown until the next one succeeds.
+// FailRecent notes that a round has failed. The states are unknown until the next one succeeds.
 func (r *Record) FailRecent() {
 	r.recentAt = time.Time{}
 	r.hasFailed = true
-	r.FailToday()
 }
 
 // StatesExpire returns the time from which the states are too old to show.
 func (r *Record) StatesExpire() time.Time { return r.recentAt.Add(r.settings.Patience) }
 
-// TodayDue returns the rows whose value for the day that begins at start should be fetched: those that were in an outage
-// in the latest round, those whose availability an old value would distort, and those that lack one. Every recentRecheck, all are due.
-func (r *Record) TodayDue(start int64, now time.Time) (names []string, all bool) {
-	if start != r.today || now.Sub(r.todayAt) >= recentRecheck {
-		return nil, true
+// take updates the rows for a period, and reports whether the store now has less of any than is known.
+func (r *Record) take(p timeline.Period, rows map[string]timeline.Timeline) (hasLess bool) {
+	var withData []timeline.Period
+	for name, newer := range rows {
+		row := r.row(name)
+		updated, isLess := row.timeline.Update(p, newer)
+		row.timeline = updated
+		hasLess = hasLess || isLess
+		withData = append(withData, newer.WithData(p)...)
 	}
-	for name, row := range r.rows {
-		_, downtime := row.timeline.Totals(r.latest)
-		isAlive := !math.IsNaN(row.now) && !row.sharesName()
-		if isAlive && (downtime > 0 || row.isFragile && row.today < 1 || math.IsNaN(row.today)) {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names, false
-}
-
-// SetToday takes values for the day that begins at start. If all rows were asked for, one that is not among them has none.
-func (r *Record) SetToday(start int64, values map[string]float64, all bool, now time.Time) {
-	if all {
-		r.FailToday()
-		r.today = start
-		r.todayAt = now
-	}
-	for name, value := range values {
-		r.row(name).today = value
-	}
-}
-
-// ShareToday notes that a row's value for today is the lowest of several series.
-func (r *Record) ShareToday(name string) { r.row(name).isTodayShared = true }
-
-// FailToday notes that the values for today are unknown.
-func (r *Record) FailToday() {
-	r.todayAt = time.Time{}
-	for _, row := range r.rows {
-		row.today = math.NaN()
-		row.isTodayShared = false
-	}
-}
-
-// trim keeps the timelines within their bounds.
-func (r *Record) trim() {
-	var long []*facts
-	for _, row := range r.rows {
-		if row.timeline.Len() > minSpans {
-			long = append(long, row)
-		}
-	}
-	edges := r.planned.Edges(timeline.Period{To: r.latest.To})
-	for _, row := range long {
-		row.timeline = r.settings.Trim(row.timeline, min(max(maxSpansInGroup/len(long), minSpans), maxSpans), edges...)
-	}
-}
-
-// value returns a row's value on the day that begins at start, which may be today.
-func (r *Record) value(row *facts, start int64) float64 {
-	if start < r.grid.End() {
-		return row.values.At(int((start - r.grid.Start) / snapshot.DaySecs))
-	}
-	if start == r.today {
-		return row.today
-	}
-	return math.NaN()
+	r.withData = r.withData.With(withData...)
+	return hasLess
 }

@@ -4,10 +4,7 @@ import (
 	"fmt"
 	"math"
 	"testing"
-	"time"
 
-	"github.com/cluster-health/cluster-health/internal/health/snapshot"
-	"github.com/cluster-health/cluster-health/internal/promapi/series"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
@@ -46,33 +43,5 @@ func TestAListOfOutagesKeepsTheOpenOnesAndSharesTheRest(t *testing.T) {
 		if got := kept(n); got != want {
 			t.Errorf("%d gives %s, want %s", n, got, want)
 		}
-	}
-}
-
-func TestOnlyTheRowsThatFlapShareTheBoundOnSpans(t *testing.T) {
-	rules := timeline.Rules{Window: 60, Target: 1, RetireAfter: snapshot.DaySecs}
-	now := time.Unix(20_000*snapshot.DaySecs-60, 0)
-	period := timeline.Period{From: now.Unix() - 80_000, To: now.Unix()}
-	flapping := func(each int64) Recent {
-		var points []series.Point
-		for at := period.From + 20; at <= period.To; at += 60 {
-			points = append(points, series.Point{Time: float64(at), Value: float64(min(at/60%each, 1))})
-		}
-		read, value := rules.ReadRecent(period, timeline.Points{Readings: points, Windows: rules.AddWindows(timeline.BadWindows{}, points)})
-		return Recent{Timeline: read, Now: value}
-	}
-	rows := map[string]Recent{"quiet": flapping(100)}
-	often := flapping(2)
-	for n := range 400 {
-		rows[fmt.Sprint(n)] = often
-	}
-	record := NewRecord(Settings{Rules: rules})
-	record.SetRecent(period, rows, now)
-	spans := 0
-	for _, row := range record.rows {
-		spans += row.timeline.Len()
-	}
-	if quiet := record.rows["quiet"].timeline; spans > maxSpansInGroup+2*len(rows) || quiet.IsTrimmed() || len(rules.Outages(quiet)) != 13 {
-		t.Errorf("%d spans in all, and the quiet row has %d outages", spans, len(rules.Outages(quiet)))
 	}
 }

@@ -1,6 +1,6 @@
 package status
 
-import "slices"
+import "github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 
 // Summary is the state and the availability of one row, or of many together.
 type Summary struct {
@@ -11,15 +11,15 @@ type Summary struct {
 	// Uncounted is how many rows have a fresh reading, whose state is not in Counts.
 	Uncounted int
 	// EmptyGroups is how many groups have no row but retired ones.
-	EmptyGroups  int
-	Availability Availability // of all rows, retired ones too
-	LongestSecs  int64        // the most time that any one row was observed
+	EmptyGroups int
+	Totals      timeline.Totals // of all rows, retired ones too
+	LongestSecs int64           // the most time that any one row was observed
 }
 
 // Summarize returns the Summary of some rows.
 func Summarize(rows ...Row) (all Summary) {
 	for _, row := range rows {
-		one := Summary{Availability: row.Availability, LongestSecs: row.Availability.ObservedSecs}
+		one := Summary{Totals: row.Totals, LongestSecs: row.Totals.Measured}
 		if row.Retired {
 			one.Retired = 1
 		} else {
@@ -45,22 +45,26 @@ func (s *Summary) Add(other Summary) {
 	s.Silent += other.Silent
 	s.Uncounted += other.Uncounted
 	s.EmptyGroups += other.EmptyGroups
-	s.Availability.Add(other.Availability)
+	s.Totals.Add(other.Totals)
 	s.LongestSecs = max(s.LongestSecs, other.LongestSecs)
 }
 
-// Measured returns the worst known state of the rows that count. While any of those has an open outage, that is never Operational.
+// Measured returns the worst known state of the rows that count. Operational means known to be well:
+// none of them has an open outage, and at least half are known.
 func (s Summary) Measured() State {
 	switch {
 	case s.Counts[Down] > 0:
 		return Down
 	case s.Counts[Degraded] > 0:
 		return Degraded
-	case s.Known() > 0 && s.Silent == 0:
+	case s.Silent == 0 && s.Known() >= max(s.Unknown(), 1):
 		return Operational
 	}
 	return Unknown
 }
+
+// Unknown returns how many rows have no fresh reading. A group with no live row counts as one.
+func (s Summary) Unknown() int { return s.Counts[Unknown] + s.EmptyGroups }
 
 // State is Measured, or Maintenance if some rows are in that and no others are in trouble.
 func (s Summary) State() State {
@@ -77,36 +81,3 @@ func (s Summary) Known() int {
 
 // Troubled returns how many rows have an open outage, and are not in maintenance.
 func (s Summary) Troubled() int { return s.Counts[Down] + s.Counts[Degraded] + s.Silent }
-
-// DailyMeans returns the mean of some rows on each day, with today last, and the same for the days with downtime in maintenance.
-func DailyMeans(rows []Row) (values []float64, planned []PlannedDay) {
-	today := rows[0].Values.Len()
-	means := make([]Availability, today+1)
-	rests := make([]Availability, today+1)
-	downtimes := make([]float64, today+1)
-	for _, row := range rows {
-		include := func(day int, value float64) {
-			means[day].Include(value, 1)
-			if i := slices.IndexFunc(row.Planned, func(p PlannedDay) bool { return p.Day == day }); i >= 0 {
-				value = row.Planned[i].Rest
-				downtimes[day] += row.Planned[i].Downtime
-			}
-			rests[day].Include(value, 1)
-		}
-		for day, value := range row.Values.WithData() {
-			include(day, value)
-		}
-		include(today, row.Today)
-	}
-	for day, mean := range means {
-		values = append(values, mean.Value())
-		if downtimes[day] > 0 {
-			planned = append(planned, PlannedDay{
-				Day:      day,
-				Downtime: downtimes[day] / float64(mean.ObservedSecs),
-				Rest:     rests[day].Value(),
-			})
-		}
-	}
-	return values, planned
-}

@@ -1,123 +1,128 @@
 package timeline
 
 import (
+	"math"
 	"slices"
-
-	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"time"
 )
 
-// Outage is the time from a row's first bad reading to its last one before a good reading.
+// MinDowntime is the seconds that an outage must lose in all. Less than that counts only in the availability.
+const MinDowntime = 15
+
+// Outage is the time from a row's first bad reading to its last one before it recovered.
 type Outage struct {
 	Period
 	Downtime float64 // in seconds. A gap inside the outage adds none.
-	Open     bool    // no good reading has followed
-	// Window is the start of its first bad window, on a multiple of the window's length.
-	// It does not move when the start is placed more exactly, so ids are made from it.
-	Window int64
+	Open     bool    // the row has not recovered
 	// SeenAt is the time of its first bad reading. From is that of the reading before, so it began between the two.
 	SeenAt int64
-	// SilentUntil is when the row next had samples. It is To if there was no gap, and 0 if there have been none.
+	// SilentUntil is when the row next had data. It is To if there was no gap, and 0 if there has been none.
 	SilentUntil int64
 	// After is the earliest time at which a bad reading that has not been fetched yet would belong to it.
 	After int64
 }
 
-// Outages returns the outages of a timeline, oldest first. A silence that retires the row ends an outage, as a good reading does.
-func (r Rules) Outages(t Timeline) (all []Outage) {
-	var lastGood, judgedAt int64
-	for _, s := range t.spans {
-		last := len(all) - 1
-		if last >= 0 && (s.kind == good || s.From-all[last].To >= r.RetireAfter) {
-			all[last].Open = false
-		}
-		if last := len(all) - 1; last >= 0 && all[last].SilentUntil == 0 {
-			all[last].SilentUntil = s.From
-		}
-		if s.kind == good {
-			lastGood = s.To
-		}
-		if s.kind != bad {
-			continue
-		}
-		if len(all) == 0 || !all[len(all)-1].Open {
-			all = append(all, Outage{
-				Period: s.Period,
-				Open:   true,
-				SeenAt: s.From + int64(s.firstSecs),
-				After:  max(lastGood, s.From-r.RetireAfter),
-			})
-			judgedAt = 0
-		}
-		judgedAt = r.firstWindow(judgedAt, s.judgedAt)
-		outage := &all[len(all)-1]
-		outage.To = s.To
-		outage.Downtime += s.downtime
-		outage.Window = (judgedAt - 1) / r.Window * r.Window
-		outage.SilentUntil = 0
+func (o Outage) isTooSlight() bool { return o.Downtime < MinDowntime-time.Millisecond.Seconds() }
+
+// Outages returns the outages of a period that ends now, oldest first.
+func (r Rules) Outages(t Timeline, p Period) []Outage {
+	all := slices.DeleteFunc(r.failures(t, p), Outage.isTooSlight)
+	last := len(all) - 1
+	if last >= 0 && p.To-all[last].To < r.Window && r.isFlapping(t, p.To) {
+		all[last].Open = true
 	}
 	return all
 }
 
-// Compact joins the readings of each outage within each day. The result can be cut exactly only at a midnight,
-// and at the given edges, which must be in order. So use it for periods that are read again a whole day at a time.
-func (r Rules) Compact(t Timeline, edges ...int64) Timeline {
-	return r.join(t.spans, edges, func(a, b span) bool { return a.kind == bad && b.kind == bad && a.To == b.From })
-}
-
-// Trim keeps the newest spans, and reduces the older ones to one or two for each day, or for each part of it between edges.
-// Each part keeps its totals, and an outage that is kept keeps its start. The older outages are forgotten, but for their count.
-func (r Rules) Trim(t Timeline, keep int, edges ...int64) Timeline {
-	if len(t.spans) <= keep {
-		return t
-	}
-	old := slices.Clone(t.spans[:len(t.spans)-keep])
-	kept := t.spans[len(t.spans)-keep:]
-	edge := kept[0].From
-	across := Period{edge, edge} // the outage that runs on into the kept spans, if any
-	for _, outage := range r.Outages(t) {
-		if outage.From < edge && (outage.To > edge || outage.Open) {
-			across = outage.Period
+// failures returns the outages of a period, with those that are too slight to be one. Bad readings belong together
+// if they are less than a window apart, or if nothing on target lies between them, and no silence that retires the row.
+func (r Rules) failures(t Timeline, p Period) (all []Outage) {
+	var (
+		current  = &Outage{}
+		lost     int64 // since the start of the current one
+		lastGood int64
+	)
+	for s := range t.Spans(p) {
+		pause := s.From - current.To
+		belongs := pause < r.Window || current.Open && pause < r.RetireAfter
+		if s.isBad() && !belongs {
+			current.Open = false
+			all = append(all, Outage{
+				Period: s.Period,
+				SeenAt: s.firstReading(),
+				After:  max(min(lastGood, s.From-r.Window), s.From-max(r.RetireAfter, r.Window)),
+			})
+			current = &all[len(all)-1]
+			lost = 0
 		}
-	}
-	for i, s := range old {
+		lost += s.lostNanos()
+		if current.SilentUntil == 0 {
+			current.SilentUntil = s.From
+		}
 		switch {
-		case s.To <= across.From:
-			old[i].kind = good
-			old[i].forgotten = s.tally()
-		case s.To <= across.To:
-			old[i].kind = bad
+		case s.isBad():
+			current.To = s.To
+			current.Downtime = time.Duration(lost).Seconds()
+			current.Open = true
+			current.SilentUntil = 0
+		case s.Kind == Good:
+			current.Open = false
+			lastGood = s.To
 		}
 	}
-	return Timeline{slices.Concat(r.join(old, edges, func(a, b span) bool { return a.kind == b.kind }).spans, kept)}
+	return all
 }
 
-// Forgotten returns the parts of a period in which Trim has forgotten outages.
-func (t Timeline) Forgotten(p Period) Periods { return t.partsWhere(p, span.hasForgotten) }
-
-// IsTrimmed reports whether Trim has forgotten any outages.
-func (t Timeline) IsTrimmed() bool { return slices.ContainsFunc(t.spans, span.hasForgotten) }
-
-func (s span) hasForgotten() bool { return s.kind == good && s.downtime > 0 }
-
-// join makes one span of each run of spans that match and lie within one day, with no edge among them.
-func (r Rules) join(spans []span, edges []int64, match func(a, b span) bool) Timeline {
-	isDivided := func(p Period) bool {
-		next, _ := slices.BinarySearch(edges, p.From+1)
-		return p.From/snapshot.DaySecs != (p.To-1)/snapshot.DaySecs || next < len(edges) && edges[next] < p.To
+// firstReading returns the time of a bad span's first reading. If the span has been cut, that is only known to be after its start.
+func (s Span) firstReading() int64 {
+	if s.Kind == Onset {
+		return s.To
 	}
-	var joined []span
-	for _, next := range spans {
-		last := len(joined) - 1
-		if last < 0 || !match(joined[last], next) || isDivided(Period{joined[last].From, next.To}) {
-			joined = append(joined, next)
-			continue
+	return s.From + 1
+}
+
+// isFlapping reports whether a row has failed three times in the last three windows.
+// It then needs a whole good window to recover, or a service with few requests and some errors would change state each minute.
+func (r Rules) isFlapping(t Timeline, now int64) bool {
+	const times = 3
+	failures := 0
+	for s := range t.Spans(Period{now - times*r.Window, now}) {
+		if s.Kind == Onset {
+			failures++
 		}
-		s := &joined[last]
-		s.forgotten = r.then(s.forgotten, next.forgotten, next.From-s.To)
-		s.gaps += next.gaps + int32(next.From-s.To)
-		s.To = next.To
-		s.downtime += next.downtime
-		s.judgedAt = r.firstWindow(s.judgedAt, next.judgedAt)
 	}
-	return Timeline{joined}
+	return failures >= times
+}
+
+// IsFresh reports whether the next reading after one is not overdue yet.
+func (r Rules) IsFresh(at, now int64) bool { return now-at < r.LongestInterval() }
+
+// ShareNow returns a row's latest share, or NaN if that is not fresh. For a row that flaps it is that of the last window.
+func (r Rules) ShareNow(t Timeline, now int64) float64 {
+	last := t.LastShare()
+	switch {
+	case !r.IsFresh(last.To, now):
+		return math.NaN()
+	case r.isFlapping(t, now):
+		return t.Totals(Period{last.To - r.Window, last.To}, nil).Availability()
+	}
+	return 1 - float64(last.Loss)/float64(wholeLoss)
+}
+
+// Planned returns a row's maintenance, lengthened to the start of each outage whose bad readings all lie in one period of it.
+// With samples minutes apart, work that begins on time would otherwise seem to have begun too early.
+func (r Rules) Planned(t Timeline, maintenance Periods) Periods {
+	if len(maintenance) == 0 {
+		return nil
+	}
+	var early []Period
+	for _, outage := range r.failures(t, Always()) {
+		for part := range maintenance.Within(Period{outage.From, outage.To + 1}) {
+			beginsWithIt := outage.From < part.From && part.From <= outage.SeenAt
+			if beginsWithIt && outage.To <= part.To {
+				early = append(early, outage.Period)
+			}
+		}
+	}
+	return maintenance.With(early...)
 }

@@ -3,9 +3,30 @@ package timeline
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 	"sort"
 )
+
+// Forever is later than any time.
+const Forever = math.MaxInt64
+
+// Period is the time after From, up to and including To.
+type Period struct{ From, To int64 }
+
+// Always returns the period that holds every other.
+func Always() Period { return Period{To: Forever} }
+
+// Secs returns the length of the period.
+func (p Period) Secs() int64 { return p.To - p.From }
+
+// Intersect returns the time that two periods share. If there is none, its length is 0 or less.
+func (p Period) Intersect(other Period) Period {
+	return Period{max(p.From, other.From), min(p.To, other.To)}
+}
+
+// Overlaps reports whether two periods share any time.
+func (p Period) Overlaps(other Period) bool { return p.Intersect(other).Secs() > 0 }
 
 // Periods is some periods in order of time, of which no two touch.
 type Periods []Period
@@ -14,20 +35,46 @@ type Periods []Period
 func Union(all []Period) (union Periods) {
 	slices.SortFunc(all, func(a, b Period) int { return cmp.Compare(a.From, b.From) })
 	for _, p := range all {
-		if last := len(union) - 1; last >= 0 && p.From <= union[last].To {
-			union[last].To = max(union[last].To, p.To)
-		} else if p.Secs() > 0 {
-			union = append(union, p)
-		}
+		union = union.extend(p)
 	}
 	return union
+}
+
+// extend adds a period that begins no earlier than the last, in place.
+func (all Periods) extend(p Period) Periods {
+	last := len(all) - 1
+	switch {
+	case p.Secs() <= 0:
+	case last >= 0 && p.From <= all[last].To:
+		all[last].To = max(all[last].To, p.To)
+	default:
+		all = append(all, p)
+	}
+	return all
+}
+
+// With returns the time that these periods or some others cover.
+func (all Periods) With(others ...Period) Periods {
+	if len(others) == 0 {
+		return all
+	}
+	return Union(slices.Concat(all, others))
+}
+
+// End returns the end of the last period, or 0.
+func (all Periods) End() int64 {
+	if len(all) == 0 {
+		return 0
+	}
+	return all[len(all)-1].To
 }
 
 // Within yields the parts of the periods that lie in another.
 func (all Periods) Within(p Period) iter.Seq[Period] {
 	return func(yield func(Period) bool) {
-		for _, one := range all[sort.Search(len(all), func(i int) bool { return all[i].To > p.From }):] {
-			if one.From >= p.To || !yield(one.Intersect(p)) {
+		first := sort.Search(len(all), func(i int) bool { return all[i].To > p.From })
+		for _, one := range all[first:] {
+			if !one.Overlaps(p) || !yield(one.Intersect(p)) {
 				return
 			}
 		}
@@ -42,39 +89,14 @@ func (all Periods) SecsWithin(p Period) (secs int64) {
 	return secs
 }
 
+// Overlaps reports whether they cover any of another period.
+func (all Periods) Overlaps(p Period) bool { return all.SecsWithin(p) > 0 }
+
 // Gaps returns the parts of another period that they leave out.
-func (all Periods) Gaps(p Period) Periods {
-	var gaps []Period
+func (all Periods) Gaps(p Period) (gaps Periods) {
 	for part := range all.Within(p) {
-		gaps = append(gaps, Period{p.From, part.From})
+		gaps = gaps.extend(Period{p.From, part.From})
 		p.From = part.To
 	}
-	return Union(append(gaps, p))
-}
-
-// WithLeadIns returns the periods, lengthened to the start of each outage whose bad readings all lie in one of them.
-// With samples minutes apart, work that begins on time would otherwise seem to have begun too early.
-func (all Periods) WithLeadIns(outages []Outage) Periods {
-	var leadIns []Period
-	for _, outage := range outages {
-		for part := range all.Within(Period{outage.From, outage.To + 1}) {
-			if outage.From < part.From && part.From <= outage.SeenAt && outage.To <= part.To {
-				leadIns = append(leadIns, outage.Period)
-			}
-		}
-	}
-	if leadIns == nil {
-		return all
-	}
-	return Union(append(leadIns, all...))
-}
-
-// TotalsWithin is Totals for the part of a period that some others cover.
-func (t Timeline) TotalsWithin(p Period, others Periods) (observed int64, downtime float64) {
-	for part := range others.Within(p) {
-		secs, lost := t.Totals(part)
-		observed += secs
-		downtime += lost
-	}
-	return observed, downtime
+	return gaps.extend(p)
 }

@@ -1,153 +1,171 @@
-// Package timeline holds what is known about one row over time, and reads its outages from that.
+// Package timeline holds the minutes of one row, and works out its totals and its outages from them.
 // It does no I/O and reads no clock. All times are Unix seconds.
 //
-// Rules.Read turns the store's readings for a period into a Timeline, and Timeline.Replace joins such parts.
-// A part depends only on the samples in and around its period, so the order of reading does not matter.
+// Rules.Read turns the store's readings for a period into a Timeline, and Timeline.Update joins such parts.
+// A part depends only on the readings in and around its period, so the order of reading does not matter.
 package timeline
 
 import (
+	"cmp"
+	"iter"
+	"math"
 	"slices"
 	"sort"
 )
 
-// Period is the time after From, up to and including To.
-type Period struct{ From, To int64 }
-
-// Secs returns the length of the period.
-func (p Period) Secs() int64 { return p.To - p.From }
-
-// Intersect returns the time that two periods share. If there is none, its length is 0 or less.
-func (p Period) Intersect(other Period) Period {
-	return Period{max(p.From, other.From), min(p.To, other.To)}
-}
-
-// kind says what the samples of a span show.
-type kind uint8
+// Kind says what the readings of a span show.
+type Kind uint8
 
 const (
-	good kind = iota // on target, or with errors too few for an outage
-	bad              // a part of an outage
-	idle             // samples that give no share, as with no requests. They neither begin an outage nor end one.
+	noData Kind = iota
+	Idle        // no requests. It loses nothing, and neither begins an outage nor ends one.
+	Slight      // below target, but by too little to put a window there. It neither begins an outage nor ends one.
+	Good        // on target
+	Bad         // below target, in a window that is too
+	Onset       // a bad reading that follows none. It keeps a span of its own, so that its time is known.
 )
 
-// span is a period with samples of one kind.
-type span struct {
+// Loss is the share of some time that was not available, in billionths.
+// It is a whole number, so that a span can be cut anywhere, and its parts still add up.
+type Loss int64
+
+const wholeLoss Loss = 1e9
+
+// LossAt returns the loss of a share from 0 to 1.
+func LossAt(share float64) Loss { return Loss(math.Round((1 - share) * float64(wholeLoss))) }
+
+// Span is a period whose readings are alike.
+type Span struct {
 	Period
-	downtime  float64 // in seconds. A good span has some only if Trim has made it of outages.
-	judgedAt  int64   // the end of the window that made it an outage; see Rules.firstWindow
-	gaps      int32   // its seconds with no samples, which only Trim lets a span have
-	firstSecs uint16  // the uncut length of its first reading, if it is bad
-	kind      kind
-	forgotten tally // the outages that Trim has made it of
+	Kind Kind
+	Loss Loss
 }
 
-// cut returns the part of the span that lies in a period, with its share of the totals.
-func (s span) cut(p Period) span {
-	part := s.Intersect(p)
-	share := float64(part.Secs()) / float64(s.Secs())
-	s.Period = part
-	s.downtime *= share
-	s.gaps = int32(float64(s.gaps) * share)
+func (s Span) isBad() bool { return s.Kind >= Bad }
+
+// lostNanos returns the time that the span has lost.
+func (s Span) lostNanos() int64 { return int64(s.Loss) * s.Secs() }
+
+// cut returns the part of the span that lies in a period.
+func (s Span) cut(p Period) Span {
+	s.Period = s.Intersect(p)
 	return s
-}
-
-// isFlawless reports whether the span has neither downtime nor gaps, so that it is the same throughout.
-func (s span) isFlawless() bool {
-	return s.kind != bad && s.downtime == 0 && s.gaps == 0 && s.forgotten == tally{}
 }
 
 // Timeline is the spans of one row, in order of time. Between them the row has no data.
 // It never changes, so copies can share it.
-type Timeline struct{ spans []span }
+type Timeline struct{ chunks []chunk }
 
-// Good returns the timeline of a row that was on target for a whole period.
-func Good(p Period) Timeline { return Timeline{[]span{{Period: p, kind: good}}} }
-
-// Len returns the number of spans, which decides how much memory the timeline takes.
-func (t Timeline) Len() int { return len(t.spans) }
-
-// End returns the time of the last sample, or 0.
-func (t Timeline) End() int64 {
-	if len(t.spans) == 0 {
-		return 0
-	}
-	return t.spans[len(t.spans)-1].To
+// Of returns the timeline of some spans, which must be in order.
+func Of(spans ...Span) Timeline {
+	var b builder
+	b.addAll(slices.Values(spans))
+	return b.timeline()
 }
 
-// LastReading returns the time of the last sample that gave a share, or 0.
-func (t Timeline) LastReading() int64 {
-	for _, s := range slices.Backward(t.spans) {
-		if s.kind != idle {
-			return s.To
+// Extent returns the time from the start of the first span to the end of the last. It is zero if there is none.
+func (t Timeline) Extent() Period {
+	if len(t.chunks) == 0 {
+		return Period{}
+	}
+	return Period{t.chunks[0].From, t.chunks[len(t.chunks)-1].To}
+}
+
+// Spans yields the spans of a period, cut to fit it.
+func (t Timeline) Spans(p Period) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		for _, c := range t.chunks[t.chunkAfter(p.From):] {
+			for s := range c.spans {
+				if s.From >= p.To {
+					return
+				}
+				if s.Overlaps(p) && !yield(s.cut(p)) {
+					return
+				}
+			}
 		}
 	}
-	return 0
 }
 
-// within returns the spans that overlap a period, uncut.
-func (t Timeline) within(p Period) []span {
-	rest := t.spans[sort.Search(len(t.spans), func(i int) bool { return t.spans[i].To > p.From }):]
-	return rest[:sort.Search(len(rest), func(i int) bool { return rest[i].From >= p.To })]
+// chunkAfter returns the place of the first chunk that ends after a time.
+func (t Timeline) chunkAfter(at int64) int {
+	return sort.Search(len(t.chunks), func(i int) bool { return t.chunks[i].To > at })
 }
 
-// Totals returns the seconds of a period in which the row had data, and its downtime in that period.
-func (t Timeline) Totals(p Period) (observed int64, downtime float64) {
-	for _, s := range t.within(p) {
-		s = s.cut(p)
-		observed = observed + s.Secs() - int64(s.gaps)
-		downtime += s.downtime
-	}
-	return observed, downtime
-}
-
-// WithData returns the parts of a period in which the row had samples. Where Trim has joined spans, it cannot tell their gaps.
-func (t Timeline) WithData(p Period) Periods {
-	return t.partsWhere(p, func(span) bool { return true })
-}
-
-// partsWhere returns the parts of a period that some of the spans cover.
-func (t Timeline) partsWhere(p Period, fits func(span) bool) Periods {
-	var parts []Period
-	for _, s := range t.within(p) {
-		if fits(s) {
-			parts = append(parts, s.Intersect(p))
+// LastShare returns the latest span that is not idle. It is zero if there is none.
+func (t Timeline) LastShare() (last Span) {
+	for _, c := range slices.Backward(t.chunks) {
+		for s := range c.spans {
+			if s.Kind != Idle {
+				last = s
+			}
+		}
+		if last.Kind != noData {
+			break
 		}
 	}
-	return Union(parts)
+	return last
+}
+
+// HasBad reports whether a period has any bad reading.
+func (t Timeline) HasBad(p Period) bool {
+	for s := range t.Spans(p) {
+		if s.isBad() {
+			return true
+		}
+	}
+	return false
+}
+
+// WithData returns the parts of a period in which the row has data.
+func (t Timeline) WithData(p Period) (parts Periods) {
+	for s := range t.Spans(p) {
+		parts = parts.extend(s.Period)
+	}
+	return parts
+}
+
+// Update returns the timeline with a period taken from a newer one, unless that has less of it.
+// A store that has lost its data, or has not loaded it yet, would otherwise erase what is known.
+func (t Timeline) Update(p Period, newer Timeline) (_ Timeline, hasLess bool) {
+	measured := newer.Totals(p, nil).Measured
+	hasLess = measured < t.Totals(p, nil).Measured
+	if hasLess || measured == 0 {
+		return t, hasLess
+	}
+	return t.Replace(p, newer), false
 }
 
 // Replace returns the timeline with a period taken from another one.
 func (t Timeline) Replace(p Period, other Timeline) Timeline {
-	before := Period{0, p.From}
-	after := Period{p.To, max(p.To, t.End())}
-	joined := make([]span, 0, 8) // on the stack, and enough for most rows
-	for _, part := range [...]struct {
-		Timeline
-		Period
-	}{{t, before}, {other, p}, {t, after}} {
-		for _, s := range part.within(part.Period) {
-			joined = extend(joined, s.cut(part.Period))
-		}
-	}
-	return Timeline{append([]span(nil), joined...)}
+	// The chunks on both sides are written anew too, since a span may now go on into one of them.
+	first := max(t.chunkAfter(p.From)-1, 0)
+	end := min(t.chunkAfter(p.To)+1, len(t.chunks))
+	around := Timeline{t.chunks[first:end]}
+
+	var b builder
+	b.addAll(around.Spans(Period{0, p.From}))
+	b.addAll(other.Spans(p))
+	b.addAll(around.Spans(Period{p.To, Forever}))
+	return Timeline{slices.Concat(t.chunks[:first], b.timeline().chunks, t.chunks[end:])}
 }
 
-// extend appends a span, or lengthens the last one if that loses nothing that matters.
-func extend(spans []span, next span) []span {
-	if next.Secs() <= 0 {
-		return spans
+// Worst returns the timeline that is at each time as bad as the worse of two.
+func Worst(a, b Timeline) Timeline {
+	both := func(p Period) []Span { return slices.AppendSeq(slices.Collect(a.Spans(p)), b.Spans(p)) }
+	bySeverity := func(x, y Span) int { return cmp.Or(cmp.Compare(x.Loss, y.Loss), cmp.Compare(x.Kind, y.Kind)) }
+	var edges []int64
+	for _, s := range both(Always()) {
+		edges = append(edges, s.From, s.To)
 	}
-	follows := func(i int, k kind) bool {
-		return i >= 0 && spans[i].kind == k && spans[i].To == next.From && spans[i].isFlawless() && next.isFlawless()
+	slices.Sort(edges)
+
+	var worst builder
+	for i := 1; i < len(edges); i++ {
+		spans := both(Period{edges[i-1], edges[i]})
+		if len(spans) > 0 {
+			worst.add(slices.MaxFunc(spans, bySeverity))
+		}
 	}
-	// A row with few requests would otherwise have two spans for each of them.
-	last := len(spans) - 1
-	if next.kind == good && follows(last, idle) && last > 0 && spans[last-1].kind == good && spans[last-1].To == spans[last].From {
-		spans, next.From = spans[:last], spans[last].From
-	}
-	if last := len(spans) - 1; follows(last, next.kind) {
-		spans[last].To = next.To
-		return spans
-	}
-	return append(spans, next)
+	return worst.timeline()
 }

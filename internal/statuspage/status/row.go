@@ -1,0 +1,213 @@
+package status
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/promapi/series"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+// Row is one named row of the page. A value that is missing is NaN.
+type Row struct {
+	Name     string
+	Target   float64
+	Values   snapshot.Values // of the completed days, as the daily query gives them
+	Today    float64         // the day so far. Like Values, it takes no notice of maintenance.
+	Now      float64
+	Timeline timeline.Timeline
+	Totals   timeline.Totals // of the page's days and today
+
+	State         State // as measured
+	Since         int64 // the start of its open outage, or 0
+	BeganEarlier  bool  // than Since, as in Outage
+	IsExcused     bool  // its open outage is: see Outage.IsExcused
+	IsIdle        bool  // its latest reading is fresh, and had no requests
+	Retired       bool  // it has had no data for so long that it no longer counts
+	InMaintenance bool
+
+	planned timeline.Periods // the time that is left out for maintenance
+	valued  timeline.Periods // as in facts
+	view    *view
+}
+
+// judge gives a new row its totals and its state, and returns its outages. The state follows from those, so the two cannot disagree.
+func (r *Row) judge() []Outage {
+	v := r.view
+	r.Totals = r.TotalsFor(v.shown())
+	r.Retired = r.isRetired()
+	r.InMaintenance = !r.Retired && v.maintenance.For(r.Name).Overlaps(timeline.Period{From: v.now, To: v.now + 1})
+
+	end := r.Timeline.Extent().To
+	isFresh := v.hasStates && !r.Retired && v.IsFresh(end, v.until)
+	r.IsIdle = isFresh && r.Timeline.LastShare().To < end
+	if isFresh {
+		r.State = Operational
+	}
+	outages := r.outages()
+	if len(outages) > 0 && outages[0].Open {
+		r.State = outages[0].State
+		r.Since = outages[0].From
+		r.BeganEarlier = outages[0].BeganEarlier
+		r.IsExcused = outages[0].IsExcused
+	}
+	return outages
+}
+
+// isRetired reports whether the row has given no share for RetireAfter. Time that has not been read does not count against it.
+func (r *Row) isRetired() bool {
+	v := r.view
+	if v.listings.Has(r.Name) || !math.IsNaN(r.Now) {
+		return false
+	}
+	last := r.Timeline.LastShare().To
+	if last <= r.valued.End()-snapshot.DaySecs {
+		last = r.valued.End() // The minutes of its last day are not known.
+	}
+	unreadToday := v.unread.SecsWithin(timeline.Period{From: max(last, v.grid.End()), To: v.until})
+	return v.until-last-unreadToday >= v.RetireAfter
+}
+
+// outages returns the row's outages on the page's days, newest first. One that has ended is held back until its start is known.
+func (r *Row) outages() (listed []Outage) {
+	all := r.view.Outages(r.Timeline, r.view.shown())
+	for i, found := range slices.Backward(all) {
+		outage := r.outage(found)
+		outage.newer = len(all) - 1 - i
+		if outage.Open || !outage.isStartUnknown {
+			listed = append(listed, outage)
+		}
+		if len(listed) > MaxOutages {
+			break
+		}
+	}
+	return listed
+}
+
+func (r *Row) outage(found timeline.Outage) Outage {
+	v := r.view
+	before := timeline.Period{From: found.After, To: found.From}.Intersect(v.shown())
+	o := Outage{
+		Outage:         found,
+		Group:          v.Header,
+		Name:           r.Name,
+		Title:          v.listings.Title(r.Name),
+		Rows:           1,
+		IsRough:        v.IsRough(),
+		window:         (found.SeenAt - 1) / v.Window * v.Window,
+		isStartUnknown: v.unread.Overlaps(before),
+		isStartComing:  v.coming.Overlaps(before),
+	}
+	o.BeganEarlier = o.isStartUnknown || o.From <= v.grid.Start
+	o.Open = o.Open && !r.Retired
+	state := StateOf(r.Now, r.Target)
+	if o.Open && state != Unknown {
+		o.State = max(state, Degraded)
+	}
+	if r.planned.Overlaps(o.Period) {
+		o.Planned = r.TotalsFor(o.Period).Excused
+	}
+
+	// A silence adds no downtime, but a row that fails and is then not heard from must not stay excused.
+	longest := timeline.Period{From: o.From, To: max(o.To, o.SilentUntil)}
+	if o.SilentUntil == 0 && !v.IsFresh(o.To, v.until) {
+		longest.To = v.until
+	}
+	unplanned := time.Duration(longest.Secs()-r.planned.SecsWithin(longest)) * time.Second
+	// One whose start is not known yet may well be long enough.
+	isShort := !o.isStartUnknown && unplanned < v.Display.MinOutage
+	o.IsExcused = v.Display.IsBackground || unplanned == 0 || isShort
+	return o
+}
+
+// Outages returns the row's own outages, newest first.
+func (r Row) Outages() Outages {
+	all := Outages{Incomplete: r.view.mayLackOutages()}
+	all.add(r.outages())
+	return all
+}
+
+// OutagesIn returns the row's outages that overlap a period, oldest first. Unlike Outages, it is never cut, and knows the older days.
+func (r Row) OutagesIn(p timeline.Period) (all []Outage) {
+	for _, found := range r.view.Outages(r.Timeline, timeline.Period{To: r.view.until}) {
+		if found.Overlaps(p) {
+			outage := r.outage(found)
+			outage.BeganEarlier = outage.isStartUnknown || found.From <= r.view.first
+			all = append(all, outage)
+		}
+	}
+	return all
+}
+
+// TotalsFor returns the row's totals for a period, without its maintenance.
+func (r Row) TotalsFor(p timeline.Period) timeline.Totals { return r.Timeline.Totals(p, r.planned) }
+
+// Excluded returns the time that does not count for the row in a month: its maintenance, and the time in which it was not in service.
+// A listed row always is. And while its whole group has no data, nothing says that it was not.
+func (r Row) Excluded(month timeline.Period) timeline.Periods {
+	v := r.view
+	if v.listings.Has(r.Name) {
+		return r.planned
+	}
+	// The rest of a running month holds no evidence against a row that has retired.
+	rest := timeline.Period{From: v.until, To: timeline.Forever}
+	if v.IsFresh(v.withData.End(), v.until) {
+		rest.From = min(rest.From, v.withData.End())
+	}
+	witnessed := v.withData.With(rest)
+
+	var absent []timeline.Period
+	for _, silence := range r.Timeline.WithData(timeline.Always()).Gaps(timeline.Always()) {
+		isAtAnEnd := silence.From <= month.From || silence.To >= month.To
+		retires := min(silence.To, v.until)-silence.From >= v.RetireAfter
+		if isAtAnEnd && retires {
+			absent = slices.AppendSeq(absent, witnessed.Within(silence))
+		}
+	}
+	return r.planned.With(absent...)
+}
+
+// OverdueUntil returns the time up to which any data that the row lacks is overdue.
+func (r Row) OverdueUntil() int64 {
+	end := r.Timeline.Extent().To
+	if r.view.IsFresh(end, r.view.until) {
+		return end
+	}
+	if r.view.HistoryOnly {
+		return r.view.until
+	}
+	return r.view.now
+}
+
+// HasValueIn reports whether the daily query has given the row a value in a period, even one that is out of range.
+func (r Row) HasValueIn(p timeline.Period) bool { return r.valued.Overlaps(p) }
+
+// IsTroubled reports whether the row has an open outage, and is not in maintenance.
+func (r Row) IsTroubled() bool { return !r.InMaintenance && r.Since != 0 }
+
+// Shown returns the state that the row reads.
+func (r Row) Shown() State {
+	if r.InMaintenance {
+		return Maintenance
+	}
+	return r.State
+}
+
+// HasValue reports whether match holds for any of the row's values.
+func (r Row) HasValue(match func(float64) bool) bool {
+	_, found := r.Values.Find(match)
+	return found || match(r.Now)
+}
+
+// Uptime returns the plain mean of the row's completed days, and how many there are. Values outside 0 to 1 are left out.
+func (r Row) Uptime() (mean float64, days int) {
+	for _, value := range r.Values.WithData() {
+		if !series.OutOfRange(value) {
+			mean += value
+			days++
+		}
+	}
+	return min(max(mean/float64(days), 0), 1), days
+}
