@@ -78,7 +78,7 @@ lint: $(LINT) $(NPM)
 
 bench:
 	go test -run '^$$' -bench . -benchmem -timeout 30m ./services/... ./internal/...
-	go test -tags system -run '^$$' -bench 'Serving|Refreshing|RealStore' -benchtime 1x -timeout 60m ./e2e/bench
+	go test -tags system -run '^$$' -bench 'Serving|Refreshing|RealStore|Minutes|InitAndCheck' -benchtime 1x -timeout 4h ./e2e/bench
 	go test -tags system -run '^$$' -bench 'PageLoad|NodePoll|NodePage' -benchtime 9x ./e2e/bench
 
 soak:

@@ -14,6 +14,8 @@ const (
 	sampleDays     = 30
 	scrapeInterval = time.Minute
 	day            = snapshot.Day
+	// before is how much earlier than the oldest day the samples begin, so that last month is whole.
+	before = 34 * day
 )
 
 // span is a stretch of time, counted from the start of the oldest day.
@@ -42,7 +44,7 @@ type target struct {
 
 func newFleet(now time.Time) *fleet {
 	// Begin half an interval into the day, so that no sample lies on the border of two days.
-	f := &fleet{start: snapshot.Midnight(now).Add(-sampleDays * day), next: scrapeInterval / 2}
+	f := &fleet{start: snapshot.Midnight(now).Add(-sampleDays * day), next: scrapeInterval/2 - before}
 	today := now.Sub(f.start).Truncate(scrapeInterval)
 	rackOutage := span{11*day + 2*time.Hour, 95 * time.Minute}
 	nodes := map[int]story{
@@ -58,7 +60,7 @@ func newFleet(now time.Time) *fleet {
 			down:   []span{{21*day + 20*time.Hour, 4 * time.Hour}},
 			absent: []span{{22 * day, math.MaxInt64}},
 		}, // left
-		20: {absent: []span{{0, 19 * day}}}, // joined late
+		20: {absent: []span{{-before, before + 19*day}}}, // joined late
 	}
 	services := map[string]story{
 		"api":    {down: []span{{rackOutage.from, 25 * time.Minute}, {26*day + 8*time.Hour, 10 * time.Minute}}},
@@ -105,7 +107,7 @@ func newFleet(now time.Time) *fleet {
 func (f *fleet) addMachine(m machine, today time.Duration, silences ...span) {
 	f.machines = append(f.machines, m)
 	labels := map[string]string{"__name__": "kubelet_running_pods", "cluster": "sample", "node": m.name}
-	absent := slices.Concat(m.down, silences, []span{{0, today - day}}) // The view looks back only a day.
+	absent := slices.Concat(m.down, silences, []span{{-before, before + today - day}}) // The view looks back only a day.
 	f.targets = append(f.targets, target{labels, story{absent: absent}, float64(12 + len(f.machines)*7%40)})
 }
 

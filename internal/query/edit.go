@@ -46,11 +46,13 @@ func (e edit) applyToSubquery(r syntax.Rollup) syntax.Expr {
 	return r.Over(e.window - time.Millisecond) // Prometheus 2 takes in both ends, so a point would count in two windows.
 }
 
-// lastSeen returns the series of a join's info side, each with the time at which it was last seen as its value.
+// lastSeen returns the series of a join's info side, each with about the time at which it was last seen as its value.
 // A host that is down has no info series, and its address may have had another name before.
 func lastSeen(join syntax.InfoJoin) syntax.Expr {
-	seen := syntax.Build("A * 0 + time()", join.InfoOver(coarseStep))
-	return syntax.Build("A or B", seen, lastWithin(seen, max(Memory, join.InfoWindow())))
+	const step = 15 * time.Minute // A shorter one would make the week most of the store's work in each round.
+	seenWithin := func(window time.Duration) syntax.Expr { return syntax.Build("A * 0 + time()", join.InfoOver(window)) }
+	earlier := lastWithin(seenWithin(step), max(Memory, join.InfoWindow()), step)
+	return syntax.Build("A or B - C", seenWithin(coarseStep), earlier, &metricsql.NumberExpr{N: step.Seconds()})
 }
 
 // WithoutDefault replaces each "x default 0" by PromQL that fills the gaps of x for some time after its last point.
@@ -67,7 +69,7 @@ func WithoutDefault(expr syntax.Expr, remember time.Duration) syntax.Expr {
 
 // Filled returns a query that gives each series of expr a value in its gaps, for some time after its last point.
 func Filled(expr, value syntax.Expr, remember time.Duration) syntax.Expr {
-	gaps := syntax.Build("0 * A", lastWithin(expr, remember))
+	gaps := syntax.Build("0 * A", lastWithin(expr, remember, coarseStep))
 	if !syntax.IsNumber(value, 0) {
 		gaps = syntax.Build("A + B", gaps, value)
 	}
@@ -89,11 +91,11 @@ func OrElse(expr, gaps syntax.Expr) syntax.Expr {
 // coarseStep is the longest step at which a subquery sees every series, since Prometheus looks back that far for a sample.
 const coarseStep = 5 * time.Minute
 
-func lastWithin(expr syntax.Expr, window time.Duration) syntax.Expr {
+func lastWithin(expr syntax.Expr, window, step time.Duration) syntax.Expr {
 	return &metricsql.FuncExpr{
 		Name: "last_over_time",
 		Args: []syntax.Expr{
-			&metricsql.RollupExpr{Expr: expr, Window: syntax.Duration(window), Step: syntax.Duration(coarseStep)},
+			&metricsql.RollupExpr{Expr: expr, Window: syntax.Duration(window), Step: syntax.Duration(step)},
 		},
 	}
 }

@@ -1,4 +1,4 @@
-// Package query parses the operator's MetricsQL queries, and derives from a daily one those that look inside a day.
+// Package query parses the operator's MetricsQL queries, and derives from a daily one the query for its readings.
 package query
 
 import (

@@ -66,7 +66,7 @@ func (p *publisher) keepPublishing(ctx context.Context) {
 		}
 		began := time.Now()
 		p.publish()
-		wait = min(max(publishInterval, 2*time.Since(began)), maxPublishInterval)
+		wait = min(max(publishInterval, 5*time.Since(began)), maxPublishInterval)
 	}
 }
 

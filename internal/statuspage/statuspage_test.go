@@ -103,8 +103,8 @@ func TestAQuickFirstRoundRendersThePageOnce(t *testing.T) {
 	})
 }
 
-func TestThePauseAfterARenderingIsTwiceAsLongButBounded(t *testing.T) {
-	for took, want := range map[time.Duration]time.Duration{0: time.Second, 3 * time.Second: 6 * time.Second, time.Hour: 30 * time.Second} {
+func TestThePauseAfterARenderingIsFiveTimesAsLongButBounded(t *testing.T) {
+	for took, want := range map[time.Duration]time.Duration{0: time.Second, 3 * time.Second: 15 * time.Second, time.Hour: 30 * time.Second} {
 		synctest.Test(t, func(t *testing.T) {
 			s := withoutGroups(t)
 			var began []time.Time

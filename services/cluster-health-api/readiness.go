@@ -14,7 +14,7 @@ func whyNotReady(core health.StartState, isPageReady bool) string {
 	case core == health.Rejected:
 		return "a query, the credentials or a result was rejected, and no refresh has succeeded; see the log, or run cluster-health-api check"
 	case core == health.Refreshed && !isPageReady:
-		return "the first round of the status page has not ended"
+		return "the first round of the status page has not fetched the states"
 	}
 	return ""
 }

@@ -3,6 +3,7 @@ package collect
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
@@ -31,7 +32,7 @@ func (t *Tracker) readPast(ctx context.Context, q querier) error {
 		// Many stores keep too little for this, which is no failure of the page.
 		olderErr := t.readValues(ctx, q, older)
 		if olderErr != nil && ctx.Err() == nil {
-			t.warn(olderErr)
+			t.warn(fmt.Errorf("the daily query fails for the days before the history, so the report on last month may lack them: %w", olderErr))
 		}
 	}
 	return cmp.Or(err, t.readDays(ctx, q, older.From, now))
@@ -70,7 +71,7 @@ func (t *Tracker) readValues(ctx context.Context, q querier, days timeline.Perio
 		grid := snapshot.Grid{Start: days.To - count*snapshot.DaySecs, Days: int(count)}
 		rows, err := q.history(ctx, t.Query, grid)
 		if err != nil {
-			return t.failed("the days before the history", err)
+			return err
 		}
 		t.update(func(r *status.Record) { r.SetValues(grid, rows) })
 		days.To = grid.Start

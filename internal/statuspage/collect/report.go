@@ -104,8 +104,11 @@ func (r Reporter) read(ctx context.Context, t *Tracker, first int64) error {
 		return err
 	}
 	err = t.readValues(ctx, q, timeline.Period{From: first, To: snapshot.GridAt(now, t.opts.Days).Start})
-	if err != nil || t.isHistoryOnly() {
-		return err
+	if err != nil {
+		return t.failed("the days", err)
+	}
+	if t.isHistoryOnly() {
+		return nil
 	}
 	err = t.readNow(ctx, q)
 	if err != nil {

@@ -144,7 +144,10 @@ func (v *frontView) addToLegend(rows ...status.Row) {
 // Months returns the months that have a report, newest first: this one, the last, and any other that the history touches.
 func Months(overview *status.Overview) []sla.Month {
 	now := overview.GeneratedAt.Unix()
-	return sla.MonthsOf(timeline.Period{From: min(overview.Grid.Start, sla.MonthOf(now).Previous().From), To: now})
+	return sla.MonthsOf(timeline.Period{
+		From: min(overview.Grid.Start, sla.MonthOf(now).Previous().From),
+		To:   now,
+	})
 }
 
 func stateCounts(summary status.Summary) (parts []string) {

@@ -74,7 +74,11 @@ func (r *Record) takeValuesAsMinutes(grid snapshot.Grid, rows []snapshot.Row) {
 		for _, daily := range rows {
 			share := timeline.Share(daily.Values.At(i))
 			if !math.IsNaN(share) {
-				stretches[daily.Name] = timeline.Of(timeline.Span{Period: whole, Kind: timeline.Good, Loss: timeline.LossAt(share)})
+				stretches[daily.Name] = timeline.Of(timeline.Span{
+					Period: whole,
+					Kind:   timeline.Good,
+					Loss:   timeline.LossAt(share),
+				})
 			}
 		}
 		r.take(whole, stretches)
@@ -160,12 +164,15 @@ func (r *Record) SetDay(due DueDay, answer Answer, now time.Time) {
 	if due.From < r.first {
 		return // It has been forgotten meanwhile.
 	}
-	hasLess := r.take(due.Period, answer.Rows)
 	if due.isOver() {
-		for _, row := range r.rows {
+		for name, newer := range answer.Rows {
+			answer.Rows[name] = r.settings.Compact(newer, due.Period)
+		}
+		for _, row := range r.rows { // What the rounds have read may be what stays.
 			row.timeline = r.settings.Compact(row.timeline, due.Period)
 		}
 	}
+	hasLess := r.take(due.Period, answer.Rows)
 	d := r.day(due.From)
 	d.readTo = due.To
 	d.readWith = due.values

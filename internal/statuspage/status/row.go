@@ -24,7 +24,7 @@ type Row struct {
 	Since         int64 // the start of its open outage, or 0
 	BeganEarlier  bool  // than Since, as in Outage
 	IsExcused     bool  // its open outage is: see Outage.IsExcused
-	IsIdle        bool  // its latest reading is fresh, and had no requests
+	IsIdle        bool  // it has fresh readings, and none of them had a request
 	Retired       bool  // it has had no data for so long that it no longer counts
 	InMaintenance bool
 
@@ -40,9 +40,8 @@ func (r *Row) judge() []Outage {
 	r.Retired = r.isRetired()
 	r.InMaintenance = !r.Retired && v.maintenance.For(r.Name).Overlaps(timeline.Period{From: v.now, To: v.now + 1})
 
-	end := r.Timeline.Extent().To
-	isFresh := v.hasStates && !r.Retired && v.IsFresh(end, v.until)
-	r.IsIdle = isFresh && r.Timeline.LastShare().To < end
+	isFresh := v.hasStates && !r.Retired && v.IsFresh(r.Timeline.Extent().To, v.until)
+	r.IsIdle = isFresh && math.IsNaN(r.Now)
 	if isFresh {
 		r.State = Operational
 	}

@@ -4,12 +4,16 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
+
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 )
 
 const (
 	// chunkBytes is the size at which a chunk is full. A round rewrites only the last chunks of a row, however long its past is.
-	chunkBytes = 512
-	kindBits   = 3
+	chunkBytes = 1000
+	// dayBytes is the size from which a chunk ends at midnight, so that the totals of a busy day need no other.
+	dayBytes = 128
+	kindBits = 3
 )
 
 // chunk is some spans in about five bytes each, since a thousand rows with errors in every minute have millions.
@@ -78,7 +82,9 @@ func (b *builder) writeLast() {
 		b.filling.write(Span{Period: Period{b.filling.To, b.last.From}})
 	}
 	b.filling.write(b.last)
-	if len(b.filling.data) >= chunkBytes {
+	size := len(b.filling.data)
+	endsDay := b.last.To%snapshot.DaySecs == 0
+	if size >= chunkBytes || endsDay && size >= dayBytes {
 		b.closeChunk()
 	}
 }

@@ -1,6 +1,8 @@
 package timeline
 
-import "slices"
+import (
+	"iter"
+)
 
 const (
 	quarter = 15 * minute // Every time zone's midnight falls on a quarter of an hour.
@@ -14,19 +16,22 @@ const (
 // Compact returns the timeline with a finished day in fewer spans, if that has many. The day keeps its totals and its outages.
 // Only maintenance that begins or ends inside a summed quarter of an hour can tell the difference.
 func (r Rules) Compact(t Timeline, day Period) Timeline {
-	count := 0
-	for range t.Spans(day) {
-		count++
-	}
-	if count <= maxPlainSpans {
+	if t.count(day) <= maxPlainSpans {
 		return t
 	}
 	outages := r.lasting(t, day)
-	spans := sumByQuarter(t, day, outages, false)
-	if len(spans) > maxSpans {
-		spans = sumByQuarter(t, day, outages, true)
+	summed := sumByQuarter(t, day, outages, false)
+	if summed.count(day) > maxSpans {
+		summed = sumByQuarter(t, day, outages, true)
 	}
-	return t.Replace(day, Of(spans...))
+	return t.Replace(day, summed)
+}
+
+func (t Timeline) count(p Period) (spans int) {
+	for range t.Spans(p) {
+		spans++
+	}
+	return spans
 }
 
 // lasting returns the failures of a day that are outages, or may be. The first and the last may go on in another day.
@@ -40,11 +45,15 @@ func (r Rules) lasting(t Timeline, day Period) (outages []Outage) {
 	return outages
 }
 
-// sumByQuarter returns the spans of a day, with one for those of each quarter that touch and lie outside the outages.
+// sumByQuarter returns a day with one span for those of each quarter that touch and lie outside the outages.
 // With outagesToo, it does the same inside each outage, after its first reading.
-func sumByQuarter(t Timeline, day Period, outages []Outage, outagesToo bool) (sums []Span) {
-	var lost int64 // in the last of the sums
-	for _, s := range inQuarters(t, day) {
+func sumByQuarter(t Timeline, day Period, outages []Outage, outagesToo bool) Timeline {
+	var (
+		summed builder
+		sum    Span
+		lost   int64 // in sum
+	)
+	for s := range inQuarters(t, day) {
 		for len(outages) > 0 && outages[0].To <= s.From {
 			outages = outages[1:]
 		}
@@ -56,30 +65,33 @@ func sumByQuarter(t Timeline, day Period, outages []Outage, outagesToo bool) (su
 			s.Kind = Bad
 		}
 
-		last := len(sums) - 1
-		touches := last >= 0 && sums[last].To == s.From && s.From%quarter != 0
-		isOutside := touches && !isInside && !sums[last].isBad()
-		isInOutage := touches && outagesToo && s.Kind == Bad && sums[last].Kind == Bad
-		if !isOutside && !isInOutage {
-			sums = append(sums, s)
-			lost = s.lostNanos()
+		touches := sum.To == s.From && s.From%quarter != 0
+		areOutside := !isInside && !sum.isBad()
+		areInside := outagesToo && s.Kind == Bad && sum.Kind == Bad
+		if touches && (areOutside || areInside) {
+			lost += s.lostNanos()
+			sum.To = s.To
+			sum.Kind = max(sum.Kind, s.Kind)
+			sum.Loss = Loss((lost + sum.Secs()/2) / sum.Secs())
 			continue
 		}
-		sum := &sums[last]
-		lost += s.lostNanos()
-		sum.To = s.To
-		sum.Kind = max(sum.Kind, s.Kind)
-		sum.Loss = Loss((lost + sum.Secs()/2) / sum.Secs())
+		summed.add(sum)
+		sum = s
+		lost = s.lostNanos()
 	}
-	return slices.Collect(Of(sums...).Spans(day))
+	summed.add(sum)
+	return summed.timeline()
 }
 
-// inQuarters returns the spans of a day, cut at each quarter of an hour.
-func inQuarters(t Timeline, day Period) (parts []Span) {
-	for s := range t.Spans(day) {
-		for from := s.From - s.From%quarter; from < s.To; from += quarter {
-			parts = append(parts, s.cut(Period{from, from + quarter}))
+// inQuarters yields the spans of a day, cut at each quarter of an hour.
+func inQuarters(t Timeline, day Period) iter.Seq[Span] {
+	return func(yield func(Span) bool) {
+		for s := range t.Spans(day) {
+			for from := s.From - s.From%quarter; from < s.To; from += quarter {
+				if !yield(s.cut(Period{from, from + quarter})) {
+					return
+				}
+			}
 		}
 	}
-	return parts
 }

@@ -28,6 +28,9 @@ func (p Period) Intersect(other Period) Period {
 // Overlaps reports whether two periods share any time.
 func (p Period) Overlaps(other Period) bool { return p.Intersect(other).Secs() > 0 }
 
+// Contains reports whether all of another period lies in this one.
+func (p Period) Contains(other Period) bool { return p.Intersect(other) == other }
+
 // Periods is some periods in order of time, of which no two touch.
 type Periods []Period
 

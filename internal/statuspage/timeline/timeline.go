@@ -16,6 +16,7 @@ import (
 // Kind says what the readings of a span show.
 type Kind uint8
 
+// The kinds of span, from the one that says least to the worst.
 const (
 	noData Kind = iota
 	Idle        // no requests. It loses nothing, and neither begins an outage nor ends one.
@@ -138,6 +139,10 @@ func (t Timeline) Update(p Period, newer Timeline) (_ Timeline, hasLess bool) {
 
 // Replace returns the timeline with a period taken from another one.
 func (t Timeline) Replace(p Period, other Timeline) Timeline {
+	isAllOfOther := p.Contains(other.Extent())
+	if isAllOfOther && len(t.chunks) == 0 {
+		return other
+	}
 	// The chunks on both sides are written anew too, since a span may now go on into one of them.
 	first := max(t.chunkAfter(p.From)-1, 0)
 	end := min(t.chunkAfter(p.To)+1, len(t.chunks))
