@@ -247,3 +247,13 @@ func TestThePageSendsTwoQueriesAndReadsADayOnce(t *testing.T) {
 		expect(t, len(minutes), 1)
 	}
 }
+
+func TestAPercentageIsNotJudgedByItsZeros(t *testing.T) {
+	t.Parallel()
+	store := storeWith(t, sampled("up node=a", longAgo, 9*hour, minute, func(at time.Duration) float64 {
+		return min(downBetween(-9*hour, -8*hour)(at), downBetween(hour, 2*hour)(at))
+	}))
+	r := newReplica(t, store, nodesGroup("100 * "+upQuery)).roundAt(3 * hour)
+	expect(t, fmt.Sprint(r.rows()[0].Status, " ", r.rows()[0].ObservedSecs, len(r.outages())), "unknown 0 0")
+	r.expectOnPage(date(-1)+": 95.8333333333 (out of range)", "now 100 (out of range)")
+}

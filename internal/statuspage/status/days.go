@@ -46,14 +46,18 @@ func (r *Record) SetValues(grid snapshot.Grid, rows []snapshot.Row) {
 	var valued []timeline.Period
 	for _, daily := range rows {
 		weight := maphash.String(r.seed, daily.Name) | 1
+		row := r.row(daily.Name)
+		row.oddDays = row.oddDays.Without(timeline.Period{From: grid.Start, To: grid.End()})
 		valued = valued[:0]
 		for i, value := range daily.Values.WithData() {
 			// A sum ignores the order of the rows, and a float32 the store's rounding.
 			days[i].values += weight * (uint64(math.Float32bits(float32(value))) + 1)
 			days[i].rows++
 			valued = append(valued, dayFrom(grid.Day(i)))
+			if IsOdd(value) && !r.settings.ReadsWindows { // The operator's own readings do not come from this query.
+				row.oddDays = row.oddDays.With(dayFrom(grid.Day(i)))
+			}
 		}
-		row := r.row(daily.Name)
 		row.valued = row.valued.With(valued...)
 	}
 	if r.settings.HistoryOnly {

@@ -47,6 +47,7 @@ type facts struct {
 	timeline timeline.Timeline
 	values   snapshot.Values  // empty if the row is not in the history
 	valued   timeline.Periods // the days for which the daily query has given it a value, older ones too
+	oddDays  timeline.Periods // those of them on which that was no share
 	odd      float64          // its latest reading if that is no share, and otherwise 0
 }
 
@@ -98,16 +99,17 @@ func (r *Record) KeepFrom(first int64) {
 		return
 	}
 	r.first = first
-	kept := timeline.Period{From: first, To: timeline.Forever}
-	r.withData = slices.Collect(r.withData.Within(kept))
+	old := timeline.Period{To: first}
+	r.withData = r.withData.Without(old)
 	for start := range r.days {
 		if start < first {
 			delete(r.days, start)
 		}
 	}
 	for name, row := range r.rows {
-		row.timeline = row.timeline.Replace(timeline.Period{To: first}, timeline.Timeline{})
-		row.valued = slices.Collect(row.valued.Within(kept))
+		row.timeline = row.timeline.Replace(old, timeline.Timeline{})
+		row.valued = row.valued.Without(old)
+		row.oddDays = row.oddDays.Without(old)
 		hasNothing := row.timeline.Extent().To == 0 && row.valued == nil && row.values.Len() == 0
 		if hasNothing {
 			delete(r.rows, name)

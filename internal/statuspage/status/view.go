@@ -139,6 +139,14 @@ func (r *Record) newRow(v *view, name string) Row {
 	if r.rows[name] != nil {
 		known = *r.rows[name]
 	}
+	// A query that gives no share, as a percentage does not, would be judged by its zeros alone.
+	isOddNow := known.odd != 0 && math.IsNaN(v.ShareNow(known.timeline, v.until))
+	if isOddNow {
+		known.oddDays = known.oddDays.With(timeline.Period{From: v.grid.End(), To: timeline.Forever})
+	}
+	for _, days := range known.oddDays {
+		known.timeline = known.timeline.Replace(days, timeline.Timeline{})
+	}
 	row := Row{
 		Name:     name,
 		Target:   v.listings.Target(name, v.Target),
@@ -154,7 +162,7 @@ func (r *Record) newRow(v *view, name string) Row {
 		row.Today = row.Timeline.Totals(dayFrom(v.grid.End()), nil).Availability()
 		row.Now = v.ShareNow(row.Timeline, v.until)
 	}
-	if v.hasStates && math.IsNaN(row.Now) && known.odd != 0 {
+	if v.hasStates && isOddNow {
 		row.Now = known.odd
 	}
 	return row

@@ -64,6 +64,11 @@ func (all Periods) With(others ...Period) Periods {
 	return Union(slices.Concat(all, others))
 }
 
+// Without returns the time that these periods cover outside another.
+func (all Periods) Without(p Period) Periods {
+	return slices.AppendSeq(slices.Collect(all.Within(Period{0, p.From})), all.Within(Period{p.To, Forever}))
+}
+
 // End returns the end of the last period, or 0.
 func (all Periods) End() int64 {
 	if len(all) == 0 {
