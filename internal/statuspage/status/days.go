@@ -101,7 +101,7 @@ type DueDay struct {
 
 func (d DueDay) isOver() bool { return d.Secs() == snapshot.DaySecs }
 
-// NextDay returns the newest day that is due, if one from some day on is. One that has been tried since now is not.
+// NextDay returns the newest day that is due, if one from some day on is.
 // None is due until a round has succeeded, and the daily query has been tried.
 func (r *Record) NextDay(from int64, now time.Time) (_ DueDay, found bool) {
 	isHistoryComing := r.historyAt.IsZero() && !r.isStale

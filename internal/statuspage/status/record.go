@@ -36,8 +36,8 @@ type Record struct {
 
 	latest     timeline.Period // what the latest round that succeeded has read
 	recentFrom int64           // since when the rounds have read with no break
-	answeredTo int64           // the end of the latest round that got any row
-	liveRows   int             // how many it got
+	answeredTo int64           // the end of the round from which the next goes on: the latest that got any row, or the first after a break
+	liveRows   int             // how many rows it got
 	recentAt   time.Time       // when the latest reply came; zero if the states are unknown
 	hasFailed  bool            // the latest round has failed
 }
@@ -178,11 +178,11 @@ func (r *Record) SetRecent(answer Answer, now time.Time) {
 		row.odd = answer.Odd[name]
 	}
 
-	isClockSetBack := answer.To < r.recentFrom
-	if answer.From > r.latest.To || isClockSetBack {
+	followsBreak := answer.From > r.latest.To
+	if followsBreak || answer.From < r.recentFrom { // as when the clock is set back
 		r.recentFrom = answer.From
 	}
-	if !answer.IsBlank {
+	if followsBreak || !answer.IsBlank {
 		r.answeredTo = answer.To
 		r.liveRows = len(answer.Rows)
 	}

@@ -146,6 +146,27 @@ func TestARoundGoesOnFromTheLastThatGotAnything(t *testing.T) {
 	expect(t, p.lost(), hour)
 }
 
+func TestAnEmptyFirstRoundLeavesNoMinuteOut(t *testing.T) {
+	p := newPage(downBetween(hour-600, hour-540))
+	store := p.store
+	p.store = nil
+	p.readPresentAt(hour)
+	p.store = store
+	p.readPast()
+	p.roundAt(hour + 60)
+	expect(t, p.lost(), 60)
+}
+
+func TestAClockThatIsSetBackLeavesNoDayDueForEver(t *testing.T) {
+	p := newPage(downBetween(0, 600))
+	p.readPresentAt(hour)
+	p.readPresentAt(hour - 120)
+	today, _ := p.NextDay(midnight, p.now)
+	p.SetDay(today, p.answer(today.Period), p.now)
+	_, isDue := p.NextDay(midnight, p.now)
+	expect(t, isDue, false)
+}
+
 func TestEmptyAnswersLoseNoOutageForLongerThanARound(t *testing.T) {
 	store := map[string]timeline.Timeline{"bc": downBetween(-25*hour, hour)}
 	for name, glitch := range map[string]func(*page){
