@@ -33,7 +33,7 @@ help:
 	@echo 'make test         run the unit and end-to-end tests'
 	@echo 'make test-system  run the tests that need other programs, which .ci/install-tools installs'
 	@echo 'make lint         run gofmt, go vet, golangci-lint and tsc'
-	@echo 'make bench        run the benchmarks, which need the same programs and forty minutes'
+	@echo 'make bench        run the benchmarks, which need the same programs and two hours'
 	@echo 'make soak         look for leaks, under load and faults, for ten minutes'
 
 # Not go run, which would not pass SIGTERM on to the demo.

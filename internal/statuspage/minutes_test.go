@@ -257,3 +257,26 @@ func TestAPercentageIsNotJudgedByItsZeros(t *testing.T) {
 	expect(t, fmt.Sprint(r.rows()[0].Status, " ", r.rows()[0].ObservedSecs, len(r.outages())), "unknown 0 0")
 	r.expectOnPage(date(-1)+": 95.8333333333 (out of range)", "now 100 (out of range)")
 }
+
+func TestAStoreThatAnswersFromNothingForAMomentLosesNoOutage(t *testing.T) {
+	t.Parallel()
+	store := storeWith(t, sampled("up node=a", longAgo, 9*hour, minute, func(at time.Duration) float64 {
+		return min(downBetween(-30*hour, -29*hour)(at), downBetween(0, hour)(at))
+	}))
+	isDaily := func(form url.Values) bool { return form.Get("step") == "86400" }
+	for _, empties := range []func(url.Values) bool{
+		func(url.Values) bool { return true },
+		isDaily,
+		func(form url.Values) bool { return !isDaily(form) },
+	} {
+		starting := newReplica(t, store, nodesGroup(upQuery))
+		running := newReplica(t, store, nodesGroup(upQuery)).roundAt(2 * hour)
+		for _, r := range []*replica{starting, running} {
+			r.empties = empties
+			r.roundAt(3 * hour).empties = nil
+		}
+		expect(t, len(running.outages()), 2)
+		expectToAgree(t, starting.roundAt(3*hour+minute), running.roundAt(3*hour+minute))
+		expect(t, fmt.Sprint(len(starting.outages()), lost(starting.rows()[0]), starting.rows()[0].Values[1] != nil), "2 7200 true")
+	}
+}

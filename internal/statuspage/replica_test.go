@@ -98,7 +98,8 @@ type replica struct {
 	mu      sync.Mutex
 	asked   []url.Values          // in the latest round
 	reject  string                // the queries that hold this text fail
-	rejects func(url.Values) bool // and so do these, unless it is nil
+	empties func(url.Values) bool // these find no series, unless it is nil
+	rejects func(url.Values) bool // these fail too, unless it is nil
 }
 
 func newReplica(t testing.TB, store *testbed.Store, groups ...collect.Group) *replica {
@@ -113,6 +114,9 @@ func newReplica(t testing.TB, store *testbed.Store, groups ...collect.Group) *re
 		hasText := r.reject != "" && strings.Contains(req.Form.Get("query"), r.reject)
 		if hasText || r.rejects != nil && r.rejects(req.Form) {
 			req.Form.Set("query", "(")
+		}
+		if r.empties != nil && r.empties(req.Form) {
+			req.Form.Set("query", "no_such_metric")
 		}
 		r.mu.Unlock()
 		req.URL.RawQuery = req.Form.Encode()

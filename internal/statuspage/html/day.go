@@ -98,22 +98,18 @@ func (v *dayView) Legend() []legendEntry {
 
 // addSamples adds the time with data, and the gaps up to a time.
 func (v *dayView) addSamples(row *status.Row, until int64) {
-	var busy, idle []timeline.Period
-	for s := range row.Timeline.Spans(v.Period) {
-		v.HasSamples = true
-		if s.Kind == timeline.Idle {
-			idle = append(idle, s.Period)
-		} else {
-			busy = append(busy, s.Period)
+	withData := row.Timeline.WithData(v.Period)
+	busy := withRequests(row, v.Period)
+	v.HasSamples = len(withData) > 0
+	for _, part := range withData {
+		for _, idle := range busy.Gaps(part) {
+			v.Measured = append(v.Measured, v.segment("idle", idle))
 		}
 	}
-	for _, part := range idle {
-		v.Measured = append(v.Measured, v.segment("idle", part))
-	}
-	for _, part := range timeline.Union(busy) {
+	for _, part := range busy {
 		v.Measured = append(v.Measured, v.segment("good", part))
 	}
-	for _, gap := range row.Timeline.WithData(v.Period).Gaps(v.Intersect(timeline.Period{To: until})) {
+	for _, gap := range withData.Gaps(v.Intersect(timeline.Period{To: until})) {
 		v.Measured = append(v.Measured, v.segment("none", gap))
 		if v.IsFetched {
 			v.add(gap, event{
@@ -124,6 +120,17 @@ func (v *dayView) addSamples(row *status.Row, until int64) {
 			})
 		}
 	}
+}
+
+// withRequests returns the parts of a period in which a row had data, and was not idle.
+func withRequests(row *status.Row, p timeline.Period) timeline.Periods {
+	var parts []timeline.Period
+	for s := range row.Timeline.Spans(p) {
+		if s.Kind != timeline.Idle {
+			parts = append(parts, s.Period)
+		}
+	}
+	return timeline.Union(parts)
 }
 
 func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
@@ -137,7 +144,8 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 		Figure:   format.Duration(format.Round(totals.Lost + totals.Excused)),
 		Captions: []string{"downtime"},
 	}
-	if row.Timeline.Totals(outage.Period, nil).Availability() < 0.5 {
+	whole := row.Timeline.Totals(outage.Period, nil)
+	if 2*whole.Lost > float64(whole.Measured-whole.Idle) {
 		e.Class = "severe"
 		e.Kind = "down"
 	}
@@ -151,8 +159,8 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 	if part != outage.Period {
 		e.Captions[0] += " this day"
 	}
-	// The gaps in an outage stay gaps.
-	for _, measured := range row.Timeline.WithData(part) {
+	// The gaps in an outage stay gaps, and so does its time with no requests.
+	for _, measured := range withRequests(row, part) {
 		v.Measured = append(v.Measured, v.segment(e.Class, measured))
 	}
 
