@@ -16,10 +16,11 @@ const (
 )
 
 // announcements returns those of a group's outages that are not excused, with many that began together as one.
+// It overwrites the list, since that of a large fleet takes tens of megabytes.
 func (o Outages) announcements(window int64) Outages {
-	rest := slices.DeleteFunc(slices.Clone(o.List), func(outage Outage) bool { return outage.IsExcused })
+	rest := slices.DeleteFunc(o.List, func(outage Outage) bool { return outage.IsExcused })
 	slices.Reverse(rest) // Going forward in time, a later outage cannot change an earlier announcement's id.
-	o.List = nil
+	o.List = rest[:0]
 	for len(rest) > 0 {
 		count := slices.IndexFunc(rest, func(outage Outage) bool { return outage.From > rest[0].From+max(window, togetherSecs) })
 		if count < 0 {

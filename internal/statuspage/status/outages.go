@@ -67,7 +67,7 @@ func (o *Outages) add(ofRow []Outage) {
 	o.List = append(o.List, ofRow[:min(len(ofRow), room)]...)
 }
 
-// Limit cuts the list to about n outages. It keeps every open one, and leaves half of the places to the others however many
+// Limit returns a copy of the list, cut to about n outages. It keeps every open one, and leaves half of the places to the others however many
 // those are. Rows share these places, so that one which flaps does not push out its neighbours' history.
 func (o Outages) Limit(n int) Outages {
 	open := 0
@@ -78,6 +78,7 @@ func (o Outages) Limit(n int) Outages {
 	}
 	n = max(n, open+n/2)
 	if len(o.List) <= n {
+		o.List = slices.Clone(o.List)
 		return o
 	}
 	rank := func(outage Outage) int {
