@@ -153,11 +153,16 @@ func BenchmarkSystemRefreshing(b *testing.B) {
 		return name
 	}
 	for _, c := range []struct {
-		name  string
-		fleet madeFleet
+		name     string
+		fleet    madeFleet
+		withPage bool
 	}{
-		{"100 rows", steadyFleet(100)}, {"10,000 rows", steadyFleet(10_000)}, {"100,000 rows", steadyFleet(100_000)}, {"100,000 ratios", ratios},
-		{"50,000 short-lived", shortLived}, {"10,000 long names", longNames},
+		{"100 rows", steadyFleet(100), true},
+		{"10,000 rows", steadyFleet(10_000), true},
+		{"100,000 rows", steadyFleet(100_000), true},
+		{"100,000 ratios", ratios, false},
+		{"50,000 short-lived", shortLived, false},
+		{"10,000 long names", longNames, false},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			store := startInstantStore(b, c.fleet)
@@ -169,6 +174,9 @@ func BenchmarkSystemRefreshing(b *testing.B) {
 				took := median(durations(s, "refresh", 10))
 				report(b, map[string]float64{"refresh-ms": took, "peak-MiB": peakMiB(s), "body-B": float64(len(s.Health().Body))})
 			})
+			if !c.withPage {
+				return
+			}
 			b.Run(e2e.WithPage, func(b *testing.B) {
 				noticesFile := e2e.TempFile(b, "")
 				began := time.Now()
