@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
-	"slices"
 )
 
 // Values is a row's value on each day, oldest first. NaN marks a day with no data. It never changes, so copies can share it.
@@ -30,11 +29,6 @@ func ValuesOf(days ...float64) Values {
 		days = days[length:]
 	}
 	return Values{runs: append([]byte(nil), runs...)}
-}
-
-// NoData returns the Values of so many days without data.
-func NoData(days int) Values {
-	return ValuesOf(slices.Repeat([]float64{math.NaN()}, days)...)
 }
 
 // eachRun yields the length and the value of each run.
