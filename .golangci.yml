@@ -26,7 +26,7 @@ linters:
           # Of our own packages these may import only each other, so that no I/O can come in through a helper.
           list-mode: lax
           files:
-            - "**/internal/{format,safetext,health/snapshot,promapi/series,nodes/render,query/advice,query/syntax}/*.go"
+            - "**/internal/{format,safetext,health/snapshot,promapi/series,nodes/render,query/lint,query/meaning,query/syntax}/*.go"
             - "**/internal/{nodes,query}/*.go"
             - "**/internal/statuspage/{atlassian,feed,ids,notices,sla,status,timeline}/*.go"
             - "!$test"
@@ -36,6 +36,7 @@ linters:
             - github.com/cluster-health/cluster-health/internal/nodes$
             - github.com/cluster-health/cluster-health/internal/promapi/series$
             - github.com/cluster-health/cluster-health/internal/query$
+            - github.com/cluster-health/cluster-health/internal/query/meaning$
             - github.com/cluster-health/cluster-health/internal/query/syntax$
             - github.com/cluster-health/cluster-health/internal/safetext$
             - github.com/cluster-health/cluster-health/internal/statuspage/ids$

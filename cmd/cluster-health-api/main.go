@@ -20,7 +20,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/cli/show"
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/process/buildinfo"
-	"github.com/cluster-health/cluster-health/internal/query/advice"
+	"github.com/cluster-health/cluster-health/internal/query/lint"
 )
 
 const (
@@ -188,7 +188,7 @@ func showHealth(args []string) int {
 
 func fail(code int, err error) int {
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		if strings.HasPrefix(line, advice.TryPrefix) {
+		if strings.HasPrefix(line, lint.TryPrefix) {
 			fmt.Fprintln(os.Stderr, " ", line)
 		} else {
 			fmt.Fprintln(os.Stderr, errorPrefix+line)

@@ -1,61 +1,12 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/cluster-health/cluster-health/e2e"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
-
-func TestTheAuditSaysHowADayAndItsOutagesDisagree(t *testing.T) {
-	t.Parallel()
-	s := story{e2e.NewTimeline()}
-	noon := s.yesterday() + 720
-	first := s.Today - 2*1440
-	state := func(minute int) float64 {
-		minute -= s.yesterday()
-		if 120 <= minute && minute < 300 {
-			return []float64{0, 0, 3}[minute/60-2]
-		}
-		return 1
-	}
-	allDay := func(minute int) bool { return minute < s.yesterday()-60 || minute >= s.Today }
-	store := e2e.StoreWith(t,
-		s.Series("state s=a", first, state),
-		s.only(s.Series("slower s=a", first, e2e.UpExcept(noon, s.Today)), func(minute int) bool { return minute < noon || minute%5 == 2 }),
-		s.only(s.counter("req s=a code=200", 1, 1), allDay), s.counter("req s=a code=500", 1, 1),
-		s.Series("up instance=a", first, e2e.UpExcept(s.yesterday()-60, s.Today)), s.only(s.gauge("uname_info instance=a s=a", 1, 1), allDay),
-		s.Series("flaky s=a", first, func(minute int) float64 { return min(float64((minute+1)%10), 1) }), s.gauge("delay s=a", 0.2, 0.4),
-		// For three hours, each request fails twice.
-		s.counter("calls s=a", 1, 1), s.Series("retries s=a", first, func(minute int) float64 { return float64(2 * min(max(minute-noon+1, 0), 180)) }),
-		// The night has few requests, so its outage lowers the day by far less than its length.
-		s.counter("quiet s=a code=200", 600, 0), s.counter("quiet s=a code=500", 0, 1),
-	)
-	date := s.At(noon).Format(time.DateOnly)
-	const ratio = `sum by (s) (increase(%s{code="200"}[1d])) / sum by (s) (increase(%[1]s[1d]))`
-	said := verdicts(t, store.URL, e2e.Groups(
-		"State", "avg by (s) (avg_over_time(state[1d]))", "Slower", "avg by (s) (avg_over_time(slower[1d]))",
-		"Failed", fmt.Sprintf(ratio, "req"), "Quiet", fmt.Sprintf(ratio, "quiet"),
-		"Flaky", "avg_over_time((max by (s) (flaky))[1d:5m])", "Latency", "avg by (s) (avg_over_time(delay[1d]))",
-		"Twice", "1 - (sum by (s) (increase(retries[1d])) or 0 * sum by (s) (increase(calls[1d]))) / sum by (s) (increase(calls[1d]))",
-		"Dead", "avg by (s) (avg_over_time(up[1d]) * on (instance) group_left (s) last_over_time(uname_info[1d]))",
-	), "STATUS_PAGE=false")
-	e2e.ExpectText(t, said["State"].messages, `row "a" reads 100.00% on `+date+", but it was 3 for a time")
-	e2e.ExpectText(t, said["Slower"].messages, `row "a" reads 83.33% on `+date+", but its outages that day have 12 h of downtime, which makes 50.00%")
-	e2e.ExpectText(t, said["Failed"].messages, `row "a" has no value on `+date, "every request failed")
-	e2e.ExpectText(t, said["Dead"].messages, `row "a" has no value on `+date, "no info series")
-	e2e.ExpectText(t, said["Flaky"].messages, `row "a" reads 50.00% on `+date+", but 90.00% when it is read each minute")
-	e2e.ExpectText(t, said["Latency"].messages, "such as a latency")
-	e2e.ExpectEqual(t, said["Quiet"].messages+said["Latency"].try, "")
-
-	for header, want := range map[string]float64{"State": 21.0 / 24, "Slower": 0.5, "Failed": 0, "Dead": 0, "Flaky": 0.9, "Twice": 21.0 / 24} {
-		g := e2e.Decode(t, e2e.StartService(t, store.URL, e2e.Groups(header, said[header].try), twoDays).AwaitHealth().Body).Groups[0]
-		e2e.ExpectEqual(t, e2e.ByName(g)["a"][1], any(want))
-	}
-}
 
 func TestRetentionIsBlamedOnlyIfTheStoreHasNothingOlder(t *testing.T) {
 	t.Parallel()

@@ -127,7 +127,7 @@ func TestCheckWarnsAboutHourlySamplesInTheDefaultWindow(t *testing.T) {
 		map[string]any{"header": "C", "query": e2e.NodeQuery, "current": "avg by (typo) (avg_over_time(up[1d]))", "window": "1d"},
 	)}, e2e.ServiceProgram, "check")
 	e2e.ExpectLines(t, got, 0,
-		`group "A"`, "  status page: ", `  warning: the window of 5m seems shorter than the time between samples: row "a" has a value in only 24 of 288`,
+		`group "A"`, "  status page: ", `  warning: the window of 5m seems shorter than the time between samples: row "a" has one each 1 h; set "window: 1h"`,
 		`group "B"`, "  status page: ",
 		`group "C"`, "  status page: now is unknown", "  warning: the status page's query for now fails: a series has no label",
 		"/health would be served")

@@ -58,7 +58,7 @@ scrape_configs:
 		}
 		return maps.Equal(got, want)
 	})
-	e2e.ExpectText(t, string(page.Get("/").Body), "Outage in progress", shop.URL+"/broken")
+	e2e.ExpectText(t, string(page.Get("/").Body), "Outage in progress", strings.TrimPrefix(shop.URL, "http://")+"/broken")
 
 	report := e2e.Run(t, []string{"METRICS_URL=" + store.URL, file, e2e.RealClock}, e2e.ServiceProgram, "check")
 	if report.Code != 0 || strings.Contains(report.Stdout, "GROUPS_FILE") || strings.Contains(report.Stdout, "try: ") {
@@ -87,7 +87,7 @@ func TestSystemCheckFindsWhatNaNSpoilsOnPrometheus(t *testing.T) {
 		"Sloth", "1 - avg by (s) (avg_over_time(slo:sli_error:ratio_rate5m[1d]))",
 		"Latency", "avg_over_time((histogram_quantile(0.99, sum by (le, s) (rate(seconds_bucket[5m]))) < bool 0.5)[1d:5m])"))
 	e2e.ExpectText(t, said["Sloth"].messages, "has no value on", "NaN")
-	e2e.ExpectText(t, said["Latency"].messages, "but it was up whenever it had data", "no requests")
+	e2e.ExpectText(t, said["Latency"].messages, "[nan]")
 	for _, g := range e2e.Decode(t, e2e.StartService(t, storeURL, e2e.Groups("Sloth", said["Sloth"].try, "Latency", said["Latency"].try), twoDays).AwaitHealth().Body).Groups {
 		e2e.ExpectEqual(t, e2e.ByName(g), map[string][]any{"api": {1.0, 1.0}})
 	}

@@ -198,10 +198,9 @@ func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 
 	report := e2e.Run(t, []string{"METRICS_URL=" + store.URL, all, e2e.WithPage}, e2e.ServiceProgram, "check")
 	e2e.ExpectText(t, report.Stdout, `"Fixed" (#1): the status page shows history alone`, "a fixed denominator", `"default" also fills the time before a row existed`,
-		"  status page: history alone\n", "  status page: 1 value for now\n", "  status page: 2 values for now\n",
-		`the window of 30s seems shorter than the time between samples: row "a" has a value in only 1440 of 2880 windows`)
-	if count := strings.Count(report.Stdout, "seems shorter"); count != 1 || report.Code != 0 {
-		t.Errorf("want exit 0 and one window that is too short; got %+v", report)
+		"  status page: history alone\n", "  status page: 1 value for now\n", "  status page: 2 values for now\n")
+	if strings.Contains(report.Stdout, "seems shorter") || report.Code != 0 {
+		t.Errorf("want exit 0 and no word on a window, since the minutes bridge a gap of 30 s; got %+v", report)
 	}
 }
 

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/promapi"
-	"github.com/cluster-health/cluster-health/internal/query/advice"
 )
 
 // CheckOffline prints what is known about settings that have loaded, without asking the store.
@@ -69,18 +67,11 @@ func Check(ctx context.Context, cfg config.Config, out io.Writer) bool {
 }
 
 // withTestedTries returns the warnings about settings with each query to paste as the store has borne it out.
-func withTestedTries(warnings []string, checks []*groupCheck) []string {
+func withTestedTries(warnings []config.Warning, checks []*groupCheck) []config.Warning {
 	tested := slices.Clone(warnings)
-	for _, c := range checks {
-		if !c.hadWarnings() {
-			continue
-		}
-		review := c.group.Review
-		last := c.group.Label() + ": " + review.Warnings[len(review.Warnings)-1]
-		for i, warning := range warnings {
-			if place, ok := strings.CutSuffix(warning, advice.WithTry(last, review.Try)); ok {
-				tested[i] = place + advice.WithTry(last, c.try)
-			}
+	for i, warning := range tested {
+		if warning.Group > 0 {
+			tested[i].Try = checks[warning.Group-1].try
 		}
 	}
 	return tested

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -16,8 +16,8 @@ import (
 	"github.com/cluster-health/cluster-health/internal/process/clock"
 	"github.com/cluster-health/cluster-health/internal/process/panics"
 	"github.com/cluster-health/cluster-health/internal/promapi"
-	"github.com/cluster-health/cluster-health/internal/query/advice"
 	"github.com/cluster-health/cluster-health/internal/query/diagnose"
+	"github.com/cluster-health/cluster-health/internal/query/lint"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
@@ -39,7 +39,6 @@ type checker struct {
 	store   promapi.Connector
 	core    *health.Querier
 	auditor audit.Auditor
-	page    *collect.Checker // nil if the status page is off
 	names   *diagnose.Names
 	notices []notices.Notice
 }
@@ -53,21 +52,22 @@ func checkGroups(ctx context.Context, cfg config.Config, store promapi.Connector
 		c := checks[group.Position-1] // This is called on the group's own goroutine.
 		c.warnings = append(c.warnings, warning)
 	}
-	grid := snapshot.GridAt(clock.Now(), cfg.Days)
+	now := clock.Now()
+	grid := snapshot.GridAt(now, cfg.Days)
+	names := &diagnose.Names{Warn: warn}
+	page := collect.Checker{
+		Client:    client,
+		Grid:      grid,
+		Now:       now,
+		MaxSeries: cfg.MaxSeries,
+		OnName:    names.Check,
+	}
 	shared := checker{
 		store:   store,
 		core:    &health.Querier{Client: client, Grid: grid, MaxSeries: cfg.MaxSeries},
-		auditor: audit.Auditor{Client: client, Grid: grid, MaxSeries: cfg.MaxSeries},
-		names:   &diagnose.Names{Warn: warn},
+		auditor: audit.Auditor{Checker: page, HasPage: cfg.Page != nil},
+		names:   names,
 		notices: cfg.Notices,
-	}
-	if cfg.Page != nil {
-		shared.page = &collect.Checker{
-			Client:    client,
-			Grid:      grid,
-			MaxSeries: cfg.MaxSeries,
-			OnName:    shared.names.Check,
-		}
 	}
 
 	var running errgroup.Group
@@ -84,35 +84,35 @@ func checkGroups(ctx context.Context, cfg config.Config, store promapi.Connector
 
 // run tries the group's daily query and audits it, and then tries the status page's queries.
 func (c *groupCheck) run(ctx context.Context, shared checker) error {
-	var subject *advice.Query // nil if the query may not be parsed
-	if c.group.Review != nil {
-		subject = new(c.group.Subject(shared.page != nil))
-		c.try = c.group.Review.Try
-	}
-
 	began := time.Now()
 	result, err := shared.core.Query(ctx, c.group.ForCore())
 	c.took = time.Since(began)
+	findings, try := shared.auditor.Audit(ctx, audit.Subject{
+		Group:  c.group.ForPage(),
+		Review: c.group.Review,
+		Rows:   result.Rows,
+		Err:    err,
+	})
+	c.try = try
 	if err != nil {
-		isMendable := errors.Is(err, snapshot.ErrNoLabel) || errors.Is(err, snapshot.ErrManyLabels) || audit.IsOverLimit(err)
-		if subject != nil && isMendable {
-			_, c.try = shared.auditor.Try(ctx, *subject, nil)
+		err = diagnose.Failure(ctx, shared.store, shared.core.Grid, c.group.Query, err)
+		if len(findings) > 0 {
+			err = fmt.Errorf("%w; %s", err, findings[0])
 		}
-		return diagnose.Failure(ctx, shared.store, shared.core.Grid, c.group.Query, err)
+		return err
 	}
 
 	daily := snapshot.Group{Rows: result.Rows}
 	c.rows = len(result.Served().Rows)
 	c.days = daily.DaysWithData()
 	shared.names.Check(c.group.GroupID, c.group.Query, result.Masked)
-	c.warnings = append(c.warnings, shared.auditor.Warnings(ctx, subject, result.Rows)...)
 	for _, warning := range result.Warnings {
 		c.warnings = append(c.warnings, "the store says: "+warning)
 	}
 
 	var onPage collect.Checked
-	if shared.page != nil {
-		onPage = shared.page.Check(ctx, c.group.ForPage(), daily)
+	if shared.auditor.HasPage {
+		onPage = shared.auditor.Check(ctx, c.group.ForPage(), daily)
 	}
 	names := onPage.Names
 	for _, row := range result.Rows {
@@ -120,38 +120,20 @@ func (c *groupCheck) run(ctx context.Context, shared checker) error {
 	}
 	c.onPage = onPage.Summary
 	c.warnings = slices.Concat(c.warnings, unknownNames(c.group, shared.notices, names), onPage.Warnings)
-
-	if subject != nil {
-		c.audit(ctx, shared.auditor, *subject, result.Rows)
+	for _, finding := range findings {
+		c.warnings = append(c.warnings, finding.String())
 	}
 	return nil
 }
 
-// audit holds the group's days against its outages. If its query has drawn a warning already, it audits the one on offer instead.
-func (c *groupCheck) audit(ctx context.Context, auditor audit.Auditor, subject advice.Query, rows []snapshot.Row) {
-	review := auditor.Audit
-	if c.hadWarnings() {
-		review = auditor.Try
-	}
-	warning, try := review(ctx, subject, rows)
-	if warning != "" {
-		c.warnings = append(c.warnings, warning)
-	}
-	// Only a store with no data has no say.
-	isBorneOut := try != "" || len(rows) > 0
-	if isBorneOut || c.try != "" && auditor.HasData(ctx, subject) {
-		c.try = try
-	}
-}
-
 // hadWarnings reports whether the group's query drew a warning before the store was asked.
 func (c *groupCheck) hadWarnings() bool {
-	return c.group.Review != nil && len(c.group.Review.Warnings) > 0
+	return c.group.Review != nil && len(c.group.Review.Findings) > 0
 }
 
 // printTry prints the query to paste below the group's last message, unless it stands below an earlier warning.
 func (c *groupCheck) printTry(out io.Writer) {
 	if c.try != "" && !c.hadWarnings() {
-		printMessage(out, "    ", advice.TryPrefix+c.try)
+		printMessage(out, "    ", lint.TryPrefix+c.try)
 	}
 }

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/cluster-health/cluster-health/internal/config"
 )
 
-func printWarnings(out io.Writer, indent string, warnings []string) {
+func printWarnings[W string | config.Warning](out io.Writer, indent string, warnings []W) {
 	for _, warning := range warnings {
-		printMessage(out, indent, "warning: "+warning)
+		printMessage(out, indent, fmt.Sprint("warning: ", warning))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/process/clock"
 	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/query/lint"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
@@ -27,7 +28,7 @@ type Config struct {
 	NoticesFile string           // empty if there is none
 	Notices     []notices.Notice // only from LoadForCheck, since a fault in them must not stop the service
 	Nodes       *Nodes           // nil if the node view is off
-	Warnings    []string         // about settings that load, but are unlikely to do what was meant
+	Warnings    []Warning
 }
 
 // settings declares each variable once, for parsing and for Help.
@@ -86,7 +87,9 @@ func LoadForCheck(environ []string) (Config, error) {
 	if cfg.NoticesFile != "" {
 		edition, warnings, faults := ReadNoticesFile(cfg.NoticesFile).Parse(cfg.Groups, clock.Now())
 		cfg.Notices = edition.Notices()
-		found.warnings = append(found.warnings, warnings...)
+		for _, text := range warnings {
+			found.warnings = append(found.warnings, Warning{Text: text})
+		}
 		found.faults = append(found.faults, faults...)
 	}
 	return found.result(cfg)
@@ -158,10 +161,20 @@ func parse(environ []string, notRequired ...string) (settings, Config, *findings
 	}, found
 }
 
+// Warning is about a setting that loads, but is unlikely to do what was meant.
+type Warning struct {
+	Text string
+	// The last warning about a daily query has the position of its group, and any query to paste in its place.
+	Group int
+	Try   string
+}
+
+func (w Warning) String() string { return lint.WithTry(w.Text, w.Try) }
+
 // findings collects faults and warnings, so that one run can report all of them.
 type findings struct {
 	faults   []error
-	warnings []string
+	warnings []Warning
 }
 
 func (f *findings) fault(place string, err error) {
@@ -169,7 +182,7 @@ func (f *findings) fault(place string, err error) {
 }
 
 func (f *findings) warn(place, text string) {
-	f.warnings = append(f.warnings, place+": "+text)
+	f.warnings = append(f.warnings, Warning{Text: place + ": " + text})
 }
 
 func (f *findings) result(cfg Config) (Config, error) {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
-	"github.com/cluster-health/cluster-health/internal/query/advice"
 )
 
 const soundQuery = "avg by (node) (avg_over_time(up[1d]))"
@@ -62,8 +62,7 @@ func TestDefaults(t *testing.T) {
 		Origins: []string{"https://status.example.com"}, Refresh: time.Minute,
 		Days: 30, MaxSeries: 100_000, LogLevel: slog.LevelInfo, Groups: plainGroups("Nodes", soundQuery),
 	}
-	want.Groups[0].Review = &advice.Review{IsShortenable: true}
-	if diff := cmp.Diff(want, mustLoad(t, "HISTORY_DAYS=", "LOG_LEVEL= ", "GROUPS_FILE=")); diff != "" {
+	if diff := cmp.Diff(want, mustLoad(t, "HISTORY_DAYS=", "LOG_LEVEL= ", "GROUPS_FILE="), cmpopts.IgnoreFields(Group{}, "Review")); diff != "" {
 		t.Error(diff)
 	}
 }

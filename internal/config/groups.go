@@ -11,7 +11,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/query"
-	"github.com/cluster-health/cluster-health/internal/query/advice"
+	"github.com/cluster-health/cluster-health/internal/query/lint"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
@@ -26,7 +26,7 @@ type Group struct {
 	Query string
 	Page  PageGroup
 	// Review is what was found in Query when it was loaded. It is nil if QUERY_SYNTAX_CHECK forbids parsing it.
-	Review *advice.Review
+	Review *lint.Review
 }
 
 // PageGroup holds a group's settings for the status page.
@@ -39,11 +39,8 @@ type PageGroup struct {
 }
 
 // IsShortenable reports whether the group's query is known to hold for a part of a day too.
-func (g Group) IsShortenable() bool { return g.Review != nil && g.Review.IsShortenable }
-
-// Subject returns the group's query, with what advice about it must know.
-func (g Group) Subject(hasPage bool) advice.Query {
-	return advice.Query{Text: g.Query, Header: g.Header, NeedsShortening: hasPage && g.Page.Current == ""}
+func (g Group) IsShortenable() bool {
+	return g.Review != nil && query.CheckShortenable(g.Review.Query.Expr) == nil
 }
 
 // loadGroups reads and checks the groups, from GROUPS or from GROUPS_FILE.
@@ -75,12 +72,12 @@ func loadGroups(s settings, found *findings) (groups []Group) {
 		for _, fault := range faults {
 			found.fault(placeAt(fault.line), fault.err)
 		}
-		subject := group.Subject(hasPage)
-		group.Review = checker.check(place, group.Query, func() (advice.Review, error) {
-			return advice.Check(subject)
+		needsShortening := hasPage && group.Page.Current == ""
+		group.Review = checker.check(place, group.Query, group.Position, func() (lint.Review, error) {
+			return lint.Check(group.Query, group.Header, needsShortening)
 		})
-		checker.check(place+`, key "current"`, group.Page.Current, func() (advice.Review, error) {
-			return advice.CheckCurrent(group.Page.Current, group.Page.Window)
+		checker.check(place+`, key "current"`, group.Page.Current, 0, func() (lint.Review, error) {
+			return lint.CheckCurrent(group.Page.Current, group.Page.Window)
 		})
 		if line := doc.damagedLine(node); line > 0 {
 			found.warn(placeAt(line), damageWarning)
@@ -92,8 +89,8 @@ func loadGroups(s settings, found *findings) (groups []Group) {
 				found.fault(place, errors.New("an earlier group has this header, and the status page finds a group by it; rename one of them"))
 			}
 			headers[group.Header] = true
-			if group.Review == nil && subject.NeedsShortening {
-				found.warn(place, advice.HistoryAlone(errors.New("it was not parsed (QUERY_SYNTAX_CHECK)"), false))
+			if group.Review == nil && needsShortening {
+				found.warn(place, lint.HistoryAlone(errors.New("it was not parsed (QUERY_SYNTAX_CHECK)")).String())
 			}
 		}
 		groups = append(groups, group)
@@ -150,8 +147,8 @@ type queryChecker struct {
 }
 
 // check checks a query's size and encoding, and then returns what parse finds, or nil if it may not be parsed.
-// It skips an empty query, which readGroup deals with.
-func (c *queryChecker) check(place, text string, parse func() (advice.Review, error)) *advice.Review {
+// group is as in Warning. It skips an empty query, which readGroup deals with.
+func (c *queryChecker) check(place, text string, group int, parse func() (lint.Review, error)) *lint.Review {
 	switch {
 	case len(text) > query.MaxBytes:
 		c.found.fault(place, fmt.Errorf("the query has %d bytes, over the limit of 16 KiB; shorten it, or use a recording rule", len(text)))
@@ -166,10 +163,16 @@ func (c *queryChecker) check(place, text string, parse func() (advice.Review, er
 	review, err := parse()
 	c.mayParse = !errors.Is(err, query.ErrSlowParse)
 	if err != nil {
-		c.found.fault(place, errors.New(advice.WithTry(err.Error(), review.Try)))
+		c.found.fault(place, errors.New(lint.WithTry(err.Error(), review.Try)))
+		return nil
 	}
-	for _, warning := range advice.LastWithTry(review.Warnings, review.Try) {
-		c.found.warn(place, warning)
+	for i, finding := range review.Findings {
+		warning := Warning{Text: place + ": " + finding.String()}
+		if i == len(review.Findings)-1 {
+			warning.Try = review.Try
+			warning.Group = group
+		}
+		c.found.warnings = append(c.found.warnings, warning)
 	}
 	return &review
 }

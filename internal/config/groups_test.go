@@ -181,7 +181,7 @@ func TestSyntaxCheckCanBeSkipped(t *testing.T) {
 func TestWarningsNameTheGroup(t *testing.T) {
 	cfg := mustLoad(t, fmt.Sprintf(`GROUPS=[["", %q], ["Z%srich", %[1]q], ["Now", "avg by (node) (up)"]]`, soundQuery, "\xfc\xfd"))
 	want := []string{`(#2): the text has a byte that is not UTF-8`, `GROUPS, line 1, group "Now" (#3): the query reads only isolated moments`}
-	if !slices.EqualFunc(cfg.Warnings, want, strings.Contains) || cfg.Groups[1].Header != "Z\ufffd\ufffdrich" {
+	if !slices.EqualFunc(cfg.Warnings, want, func(got Warning, part string) bool { return strings.Contains(got.Text, part) }) || cfg.Groups[1].Header != "Z\ufffd\ufffdrich" {
 		t.Errorf("warnings %q, groups %+v", cfg.Warnings, cfg.Groups)
 	}
 }
@@ -200,7 +200,7 @@ func FuzzGroups(f *testing.F) {
 		cfg, err := load("GROUPS=", "GROUPS_FILE="+path, "STATUS_PAGE=true")
 		lines := strings.Split(fmt.Sprint(err), "\n")
 		for _, warning := range cfg.Warnings {
-			lines = append(lines, strings.SplitN(warning, "\ntry: ", 2)...)
+			lines = append(lines, warning.Text, warning.Try)
 		}
 		for _, line := range lines {
 			if line != safetext.Printable(line) {

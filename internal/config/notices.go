@@ -48,10 +48,13 @@ func (f NoticesFile) Parse(groups []Group, now time.Time) (edition notices.Editi
 	if doc.root != nil {
 		edition.Items = readNotices(doc, &found)
 	}
-	for _, notice := range edition.Notices() {
-		found.warnings = append(found.warnings, noticeWarnings(notice, groups, now)...)
+	for _, warning := range found.warnings {
+		warnings = append(warnings, warning.Text)
 	}
-	return edition, found.warnings, found.faults
+	for _, notice := range edition.Notices() {
+		warnings = append(warnings, noticeWarnings(notice, groups, now)...)
+	}
+	return edition, warnings, found.faults
 }
 
 // document returns the file as a list, which has no root if the file is empty.

@@ -39,12 +39,12 @@ func TestPageGroups(t *testing.T) {
 	if diff := cmp.Diff(want, groupsOnPage) + cmp.Diff(&Page{Title: "Status", Refresh: time.Minute}, got.Page); diff != "" {
 		t.Error(diff)
 	}
-	if len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0], `group "D" (#4): the status page shows history alone`) {
+	if len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0].Text, `group "D" (#4): the status page shows history alone`) {
 		t.Errorf("warnings: %q", got.Warnings)
 	}
 
 	unparsed := mustLoad(t, "STATUS_PAGE=true", "QUERY_SYNTAX_CHECK=false")
-	if group := unparsed.Groups[0]; group.IsShortenable() || !strings.Contains(unparsed.Warnings[0], "not parsed") {
+	if group := unparsed.Groups[0]; group.IsShortenable() || !strings.Contains(unparsed.Warnings[0].Text, "not parsed") {
 		t.Errorf("unparsed: %+v, %q", group, unparsed.Warnings)
 	}
 }
@@ -127,7 +127,7 @@ func TestTheBrand(t *testing.T) {
 		_, err := load("STATUS_PAGE=true", setting)
 		wantFaults(t, err, want)
 	}
-	if got := mustLoad(t, "STATUS_PAGE=true", "PAGE_CSS_FILE="+fileWith(t, "@import url(a.css);")).Warnings; len(got) != 1 || !strings.Contains(got[0], `"@import"`) {
+	if got := mustLoad(t, "STATUS_PAGE=true", "PAGE_CSS_FILE="+fileWith(t, "@import url(a.css);")).Warnings; len(got) != 1 || !strings.Contains(got[0].Text, `"@import"`) {
 		t.Errorf("warnings: %q", got)
 	}
 }

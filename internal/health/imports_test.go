@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// The core must build, and be understood, without the status page, the nodes and the advice on queries.
+// The core must build, and be understood, without the status page, the nodes and the rules for queries.
 func TestTheCoreStandsAlone(t *testing.T) {
 	allowed := []string{"health", "health/snapshot", "promapi", "promapi/series", "safetext", "secretfile", "web", "web/retryafter"}
 

@@ -19,9 +19,6 @@ type edit struct {
 	counterFunction string // replaces increase and rate, unless it is empty
 }
 
-// text returns the edited query, in parentheses.
-func (e edit) text(expr syntax.Expr) string { return "(" + syntax.Print(e.apply(expr)) + ")" }
-
 func (e edit) apply(expr syntax.Expr) syntax.Expr {
 	return syntax.Rewrite(expr, func(node syntax.Expr) syntax.Expr {
 		if join, ok := syntax.AsInfoJoin(node); ok {
@@ -100,9 +97,9 @@ func lastWithin(expr syntax.Expr, window, step time.Duration) syntax.Expr {
 	}
 }
 
-// flattened replaces each avg_over_time(share[1d:5m]) whose share has a short window by that share over a day.
+// Flattened replaces each avg_over_time(share[1d:5m]) whose share has a short window by that share over a day.
 // Such a subquery only weighs the day by time. Without it the share can be read for single minutes.
-func flattened(expr syntax.Expr) syntax.Expr {
+func Flattened(expr syntax.Expr) syntax.Expr {
 	return syntax.Rewrite(expr, func(node syntax.Expr) syntax.Expr {
 		outer, ok := syntax.AsRollup(node)
 		if !ok || !outer.IsSubquery() {

@@ -47,7 +47,7 @@ func TestOnlyTheWindowsChange(t *testing.T) {
 			if err := checkShortenable(t, text); err != nil {
 				t.Fatalf("%s: %v", text, err)
 			}
-			if got, want := (Source{Text: text}).Readings(90*time.Second), "("+strings.ReplaceAll(form, "[W]", "[90s]")+")"; !strings.HasPrefix(got, want) {
+			if got, want := (Source{Text: text}).Readings(90*time.Second), strings.ReplaceAll(form, "[W]", "[90s]"); got != want && !strings.HasPrefix(got, want+" or ") {
 				t.Errorf("with %s got %s; want %s", oneDay, got, want)
 			}
 		}

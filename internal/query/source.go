@@ -1,9 +1,10 @@
 package query
 
 import (
-	"fmt"
 	"slices"
 	"time"
+
+	"github.com/VictoriaMetrics/metricsql"
 
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
@@ -28,23 +29,41 @@ func (s Source) Readings(step time.Duration) string {
 		return s.Text
 	}
 	expr, _ := syntax.Parse(s.Text) // CheckShortenable has had it
-	expr = flattened(expr)
-	share := edit{window: step}.text(expr)
-	isShort := len(share) <= MaxBytes/8 // so it can be repeated
-	if !readsCounter(expr) || !isShort {
-		return share
+	expr = Flattened(expr)
+	text := syntax.Print(s.readings(expr, step))
+	if len(text) > MaxBytes {
+		return syntax.Print(edit{window: step}.apply(expr))
 	}
-	hasSample := edit{window: step, counterFunction: "count_over_time"}.text(withoutHistograms(expr))
-	// On Prometheus, increase and rate give nothing for a step with one sample.
-	lastTwoSamples := edit{window: 2 * s.LongestInterval, counterFunction: "irate"}.text(expr)
-	return fmt.Sprintf("%s or (%s and %s and on () %s) or (%[3]s * 0 - Inf)", share, lastTwoSamples, hasSample, onPrometheus)
+	return text
 }
 
-// readsCounter reports whether a query's value comes from increase or rate. It does not look into a subquery.
-func readsCounter(expr syntax.Expr) bool {
+// readings shortens a query, and gives each share of counters in it a point for every step that has a sample.
+// Each gets its own, since the value of a gauge beside it would hide that it has none.
+func (s Source) readings(expr syntax.Expr, step time.Duration) syntax.Expr {
+	share := edit{window: step}.apply(expr)
+	_, isAggregate := expr.(*metricsql.AggrFuncExpr)
+	hasAlternatives := isAggregate || syntax.IsCall(expr, "label_join", "label_replace") || syntax.Operator(expr, "or") != nil
+	switch {
+	case !reads(expr, isCounter):
+		return share
+	case hasAlternatives && reads(expr, isGauge):
+		return syntax.MapChildren(expr, func(part syntax.Expr) syntax.Expr { return s.readings(part, step) })
+	}
+	hasSample := edit{window: step, counterFunction: "count_over_time"}.apply(withoutHistograms(expr))
+	// On Prometheus, increase and rate give nothing for a step with one sample.
+	lastTwoSamples := edit{window: 2 * s.LongestInterval, counterFunction: "irate"}.apply(expr)
+	return syntax.Build("A or (B and C and on () "+onPrometheus+") or (C * 0 - Inf)", share, lastTwoSamples, hasSample)
+}
+
+// reads reports whether a query's value comes from a kind of call. It does not look into a subquery.
+func reads(expr syntax.Expr, isKind func(syntax.Rollup) bool) bool {
 	rollup, ok := syntax.AsRollup(expr)
 	if ok {
-		return rollup.ReadsCounter()
+		return isKind(rollup)
 	}
-	return slices.ContainsFunc(syntax.ValueParts(expr), readsCounter)
+	return slices.ContainsFunc(syntax.ValueParts(expr), func(part syntax.Expr) bool { return reads(part, isKind) })
 }
+
+func isCounter(r syntax.Rollup) bool { return r.ReadsCounter() }
+
+func isGauge(r syntax.Rollup) bool { return !r.ReadsCounter() }

@@ -68,9 +68,9 @@ func run(ctx context.Context, cfg config.Config, reload Reload, log *slog.Logger
 	return servePublic(ctx, public, app.publicRoutes(), log)
 }
 
-func logWarnings(log *slog.Logger, warnings []string) {
+func logWarnings(log *slog.Logger, warnings []config.Warning) {
 	for _, warning := range warnings {
-		log.Warn("settings warning", "warning", warning)
+		log.Warn("settings warning", "warning", warning.String())
 	}
 }
 

@@ -28,7 +28,7 @@ const shutdownGrace = 10 * time.Second
 // Run serves until ctx ends. It tells the operator where the console is, and any token that it has made up, on terminal and never in the log.
 func Run(ctx context.Context, cfg config.Console, log *slog.Logger, terminal io.Writer) error {
 	for _, warning := range cfg.Warnings {
-		log.Warn("settings warning", "warning", warning)
+		log.Warn("settings warning", "warning", warning.String())
 	}
 	poll := cfg.PollOptions(promapi.NewConnector(cfg.Store))
 	registry := prometheus.NewRegistry()

@@ -1,104 +1,129 @@
-// Package audit tries a group's query on the store, for the check command. It finds the mistakes that only data can show,
-// and looks for a query that the same data finds nothing against.
+// Package audit finds the mistakes that only the store's data shows, for the check command.
+//
+// Its rules are like those of package lint, but are given a trial: a query with its days, and the status page's own minutes.
+// To add one, write its function in a file of its own, list it below, and give it cases in a table of this package's tests.
 package audit
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"math"
-	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
-	"github.com/cluster-health/cluster-health/internal/promapi/series"
-	"github.com/cluster-health/cluster-health/internal/query/advice"
+	"github.com/cluster-health/cluster-health/internal/query/lint"
+	"github.com/cluster-health/cluster-health/internal/query/syntax"
+	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 )
+
+type rule struct {
+	name  string
+	check func(context.Context, *trial) *lint.Finding // returns nil if it has nothing against the trial
+}
+
+// queryRules returns the rules against the query itself. No query is offered that breaks one.
+// Their order matters only to offer, since one fix can bring a later mistake to light.
+func queryRules() []rule {
+	return []rule{
+		// Whether it runs
+		{"too-costly", tooCostly},
+		{"several-labels", severalLabels},
+		{"stray-samples", straySamples},
+		{"equal-names", equalNames},
+		// What its metrics mean
+		{"state-series", stateSeries},
+		{"gauge-as-info", gaugeAsInfo},
+		{"not-a-share", notAShare},
+		{"low-days", lowDays},
+		// What an exporter does when a service is dead
+		{"merged-probes", mergedProbes},
+		{"probe-timeout", probeTimeout},
+		{"grpc-status", grpcStatus},
+		{"bucket-spelling", bucketSpelling},
+		{"unread-slo", unreadSLO},
+		{"all-failed", allFailed},
+		{"silent-when-dead", silentWhenDead},
+		// Whether its days agree with its minutes
+		{"nan", nan},
+		{"default-fill", defaultFill},
+		{"day-without-value", dayWithoutValue},
+		{"day-differs", dayDiffers},
+	}
+}
+
+// groupRules returns the rules about a group's data and settings, which another query would not mend.
+func groupRules() []rule {
+	return []rule{
+		{"empty-days", emptyDays},
+		{"sparse-samples", sparseSamples},
+		{"late-samples", lateSamples},
+		{"slo-target", sloTarget},
+	}
+}
 
 // Auditor is safe for concurrent use.
 type Auditor struct {
-	Client    *promapi.Client
-	Grid      snapshot.Grid
-	MaxSeries int // applies to each query by itself
+	collect.Checker
+	HasPage bool
 }
 
-// finding is what the data says against a query. Its zero value means that it says nothing.
-type finding struct {
-	problem  string
-	remedies []remedy // in the order in which to try them
+// Subject is a group, with what its daily query has given.
+type Subject struct {
+	collect.Group
+	Review *lint.Review // nil if the query may not be parsed
+	Rows   []snapshot.Row
+	Err    error
 }
 
-// Audit holds the days that a query has given against its own shorter windows, which are what outages are made of, and against its variants.
-// If they disagree it returns a warning, and a query to paste if it has found one.
-func (a Auditor) Audit(ctx context.Context, q advice.Query, rows []snapshot.Row) (warning, try string) {
-	draft := advice.NewDraft(q)
-	found, err := a.compare(ctx, draft, rows)
-	if err != nil {
-		return "the days could not be compared with their outages: " + err.Error(), ""
+// Audit returns what each rule has against a group, and a query to paste against which neither they nor those of lint have anything.
+func (a Auditor) Audit(ctx context.Context, s Subject) (findings []lint.Finding, try string) {
+	review := *cmp.Or(s.Review, &lint.Review{Query: lint.Query{Expr: syntax.Build("0")}}) // In that, the rules find no metric.
+	if promapi.IsUnavailable(s.Err) {
+		return nil, review.Try
 	}
-	try, cause := a.firstThatHolds(ctx, found.remedies, len(rows), mostChanges)
-	if cause != "" {
-		return found.problem + "; " + cause, try
+	t := &trial{
+		Auditor: a,
+		Query:   review.Query,
+		group:   s.Group,
+		rows:    s.Rows,
+		err:     s.Err,
 	}
-	return found.problem, try
-}
-
-// Try returns a query to paste in place of one that has drawn a warning or a fault, or "" if the store bears none out.
-// It has at least as many rows as the query has given. The warning is for a metric that does not mean what the rules took it for.
-func (a Auditor) Try(ctx context.Context, q advice.Query, rows []snapshot.Row) (warning, try string) {
-	draft := advice.NewDraft(q)
-	found, _ := a.checkMeaning(ctx, draft, rows)
-	if found.problem == "" {
-		found.remedies = []remedy{{draft: draft}}
+	findings = t.findings(ctx, queryRules())
+	if s.Review != nil && len(findings)+len(review.Findings) > 0 {
+		try = t.offer(ctx)
 	}
-	try, _ = a.firstThatHolds(ctx, found.remedies, len(rows), mostChanges)
-	return found.problem, try
+	if s.Err == nil {
+		findings = append(findings, t.findings(ctx, groupRules())...)
+	}
+	if t.minutes != nil && t.minutes.err != nil {
+		findings = append(findings, lint.Finding{Rule: "unread-minutes", Message: "the days could not be compared with their minutes: " + t.minutes.err.Error()})
+	}
+	return findings, try
 }
 
-// HasData reports whether the store has any sample of a query's metrics on the last completed day.
-func (a Auditor) HasData(ctx context.Context, q advice.Query) bool {
-	return a.hasSamples(ctx, advice.NewDraft(q).Selectors(), "1d", a.Grid.End())
-}
-
-// check looks for one kind of mistake in a query that has given some rows.
-type check func(context.Context, advice.Draft, []snapshot.Row) (finding, error)
-
-// inTurn returns a check that runs some until one has a finding.
-func inTurn(checks ...check) check {
-	return func(ctx context.Context, draft advice.Draft, rows []snapshot.Row) (found finding, err error) {
-		for _, c := range checks {
-			found, err = c(ctx, draft, rows)
-			if found.problem != "" || err != nil {
-				break
-			}
+func (t *trial) findings(ctx context.Context, rules []rule) (all []lint.Finding) {
+	for _, r := range rules {
+		found := r.check(ctx, t)
+		if found != nil {
+			found.Rule = r.name
+			all = append(all, *found)
 		}
-		return found, err
 	}
+	return all
 }
 
-// compare returns the first finding against the days that a query has given.
-func (a Auditor) compare(ctx context.Context, draft advice.Draft, rows []snapshot.Row) (finding, error) {
-	if !draft.IsShortenable() || twinWarning(rows) != nil {
-		return inTurn(a.checkMeaning, checkDirection)(ctx, draft, rows)
+// offer gives each rule one turn to fix the query, and returns the result if the store bears it out.
+func (t *trial) offer(ctx context.Context) string {
+	fixed := t.with(ctx, t.Expr)
+	for _, r := range queryRules() {
+		found := r.check(ctx, fixed)
+		if found != nil && found.Fix != nil {
+			fixed = t.with(ctx, found.Fix)
+		}
 	}
-	return inTurn(a.checkMeaning, a.compareWithWindows, a.compareWithVariants, checkDirection)(ctx, draft, rows)
-}
-
-// run sends a query past the store's cache.
-func (a Auditor) run(ctx context.Context, text string, r series.Range, visit func(series.Series) error) error {
-	count := 0
-	_, err := a.Client.QueryRange(ctx, promapi.Request{
-		Query: text,
-		Range: r,
-		Visit: func(s series.Series) error {
-			count++
-			if count > a.MaxSeries {
-				return errors.New("there are more series than MAX_SERIES allows; narrow the query, or raise MAX_SERIES")
-			}
-			if !slices.ContainsFunc(s.Points, func(p series.Point) bool { return !math.IsNaN(p.Value) }) {
-				return nil
-			}
-			return visit(s)
-		},
-	})
-	return err
+	// A store with no data has no say.
+	losesRows := len(fixed.rows) == 0 && (len(t.rows) > 0 || t.hasSamples(ctx, t.selectors(), "1d", t.Grid.End()))
+	if fixed == t || fixed.err != nil || losesRows || len(fixed.findings(ctx, queryRules())) > 0 {
+		return ""
+	}
+	return fixed.ToPaste()
 }

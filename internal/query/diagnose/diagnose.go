@@ -12,21 +12,21 @@ import (
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/process/clock"
 	"github.com/cluster-health/cluster-health/internal/promapi"
-	"github.com/cluster-health/cluster-health/internal/query/advice"
+	"github.com/cluster-health/cluster-health/internal/query"
 )
 
 // Failure returns the error of a daily query with its remedy. It may send the store one query to find that.
-func Failure(ctx context.Context, store promapi.Connector, grid snapshot.Grid, query string, err error) error {
+func Failure(ctx context.Context, store promapi.Connector, grid snapshot.Grid, text string, err error) error {
 	if errors.Is(err, snapshot.ErrOffGrid) {
 		return offGrid(ctx, store, grid, err)
 	}
-	return NoLabel(query, err)
+	return NoLabel(text, err)
 }
 
 // NoLabel adds a remedy to the error of a series that has no label. It returns any other error as it is.
-func NoLabel(query string, err error) error {
+func NoLabel(text string, err error) error {
 	if errors.Is(err, snapshot.ErrNoLabel) {
-		return fmt.Errorf("%w; %s", err, advice.ForNoLabel(query))
+		return fmt.Errorf("%w; %s", err, forNoLabel(text))
 	}
 	return err
 }
@@ -60,4 +60,14 @@ func offGrid(ctx context.Context, store promapi.Connector, grid snapshot.Grid, f
 	}
 	return fmt.Errorf("the store keeps about %s, and moves the query's start up to that limit, which %w; %s",
 		format.PlainCount(days, "day"), snapshot.ErrOffGrid, remedy)
+}
+
+// forNoLabel says what to do about a query that has given a series with no label.
+func forNoLabel(text string) string {
+	label := query.NamingLabel(text)
+	if label != "" {
+		return fmt.Sprintf(`if only stray samples lack the label, leave them out with %s!="" in each selector; `+
+			`otherwise the label in by (...) is probably absent from the data, so name one that it has; "or vector(0)" gives such a series too`, label)
+	}
+	return `group it by a label that the data has, as in: avg by (instance) (...); "or vector(0)" gives such a series too`
 }

@@ -6,7 +6,8 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi/series"
-	"github.com/cluster-health/cluster-health/internal/query/advice"
+	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/query/lint"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
@@ -19,14 +20,14 @@ type Names struct {
 }
 
 // Check takes the label that names a row. It is safe for concurrent use.
-func (n *Names) Check(group snapshot.GroupID, query string, name series.Label) {
+func (n *Names) Check(group snapshot.GroupID, text string, name series.Label) {
 	if !safetext.HasSecret(name.Value) {
 		return
 	}
-	if _, isWarned := n.warned.LoadOrStore([2]string{group.Header, query}, true); isWarned {
+	if _, isWarned := n.warned.LoadOrStore([2]string{group.Header, text}, true); isWarned {
 		return
 	}
 	warning := fmt.Sprintf(`a name seems to hold a password or token, so it is masked as %s; `+
 		`for names with no mask, strip the secrets in the query, and in any "current" query too`, safetext.Quote(name.Value))
-	n.Warn(group, advice.WithTry(warning, advice.WithoutSecrets(query, name.Name)))
+	n.Warn(group, lint.WithTry(warning, query.WithoutSecrets(text, name.Name)))
 }

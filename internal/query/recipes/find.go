@@ -1,116 +1,199 @@
 package recipes
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/promapi/series"
-	"github.com/cluster-health/cluster-health/internal/query/advice"
-	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// Finder looks for the recipes' metrics in a store. It asks for each by name and for one moment, so the store's size does not matter.
+// Finder fits the recipes to a store, one query at a time, to be light on it. It is not safe for concurrent use.
 type Finder struct {
 	Client    *promapi.Client
 	Now       time.Time
 	Days      int // that the queries will be run for
-	MaxSeries int
+	MaxSeries int // of all groups together
+
+	Groups []*Group
+	Notes  []string // on what it has seen and could not use
 }
 
-// Group is a recipe that has been fitted to a store's data.
-type Group struct {
-	Header, About, Query string
-	Names                []string // of the rows that it has now, in order
+// Find tries every recipe that has a header. It fails only if the store does not answer: a query that is refused costs its own recipe alone.
+func (f *Finder) Find(ctx context.Context) error {
+	err := f.ping(ctx)
+	if err != nil {
+		return err
+	}
+	var group *Group
+	for _, r := range All() {
+		if r.Header == "" {
+			continue
+		}
+		if group == nil || group.Header != r.Header {
+			group = newGroup(r)
+			f.Groups = append(f.Groups, group)
+		}
+		for _, metric := range r.Metrics {
+			err = f.addMetric(ctx, group, r, metric)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	for _, group := range f.Groups {
+		f.noteNames(group.Header+" has no row for these, as the query gives them no value", group.missing())
+		f.noteNames(group.Header+" has the default target for these, as the store has no objective for them", group.withoutObjective())
+	}
+	f.Groups = slices.DeleteFunc(f.Groups, func(group *Group) bool { return len(group.Rows) == 0 })
+	f.noteOtherCounters(ctx)
+	return nil
 }
 
-// Find returns the group for a recipe, or nil if the store has no data for it.
-func (f Finder) Find(ctx context.Context, r Recipe) (*Group, error) {
-	// The longer window costs nothing where there are no such series, and finds those that are scraped rarely, or have just stopped.
-	for _, window := range []string{"15m", "2d"} {
-		rows, count, err := f.labelsOf(ctx, r, window)
+func (f *Finder) ping(ctx context.Context) error {
+	_, err := f.Client.FirstTime(ctx, f.present())
+	return err
+}
+
+// addMetric adds the rows that one metric of a recipe gives, and that the group still lacks.
+func (f *Finder) addMetric(ctx context.Context, group *Group, r Recipe, metric string) error {
+	series, count, err := f.look(ctx, r, metric)
+	if err != nil {
+		return f.leaveOut(ctx, r, err)
+	}
+	forms, unfit := r.fit(metric, series)
+	if len(unfit) > 0 {
+		f.note("Left out some series of %s%s: they need %s.", metric, ofJobs(unfit), r.needs())
+	}
+	for _, form := range forms {
+		if !group.expect(form) {
+			continue
+		}
+		err = f.addForm(ctx, group, form, count)
 		if err != nil {
-			return nil, err
+			err = f.leaveOut(ctx, r, err)
 		}
-		if len(rows) > 0 {
-			return fit(r.within(f.Days, count), rows), nil
+		if err != nil {
+			return err
 		}
 	}
-	return nil, nil
+	return nil
 }
 
-// exported is what a scraper puts before a metric's own label if the target has one of that name, as a ServiceMonitor's targets do.
-const exported = "exported_"
+// leaveOut notes why a recipe has failed. It returns an error if the store has stopped answering, since the file would then lack much.
+func (f *Finder) leaveOut(ctx context.Context, r Recipe, cause error) error {
+	f.note("Left out the recipe %q: %v", r.Title, cause)
+	return f.ping(ctx)
+}
 
-// labelsOf returns each set of the labels that could name a recipe's rows, and how many series they have together.
-func (f Finder) labelsOf(ctx context.Context, r Recipe, window string) (rows []map[string]string, count int, err error) {
-	labels := []string{r.Apart}
-	for _, label := range r.Labels {
-		labels = append(labels, label, exported+label)
+// look returns each set of the labels that matter to a recipe, among the series of the last two days, and how many series have them.
+func (f *Finder) look(ctx context.Context, r Recipe, metric string) (all []Labels, count int, err error) {
+	labels := slices.Concat(slices.Concat(r.Labels...), r.Outcomes, []string{r.Apart, "job", "le"})
+	if r.Prober != "" {
+		labels = append(labels, "target")
 	}
-	text := fmt.Sprintf("count by (%s) (last_over_time(%s[%s]))", strings.Join(labels, ", "), r.Selector, window)
-	// With a step of under a minute, VictoriaMetrics would hide the last 30 s.
+	slices.Sort(labels)
+	by := strings.Join(slices.Compact(labels), ", ")
+	text := fmt.Sprintf("count by (%s) (last_over_time(%s[2d]))", by, selector(metric, r.Filters))
+	if strings.HasPrefix(metric, ".") {
+		// Prometheus refuses a function of series that differ only in their names.
+		text = fmt.Sprintf("max_over_time((count by (%s) (%s))[2d:5m])", by, selector(metric, append(slices.Clone(r.Filters), r.Labels[0][0]+`!=""`)))
+	}
+	found, err := f.Client.Latest(ctx, text, f.present(), mostSeries)
+	for _, s := range found {
+		all = append(all, s.Labels)
+		count += int(s.Value)
+	}
+	return all, count, err
+}
+
+// mostSeries bounds the memory for one reply.
+const mostSeries = 1_000_000
+
+// present is the range of one moment, just after now. With a step of under a minute, VictoriaMetrics would hide the last 30 s.
+func (f *Finder) present() series.Range {
 	at := f.Now.Truncate(time.Minute).Add(time.Minute).Unix()
-	_, err = f.Client.QueryRange(ctx, promapi.Request{
-		Query: text,
-		Range: series.Range{Start: at, End: at, Step: 60},
-		Visit: func(s series.Series) error {
-			if len(rows) == f.MaxSeries {
-				return errors.New("it would have more rows than MAX_SERIES allows; narrow its recipe by hand, or raise MAX_SERIES")
-			}
-			row := map[string]string{}
-			for _, label := range s.Labels {
-				row[label.Name] = label.Value
-			}
-			for _, point := range s.Points {
-				rows = append(rows, row)
-				count += int(point.Value)
-			}
-			return nil
-		},
-	})
-	return rows, count, err
+	return series.Range{Start: at, End: at, Step: 60}
 }
 
-// fit names a recipe's rows by the labels that the data has.
-func fit(r Recipe, rows []map[string]string) *Group {
-	for _, label := range r.Labels {
-		isExported := func(row map[string]string) bool { return row[exported+label] != "" }
-		switch {
-		case !slices.ContainsFunc(rows, isExported):
-		case slices.ContainsFunc(rows, func(row map[string]string) bool { return !isExported(row) }):
-			r = r.preferring(exported+label, label)
-		default:
-			r = r.renamed(label, exported+label)
+// addForm adds a form of some number of series to the group, with a step at which the store runs the group's query.
+func (f *Finder) addForm(ctx context.Context, group *Group, form Form, count int) error {
+	steps := stepsFor(f.Days, count)
+	history := snapshot.GridAt(f.Now, f.Days).Range()
+	var past []promapi.Sample
+	var err error
+	for i, step := range steps {
+		before := form.Query()
+		form.step = step
+		if i > 0 && form.Query() == before {
+			continue
 		}
-	}
-	if slices.ContainsFunc(rows, func(row map[string]string) bool { return row[r.Apart] != rows[0][r.Apart] }) {
-		r = r.withLabel(r.Apart)
-	}
-	group := &Group{Header: r.Header, About: r.About, Query: r.Query()}
-	hasSecret := false
-	for _, row := range rows {
-		parts := make([]string, len(r.Labels))
-		for i, label := range r.Labels {
-			parts[i] = cmp.Or(row[exported+label], row[label])
+		past, err = f.Client.Latest(ctx, group.with(form), history, mostSeries)
+		if err != nil {
+			continue
 		}
-		name := strings.Join(parts, "/")
-		if safetext.MaskSecrets(name) != name {
-			hasSecret = true
-			name = safetext.MaskSecrets(safetext.StripSecrets(name))
+		if i > 0 { // It is near a limit then, which other queries share, and which more series would pass.
+			form.step = steps[min(i+1, len(steps)-1)]
 		}
-		group.Names = append(group.Names, name)
+		break
 	}
-	if hasSecret {
-		group.About += " The label_replace removes logins and tokens from the names."
-		group.Query = advice.WithoutSecrets(group.Query, r.nameLabel())
+	if err != nil {
+		return err
 	}
-	slices.Sort(group.Names)
-	group.Names = slices.Compact(group.Names)
-	return group
+	present, err := f.Client.Latest(ctx, group.with(form), f.present(), mostSeries)
+	if err != nil {
+		return err
+	}
+	objectives, err := f.objectives(ctx, form)
+	if err != nil {
+		return err
+	}
+	room := f.MaxSeries
+	for _, other := range f.Groups {
+		room -= len(other.Rows)
+	}
+	return group.add(form, past, present, objectives, room)
 }
+
+// stepsFor returns the steps at which a subquery stays within the stores' default limits, once the store has all of its days.
+func stepsFor(days, series int) []time.Duration {
+	const (
+		mostForOne = 30_000     // VictoriaMetrics 1.79 takes no more for each series.
+		mostForAll = 10_000_000 // Prometheus holds 50 million, and a query may hold each point four times.
+	)
+	steps := Steps()
+	for len(steps) > 1 {
+		points := int(time.Duration(days+1) * snapshot.Day / steps[0])
+		if points <= mostForOne && points*series <= mostForAll {
+			break
+		}
+		steps = steps[1:]
+	}
+	return steps
+}
+
+// objectives returns the target of each of a form's rows that has its own.
+func (f *Finder) objectives(ctx context.Context, form Form) (map[string]float64, error) {
+	if form.recipe.Objective == "" {
+		return nil, nil
+	}
+	found, err := f.Client.Latest(ctx, form.recipe.ObjectiveQuery(form.naming()), f.present(), mostSeries)
+	targets := map[string]float64{}
+	for _, s := range found {
+		targets[form.name(s.Labels)] = Target(s.Value)
+	}
+	return targets, err
+}
+
+// ObjectiveQuery returns the query for the objectives of the recipe's SLOs, by some labels.
+func (r Recipe) ObjectiveQuery(labels []string) string {
+	return fmt.Sprintf("max by (%s) (last_over_time(%s[1h]) > 0 <= 1)", strings.Join(labels, ", "), r.Objective)
+}
+
+// Target returns an objective as its author wrote it. Sloth records 99.9% as 0.9990000000000001.
+func Target(objective float64) float64 { return math.Round(objective*1e9) / 1e9 }

@@ -1,13 +1,11 @@
-// Package recipes holds right queries for the common sources of data, and finds those that a store has data for.
+// Package recipes holds right queries for the common sources of data, and fits them to what a store has.
 package recipes
 
 import (
 	_ "embed"
-	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -17,88 +15,75 @@ import (
 //go:embed recipes.yaml
 var source []byte
 
-// Recipe is one query, with what it means. The head of recipes.yaml explains the fields.
+// Recipe is one kind of query, with what it means. The head of recipes.yaml explains the fields.
 type Recipe struct {
-	Title, About, Header  string
-	Labels                []string
-	Selector, Good, Apart string
-	Body                  string `yaml:"query"` // the query, before its labels are joined
+	Title          string
+	About          string
+	Template       string `yaml:"query"`
+	Metrics        []string
+	Filters        []string
+	Labels         [][]string
+	Outcomes       []string
+	Good           string
+	Prober         string
+	Example        string
+	IsSelfReported bool `yaml:"selfReported"`
+
+	Header       string
+	IsBackground bool `yaml:"background"`
+	Target       float64
+	Objective    string
+	Apart        string
 }
 
 // All returns every recipe.
 func All() (all []Recipe) {
-	if err := yaml.Unmarshal(source, &all); err != nil {
+	err := yaml.Unmarshal(source, &all)
+	if err != nil {
 		panic(err)
-	}
-	for i, r := range all {
-		if r.Good != "" {
-			all[i].Body = fmt.Sprintf("(\n  sum by (%s) (increase(%s, %s}[1d]))\n  or 0 * sum by (%[1]s) (increase(%[2]s}[1d]))\n)\n/ sum by (%[1]s) (increase(%[2]s}[1d]))\n",
-				strings.Join(r.Labels, ", "), strings.TrimSuffix(r.Selector, "}"), r.Good)
-		}
 	}
 	return all
 }
 
-// Query returns the recipe's query, on several lines.
+// Named returns the recipe with a title. It panics if there is none.
+func Named(title string) Recipe {
+	all := All()
+	return all[slices.IndexFunc(all, func(r Recipe) bool { return r.Title == title })]
+}
+
+// Query returns the recipe's query as the docs show it.
 func (r Recipe) Query() string {
-	body := strings.TrimSpace(r.Body)
-	if len(r.Labels) < 2 {
-		return body
+	if len(r.Metrics) == 0 {
+		return strings.TrimSpace(r.Template)
 	}
-	quoted := make([]string, len(r.Labels))
-	for i, label := range r.Labels {
-		quoted[i] = strconv.Quote(label)
+	return r.usualForm().Query()
+}
+
+// usualForm returns the form for data that has the recipe's first metric and labels, as no scraper has renamed them.
+func (r Recipe) usualForm() Form {
+	f := r.form(r.Metrics[0])
+	for _, choices := range r.Labels {
+		own := slices.IndexFunc(choices, func(label string) bool { return !strings.HasPrefix(label, "exported_") })
+		f.labels = append(f.labels, choices[own])
 	}
-	return fmt.Sprintf("avg by (name) (label_join(\n  %s,\n  \"name\", \"/\", %s\n))", indented(body), strings.Join(quoted, ", "))
-}
-
-// nameLabel returns the one label of the query's series.
-func (r Recipe) nameLabel() string {
-	if len(r.Labels) == 1 {
-		return r.Labels[0]
+	if len(r.Outcomes) > 0 {
+		f.Outcome = r.Outcomes[0]
 	}
-	return "name"
+	return f
 }
 
-// withLabel returns the recipe with its rows kept apart by one more label.
-func (r Recipe) withLabel(label string) Recipe {
-	r.Body = strings.ReplaceAll(r.Body, " by (", " by ("+label+", ")
-	r.Labels = slices.Concat([]string{label}, r.Labels)
-	return r
-}
-
-// renamed returns the recipe for data in which one of its labels has another name.
-func (r Recipe) renamed(from, to string) Recipe {
-	r.Body = regexp.MustCompile(`\b`+from+`\b`).ReplaceAllString(r.Body, to)
-	r.Labels = slices.Clone(r.Labels)
-	r.Labels[slices.Index(r.Labels, from)] = to
-	return r
-}
-
-// preferring returns the recipe for data in which only some series have a better label for one of its own.
-func (r Recipe) preferring(better, label string) Recipe {
-	r.Body = fmt.Sprintf("avg by (%s) (label_replace(\n  %s,\n  %q, \"$1\", %q, \"(.+)\"\n))",
-		strings.Join(r.Labels, ", "), indented(r.withLabel(better).Body), label, better)
-	return r
-}
-
-func indented(body string) string { return strings.ReplaceAll(strings.TrimSpace(body), "\n", "\n  ") }
-
-// within returns the recipe with a step at which its subquery stays within the stores' default limits.
-func (r Recipe) within(days, series int) Recipe {
-	// VictoriaMetrics 1.79 takes 30,000 points for each series. Prometheus holds 50 million in all, and a query needs room for its results.
-	const (
-		mostForOne = 30_000
-		mostForAll = 20_000_000
-	)
-	minutes := 0
-	for _, minutes = range []int{2, 5, 15, 30, 60} {
-		points := (days + 1) * 24 * 60 / minutes
-		if points <= mostForOne && points*series <= mostForAll {
-			break
-		}
+func (r Recipe) form(metric string) Form {
+	return Form{
+		recipe:  r,
+		metric:  metric,
+		filters: slices.Clone(r.Filters),
+		prober:  r.Prober,
+		bucket:  usualBucket,
+		step:    Steps()[0],
 	}
-	// A window inside the subquery grows with its step, so that it skips no sample.
-	r.Body = strings.NewReplacer("2m]", fmt.Sprintf("%dm]", minutes), "5m]", fmt.Sprintf("%dm]", max(minutes, 5))).Replace(r.Body)
-	return r
+}
+
+// Steps returns the steps that a subquery may take, from the most exact to the cheapest.
+func Steps() []time.Duration {
+	return []time.Duration{2 * time.Minute, 5 * time.Minute, 15 * time.Minute, 30 * time.Minute, time.Hour}
 }

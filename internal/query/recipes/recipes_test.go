@@ -3,11 +3,16 @@ package recipes
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/cluster-health/cluster-health/internal/query/advice"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/cluster-health/cluster-health/internal/query/lint"
 )
 
 var update = flag.Bool("update", false, "write docs/recipes.md") //nolint:gochecknoglobals // A test's flag must be declared before it runs.
@@ -38,27 +43,115 @@ func TestTheDocsShowEveryRecipe(t *testing.T) {
 	}
 }
 
-func TestNoRecipeDrawsAWarningInAnyForm(t *testing.T) {
+func TestNoRecipeDrawsAFindingInAnyForm(t *testing.T) {
 	for _, r := range All() {
-		forms := []Recipe{r}
+		texts := []string{r.Query()}
 		if r.Header != "" {
-			forms = append(forms, r.withLabel(r.Apart), r.renamed(r.Labels[0], exported+r.Labels[0]), r.preferring(exported+r.Labels[0], r.Labels[0]), r.within(366, 100_000))
+			form := r.usualForm()
+			form.apart = []string{"region", r.Apart}
+			form.step = time.Hour
+			form.hasSecret = true
+			texts = append(texts, form.Query(), r.Query()+" or "+r.Query())
 		}
-		for _, form := range forms {
-			if report, err := advice.Check(advice.Query{Text: form.Query(), NeedsShortening: true}); err != nil || len(report.Warnings) > 0 {
-				t.Errorf("%s: %q, %v", form.Query(), report.Warnings, err)
+		for _, text := range texts {
+			review, err := lint.Check(text, "", true)
+			if err != nil || len(review.Findings) > 0 {
+				t.Errorf("%s: %v, %v", text, review.Findings, err)
 			}
 		}
 	}
 }
 
 func TestTheStepGrowsWithTheDaysAndTheSeries(t *testing.T) {
-	for _, c := range []struct {
-		days, series int
-		want         string
-	}{{30, 800, "2m"}, {30, 2000, "5m"}, {90, 10, "5m"}, {366, 10, "30m"}, {30, 1e6, "60m"}} {
-		if got := (Recipe{Body: "[1d:2m]"}).within(c.days, c.series).Body; got != "[1d:"+c.want+"]" {
-			t.Errorf("%d days of %d series: got %s, want a step of %s", c.days, c.series, got, c.want)
+	for _, c := range []struct{ days, series, minutes int }{{30, 400, 2}, {30, 800, 5}, {90, 10, 5}, {366, 10, 30}, {30, 1e6, 60}} {
+		got := stepsFor(c.days, c.series)[0]
+		if got != time.Duration(c.minutes)*time.Minute {
+			t.Errorf("%d days of %d series: got %s, want %d minutes", c.days, c.series, got, c.minutes)
 		}
+	}
+}
+
+// labelled reads series that are written as "a=1 b=2, a=3".
+func labelled(text string) (all []Labels) {
+	for series := range strings.SplitSeq(text, ",") {
+		labels := Labels{}
+		for label := range strings.FieldsSeq(series) {
+			name, value, _ := strings.Cut(label, "=")
+			labels[name] = value
+		}
+		all = append(all, labels)
+	}
+	return all
+}
+
+func TestASiteIsToldFromItsProber(t *testing.T) {
+	for probes, want := range map[string]string{
+		"job=blackbox instance=https://a, job=blackbox instance=https://b":                              "instance",
+		"job=eu instance=https://a, job=us instance=https://a":                                          "instance",
+		"job=eu instance=a, job=us instance=a, job=ap instance=a, job=eu instance=b":                    "instance",
+		"job=blackbox-http instance=a, job=blackbox-icmp instance=a":                                    "instance",
+		"job=chart instance=https://a target=a, job=chart instance=https://b target=b":                  "instance",
+		"job=ping instance=a target=prod, job=ping instance=b target=prod":                              "instance",
+		"job=integrations/blackbox/shop instance=host":                                                  "job",
+		"job=shop instance=host, job=api instance=host":                                                 "job",
+		"job=shop instance=a:9115, job=api instance=a:9115, job=shop instance=b:9115":                   "job",
+		"job=web instance=host target=shop, job=web instance=host target=api":                           "target",
+		"job=web instance=a target=https://shop, job=web instance=b target=https://shop":                "target",
+		"job=integrations/blackbox/a instance=host, job=web instance=a:9115 target=b, instance=tcp://c": "job target instance",
+	} {
+		var sites []string
+		for _, setup := range Setups(labelled(probes)) {
+			sites = append(sites, setup.Site)
+		}
+		if strings.Join(sites, " ") != want {
+			t.Errorf("%s: got %v, want %s", probes, sites, want)
+		}
+	}
+}
+
+func TestEachSeriesFitsOneForm(t *testing.T) {
+	for _, c := range []struct {
+		title, series, want string
+		unfit               int
+	}{
+		{"Traefik", "service=traefik exported_service=a, service=b", `m{exported_service!=""} m{exported_service="", service!=""}`, 0},
+		{"Requests", "job=a status=2xx, job=b service=b code=200", `m{service!="", code=~"[1-5].."} m{service="", job!="", status=~"[1-5].."}`, 0},
+		{"Requests", "job=a status=ok, job=b, code=200", "", 3},
+	} {
+		forms, unfit := Named(c.title).fit("m", labelled(c.series))
+		var selectors []string
+		for _, form := range forms {
+			selectors = append(selectors, form.Selector())
+		}
+		if strings.Join(selectors, " ") != c.want || len(unfit) != c.unfit {
+			t.Errorf("%s: got %v, and %v fit none", c.series, selectors, unfit)
+		}
+	}
+}
+
+func TestAHistogramIsReadAtHalfASecondOrItsNextBucket(t *testing.T) {
+	forms, unfit := Named("Fast requests").fit("m_bucket", labelled("job=a le=0.5, job=a le=1, job=b le=0.3, job=b le=1.0, job=b le=10, job=c le=0.1, job=c le=+Inf"))
+	if len(forms) != 2 || forms[0].Bucket() != `le="0.5"` || forms[1].Bucket() != `le=~"1([.]0)?"` || len(unfit) != 2 {
+		t.Errorf("got %+v, and %v fit none", forms, unfit)
+	}
+}
+
+func TestTitles(t *testing.T) {
+	want := map[string]string{
+		"https://www.shop.example/":             "shop.example",
+		"https://api.example/healthz?full=1":    "api.example",
+		"https://docs.example/guide/":           "docs.example/guide",
+		"https://status.example":                "status.example",
+		"https://up":                            "up",
+		"https://pay.example/live":              "pay.example/live",
+		"https://pay.example/ready":             "pay.example/ready",
+		"http_2xx/https://mail.example/-/ready": "http_2xx/mail.example",
+		"integrations/blackbox/shop":            "shop",
+		"/front-end":                            "front-end",
+	}
+	plain := []string{"db.example:5432", "shop/status", "http://both.example", "https://both.example"}
+	diff := cmp.Diff(want, titles(append(plain, slices.Collect(maps.Keys(want))...)))
+	if diff != "" {
+		t.Error(diff)
 	}
 }

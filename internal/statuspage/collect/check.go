@@ -8,19 +8,21 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
-	"github.com/cluster-health/cluster-health/internal/process/clock"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/promapi/series"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
 // Checker tries the page's queries, for the check command. It is safe for concurrent use.
 type Checker struct {
 	Client    *promapi.Client
-	Grid      snapshot.Grid                                // today is the day that follows it
+	Grid      snapshot.Grid // today is the day that follows it
+	Now       time.Time
 	MaxSeries int                                          // applies to each query by itself
 	OnName    func(snapshot.GroupID, string, series.Label) // as in Options
 }
@@ -35,7 +37,7 @@ type Checked struct {
 // Check tries the page's queries for a group whose daily results are given.
 // A failed query is only a warning, since /health does not depend on it.
 func (c *Checker) Check(ctx context.Context, group Group, daily snapshot.Group) (result Checked) {
-	if group.isHistoryOnly() {
+	if group.IsHistoryOnly() {
 		return Checked{Summary: "history alone"}
 	}
 	var fault error // the latest that a query has gone on after
@@ -45,13 +47,8 @@ func (c *Checker) Check(ctx context.Context, group Group, daily snapshot.Group) 
 		onName:    func(name series.Label) { c.OnName(group.GroupID, group.Query, name) },
 		warn:      func(err error) { fault = err },
 	}
-	warn := func(purpose string, err error) {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("the status page's query for %s fails: %v", purpose, err))
-	}
-
-	now := clock.Now()
 	rules := group.rules()
-	recent := rules.Recent(now.Unix())
+	recent := rules.Recent(c.Now.Unix())
 	reader := minuteReader{Group: group, q: q}
 	answer, err := reader.read(ctx, recent, len(daily.Rows), recent.To)
 	if err == nil && answer.IsBlank {
@@ -59,7 +56,7 @@ func (c *Checker) Check(ctx context.Context, group Group, daily snapshot.Group) 
 	}
 	if err != nil {
 		result.Summary = "now is unknown"
-		warn("now", err)
+		result.Warnings = []string{fmt.Sprintf("the status page's query for now fails: %v", err)}
 		return result
 	}
 	result.Names = slices.Sorted(maps.Keys(answer.Rows))
@@ -78,14 +75,31 @@ func (c *Checker) Check(ctx context.Context, group Group, daily snapshot.Group) 
 		result.Warnings = append(result.Warnings, fault.Error())
 	}
 	result.Warnings = append(result.Warnings, status.CurrentWarnings(daily, current)...)
-
-	gaps, err := status.GapWarning(daily, c.Grid, now, rules, func(r series.Range, visit visitor) error {
-		return q.run(ctx, group.readingsQuery(rules.Window), r, visit)
-	})
-	if err != nil {
-		warn("outages", err)
-	} else if gaps != "" {
-		result.Warnings = append(result.Warnings, gaps)
-	}
 	return result
+}
+
+// Minutes is what the page would know of a group's rows for a period.
+type Minutes struct {
+	timeline.Rules
+	timeline.Period
+	Rows map[string]timeline.Timeline // nil if they were not read
+}
+
+// Minutes reads the minutes of some rows from a time until now, as the page does. observe is shown the readings that they are made of.
+func (c *Checker) Minutes(ctx context.Context, group Group, from int64, rows int, observe func(string, []series.Point)) (Minutes, error) {
+	hasUnnamed := false // Check tells of that
+	q := querier{
+		client:    c.Client,
+		maxSeries: func() int { return c.MaxSeries },
+		onName:    func(series.Label) {},
+		warn:      func(error) { hasUnnamed = true },
+	}
+	rules := group.rules()
+	period := timeline.Period{From: from, To: rules.Recent(c.Now.Unix()).To}
+	reader := minuteReader{Group: group, q: q, observe: observe}
+	answer, err := reader.read(ctx, period, rows, period.To)
+	if err != nil || hasUnnamed && len(answer.Rows) == 0 {
+		return Minutes{}, err
+	}
+	return Minutes{Rules: rules, Period: period, Rows: answer.Rows}, nil
 }

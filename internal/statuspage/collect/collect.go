@@ -78,7 +78,7 @@ func (c *Collector) Round(ctx context.Context, trackers []*Tracker, onPresent fu
 		errs = append(errs, steps.errs...)
 		if steps.count > 0 {
 			didWork = true
-		} else if !trackers[i].isHistoryOnly() {
+		} else if !trackers[i].IsHistoryOnly() {
 			wasBusy = true
 		}
 	}

@@ -23,7 +23,8 @@ type Group struct {
 	Display     status.Display
 }
 
-func (g Group) isHistoryOnly() bool { return !g.IsShortenable && g.Current == "" }
+// IsHistoryOnly reports whether the group has no query for readings.
+func (g Group) IsHistoryOnly() bool { return !g.IsShortenable && g.Current == "" }
 
 func (g Group) rules() timeline.Rules {
 	return timeline.Rules{

@@ -11,6 +11,8 @@ import (
 const (
 	// maxPoints bounds the store's memory for one query, and the size of its reply.
 	maxPoints = 4_000_000
+	// maxPointsPerSeries limits the range of a query. Prometheus allows 11,000.
+	maxPointsPerSeries = 10_000
 	// shortestPart is the time below which a period is not divided to suit a store that refuses it.
 	shortestPart = 2 * 3600
 )
@@ -21,13 +23,14 @@ type minuteReader struct {
 	q querier
 	// refusedSecs is the shortest part that the store has refused, or 0. A row may be made of any number of series.
 	refusedSecs int64
+	observe     visitor // if set, it is shown the readings as they come
 }
 
 // longestPart returns the most time that one query for some rows may cover.
 func (m *minuteReader) longestPart(rows int) int64 {
 	rules := m.rules()
 	margins := 2 * (rules.Margin() + rules.Step())
-	longest := int64(min(maxPoints/max(rows, 1), status.MaxPointsPerSeries))*rules.Step() - margins
+	longest := int64(min(maxPoints/max(rows, 1), maxPointsPerSeries))*rules.Step() - margins
 	if m.refusedSecs > 0 {
 		longest = min(longest, m.refusedSecs/4)
 	}
@@ -60,6 +63,9 @@ func (m *minuteReader) readPart(ctx context.Context, part timeline.Period, limit
 	listings := m.Display.Listings()
 	rows := map[string]timeline.Timeline{}
 	err := m.q.run(ctx, m.readingsQuery(reader.Step()), reader.Range(part, limit), func(name string, points []series.Point) {
+		if m.observe != nil {
+			m.observe(name, points)
+		}
 		reader.Target = listings.Target(name, m.Target)
 		read := reader.Read(part, points)
 		twin, isTwin := rows[name]

@@ -34,7 +34,7 @@ func (c *Collector) TakeOver(ctx context.Context, running, next []*Tracker) (add
 	ctx, cancel := context.WithTimeout(ctx, statesPatience)
 	defer cancel()
 	return added, c.askEach(added, func(t *Tracker, q querier) error {
-		if t.isHistoryOnly() {
+		if t.IsHistoryOnly() {
 			return nil
 		}
 		err := panics.Catch(func() error { return t.readNow(ctx, q) })

@@ -88,7 +88,7 @@ func (r Reporter) keptPart(ctx context.Context, grid snapshot.Grid) (snapshot.Gr
 
 // read fetches all that is known of one group, from a day on.
 func (r Reporter) read(ctx context.Context, t *Tracker, first int64) error {
-	if t.isHistoryOnly() {
+	if t.IsHistoryOnly() {
 		r.OnWarning(t.GroupID, "its query gives history alone, so outages and downtime are unknown, and each day counts whole; run check with STATUS_PAGE=true for a remedy")
 	}
 	q := querier{
@@ -107,7 +107,7 @@ func (r Reporter) read(ctx context.Context, t *Tracker, first int64) error {
 	if err != nil {
 		return t.failed("the days", err)
 	}
-	if t.isHistoryOnly() {
+	if t.IsHistoryOnly() {
 		return nil
 	}
 	err = t.readNow(ctx, q)
@@ -120,7 +120,7 @@ func (r Reporter) read(ctx context.Context, t *Tracker, first int64) error {
 // progress returns how many days the trackers have read, and how many they will, with the one that follows the grid.
 func progress(trackers []*Tracker, grid snapshot.Grid) (daysRead, days int) {
 	for _, t := range trackers {
-		if !t.isHistoryOnly() {
+		if !t.IsHistoryOnly() {
 			t.WithRecord(func(r *status.Record) { daysRead += r.DaysRead() })
 			days += grid.Days + 1
 		}

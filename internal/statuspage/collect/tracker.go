@@ -50,7 +50,7 @@ func (c *Collector) NewTracker(group Group, onChange func()) *Tracker {
 		Rules:       group.rules(),
 		Header:      group.Header,
 		Display:     group.Display,
-		HistoryOnly: group.isHistoryOnly(),
+		HistoryOnly: group.IsHistoryOnly(),
 		Patience:    2*opts.Interval + time.Minute, // room for a slow round, or a long wait for a slot
 	})
 	return &Tracker{
@@ -80,7 +80,7 @@ func (t *Tracker) readPresent(ctx context.Context, urgent, patient querier) (don
 	if t.isFailing.Load() {
 		urgent = patient // Groups whose queries hang must not take all the slots.
 	}
-	if !t.isHistoryOnly() {
+	if !t.IsHistoryOnly() {
 		done.try(&t.readingNow, func() error { return t.readNow(ctx, urgent) })
 	}
 	if t.isHistoryDue() {

@@ -1,0 +1,56 @@
+package audit
+
+import (
+	"context"
+	"slices"
+
+	"github.com/VictoriaMetrics/metricsql"
+
+	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/query/lint"
+	"github.com/cluster-health/cluster-health/internal/query/meaning"
+	"github.com/cluster-health/cluster-health/internal/query/recipes"
+	"github.com/cluster-health/cluster-health/internal/query/syntax"
+)
+
+// silentWhenDead finds a service that counts its own requests, and was dead for a time. It counted no failure then.
+func silentWhenDead(ctx context.Context, t *trial) *lint.Finding {
+	const mostRows = 200 // The fix lists them.
+	label := query.NamingLabel(syntax.Print(t.Expr))
+	if label == "" || len(t.rows) > mostRows || !syntax.ValueHas(t.Expr, meaning.IsCounterCall) {
+		return nil
+	}
+	var names []string
+	for _, row := range t.rows {
+		if !t.readsUpOf(label, row.Name) {
+			names = append(names, row.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	rows := recipes.AnyOf(names)
+	dead := parse("max by (%s) (up{%[1]s=~%q}) == 0", label, rows)
+	for _, selector := range t.selectors() {
+		if syntax.MetricName(selector) != "up" {
+			dead = syntax.Build("A unless B", dead, syntax.By("count", []string{label}, selector))
+		}
+	}
+	if !t.occurs(ctx, dead) {
+		return nil
+	}
+	return &lint.Finding{
+		Message: "a service counts its own requests, and counted none while no scrape reached it, so that outage is left out",
+		Fix:     parse("%s", recipes.AtMostUptime(syntax.Print(t.Expr), []string{label}, rows, "5m")),
+	}
+}
+
+// readsUpOf reports whether the query reads the series of up that have a value in a label.
+func (t *trial) readsUpOf(label, value string) bool {
+	rejects := func(filter metricsql.LabelFilter) bool {
+		return filter.Label == label && !meaning.Passes(filter, value)
+	}
+	return slices.ContainsFunc(t.selectors(), func(selector syntax.Expr) bool {
+		return syntax.MetricName(selector) == "up" && !slices.ContainsFunc(syntax.Filters(selector), rejects)
+	})
+}

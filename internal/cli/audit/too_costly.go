@@ -1,0 +1,64 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/query/lint"
+	"github.com/cluster-health/cluster-health/internal/query/recipes"
+	"github.com/cluster-health/cluster-health/internal/query/syntax"
+)
+
+// tooCostly finds a subquery that the store refuses, and takes with fewer points. Stores word their limits in many ways, so it tries.
+func tooCostly(ctx context.Context, t *trial) *lint.Finding {
+	isRefused := t.err != nil && !errors.Is(t.err, snapshot.ErrNoLabel) && !errors.Is(t.err, snapshot.ErrManyLabels)
+	if !isRefused || t.longestStep() == 0 {
+		return nil
+	}
+	var cheaper []syntax.Expr
+	for _, step := range recipes.Steps() {
+		cheaper = append(cheaper, withStep(t.Expr, step))
+	}
+	for _, fix := range append(cheaper, bySamples(query.Flattened(t.Expr))) {
+		if fix == nil {
+			continue
+		}
+		_, err := t.Client.Latest(ctx, syntax.Print(fix), t.Grid.Range(), t.MaxSeries)
+		if err == nil {
+			return &lint.Finding{Message: "its subquery has too many points for this store and HISTORY_DAYS", Fix: fix}
+		}
+	}
+	return nil
+}
+
+// withStep lengthens the step of each subquery, and the windows in it that would then skip samples. It returns nil if none is shorter.
+func withStep(expr syntax.Expr, step time.Duration) syntax.Expr {
+	return syntax.Replace(expr, func(node syntax.Expr, _ syntax.Place) syntax.Expr {
+		r, ok := syntax.AsRollup(node)
+		if !ok || !r.IsSubquery() || syntax.Length(r.Step) >= step {
+			return nil
+		}
+		r.Step = syntax.Duration(step)
+		r.Expr = syntax.MapRollups(r.Expr, func(inner syntax.Rollup) syntax.Expr { return inner.Over(max(syntax.Length(inner.Window), step)) })
+		return r.Call()
+	})
+}
+
+// bySamples replaces an average of averages by the average of all their samples. It returns nil if there is none.
+func bySamples(expr syntax.Expr) syntax.Expr {
+	return syntax.Replace(expr, func(node syntax.Expr, _ syntax.Place) syntax.Expr {
+		average := syntax.Aggregate(node, "avg")
+		if average == nil || !syntax.IsCall(average.Args[0], "avg_over_time") {
+			return nil
+		}
+		total := func(function string) syntax.Expr {
+			r, _ := syntax.AsRollup(average.Args[0])
+			r.Function = function
+			return syntax.Regrouped(average, "sum", r.Call())
+		}
+		return syntax.Build("A / B", total("sum_over_time"), total("count_over_time"))
+	})
+}
