@@ -42,7 +42,7 @@ func expectInitToFindEverySource(t *testing.T, storeURL string) {
 	ran, file := initWith(t, storeURL)
 	e2e.ExpectText(t, ran.Stderr,
 		`Probes, 5 rows: "both", "hangs", "unseen", "unseen-too", "www"`, `Pyrra SLOs, 5 rows: "cart", "grouped", "month", "quarter", "week"`,
-		`Ingresses, 2 rows`, `Istio services, 3 rows: "shop/cart", "shop/grpc", "shop/podless"`, `Deployments, 2 rows: "other/cart", "shop/cart"`,
+		`Ingresses, 3 rows`, `Istio services, 3 rows: "shop/cart", "shop/grpc", "shop/podless"`, `Deployments, 2 rows: "other/cart", "shop/cart"`,
 		`Deployments has no row for these, as the query gives them no value: "shop/parked"`,
 		`Pyrra SLOs has no row for these, as the query gives them no value: "gone"`,
 		`Sloth SLOs has the default target for these, as the store has no objective for them: "cart/requests"`,

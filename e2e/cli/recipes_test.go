@@ -78,6 +78,8 @@ func (s story) proxies() (all []testbed.Series) {
 		[]testbed.Series{
 			// Some clients give up at any time, and all do while the service hangs.
 			s.counter(nginx+"hangs status=200", 60, 0), s.counter(nginx+"hangs status=499", 2, 60),
+			// The only request of each minute is given up, which says nothing about the service.
+			s.counter(nginx+"unseen status=200", 1, 0), s.counter(nginx+"unseen status=499", 0, 1),
 			s.counter(nginx+"- status=404", 1, 1),
 		})
 }
@@ -204,8 +206,8 @@ func expectEveryRecipeToBeRight(t *testing.T, _ string, load func([]testbed.Seri
 		}
 	}
 	for _, outage := range page.Outages().Outages {
-		if strings.HasPrefix(outage.Name, "unseen") {
-			t.Errorf("a dead prober gives %+v", outage)
+		if strings.Contains(outage.Name, "unseen") {
+			t.Errorf("a row of which nothing bad is known has %+v", outage)
 		}
 	}
 }

@@ -195,6 +195,8 @@ func quantityOfOperator(e *metricsql.BinaryOpExpr) (quantity, error) {
 		return 0, usesError("fill")
 	case op == "or" && left == right, left.isSum() && syntax.ZeroGuard(e) != nil, syntax.IsNaNGuard(e):
 		return left, nil
+	case op == ">" && !e.Bool && left == counterRate && right == constant: // A least rate means the same in any window.
+		return left, nil
 	case !syntax.IsOneOf(op, "+", "-", "*", "/", "%", "^"):
 		return 0, usesError("the operator " + op)
 	case hasConstant && max(left, right) <= share:

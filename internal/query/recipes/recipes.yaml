@@ -137,7 +137,7 @@
   header: Ingresses
   about: >-
     The share of each Ingress's requests that were not a 5xx, weighed by time.
-    A request that its client gave up, with the status 499, fails if no other was answered then, as when the service hangs.
+    A request that its client gave up has the status 499, and is left out. But if three or more a minute do so, and none is answered, the service hangs and is down.
   metrics: [nginx_ingress_controller_requests]
   filters: [ingress!="-"]
   labels: [[exported_namespace, namespace], [exported_ingress, ingress]]
@@ -147,12 +147,12 @@
   query: &proxy |
     avg_over_time((
       (
-        sum by ({{.By}}) (increase({{.Selector .Good}}[{{.Window}}]))
-        or 0 * sum by ({{.By}}) (increase({{.Selector}}[{{.Window}}]))
+        sum by ({{.By}}) (rate({{.Selector .Good}}[{{.Window}}]))
+        or 0 * sum by ({{.By}}) (rate({{.Selector}}[{{.Window}}]))
       )
       / (
-        sum by ({{.By}}) (increase({{.Selector (print .Outcome `!="499"`)}}[{{.Window}}])) > 0
-        or sum by ({{.By}}) (increase({{.Selector}}[{{.Window}}]))
+        sum by ({{.By}}) (rate({{.Selector (print .Outcome `!="499"`)}}[{{.Window}}])) > 0
+        or sum by ({{.By}}) (rate({{.Selector}}[{{.Window}}])) > 0.04
       ) >= 0
     )[1d:{{.Window}}])
 
