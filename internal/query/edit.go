@@ -60,17 +60,12 @@ func WithoutDefault(expr syntax.Expr, remember time.Duration) syntax.Expr {
 		if fill == nil || !syntax.IsScalar(fill.Right) {
 			return nil
 		}
-		return Filled(fill.Left, fill.Right, remember)
+		gaps := syntax.Build("0 * A", lastWithin(fill.Left, remember, coarseStep))
+		if !syntax.IsNumber(fill.Right, 0) {
+			gaps = syntax.Build("A + B", gaps, fill.Right)
+		}
+		return OrElse(fill.Left, gaps)
 	})
-}
-
-// Filled returns a query that gives each series of expr a value in its gaps, for some time after its last point.
-func Filled(expr, value syntax.Expr, remember time.Duration) syntax.Expr {
-	gaps := syntax.Build("0 * A", lastWithin(expr, remember, coarseStep))
-	if !syntax.IsNumber(value, 0) {
-		gaps = syntax.Build("A + B", gaps, value)
-	}
-	return OrElse(expr, gaps)
 }
 
 // OrElse returns "expr or gaps", for gaps that have no __name__. It drops that of expr, which would make two series of one.

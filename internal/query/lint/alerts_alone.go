@@ -14,11 +14,9 @@ func alertsAlone(q Query) *Finding {
 		}
 		return nil
 	})
-	if unfilled == nil || syntax.ValueHas(q.Expr, isAbsent) {
+	if unfilled == nil {
 		return nil
 	}
 	return &Finding{Message: "ALERTS has a series only while an alert fires, so a quiet day has no value, " +
 		"and a row that never had an alert is missing; " + SeeRecipe("No alert is firing")}
 }
-
-func isAbsent(node syntax.Expr) bool { return syntax.IsCall(node, "absent", "absent_over_time") }

@@ -13,7 +13,6 @@ type labels struct {
 	names         []string
 	isKnown       bool
 	hasMetricName bool // on VictoriaMetrics, beside those of the data
-	isMixed       bool // it has series with one set of labels, and series with another
 }
 
 func exactly(names ...string) (l labels) {
@@ -89,17 +88,7 @@ func labelsOfArgs(args []syntax.Expr) labels {
 func labelsOfOperator(e *metricsql.BinaryOpExpr) labels {
 	left := labelsOf(e.Left)
 	switch {
-	case e.Op == "or":
-		right := labelsOf(e.Right)
-		haveOneEach := len(left.names) == 1 && len(right.names) == 1 // Each side may name its rows by a label of its own.
-		areEqual := slices.Equal(slices.Sorted(slices.Values(left.names)), slices.Sorted(slices.Values(right.names)))
-		if left.isKnown && right.isKnown && !haveOneEach && !areEqual {
-			return labels{isMixed: true}
-		}
-		left.hasMetricName = left.hasMetricName || right.hasMetricName
-		left.isMixed = left.isMixed || right.isMixed
-		return left
-	case syntax.IsFilter(e.Op), e.Op == "default":
+	case syntax.IsFilter(e.Op), e.Op == "or", e.Op == "default":
 		return left
 	case e.JoinModifier.Op != "", syntax.IsOneOf(e.GroupModifier.Op, "ignoring"):
 		return labels{}

@@ -42,7 +42,6 @@ func rules() []rule {
 		{"alerts-alone", alertsAlone},
 		{"percentage", percentage},
 		{"vector-fallback", vectorFallback},
-		{"counter-offset", counterOffset},
 		{"raw-counters", rawCounters},
 		{"counted-series", countedSeries},
 		{"ratio-of-series", ratioOfSeries},

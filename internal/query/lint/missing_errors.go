@@ -2,7 +2,6 @@ package lint
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ func fillErrors(node syntax.Expr, at syntax.Place) syntax.Expr {
 	case e.Op == "-": // all - bad
 		return fillTerms(e, e, terms(e)[0])
 	case e.Op == "+" && !syntax.Has(e, isFallback): // ok + bad
-		return fillTerms(e, e, surestTerms(terms(e))...)
+		return fillTerms(e, e, surestTerm(terms(e)))
 	case e.Op == "/" && !at.HasFallback && (at.IsSubtracted || meaning.CountsErrors(e.Left)): // 1 - bad / all
 		if !isTotal(e.Right) || syntax.Operator(e.Left, "-") != nil {
 			return nil
@@ -49,31 +48,21 @@ func terms(sum syntax.Expr) []syntax.Expr {
 	return []syntax.Expr{sum}
 }
 
-// surestTerms returns the terms of which at least one has a series for every row. Where the names do not tell, any may be the errors.
-func surestTerms(all []syntax.Expr) []syntax.Expr {
+// surestTerm returns the term that has a series for every row, as far as the names tell.
+func surestTerm(all []syntax.Expr) syntax.Expr {
 	good := slices.IndexFunc(all, meaning.CountsSuccesses)
-	if good >= 0 {
-		return all[good : good+1]
+	if good < 0 {
+		good = slices.IndexFunc(all, func(term syntax.Expr) bool { return !meaning.CountsErrors(term) })
 	}
-	others := slices.DeleteFunc(slices.Clone(all), meaning.CountsErrors)
-	if len(others) > 0 {
-		all = others
-	}
-	const most = 50 // With that many, the fix is too long to offer, and more would only take time.
-	return all[:min(len(all), most)]
+	return all[max(good, 0)]
 }
 
-// fillTerms makes each term of a sum 0 where it has no series and one of the wholes has. It returns nil if no term needs that.
-func fillTerms(sum syntax.Expr, matching *metricsql.BinaryOpExpr, wholes ...syntax.Expr) syntax.Expr {
+// fillTerms makes each term of a sum 0 where it has no series and a whole has. It returns nil if no term needs that.
+func fillTerms(sum syntax.Expr, matching *metricsql.BinaryOpExpr, whole syntax.Expr) syntax.Expr {
 	all := terms(sum)
 	return syntax.Replace(sum, func(term syntax.Expr, _ syntax.Place) syntax.Expr {
-		others := slices.DeleteFunc(slices.Clone(wholes), func(whole syntax.Expr) bool { return whole == term })
-		if len(others) == 0 || !slices.Contains(all, term) {
+		if !slices.Contains(all, term) {
 			return nil
-		}
-		whole := others[0]
-		for _, other := range others[1:] {
-			whole = syntax.Build("A or B", whole, other)
 		}
 		return OrZero(term, whole, matching)
 	})
@@ -87,34 +76,20 @@ func OrZero(part, whole syntax.Expr, e *metricsql.BinaryOpExpr) syntax.Expr {
 	}
 	own := syntax.Selectors(part)
 	others := syntax.Selectors(whole)
-	if e.JoinModifier.Op != "" || !isTotal(part) || !isTotal(whole) || len(own) != 1 || syntax.ValueHas(part, isFallback) {
-		return nil
-	}
-	mayBeginEarlier := func(other *metricsql.MetricExpr) bool { return wholeHistogram(other) != wholeHistogram(own[0]) }
-	if !slices.ContainsFunc(others, mayBeginEarlier) {
+	if e.JoinModifier.Op != "" || !isTotal(part) || !isTotal(whole) || len(own) != 1 || len(others) == 0 || syntax.ValueHas(part, isFallback) {
 		return nil
 	}
 	// An exporter's gauges are always there. A counter, a part of a metric, or a rule made from either, begins with its first event.
 	name := syntax.MetricName(own[0])
 	isLazy := syntax.Has(part, meaning.IsCounterCall) || name == syntax.MetricName(others[0]) || strings.Contains(name, ":")
-	if !isLazy || name == "pyrra_errors:rate5m" { // That rule has its own fallback.
+	// A bucket begins with its histogram, and Pyrra's rule has its own fallback.
+	isSure := strings.HasSuffix(name, "_bucket") || name == "pyrra_errors:rate5m" || slices.Equal(syntax.Filters(part), syntax.Filters(whole))
+	if !isLazy || isSure {
 		return nil
 	}
 	filled := syntax.Operator(syntax.Build("A or 0 * B", part, whole), "or")
 	filled.GroupModifier = e.GroupModifier
 	return filled
-}
-
-var histogramPart = regexp.MustCompile(`_(?:bucket|count)$`)
-
-// wholeHistogram returns the text of a selector, but the same one for all buckets of a histogram and its count, which begin together.
-func wholeHistogram(selector syntax.Expr) string {
-	return syntax.Print(syntax.MapFilters(selector, func(filters []metricsql.LabelFilter) []metricsql.LabelFilter {
-		if syntax.MetricName(selector) != "" {
-			filters[0].Value = histogramPart.ReplaceAllString(filters[0].Value, "")
-		}
-		return slices.DeleteFunc(filters, func(filter metricsql.LabelFilter) bool { return filter.Label == "le" })
-	}))
 }
 
 func isFallback(node syntax.Expr) bool { return syntax.Operator(node, "or", "default") != nil }

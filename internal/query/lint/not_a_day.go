@@ -34,7 +34,7 @@ func notADay(q Query) *Finding {
 
 // daily returns a query for a whole day that means what expr means for its own window or moment, or else nil.
 func daily(expr syntax.Expr) syntax.Expr {
-	if !meaning.IsShare(expr) {
+	if !meaning.IsShare(expr) || syntax.ValueHas(expr, isShifted) {
 		return nil
 	}
 	readsMoments := false

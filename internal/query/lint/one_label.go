@@ -20,8 +20,6 @@ func oneLabel(q Query) *Finding {
 	case labels.hasMetricName:
 		return &Finding{Message: "the query keeps __name__ on VictoriaMetrics, beside the labels of the data" + needsOne +
 			"; check, with the store, finds those that tell its rows apart"}
-	case labels.isMixed:
-		return &Finding{Message: "the two sides of an or have other labels" + needsOne + "; group both by the same one"}
 	case labels.isNone():
 		return &Finding{Message: "the query gives a series with no label, as an aggregate with no by (...) does" + needsOne, Fix: namedAfterHeader(q)}
 	case len(labels.names) > 1:

@@ -3,6 +3,8 @@ package lint
 import (
 	"regexp"
 
+	"github.com/VictoriaMetrics/metricsql"
+
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
 
@@ -13,13 +15,16 @@ func rawCounters(q Query) *Finding {
 	const message = "the query divides counters as they stand, so it gives the share since each process started, and not that of a day"
 	return q.Replacing(message, func(node syntax.Expr, at syntax.Place) syntax.Expr {
 		ratio := syntax.Operator(node, "/")
-		switch {
-		case ratio == nil || !readsRawCounters(ratio.Left) || !readsRawCounters(ratio.Right):
+		if ratio == nil || !readsRawCounters(ratio.Left) || !readsRawCounters(ratio.Right) {
 			return nil
-		case at.InSubquery:
-			return increases(ratio, step)
 		}
-		return increases(ratio, day)
+		return syntax.MapReads(ratio, func(r syntax.Rollup) syntax.Expr {
+			r.Function = "increase"
+			if at.InSubquery {
+				return r.Over(step)
+			}
+			return r.Over(day)
+		})
 	})
 }
 
@@ -27,6 +32,12 @@ func readsRawCounters(expr syntax.Expr) bool {
 	return syntax.ValueHas(expr, syntax.IsSelector) && !syntax.ValueHas(expr, func(node syntax.Expr) bool {
 		r, isRollup := syntax.AsRollup(node)
 		keepsValue := !r.IsSubquery() && syntax.IsOneOf(r.Function, "avg_over_time", "sum_over_time", "max_over_time", "last_over_time")
-		return isRollup && !keepsValue || syntax.IsSelector(node) && !counterMetric.MatchString(syntax.MetricName(node))
+		return isRollup && !keepsValue || isShifted(node) || syntax.IsSelector(node) && !counterMetric.MatchString(syntax.MetricName(node))
 	})
+}
+
+// isShifted reports whether node is an earlier value, as in x - x offset 1d. A window in its place would not mean the same.
+func isShifted(node syntax.Expr) bool {
+	shifted, ok := node.(*metricsql.RollupExpr)
+	return ok && shifted.Window == nil && shifted.Offset != nil
 }

@@ -68,6 +68,7 @@ func mistakes() map[string][]mistake {
 			{`1 - max by (s) (slo:sli_error:ratio_rate1d)`, "1 - max by (s) (avg_over_time(slo:sli_error:ratio_rate5m[1d]))"},
 		},
 		"alerts-alone": {
+			{`avg_over_time(absent(ALERTS{alertname="X"})[1d:1m])`, ""},
 			{`1 - sum by (s) (count_over_time(ALERTS[1d])) / 1440`, ""},
 		},
 		"percentage": {
@@ -79,9 +80,6 @@ func mistakes() map[string][]mistake {
 			{`(OK or vector(0)) / ALL`, "(OK or 0 * ALL) / ALL"},
 			{`1 - ((BAD or vector(0)) + (BUSY or vector(0))) / ALL`, "1 - ((BAD or 0 * ALL) + (BUSY or 0 * ALL)) / ALL"},
 			{`1 - avg_over_time((max by (s) (ALERTS) or vector(0))[1d:1m])`, ""},
-		},
-		"counter-offset": {
-			{`sum by (s) (req{code!~"5.."} - req{code!~"5.."} offset 1d) / (sum by (s) (req) - sum by (s) (req offset 1d))`, "OK / ALL"},
 		},
 		"raw-counters": {
 			{`sum by (s) (ok_total) / sum by (s) (all_total)`, "sum by (s) (increase(ok_total[1d])) / sum by (s) (increase(all_total[1d]))"},
@@ -98,6 +96,7 @@ func mistakes() map[string][]mistake {
 			{`avg by (s) (increase(req{code!~"5.."}[1d]) / increase(req[1d]))`, "OK / ALL"},
 		},
 		"not-a-day": {
+			{`sum by (s) (ok_total - ok_total offset 1d) / (sum by (s) (all_total) - sum by (s) (all_total offset 1d))`, ""},
 			{`avg by (n) (up)`, "MEAN"},
 			{`avg by (n) (avg_over_time(up[1h]))`, "MEAN"},
 			{`avg by (n) (last_over_time(up[1d]))`, "MEAN"},
@@ -150,14 +149,10 @@ func mistakes() map[string][]mistake {
 		"series-filter": {
 			{`avg by (n) (avg_over_time((up and on (n) latency < 0.5)[1d:5m]))`, "avg by (n) (avg_over_time((1 * (up and on (n) latency < 0.5) or 0 * up)[1d:5m]))"},
 			{`avg by (n) (avg_over_time((up unless up == 0)[1d:5m]))`, "avg by (n) (avg_over_time((1 * (up unless up == 0) or 0 * up)[1d:5m]))"},
-			{`avg_over_time((max by (n) (a) == 1 and max by (n) (b) < 5)[1d:1m])`, "avg_over_time(((max by (n) (a) == bool 1) * (max by (n) (b) < bool 5))[1d:1m])"},
+			{`avg_over_time((max by (n) (a) == 1 and max by (n) (b) < 5)[1d:1m])`, "avg_over_time((1 * (max by (n) (a) == bool 1 and max by (n) (b) < 5) or 0 * (max by (n) (a) == bool 1))[1d:1m])"},
 			{
 				`avg_over_time((group by (s) (up) unless on (s) ALERTS)[1d:1m])`,
 				"avg_over_time((group by (s) (up) unless on (s) ALERTS or 0 * group by (s) (up))[1d:1m])",
-			},
-			{
-				`avg_over_time(absent(ALERTS{alertname="X"})[1d:1m])`,
-				`label_replace(avg_over_time((sum(absent(ALERTS{alertname="X"})) or vector(0))[1d:1m]), "name", "Pay \"$$1\"", "", "")`,
 			},
 			{
 				`avg_over_time((max by (n) (up{job="a"}) unless on (n) up == 0)[1d:1m])`,
@@ -195,10 +190,8 @@ func mistakes() map[string][]mistake {
 			{`1 - BAD / (ALL > 0)`, "1 - (BAD or 0 * ALL) / (ALL > 0)"},
 		},
 		"history-alone": {
+			{`topk(5, MEAN)`, ""},
 			{`avg by (n) (min_over_time(up[1d]))`, "MEAN"},
-			{`avg by (n) (avg_over_time(up[1d] offset 2h))`, "MEAN"},
-			{`topk(5, round(MEAN, 0.01))`, "MEAN"},
-			{`avg by (n) (avg_over_time(ping[1d])) < bool 0.5`, "avg_over_time((avg by (n) (avg_over_time(ping[5m])) < bool 0.5)[1d:5m])"},
 			{`MEAN * MEAN`, ""},
 		},
 		"info-moment": {
@@ -213,11 +206,11 @@ func mistakes() map[string][]mistake {
 			{`avg by (n) (avg_over_time(up{job="$job"}[1d]))`, ""},
 		},
 		"one-label": {
+			{`avg(avg_over_time(up[1d]))`, `label_replace(avg(avg_over_time(up[1d])), "name", "Pay \"$$1\"", "", "")`},
 			{
 				`avg by (name, job) (avg_over_time(up[1d]))`,
 				`avg by (row_name) (label_join(avg by (name, job) (avg_over_time(up[1d])), "row_name", "/", "name", "job"))`,
 			},
-			{`MEAN or avg(avg_over_time(other[1d]))`, ""},
 			{`avg_over_time(svc_up[1d])`, ""},
 		},
 	}

@@ -50,12 +50,6 @@ func picksDays(filter *metricsql.BinaryOpExpr) bool {
 
 // countAsSum turns count(x == 1), which has no series when nothing passes, into sum(x == bool 1). For other nodes it returns nil.
 func countAsSum(node syntax.Expr) syntax.Expr {
-	r, _ := syntax.AsRollup(node)
-	if r.Function == "count_over_time" && meaning.ValueFilter(r.Expr) != nil {
-		r.Function = "sum_over_time"
-		r.Expr = asBool(meaning.ValueFilter(r.Expr))
-		return r.Call()
-	}
 	count := syntax.Aggregate(node, "count")
 	if count != nil && meaning.ValueFilter(count.Args[0]) != nil {
 		return syntax.Regrouped(count, "sum", asBool(meaning.ValueFilter(count.Args[0])))

@@ -3,7 +3,6 @@ package lint
 import (
 	"github.com/VictoriaMetrics/metricsql"
 
-	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/query/meaning"
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
@@ -20,16 +19,10 @@ func vectorFallback(q Query) *Finding {
 		if value == nil {
 			return nil
 		}
-		isRatio := syntax.ValueHas(series, meaning.MakesNaN)
-		isEmptySum := syntax.IsNumber(value, 0) && !isRatio && (at.IsDividend || at.IsDivisor)
-		isGauge := !isRatio && meaning.ValueFilter(series) == nil && !syntax.Has(series, meaning.IsCounterCall)
-		switch {
-		case (at.IsMerged || labelsOf(series).isNone()) && (at.InSubquery || isEmptySum): // (sum(bad) or vector(0)) / sum(all)
+		isEmptySum := syntax.IsNumber(value, 0) && (at.IsDividend || at.IsDivisor) && !syntax.ValueHas(series, meaning.MakesNaN)
+		hasNoLabel := at.IsMerged || labelsOf(series).isNone()
+		if hasNoLabel && (at.InSubquery || isEmptySum) { // (sum(bad) or vector(0)) / sum(all)
 			return nil
-		case isAbsent(series): // absent(x{a="b"}) has a label, which the fallback has not.
-			return syntax.Build("sum(A) or vector(B)", series, value)
-		case at.InSubquery && isGauge && !syntax.ValueHas(series, meaning.IsAlerts): // (max by (n) (up) or vector(0))[1d:5m]
-			return query.Filled(series, value, day)
 		}
 		return series
 	})

@@ -123,6 +123,9 @@ func (f *Finder) present() series.Range {
 
 // addForm adds a form of some number of series to the group, with a step at which the store runs the group's query.
 func (f *Finder) addForm(ctx context.Context, group *Group, form Form, count int) error {
+	if form.recipe.IsSelfReported { // Its subquery reads up, which has far fewer series than the metric.
+		count = len(form.series)
+	}
 	steps := stepsFor(f.Days, count)
 	history := snapshot.GridAt(f.Now, f.Days).Range()
 	var past []promapi.Sample
