@@ -41,9 +41,10 @@ func expectInitToFindEverySource(t *testing.T, storeURL string) {
 	t.Helper()
 	ran, file := initWith(t, storeURL)
 	e2e.ExpectText(t, ran.Stderr,
-		`Probes, 5 rows: "both", "hangs", "unseen", "unseen-too", "www"`, `Pyrra SLOs, 5 rows: "cart", "grouped", "month", "quarter", "week"`,
+		`Probes, 6 rows: "alone", "both", "hangs", "unseen", "unseen-too", "www"`, `Pyrra SLOs, 5 rows: "cart", "grouped", "month", "quarter", "week"`,
 		`Ingresses, 3 rows`, `Istio services, 3 rows: "shop/cart", "shop/grpc", "shop/podless"`, `Deployments, 2 rows: "other/cart", "shop/cart"`,
 		`Deployments has no row for these, as the query gives them no value: "shop/parked"`,
+		`Istio services has no row for these, as the query gives them no value: "shop/pay.example"`,
 		`Pyrra SLOs has no row for these, as the query gives them no value: "gone"`,
 		`Sloth SLOs has the default target for these, as the store has no objective for them: "cart/requests"`,
 		"Left out some series of kube_node_status_condition: they need the label exported_node or node.", "cluster-health-api check")
@@ -186,6 +187,20 @@ func TestInitFindsPlainCountersAndHistogramsAlone(t *testing.T) {
 	if yesterday, _ := fast.Values[1].(float64); yesterday < 1-1.01/1440 { // No store can tell the growth up to a series' first sample.
 		t.Errorf("got %+v", fast)
 	}
+}
+
+func TestInitHoldsAServiceToItsOwnTargets(t *testing.T) {
+	t.Parallel()
+	s := story{e2e.NewTimeline()}
+	// The service has set that label itself, so up lacks it.
+	const requests = "http_requests_total code=200 service=own-name job=shop endpoint=web "
+	store := e2e.StoreWith(t,
+		s.whileUp(s.counter(requests+"namespace=prod instance=1", 60, 0)), s.gauge("up job=shop endpoint=web namespace=prod instance=1", 1, 0),
+		s.counter(requests+"namespace=test instance=2", 60, 60), s.gauge("up job=shop endpoint=web namespace=test instance=2", 1, 1),
+		s.gauge("up job=shop endpoint=sidecar namespace=prod instance=3", 1, 1))
+	_, file := initWith(t, store.URL)
+	expectNoWarning(t, store.URL, file)
+	s.expectToBeTold(t, e2e.StartService(t, store.URL, file, e2e.WithPage, twoDays), "Requests", "prod/shop", 1)
 }
 
 func TestInitGoesOnAfterARecipeThatTheStoreRefuses(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cluster-health/cluster-health/e2e"
 	"github.com/cluster-health/cluster-health/internal/testbed"
@@ -28,11 +29,22 @@ func (s story) hanging(labels string) []testbed.Series {
 	return []testbed.Series{s.whileUp(s.gauge("probe_success "+labels, 1, 1)), s.gauge("up "+labels, 1, 0)}
 }
 
+func delayed(all []testbed.Series, by time.Duration) []testbed.Series {
+	for _, series := range all {
+		for i := range series.Timestamps {
+			series.Timestamps[i] += by.Milliseconds()
+		}
+	}
+	return all
+}
+
 func (s story) probes() []testbed.Series {
 	const gatus = "key=core_shop group=core name=shop type=HTTP"
 	return slices.Concat(
 		s.hanging("job=blackbox-http instance=hangs"),
-		s.hanging("job=blackbox-dead instance=unseen"), s.hanging("job=blackbox-dead instance=unseen-too"), // Their prober dies.
+		s.hanging("job=probe/monitoring/alone instance=alone"),
+		// Their prober dies, and comes back, between their scrapes.
+		s.hanging("job=blackbox-dead instance=unseen"), delayed(s.hanging("job=blackbox-dead instance=unseen-too"), 45*time.Second),
 		s.requests("gatus_results_total "+gatus, "success=true", "success=false"),
 		[]testbed.Series{
 			s.gauge("probe_success instance=www prober=a", 1, 0), s.gauge("probe_success instance=www prober=b", 1, 1), s.gauge("probe_success instance=www prober=c", 0, 0),
@@ -99,6 +111,7 @@ func (s story) meshes() (all []testbed.Series) {
 		s.requests(linkerd+"inbound target_port=8080", "classification=success", "classification=failure"),
 		[]testbed.Series{
 			s.counter(istio("source", "shop", "podless")+" response_code=200", 60, 0), s.counter(istio("source", "unknown", "podless")+" response_code=503", 0, 60),
+			s.counter("istio_requests_total reporter=source destination_service_namespace=shop destination_service_name=pay.example destination_service=pay.example", 1, 1),
 			s.counter(istio("source", "unknown", "PassthroughCluster")+" response_code=200", 1, 1),
 			s.counter(istio("destination", "shop", "cart")+" response_code=200", 60, 0),
 			s.counter(istio("destination", "shop", "cart")+" response_code=500", 0, 30), s.counter(istio("destination", "shop", "cart")+" response_code=0", 0, 30),
@@ -149,7 +162,7 @@ const stale = 6
 func recipeRows() map[string]recipeRow {
 	const traefik = "cart@docker hangs@docker grpc@docker grpc14@docker"
 	return map[string]recipeRow{
-		"Blackbox probes": {"www both hangs", stale}, "Gatus": {"shop", 2}, "Gatus, from its counter": {"shop", 5},
+		"Blackbox probes": {"www both hangs alone", stale}, "Gatus": {"shop", 2}, "Gatus, from its counter": {"shop", 5},
 		"Sloth": {"cart/requests", 2}, "Pyrra": {"cart week month quarter grouped", 2}, "Pyrra's generic rules": {"cart", 0}, "Pyrra's older generic rules": {"cart", 1},
 		"ingress-nginx": {"shop/cart shop/hangs", 1}, "Traefik": {traefik, 1}, "Traefik, with no metrics for routers": {traefik, 1}, "Envoy": {"cart", 1},
 		"Istio": {"shop/cart shop/grpc shop/podless", 1}, "Istio, with no callers in the mesh": {"shop/cart shop/grpc", 1},

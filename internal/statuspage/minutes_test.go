@@ -237,7 +237,7 @@ func TestThePageSendsTwoQueriesAndReadsADayOnce(t *testing.T) {
 		}
 	}
 	slices.Sort(queries)
-	expect(t, strings.Join(slices.Compact(queries), "; "), "(avg by (node) (avg_over_time(up[1m]))); "+upQuery)
+	expect(t, strings.Join(slices.Compact(queries), "; "), upQuery+"; avg by (node) (avg_over_time(up[1m]))")
 	slices.Reverse(days)
 	const recentTodayAndMargin = 3
 	expect(t, fmt.Sprint(slices.IsSorted(days), len(days)), fmt.Sprint(true, math.Round(-start.Hours()/24)+recentTodayAndMargin))

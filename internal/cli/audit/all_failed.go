@@ -20,7 +20,7 @@ func allFailed(ctx context.Context, t *trial) *lint.Finding {
 		if filled == nil {
 			return nil
 		}
-		onlyFailures := syntax.Build("(A * 0 + 1 or (B > 0) * 0) == 0", ratio.Left, ratio.Right)
+		onlyFailures := syntax.Build("B > 0 unless A", brief(ratio.Left), brief(ratio.Right))
 		if !t.occurs(ctx, onlyFailures) {
 			return nil
 		}

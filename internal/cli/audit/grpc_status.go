@@ -11,33 +11,37 @@ import (
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
 
+// grpcFaults is the gRPC statuses for which the server is to blame.
+const grpcFaults = "2|4|1[2-5]"
+
 // grpcStatus finds a query that knows only HTTP's codes, where a proxy has gRPC's too. A dead gRPC service gives no 5xx.
 func grpcStatus(ctx context.Context, t *trial) *lint.Finding {
 	selector := t.selectorOf("istio_requests_total", "traefik_router_requests_total", "traefik_service_requests_total", "traefik_entrypoint_requests_total")
 	if selector == nil {
 		return nil
 	}
-	label := "code"
 	httpLabel := "code"
+	label := "code"
+	isGRPC := metricsql.LabelFilter{Label: "protocol", Value: "grpc.*", IsRegexp: true}
 	if syntax.MetricName(selector) == "istio_requests_total" {
-		label = "grpc_response_status"
 		httpLabel = "response_code"
+		label = "grpc_response_status"
+		isGRPC = metricsql.LabelFilter{Label: label, IsNegative: true}
 	}
 	tellsApart := func(filter metricsql.LabelFilter) bool {
 		return filter.Label == label && meaning.Passes(filter, "0") != meaning.Passes(filter, "14")
 	}
-	// grpc returns a selector with a filter on the gRPC status in place of those on the HTTP status.
-	grpc := func(selector syntax.Expr, statuses string) syntax.Expr {
+	// calls returns the selector of gRPC calls, in place of one with filters on the HTTP status.
+	calls := func(selector syntax.Expr, more ...metricsql.LabelFilter) syntax.Expr {
 		return syntax.MapFilters(selector, func(filters []metricsql.LabelFilter) []metricsql.LabelFilter {
 			filters = slices.DeleteFunc(filters, func(filter metricsql.LabelFilter) bool { return filter.Label == httpLabel })
-			return append(filters, metricsql.LabelFilter{Label: label, Value: statuses, IsRegexp: true})
+			return slices.Concat(filters, []metricsql.LabelFilter{isGRPC}, more)
 		})
 	}
-	if slices.ContainsFunc(syntax.Filters(t.Expr), tellsApart) || !t.hasSamples(ctx, []syntax.Expr{grpc(selector, "[0-9]|1[0-6]")}, "2d", t.tonight()) {
+	if slices.ContainsFunc(syntax.Filters(t.Expr), tellsApart) || !t.hasSamples(ctx, []syntax.Expr{calls(selector)}, "2d", t.tonight()) {
 		return nil
 	}
-	const faults = "2|4|1[2-5]" // those for which the server is to blame
-	message := "some requests are gRPC, whose failures are no 5xx, so a dead service reads 100%; its status is in the label " + label
+	message := "some requests are gRPC, whose failures are no 5xx; its status is in the label " + label
 	return t.Replacing(message, func(node syntax.Expr, _ syntax.Place) syntax.Expr {
 		r, _ := syntax.AsRollup(node)
 		other := r
@@ -45,10 +49,13 @@ func grpcStatus(ctx context.Context, t *trial) *lint.Finding {
 		case !r.ReadsCounter():
 			return nil
 		case meaning.CountsErrors(node):
-			other.Expr = grpc(r.Expr, faults)
+			other.Expr = calls(r.Expr, metricsql.LabelFilter{Label: label, Value: grpcFaults, IsRegexp: true})
 		case meaning.CountsSuccesses(node):
-			r.Expr = syntax.WithFilter(r.Expr, metricsql.LabelFilter{Label: label, Value: faults, IsRegexp: true, IsNegative: true})
-			other.Expr = grpc(other.Expr, "[0135-9]|1[016]")
+			r.Expr = syntax.WithFilter(r.Expr, metricsql.LabelFilter{Label: label, Value: grpcFaults, IsRegexp: true, IsNegative: true})
+			if label != httpLabel { // A good call has a good HTTP status too.
+				return r.Call()
+			}
+			other.Expr = calls(other.Expr, metricsql.LabelFilter{Label: label, Value: "[0135-9]|1[016]", IsRegexp: true})
 		default:
 			return nil
 		}

@@ -11,8 +11,8 @@ import (
 // lateSamples finds a group whose newest reading is too old to give a state, as with CloudWatch, whose samples come minutes late.
 func lateSamples(ctx context.Context, t *trial) *lint.Finding {
 	const (
-		longest  = 3 * 3600 // After that, the samples have stopped.
-		interval = 5 * 60   // The next sample may be that far off.
+		longest  = 30 * 60 // After that, the samples have more likely stopped.
+		interval = 5 * 60  // The next sample may be that far off.
 	)
 	if !t.HasPage || sparseSamples(ctx, t) != nil { // Between sparse samples, the newest is old too.
 		return nil

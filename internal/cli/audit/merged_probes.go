@@ -24,8 +24,8 @@ func mergedProbes(ctx context.Context, t *trial) *lint.Finding {
 			continue
 		}
 		found := &lint.Finding{Message: fmt.Sprintf("the label instance holds the prober, and %s the site, so a dead site is lost among the others", setup.Site)}
-		if len(setups) > 1 {
-			found.Message += "; this store has several setups, for which cluster-health-api init writes one query"
+		if len(setups) > 1 || t.mentionsUp() {
+			found.Message += "; use the query that cluster-health-api init writes"
 			return found
 		}
 		found.Fix = groupedBy(t.Expr, setup.Site)

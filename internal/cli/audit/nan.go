@@ -13,7 +13,7 @@ import (
 // nan finds the NaN that Prometheus gives for a time with no requests, where it spoils an average or fails a comparison.
 func nan(ctx context.Context, t *trial) *lint.Finding {
 	guarded := func(operand syntax.Expr, _ syntax.Place) syntax.Expr {
-		if !syntax.ValueHas(operand, meaning.MakesNaN) || !t.occurs(ctx, syntax.Build("A != A", operand)) {
+		if !syntax.ValueHas(operand, meaning.MakesNaN) || !t.occurs(ctx, syntax.Build("A != A", brief(operand))) {
 			return nil
 		}
 		return syntax.Build("A >= 0", operand)

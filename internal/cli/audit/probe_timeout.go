@@ -2,9 +2,6 @@ package audit
 
 import (
 	"context"
-	"slices"
-
-	"github.com/VictoriaMetrics/metricsql"
 
 	"github.com/cluster-health/cluster-health/internal/query/lint"
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
@@ -12,7 +9,7 @@ import (
 
 // probeTimeout finds a probe that has outlasted its scrape, which leaves no result to count as failed.
 func probeTimeout(ctx context.Context, t *trial) *lint.Finding {
-	if slices.Contains(syntax.Filters(t.Expr), metricsql.LabelFilter{Label: "__name__", Value: "up"}) {
+	if t.mentionsUp() {
 		return nil
 	}
 	setups := t.probeSetups(ctx)
@@ -20,7 +17,7 @@ func probeTimeout(ctx context.Context, t *trial) *lint.Finding {
 		return nil
 	}
 	probes := t.selectorOf("probe_success")
-	timeouts := parse("up{job=~%q} == 0 and last_over_time(%s[1d]) and on (%s) %[2]s", setups[0].Jobs(), syntax.Print(probes), setups[0].Prober())
+	timeouts := parse("%s", setups[0].Timeouts(syntax.Print(probes)))
 	if !t.occurs(ctx, syntax.Build("A unless on (instance, job, target) B", timeouts, probes)) {
 		return nil
 	}
@@ -37,4 +34,8 @@ func probeTimeout(ctx context.Context, t *trial) *lint.Finding {
 			return filled
 		})(node, at)
 	})
+}
+
+func (t *trial) mentionsUp() bool {
+	return syntax.Has(t.Expr, func(node syntax.Expr) bool { return syntax.MetricName(node) == "up" })
 }

@@ -81,6 +81,7 @@ func mistakes() map[string][]mistake {
 			{probes, data{"probe_success instance=host target=a": outage(1, 0), "probe_success instance=host target=b": always(1)}, "target the site", threeHours},
 		},
 		"probe-timeout": {
+			{probes, data{"probe_success job=probe/a instance=a": outage(1, none), "up job=probe/a instance=a": outage(1, 0), "probe_success job=probe/b instance=b": always(1)}, "hangs", threeHours},
 			{probes, data{"probe_success job=web instance=a": outage(1, none), "up job=web instance=a": outage(1, 0), "probe_success job=web instance=b": always(1)}, "hangs", threeHours},
 			{
 				"avg_over_time((max by (instance) (probe_success))[1d:1m])",
@@ -88,6 +89,7 @@ func mistakes() map[string][]mistake {
 			},
 		},
 		"grpc-status": {
+			{ratio(istio, `response_code!~"5..|0"`), requests(istio+" s=a", "response_code=200 grpc_response_status=0", "response_code=0 grpc_response_status=1"), "gRPC", threeHours},
 			{ratio(istio, `response_code!~"5.."`), requests(istio+" s=a response_code=200", "grpc_response_status=0", "grpc_response_status=14"), "grpc_response_status", threeHours},
 			{errorRatio(istio, `response_code=~"5.."`), requests(istio+" s=a response_code=200", "grpc_response_status=0", "grpc_response_status=14"), "gRPC", threeHours},
 			{ratio("traefik_service_requests_total", `code!~"5.."`), requests("traefik_service_requests_total s=a protocol=grpc", "code=0", "code=2"), "label code", threeHours},
@@ -107,6 +109,14 @@ func mistakes() map[string][]mistake {
 		},
 		"all-failed": {{ratio("req", `code="200"`), data{"req s=a code=200": counter(during(-10, 1440, none, 1)), "req s=a code=500": counter(always(1))}, "every request failed", 0}},
 		"silent-when-dead": {
+			{
+				`sum by (s) (increase(req{env="prod", code="200"}[1d])) / sum by (s) (increase(req{env="prod"}[1d]))`,
+				data{
+					"req s=a job=a env=prod instance=1 code=200": counter(outage(60, none)), "up s=a job=a env=prod instance=1": outage(1, 0),
+					"req s=a job=a env=test instance=2 code=200": counter(always(60)), "up s=a job=a env=test instance=2": always(1),
+				},
+				"no scrape reached it", threeHours,
+			},
 			{ratio("req", `code="200"`), data{"req s=a code=200": counter(outage(60, none)), "up s=a": outage(1, 0)}, "no scrape reached it", threeHours},
 		},
 		"nan": {{"1 - " + mean("slo:sli_error:ratio_rate5m"), data{"slo:sli_error:ratio_rate5m s=a": outage(0, 1)}, "NaN", threeHours}},
@@ -126,9 +136,12 @@ func mistakes() map[string][]mistake {
 			},
 		},
 
-		"empty-days":     {{mean("up"), data{"up s=a": during(0, 9999, 1, none)}, "empty on the first 1 of 2 days", noOffer}},
-		"sparse-samples": {{mean("up"), data{"up s=a": every(15, always(1))}, `has one each 15 min; set "window: 15m"`, noOffer}},
-		"late-samples":   {{mean("up"), data{"up s=a": during(lastMinute-10, 9999, none, 1)}, `10 min old, so every state is unknown; if samples reach the store that late, set "window: 15m"`, noOffer}},
+		"empty-days": {{mean("up"), data{"up s=a": during(0, 9999, 1, none)}, "empty on the first 1 of 2 days", noOffer}},
+		"sparse-samples": {
+			{mean("up"), data{"up s=a": every(15, always(1))}, `has one each 15 min; set "window: 15m"`, noOffer},
+			{mean("up"), data{"up s=a": every(10, during(lastMinute-15, 9999, none, 1))}, `set "window: 30m"`, noOffer},
+		},
+		"late-samples": {{mean("up"), data{"up s=a": during(lastMinute-10, 9999, none, 1)}, `10 min old, so every state is unknown; if samples reach the store that late, set "window: 15m"`, noOffer}},
 		"slo-target": {{
 			recipes.Named("Sloth").Query(),
 			data{"slo:sli_error:ratio_rate5m sloth_service=a sloth_slo=b": always(0.01), "slo:objective:ratio sloth_service=a sloth_slo=b": always(0.95)},
@@ -176,11 +189,13 @@ func TestRightQueriesPassInSilence(t *testing.T) {
 		// The prober dies.
 		"probe_success job=web instance=a": outage(1, none), "up job=web instance=a": outage(1, 0),
 		"probe_success job=web instance=b": outage(1, none), "up job=web instance=b": outage(1, 0),
-		"istio_requests_total s=a response_code=200": counter(always(1)),
-		"t_bucket s=a le=1":                          counter(always(1)), "t_bucket s=a le=+Inf": counter(always(1)),
+		"traefik_service_requests_total s=a protocol=websocket code=0": counter(always(1)),
+		"istio_requests_total s=a response_code=200":                   counter(always(1)),
+		"t_bucket s=a le=1": counter(always(1)), "t_bucket s=a le=+Inf": counter(always(1)),
 	}, false)
 	for _, text := range []string{
 		mean(`up{s!=""}`), mean("flaky"), "avg_over_time((max by (s) (flaky))[1d:5m])", `avg_over_time((max by (s) (up{s!=""}))[1d:1h])`,
+		ratio("traefik_service_requests_total", `code!~"5.."`),
 		ratio("quiet", `code="200"`), ratio("istio_requests_total", `response_code!~"5.."`), "avg by (instance) (avg_over_time(probe_success[1d]))",
 		`sum by (s) (increase(t_bucket{le="1"}[1d])) / sum by (s) (increase(t_bucket{le="+Inf"}[1d]))`,
 	} {

@@ -17,7 +17,7 @@ import (
 func silentWhenDead(ctx context.Context, t *trial) *lint.Finding {
 	const mostRows = 200 // The fix lists them.
 	label := query.NamingLabel(syntax.Print(t.Expr))
-	if label == "" || len(t.rows) > mostRows || !syntax.ValueHas(t.Expr, meaning.IsCounterCall) {
+	if label == "" || len(t.rows) > mostRows || len(t.selectors()) == 0 || !syntax.ValueHas(t.Expr, meaning.IsCounterCall) {
 		return nil
 	}
 	var names []string
@@ -29,8 +29,8 @@ func silentWhenDead(ctx context.Context, t *trial) *lint.Finding {
 	if len(names) == 0 {
 		return nil
 	}
-	rows := recipes.AnyOf(names)
-	dead := parse("max by (%s) (up{%[1]s=~%q}) == 0", label, rows)
+	up := recipes.Up(label, names, t.targets(ctx, label))
+	dead := parse("max by (%s) (%s) == 0", label, up)
 	for _, selector := range t.selectors() {
 		if syntax.MetricName(selector) != "up" {
 			dead = syntax.Build("A unless B", dead, syntax.By("count", []string{label}, selector))
@@ -41,8 +41,23 @@ func silentWhenDead(ctx context.Context, t *trial) *lint.Finding {
 	}
 	return &lint.Finding{
 		Message: "a service counts its own requests, and counted none while no scrape reached it, so that outage is left out",
-		Fix:     parse("%s", recipes.AtMostUptime(syntax.Print(t.Expr), []string{label}, rows, "5m")),
+		Fix:     parse("%s", recipes.AtMostUptime(syntax.Print(t.Expr), []string{label}, up, "5m")),
 	}
+}
+
+// targets returns the series of up of the targets that the query reads, with each label that it names its rows by or filters.
+func (t *trial) targets(ctx context.Context, label string) (all []recipes.Labels) {
+	selector := t.selectors()[0]
+	labels := []string{label}
+	for _, filter := range syntax.Filters(selector) {
+		if filter.Label != "__name__" {
+			labels = append(labels, filter.Label)
+		}
+	}
+	for _, s := range t.ask(ctx, t.now(), "%s", recipes.TargetsQuery(syntax.Print(selector), t.Grid.Days+1, labels...)) {
+		all = append(all, s.Labels)
+	}
+	return all
 }
 
 // readsUpOf reports whether the query reads the series of up that have a value in a label.

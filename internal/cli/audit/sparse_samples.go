@@ -39,8 +39,13 @@ func sparseSamples(ctx context.Context, t *trial) *lint.Finding {
 		isSteady := usual-intervals[len(intervals)/4] <= 2*m.Step()
 		isSparse := parts.SecsWithin(m.Period) <= int64(len(parts))*m.LongestInterval()
 		if isSteady && isSparse {
+			needed := usual
+			age := m.To - parts.End()
+			if age > usual { // They come late too.
+				needed += age
+			}
 			return &lint.Finding{Message: fmt.Sprintf("the window of %s seems shorter than the time between samples: row %s has one each %s; %s",
-				format.Window(t.group.Window), safetext.Quote(name), format.Duration(usual), setWindow(usual))}
+				format.Window(t.group.Window), safetext.Quote(name), format.Duration(usual), setWindow(needed))}
 		}
 	}
 	return nil

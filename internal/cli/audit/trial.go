@@ -82,16 +82,20 @@ func (t *trial) hasSamples(ctx context.Context, selectors []syntax.Expr, window 
 // occurs reports whether a condition has had a series for a quarter of an hour of any audited day, or of today.
 // A shorter time may be the start of a series, or a restart.
 func (t *trial) occurs(ctx context.Context, condition syntax.Expr) bool {
-	sampled, _ := syntax.AsRollup(lint.Sampled(condition))
-	sampled.Function = "count_over_time"
 	days := t.auditedDays()
 	days.Days++
-	found, _ := t.Client.Latest(ctx, fmt.Sprintf("max(%s) >= 3", syntax.Print(sampled.Call())), days.Range(), 1)
+	found, _ := t.Client.Latest(ctx, fmt.Sprintf("max(count_over_time((%s)[1d:5m])) >= 3", syntax.Print(condition)), days.Range(), 1)
 	return len(found) > 0
 }
 
 // now is the start of this minute.
 func (t *trial) now() int64 { return t.Now.Truncate(time.Minute).Unix() }
+
+// brief returns a part of a daily query as it is for five minutes, to make a condition of.
+func brief(expr syntax.Expr) syntax.Expr {
+	sampled, _ := syntax.AsRollup(lint.Sampled(expr))
+	return sampled.Expr
+}
 
 // tonight is the end of today. A question about it takes in the series that are new.
 func (t *trial) tonight() int64 { return t.Grid.End() + snapshot.DaySecs }

@@ -66,11 +66,20 @@ func (f *Finder) addMetric(ctx context.Context, group *Group, r Recipe, metric s
 	if err != nil {
 		return f.leaveOut(ctx, r, err)
 	}
+	var targets []Labels
+	if r.IsSelfReported && len(series) > 0 { // Its subquery reads up, so those are the series to count.
+		targets, count, err = f.ask(ctx, TargetsQuery(selector(metric, r.Filters), f.lookback(r), r.Labels[0]...))
+		if err != nil {
+			return f.leaveOut(ctx, r, err)
+		}
+		r = r.namedAsTargets(series, targets)
+	}
 	forms, unfit := r.fit(metric, series)
 	if len(unfit) > 0 {
 		f.note("Left out some series of %s%s: they need %s.", metric, ofJobs(unfit), r.needs())
 	}
 	for _, form := range forms {
+		form.targets = targets
 		if !group.expect(form) {
 			continue
 		}
@@ -91,19 +100,29 @@ func (f *Finder) leaveOut(ctx context.Context, r Recipe, cause error) error {
 	return f.ping(ctx)
 }
 
-// look returns each set of the labels that matter to a recipe, among the series of the last two days, and how many series have them.
+// lookback returns over how many days a recipe's series are sought. One that lists its rows must know of a service that has long been dead.
+func (f *Finder) lookback(r Recipe) int {
+	if r.IsSelfReported {
+		return max(f.Days, 2)
+	}
+	return 2
+}
+
+// look returns each set of the labels that matter to a recipe, and how many series have them.
 func (f *Finder) look(ctx context.Context, r Recipe, metric string) (all []Labels, count int, err error) {
-	labels := slices.Concat(slices.Concat(r.Labels...), r.Outcomes, []string{r.Apart, "job", "le"})
+	labels := slices.Concat(slices.Concat(r.Labels...), r.Outcomes, r.Apart, []string{"job", "le"})
 	if r.Prober != "" {
 		labels = append(labels, "target")
 	}
-	slices.Sort(labels)
-	by := strings.Join(slices.Compact(labels), ", ")
-	text := fmt.Sprintf("count by (%s) (last_over_time(%s[2d]))", by, selector(metric, r.Filters))
-	if strings.HasPrefix(metric, ".") {
-		// Prometheus refuses a function of series that differ only in their names.
-		text = fmt.Sprintf("max_over_time((count by (%s) (%s))[2d:5m])", by, selector(metric, append(slices.Clone(r.Filters), r.Labels[0][0]+`!=""`)))
+	if strings.HasPrefix(metric, ".") { // Prometheus refuses a function of series that differ only in their names.
+		named := selector(metric, append(slices.Clone(r.Filters), r.Labels[0][0]+`!=""`))
+		return f.ask(ctx, fmt.Sprintf("max_over_time((count by (%s) (%s))[%dd:5m])", by(labels), named, f.lookback(r)))
 	}
+	return f.ask(ctx, fmt.Sprintf("count by (%s) (last_over_time(%s[%dd]))", by(labels), selector(metric, r.Filters), f.lookback(r)))
+}
+
+// ask runs a query that counts series, and returns the labels of its results, and their sum.
+func (f *Finder) ask(ctx context.Context, text string) (all []Labels, count int, err error) {
 	found, err := f.Client.Latest(ctx, text, f.present(), mostSeries)
 	for _, s := range found {
 		all = append(all, s.Labels)
@@ -123,9 +142,6 @@ func (f *Finder) present() series.Range {
 
 // addForm adds a form of some number of series to the group, with a step at which the store runs the group's query.
 func (f *Finder) addForm(ctx context.Context, group *Group, form Form, count int) error {
-	if form.recipe.IsSelfReported { // Its subquery reads up, which has far fewer series than the metric.
-		count = len(form.series)
-	}
 	steps := stepsFor(f.Days, count)
 	history := snapshot.GridAt(f.Now, f.Days).Range()
 	var past []promapi.Sample

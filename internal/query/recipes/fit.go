@@ -19,12 +19,11 @@ func (r Recipe) fit(metric string, series []Labels) (forms []Form, unfit []Label
 	} else {
 		forms, unfit = r.fitLabels(metric, series)
 	}
-	for i, f := range forms {
-		differs := func(labels Labels) bool { return labels[r.Apart] != series[0][r.Apart] }
-		if slices.ContainsFunc(series, differs) {
-			f.apart = []string{r.Apart}
-		}
-		forms[i] = f
+	apart := slices.DeleteFunc(slices.Clone(r.Apart), func(label string) bool {
+		return !slices.ContainsFunc(series, func(labels Labels) bool { return labels[label] != series[0][label] })
+	})
+	for i := range forms {
+		forms[i].apart = apart
 	}
 	if strings.HasSuffix(metric, "_bucket") {
 		return byBucket(forms, unfit)

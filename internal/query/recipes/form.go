@@ -31,6 +31,7 @@ type Form struct {
 	bucket  float64
 	step    time.Duration
 	series  []Labels // those that it was fitted to
+	targets []Labels // the series of up of the targets that have had its metric
 	// hasSecret means that a name holds a login or a token, which the query must remove.
 	hasSecret bool
 }
@@ -44,8 +45,7 @@ func (f Form) Query() string {
 	}
 	body := strings.TrimSpace(text.String())
 	if f.recipe.IsSelfReported {
-		rows := cmp.Or(AnyOf(values(f.series, f.labels[0])), f.recipe.Example, "api|shop")
-		body = AtMostUptime(body, f.naming(), rows, f.Window())
+		body = AtMostUptime(body, f.naming(), f.up(), f.Window())
 	}
 	label := f.labels[0]
 	naming := f.naming()
@@ -57,18 +57,6 @@ func (f Form) Query() string {
 		return query.WithoutSecrets(body, label)
 	}
 	return body
-}
-
-// AtMostUptime returns the lower of a share by some labels, and of the time in which a scrape reached the row.
-// rows is a pattern for the last label. The second part gets a label of its own, or the "or" would drop it.
-func AtMostUptime(share string, labels []string, rows, window string) string {
-	return fmt.Sprintf(`min by (%s) (
-  %s
-  or label_replace(
-    avg_over_time((max by (%[1]s) (avg_over_time(up{%[3]s=~%[4]q}[%[5]s])))[1d:%[5]s]),
-    "source", "up", "", ""
-  )
-)`, strings.Join(labels, ", "), indented(share), labels[len(labels)-1], rows, window)
 }
 
 func indented(body string) string { return strings.ReplaceAll(body, "\n", "\n  ") }
@@ -90,6 +78,11 @@ func values(series []Labels, label string) []string {
 	}
 	delete(seen, "")
 	return slices.Sorted(maps.Keys(seen))
+}
+
+// by returns a list of labels to group by, with each once.
+func by(labels []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(labels))), ", ")
 }
 
 func (f Form) naming() []string { return slices.Concat(f.apart, f.labels) }

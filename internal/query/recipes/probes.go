@@ -1,9 +1,9 @@
 package recipes
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -14,9 +14,10 @@ const (
 
 var (
 	isUsualProbeJob = regexp.MustCompile(usualProbeJobs)
-	protocol        = regexp.MustCompile(`icmp|tcp|dns|http`)
-	urlScheme       = regexp.MustCompile(`://`)
-	proberAddress   = regexp.MustCompile(`:9115$|:12345$|blackbox|alloy|prober`) // the ports are the exporter's and Alloy's
+	// howAndWhence is what the name of a job may say of a probe, other than its site.
+	howAndWhence  = regexp.MustCompile(`icmp|tcp|dns|https?|(?:\b|_)(?:eu|us|ap|europe|asia|east|west|north|south|central)(?:-?\d+)?\b|\W`)
+	siteAddress   = regexp.MustCompile(`://|^www\.|:(?:80|443)$`)
+	proberAddress = regexp.MustCompile(`:9115$|:12345$|blackbox|alloy|prober`) // the ports are the exporter's and Alloy's
 )
 
 // siteLabel returns the label that tells the sites of some probes apart, as against their probers. The probes must be of one setup.
@@ -33,14 +34,14 @@ func siteLabel(probes []Labels) string {
 	}
 	instances := len(values(probes, "instance"))
 	pairs := count(func(probe Labels) string { return probe["instance"] + " " + probe["target"] })
-	jobs := count(func(probe Labels) string { return protocol.ReplaceAllString(probe["job"], "") })
+	jobs := count(func(probe Labels) string { return howAndWhence.ReplaceAllString(probe["job"], "") })
 	areProbers := allMatch("instance", proberAddress)
 	switch {
-	case allMatch("instance", urlScheme):
+	case allMatch("instance", siteAddress):
 		return "instance"
 	case strings.HasPrefix(probes[0]["job"], alloyJobs):
 		return "job"
-	case probes[0]["target"] != "" && (areProbers || pairs > instances || allMatch("target", urlScheme)):
+	case probes[0]["target"] != "" && (areProbers || pairs > instances || allMatch("target", siteAddress)):
 		return "target"
 	case jobs > 1 && (areProbers || instances == 1): // Were these jobs probers after all, a row for each would hide no outage.
 		return "job"
@@ -69,29 +70,41 @@ func Setups(probes []Labels) (setups []Setup) {
 	}
 	take(`job=~"`+alloyJobs+`.+"`, `job!~"`+alloyJobs+`.+"`, func(probe Labels) bool { return strings.HasPrefix(probe["job"], alloyJobs) })
 	take(`target!=""`, `target=""`, func(probe Labels) bool { return probe["target"] != "" })
+	take(`instance=~".+:9115"`, `instance!~".+:9115"`, func(probe Labels) bool { return strings.HasSuffix(probe["instance"], ":9115") })
 	take(`instance!=""`, "", func(probe Labels) bool { return probe["instance"] != "" })
 	return setups
 }
 
-// Prober returns the label that tells the probers apart.
-func (s Setup) Prober() string {
+// prober returns the label that tells the probers apart.
+func (s Setup) prober() string {
 	if s.Site == "instance" {
 		return "job"
 	}
 	return "instance"
 }
 
-// Jobs returns a pattern for the jobs of the probes. It spares the store from reading all of up.
-func (s Setup) Jobs() string {
-	unusual := slices.DeleteFunc(values(s.probes, "job"), isUsualProbeJob.MatchString)
-	return strings.TrimSuffix(usualProbeJobs+"|"+AnyOf(unusual), "|")
+// Timeouts returns the query for those of some probes that outlast their scrape while their prober lives.
+func (s Setup) Timeouts(selector string) string { return timeouts(selector, s.probes, s.prober()) }
+
+// timeouts takes a prober for alive if a probe of it has answered for two minutes, and a probe for hanging if it has not in that time.
+// A prober that dies or comes back does so for one site after another, and that must not count.
+func timeouts(selector string, probes []Labels, prober string) string {
+	unusual := slices.DeleteFunc(values(probes, "job"), isUsualProbeJob.MatchString)
+	jobs := strings.TrimSuffix(usualProbeJobs+"|"+AnyOf(unusual), "|") // They spare the store from reading all of up.
+	return fmt.Sprintf(`last_over_time(%s[1d])
+and %s == 0 unless max_over_time(%[2]s[2m]) == 1
+and on (%[3]s) (
+  (%[1]s unless min_over_time(%[2]s[2m]) == 0)
+  or count by (%[3]s) (%[2]s) == 1
+  and on () (%[1]s unless min_over_time(%[2]s[2m]) == 0)
+)`, selector, fmt.Sprintf("up{job=~%q}", jobs), prober)
 }
 
 func (r Recipe) fitProbes(metric string, series []Labels) (forms []Form, unfit []Labels) {
 	for _, setup := range Setups(series) {
 		f := r.form(metric)
 		f.labels = []string{setup.Site}
-		f.prober = setup.Prober()
+		f.prober = setup.prober()
 		f.filters = slices.DeleteFunc(setup.filters, func(filter string) bool { return filter == setup.Site+`!=""` })
 		f.series = setup.probes
 		forms = append(forms, f)
@@ -101,14 +114,12 @@ func (r Recipe) fitProbes(metric string, series []Labels) (forms []Form, unfit [
 }
 
 // Scrape returns the labels that tell one job's scrape of a site.
-func (f Form) Scrape() string {
-	labels := slices.Concat(f.naming(), []string{"instance", "job"})
-	slices.Sort(labels)
-	return strings.Join(slices.Compact(labels), ", ")
+func (f Form) Scrape() string { return by(append(f.naming(), "instance", "job")) }
+
+// Timeouts is Setup.Timeouts for the form's probes, indented for its place in the recipe.
+func (f Form) Timeouts() string {
+	// A region has its own prober, and a module has not.
+	places := slices.DeleteFunc(slices.Clone(f.apart), func(label string) bool { return slices.Contains(f.recipe.Apart, label) })
+	text := timeouts(f.Selector(), f.series, by(append(places, f.prober)))
+	return strings.ReplaceAll(text, "\n", "\n      ")
 }
-
-// Probers returns the labels that all probes of one prober share.
-func (f Form) Probers() string { return strings.Join(append(slices.Clone(f.apart), f.prober), ", ") }
-
-// ProbeJobs returns the pattern for the jobs of the probes, in quotes.
-func (f Form) ProbeJobs() string { return strconv.Quote(Setup{probes: f.series}.Jobs()) }

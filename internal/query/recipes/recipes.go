@@ -26,14 +26,14 @@ type Recipe struct {
 	Outcomes       []string
 	Good           string
 	Prober         string
-	Example        string
+	Example        []string
 	IsSelfReported bool `yaml:"selfReported"`
 
 	Header       string
 	IsBackground bool `yaml:"background"`
 	Target       float64
 	Objective    string
-	Apart        string
+	Apart        []string
 }
 
 // All returns every recipe.

@@ -9,7 +9,7 @@
 # outcomes    the labels that may hold an HTTP status
 # good        the filter for the requests that went well
 # prober      the label that tells a probe's prober
-# example     the rows that the docs list for a selfReported recipe, if not "api|shop"
+# example     the rows that the docs list for a selfReported recipe
 # selfReported  the service counts for itself, so its series end when it dies, and "up" must tell of that time
 #
 # These are for init, which writes the groups in this order. The recipes of one header make one group, and each adds the rows that it still lacks.
@@ -17,26 +17,25 @@
 # background  the group is not what customers use
 # target      the group's target, if the default does not fit
 # objective   a selector for each row's own target
-# apart       a further label to name the rows by, if it has several values
+# apart       further labels to name the rows by, where they have several values
 
 - title: Blackbox probes
   header: Probes
   about: >-
     The share of the day on which at least half of a site's probers reached it, so one bad prober of three is no outage.
     Where the names of the jobs show several protocols for one site, each must work.
-    A probe that outlasts its scrape has no result, and counts as failed for up to a day, unless its prober has none for any site.
+    The part after "or on" is for a probe that outlasts its scrape, and so has no result.
+    That fails, for up to a day, if its prober has a result for another site, or if it is its prober's only probe and any other has one.
   metrics: [probe_success]
   labels: [[instance]]
   prober: job
-  apart: module
+  apart: [module]
   query: &probes |
     avg_over_time((min by ({{.By}}) (
       avg by ({{.By}}, protocol) (label_replace(
         {{.Selector}}
-        or on ({{.Scrape}}) (
-          0 * last_over_time({{.Selector}}[1d])
-          and up{job=~{{.ProbeJobs}}} == 0
-          and on ({{.Probers}}) {{.Selector}}
+        or on ({{.Scrape}}) 0 * (
+          {{.Timeouts}}
         ),
         "protocol", "$1", "job", ".*(icmp|tcp|dns|http).*"
       )) >= bool 0.5
@@ -47,7 +46,7 @@
   about: The share of the day on which the latest check of each endpoint had passed.
   metrics: [gatus_results_endpoint_success]
   labels: [[name]]
-  apart: group
+  apart: [group]
   query: |
     avg_over_time((avg by ({{.By}}) ({{.Selector}}))[1d:{{.Step}}])
 
@@ -58,7 +57,7 @@
     The part after "and" leaves out the time with no check, and keeps each result for five minutes.
   metrics: [gatus_results_total]
   labels: [[name]]
-  apart: group
+  apart: [group]
   query: |
     avg_over_time((
       (
@@ -78,7 +77,7 @@
   metrics: [slo:sli_error:ratio_rate5m]
   labels: [[sloth_service], [sloth_slo]]
   objective: slo:objective:ratio
-  apart: cluster
+  apart: [cluster]
   query: |
     1 - avg_over_time((max by ({{.By}}) ({{.Selector}} >= 0))[1d:{{.Step}}])
 
@@ -91,7 +90,7 @@
   metrics: [".+:(burnrate|increase)[0-9].*"]
   labels: [[slo]]
   objective: pyrra_objective
-  apart: cluster
+  apart: [cluster]
   query: |
     1 - avg_over_time((
       max by ({{.By}}) ({{.Of ".+:burnrate[1-5]m"}} >= 0)
@@ -110,7 +109,7 @@
   metrics: [pyrra_requests:rate5m]
   labels: [[slo]]
   objective: pyrra_objective
-  apart: cluster
+  apart: [cluster]
   query: |
     1 - (
       sum by ({{.By}}) (sum_over_time({{.Of "pyrra_errors:rate5m"}}[1d]))
@@ -125,7 +124,7 @@
   metrics: [pyrra_requests_total]
   labels: [[slo]]
   objective: pyrra_objective
-  apart: cluster
+  apart: [cluster]
   query: |
     1 - (
       sum by ({{.By}}) (increase({{.Of "pyrra_errors_total"}}[1d]))
@@ -143,7 +142,7 @@
   labels: [[exported_namespace, namespace], [exported_ingress, ingress]]
   outcomes: [status]
   good: status!~"5..|499"
-  apart: cluster
+  apart: [cluster]
   query: &proxy |
     avg_over_time((
       (
@@ -166,7 +165,7 @@
   labels: [[exported_service, service]]
   outcomes: [code]
   good: &traefik code!~"5..|499|2|4|1[2-5]"
-  apart: cluster
+  apart: [cluster]
   query: *proxy
 
 - title: Traefik, with no metrics for routers
@@ -178,7 +177,7 @@
   labels: [[exported_service, service]]
   outcomes: [code]
   good: *traefik
-  apart: cluster
+  apart: [cluster]
   query: *proxy
 
 - title: Requests
@@ -196,7 +195,8 @@
   labels: &service [[service, app, app_kubernetes_io_name, service_name, job]]
   outcomes: [code, status, status_code, http_response_status_code]
   selfReported: true
-  apart: cluster
+  example: [api, shop]
+  apart: [cluster, namespace]
   query: &requests |
     (
       sum by ({{.By}}) (increase({{.Selector .Good}}[1d]))
@@ -209,29 +209,29 @@
   about: >-
     The share of requests to each service that got a response other than a 5xx or a gRPC status for a fault of the server, as its callers saw them.
     They also see a service that has no pod. An older Istio calls its namespace "unknown" then, so that is taken from its address.
-    The code 0 means that a caller gave up.
+    The code 0 means that a caller gave up. Services outside the cluster are left out.
   metrics: [istio_requests_total]
   filters:
     - reporter=~"source|waypoint"
-    - destination_service=~"|.+[.]svc[.].+"
     - destination_service_name!~"PassthroughCluster|BlackHoleCluster|unknown"
   labels: &istio [[destination_service_namespace], [destination_service_name]]
   good: &istioGood response_code!~"5..|0", grpc_response_status!~"2|4|1[2-5]"
-  apart: cluster
+  apart: [cluster]
   query: |
+    {{$own := `destination_service=~"|.+[.]svc[.].+"` -}}
     {{define "namespace"}}"destination_service_namespace", "$1", "destination_service", "[^.]+[.]([^.]+)[.]svc[.].+"{{end -}}
     (
       sum by ({{.By}}) (label_replace(
-        increase({{.Selector .Good}}[1d]),
+        increase({{.Selector $own .Good}}[1d]),
         {{template "namespace"}}
       ))
       or 0 * sum by ({{.By}}) (label_replace(
-        increase({{.Selector}}[1d]),
+        increase({{.Selector $own}}[1d]),
         {{template "namespace"}}
       ))
     )
     / sum by ({{.By}}) (label_replace(
-      increase({{.Selector}}[1d]),
+      increase({{.Selector $own}}[1d]),
       {{template "namespace"}}
     ))
 
@@ -242,7 +242,7 @@
   filters: [reporter="destination", destination_service_namespace!="unknown"]
   labels: *istio
   good: *istioGood
-  apart: cluster
+  apart: [cluster]
   query: *requests
 
 - title: Linkerd
@@ -252,7 +252,7 @@
   filters: [parent_kind="Service"]
   labels: [[parent_namespace], [parent_name]]
   good: error="", http_status!~"5.."
-  apart: cluster
+  apart: [cluster]
   query: *requests
 
 - title: Linkerd, with no callers in the mesh
@@ -262,7 +262,7 @@
   filters: [direction="inbound", classification!="", target_port!="4191", route_name!="probe"]
   labels: [[namespace], [deployment]]
   good: classification="success"
-  apart: cluster
+  apart: [cluster]
   query: *requests
 
 - title: Envoy
@@ -273,7 +273,7 @@
   metrics: [envoy_cluster_upstream_rq_xx]
   labels: [[envoy_cluster_name]]
   good: envoy_response_code_class!="5"
-  apart: cluster
+  apart: [cluster]
   query: *requests
 
 - title: Fast requests
@@ -290,7 +290,8 @@
     - http_server_request_duration_seconds_bucket
   labels: *service
   selfReported: true
-  apart: cluster
+  example: [api, shop]
+  apart: [cluster, namespace]
   query: |
     sum by ({{.By}}) (increase({{.Selector .Bucket}}[1d]))
     / sum by ({{.By}}) (increase({{.Selector `le="+Inf"`}}[1d]))
@@ -303,7 +304,7 @@
     The time in which it was scaled to zero is neither up nor down.
   metrics: [kube_deployment_status_replicas_available]
   labels: [[exported_namespace, namespace], [exported_deployment, deployment]]
-  apart: cluster
+  apart: [cluster]
   query: |
     avg_over_time((
       max by ({{.By}}) ({{.Selector}}) > bool 0
@@ -319,7 +320,7 @@
   metrics: [up]
   filters: &jobs ['job!~"(integrations/blackbox|probe)/.+"']
   labels: [[job]]
-  apart: cluster
+  apart: [cluster]
   query: |
     avg_over_time((avg by ({{.By}}) (avg_over_time({{.Selector}}[{{.Window}}])))[1d:{{.Window}}])
 
@@ -332,7 +333,7 @@
   metrics: [up]
   filters: *jobs
   labels: [[job]]
-  apart: cluster
+  apart: [cluster]
   query: &samples |
     sum by ({{.By}}) (sum_over_time({{.Selector}}[1d]))
     / sum by ({{.By}}) (count_over_time({{.Selector}}[1d]))
@@ -346,7 +347,7 @@
   metrics: [kube_node_status_condition]
   filters: [condition="Ready", status="true"]
   labels: [[exported_node, node]]
-  apart: cluster
+  apart: [cluster]
   query: *samples
 
 - title: The Kubernetes API server
@@ -357,8 +358,8 @@
   labels: [[job]]
   good: code!~"5.."
   selfReported: true
-  example: apiserver
-  apart: cluster
+  example: [apiserver]
+  apart: [cluster]
   query: *requests
 
 - title: Blackbox probes, with the site in job
@@ -406,6 +407,7 @@
   metrics: [http_request_duration_seconds_bucket]
   labels: [[service]]
   selfReported: true
+  example: [api, shop]
   query: |
     avg_over_time((
       (histogram_quantile(0.99, sum by (le, {{.By}}) (rate({{.Selector}}[5m]))) >= 0)

@@ -48,7 +48,7 @@ func TestNoRecipeDrawsAFindingInAnyForm(t *testing.T) {
 		texts := []string{r.Query()}
 		if r.Header != "" {
 			form := r.usualForm()
-			form.apart = []string{"region", r.Apart}
+			form.apart = append([]string{"region"}, r.Apart...)
 			form.step = time.Hour
 			form.hasSecret = true
 			texts = append(texts, form.Query(), r.Query()+" or "+r.Query())
@@ -92,6 +92,10 @@ func TestASiteIsToldFromItsProber(t *testing.T) {
 		"job=blackbox-http instance=a, job=blackbox-icmp instance=a":                                    "instance",
 		"job=chart instance=https://a target=a, job=chart instance=https://b target=b":                  "instance",
 		"job=ping instance=a target=prod, job=ping instance=b target=prod":                              "instance",
+		"job=blackbox-eu instance=a, job=blackbox-us-east-1 instance=a":                                 "instance",
+		"job=paris instance=shop.example:443, job=tokyo instance=shop.example:443":                      "instance",
+		"job=site-1 instance=host, job=site-2 instance=host":                                            "job",
+		"job=shop instance=localhost:9115, job=api instance=localhost:9115, job=ping instance=10.0.0.5": "job instance",
 		"job=integrations/blackbox/shop instance=host":                                                  "job",
 		"job=shop instance=host, job=api instance=host":                                                 "job",
 		"job=shop instance=a:9115, job=api instance=a:9115, job=shop instance=b:9115":                   "job",
