@@ -85,6 +85,7 @@ func TestInitFitsTheRecipesToTheData(t *testing.T) {
 			s.counter(nginx+"other status=200", 1, 1), s.gauge(deployments+"east", 2, 0), s.gauge(deployments+"west", 2, 2),
 			s.gauge("probe_success instance=https://probe:pw@shop.example/?token=abc", 1, 0), s.gauge("probe_success instance=\x1b[2J", 1, 1),
 			s.gauge("response_total deployment=not-linkerd direction=inbound", 1, 1), s.counter("shop_requests_total job=a", 1, 1),
+			s.counter("http_requests_total job=https://probe:pw@api.example code=200", 1, 1),
 		})...)
 	ran, file := initWith(t, store.URL)
 	e2e.ExpectText(t, ran.Stderr, "Found 4 groups", `"\x1b[2J", "https://shop.example/"`, `"east/shop/cart", "west/shop/cart"`, `"other/cart", "shop/cart"`, `"cart@docker"`,

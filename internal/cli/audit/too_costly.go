@@ -2,10 +2,8 @@ package audit
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/query/lint"
 	"github.com/cluster-health/cluster-health/internal/query/recipes"
@@ -14,8 +12,11 @@ import (
 
 // tooCostly finds a subquery that the store refuses, and takes with fewer points. Stores word their limits in many ways, so it tries.
 func tooCostly(ctx context.Context, t *trial) *lint.Finding {
-	isRefused := t.err != nil && !errors.Is(t.err, snapshot.ErrNoLabel) && !errors.Is(t.err, snapshot.ErrManyLabels)
-	if !isRefused || t.longestStep() == 0 {
+	runs := func(expr syntax.Expr) bool {
+		_, err := t.Client.Latest(ctx, syntax.Print(expr), t.Grid.Range(), t.MaxSeries)
+		return err == nil
+	}
+	if t.err == nil || t.longestStep() == 0 || runs(t.Expr) { // Then it was its result that was at fault.
 		return nil
 	}
 	var cheaper []syntax.Expr
@@ -23,11 +24,7 @@ func tooCostly(ctx context.Context, t *trial) *lint.Finding {
 		cheaper = append(cheaper, withStep(t.Expr, step))
 	}
 	for _, fix := range append(cheaper, bySamples(query.Flattened(t.Expr))) {
-		if fix == nil {
-			continue
-		}
-		_, err := t.Client.Latest(ctx, syntax.Print(fix), t.Grid.Range(), t.MaxSeries)
-		if err == nil {
+		if fix != nil && runs(fix) {
 			return &lint.Finding{Message: "its subquery has too many points for this store and HISTORY_DAYS", Fix: fix}
 		}
 	}

@@ -88,14 +88,14 @@ func (t *trial) occurs(ctx context.Context, condition syntax.Expr) bool {
 	return len(found) > 0
 }
 
-// now is the start of this minute.
-func (t *trial) now() int64 { return t.Now.Truncate(time.Minute).Unix() }
-
 // brief returns a part of a daily query as it is for five minutes, to make a condition of.
 func brief(expr syntax.Expr) syntax.Expr {
 	sampled, _ := syntax.AsRollup(lint.Sampled(expr))
 	return sampled.Expr
 }
+
+// now is the start of this minute.
+func (t *trial) now() int64 { return t.Now.Truncate(time.Minute).Unix() }
 
 // tonight is the end of today. A question about it takes in the series that are new.
 func (t *trial) tonight() int64 { return t.Grid.End() + snapshot.DaySecs }

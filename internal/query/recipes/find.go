@@ -2,6 +2,7 @@ package recipes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/promapi/series"
+	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
 // Finder fits the recipes to a store, one query at a time, to be light on it. It is not safe for concurrent use.
@@ -103,7 +105,7 @@ func (f *Finder) leaveOut(ctx context.Context, r Recipe, cause error) error {
 // lookback returns over how many days a recipe's series are sought. One that lists its rows must know of a service that has long been dead.
 func (f *Finder) lookback(r Recipe) int {
 	if r.IsSelfReported {
-		return max(f.Days, 2)
+		return f.Days + 1
 	}
 	return 2
 }
@@ -140,27 +142,12 @@ func (f *Finder) present() series.Range {
 	return series.Range{Start: at, End: at, Step: 60}
 }
 
-// addForm adds a form of some number of series to the group, with a step at which the store runs the group's query.
+// addForm adds a form of some number of series to the group.
 func (f *Finder) addForm(ctx context.Context, group *Group, form Form, count int) error {
-	steps := stepsFor(f.Days, count)
-	history := snapshot.GridAt(f.Now, f.Days).Range()
-	var past []promapi.Sample
-	var err error
-	for i, step := range steps {
-		before := form.Query()
-		form.step = step
-		if i > 0 && form.Query() == before {
-			continue
-		}
-		past, err = f.Client.Latest(ctx, group.with(form), history, mostSeries)
-		if err != nil {
-			continue
-		}
-		if i > 0 { // It is near a limit then, which other queries share, and which more series would pass.
-			form.step = steps[min(i+1, len(steps)-1)]
-		}
-		break
+	if safetext.HasSecret(form.Query()) {
+		return errors.New("its query would list a label that seems to hold a password or token; write it by hand, or drop that from the label")
 	}
+	form, past, err := f.runHistory(ctx, group, form, stepsFor(f.Days, count))
 	if err != nil {
 		return err
 	}
@@ -177,6 +164,28 @@ func (f *Finder) addForm(ctx context.Context, group *Group, form Form, count int
 		room -= len(other.Rows)
 	}
 	return group.add(form, past, present, objectives, room)
+}
+
+// runHistory returns the form with a step at which the store runs the group's query for all days, and the result.
+func (f *Finder) runHistory(ctx context.Context, group *Group, form Form, steps []time.Duration) (_ Form, past []promapi.Sample, err error) {
+	refused := ""
+	for i, step := range steps {
+		form.step = step
+		text := group.with(form)
+		if text == refused { // The step makes no difference.
+			continue
+		}
+		past, err = f.Client.Latest(ctx, text, snapshot.GridAt(f.Now, f.Days).Range(), mostSeries)
+		if err != nil {
+			refused = text
+			continue
+		}
+		if refused != "" { // It is near a limit, which other queries share, and which more series would pass.
+			form.step = steps[min(i+1, len(steps)-1)]
+		}
+		break
+	}
+	return form, past, err
 }
 
 // stepsFor returns the steps at which a subquery stays within the stores' default limits, once the store has all of its days.

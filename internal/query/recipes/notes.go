@@ -32,11 +32,11 @@ func (f *Finder) noteOtherCounters(ctx context.Context) {
 	const mostNames = 100_000
 	now := f.Now.Unix()
 	names, _ := f.Client.MetricNames(ctx, now-snapshot.DaySecs, now, mostNames) // Some stores list none.
-	known := string(source)
-	names = slices.DeleteFunc(names, func(name string) bool { return !requestCounter.MatchString(name) })
-	names = slices.DeleteFunc(names, func(name string) bool {
-		return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`).MatchString(known)
-	})
+	var known []string
+	for _, r := range All() {
+		known = append(known, r.Metrics...)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !requestCounter.MatchString(name) || slices.Contains(known, name) })
 	f.noteNames(`No recipe reads these counters, but "Requests" in docs/recipes.md may fit them`, names)
 }
 

@@ -159,3 +159,16 @@ func TestTitles(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestUpTakesOnlyWhatIsLikeTheRowsTargets(t *testing.T) {
+	for targets, want := range map[string]string{
+		"service=other job=other":                       `up{service=~"a\\.b"}`,
+		"service=a.b job=a.b":                           `up{service=~"a\\.b", endpoint=""}`,
+		"service=a.b job=pods endpoint=web namespace=x": `up{service=~"a\\.b", endpoint=~"web", job=~"pods", namespace=~"x"}`,
+	} {
+		got := Up("service", []string{"a.b"}, labelled(targets))
+		if got != want {
+			t.Errorf("%s: got %s, want %s", targets, got, want)
+		}
+	}
+}

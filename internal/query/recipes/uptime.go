@@ -36,6 +36,9 @@ func Up(label string, rows []string, targets []Labels) string {
 	if len(targets) == 0 {
 		return selector("up", filters)
 	}
+	if len(values(targets, "endpoint")) == 0 { // A sidecar has one.
+		filters = append(filters, `endpoint=""`)
+	}
 	for _, other := range slices.Sorted(maps.Keys(targets[0])) {
 		own := values(targets, other)
 		isShared := !slices.ContainsFunc(targets, func(target Labels) bool { return target[other] == "" })
