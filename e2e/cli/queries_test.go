@@ -155,7 +155,7 @@ func expectEveryQueryToEndRight(t *testing.T, storeName string, load func([]test
 	if t.Failed() {
 		return
 	}
-	page := e2e.StartService(t, storeURL, e2e.Groups(final...), e2e.WithPage, twoDays)
+	page := e2e.StartService(t, storeURL, e2e.Groups(final...), e2e.WithPage, twoDays, oneRefresh)
 	for i, c := range cases {
 		t.Run(final[2*i], func(t *testing.T) {
 			t.Log(final[2*i+1])

@@ -191,7 +191,7 @@ func expectEveryRecipeToBeRight(t *testing.T, _ string, load func([]testbed.Seri
 	for site, labels := range map[string]string{"job": "instance=alloy-0 job=integrations/blackbox/", "target": "job=blackbox instance=prober:9115 target="} {
 		title := "Blackbox probes, with the site in " + site
 		data := append(s.hanging(labels+"hangs"), s.gauge("probe_success "+labels+"dead", 1, 0), s.gauge("probe_success "+labels+"well", 1, 1))
-		page := e2e.StartService(t, load(data), e2e.Groups(title, recipes[title]), e2e.WithPage, twoDays)
+		page := e2e.StartService(t, load(data), e2e.Groups(title, recipes[title]), e2e.WithPage, twoDays, oneRefresh)
 		_, prefix, _ := strings.Cut(labels, site+"=")
 		s.expectToBeTold(t, page, title, prefix+"hangs", stale)
 		s.expectToBeTold(t, page, title, prefix+"dead", 2)
@@ -212,13 +212,13 @@ func expectEveryRecipeToBeRight(t *testing.T, _ string, load func([]testbed.Seri
 		}
 	}
 	expectInitToFindEverySource(t, storeURL)
-	page := e2e.StartService(t, storeURL, e2e.Groups(pairs...), e2e.WithPage, twoDays)
+	page := e2e.StartService(t, storeURL, e2e.Groups(pairs...), e2e.WithPage, twoDays, oneRefresh)
 	for header, want := range recipeRows() {
 		for name := range strings.FieldsSeq(want.names) {
 			s.expectToBeTold(t, page, header, name, want.blur)
 		}
 	}
-	for _, outage := range page.Outages().Outages {
+	for _, outage := range outagesOf(page) {
 		if strings.Contains(outage.Name, "unseen") {
 			t.Errorf("a row of which nothing bad is known has %+v", outage)
 		}

@@ -13,7 +13,11 @@ import (
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
-const twoDays = "HISTORY_DAYS=2"
+const (
+	twoDays = "HISTORY_DAYS=2"
+	// oneRefresh leaves the store to the page. Dozens of groups each second would keep a Prometheus busy.
+	oneRefresh = "REFRESH_SECS=3600"
+)
 
 // story is two days and today, of a service that was down from 10:00 to 11:00 yesterday, and is down again since 30 minutes ago.
 // Every kind of metric tells it, so every right query must give the same page.
@@ -104,6 +108,11 @@ func (s story) host(instance, name string) []testbed.Series {
 	return []testbed.Series{s.gauge("up job=node-exporter instance="+instance, 1, 0), info("6.1", true), info("6.2", false)}
 }
 
+// outagesOf waits for the days that the page shows. The older ones, for its report, are empty, and take an old Prometheus a minute.
+func outagesOf(page e2e.Service) []e2e.APIOutage {
+	return e2e.AwaitJSON(page, "/api/outages", func(got e2e.APIOutages) bool { return !got.Truncated }).Outages
+}
+
 // expectToBeTold wants the row to have the story's days, today, state and outages. A window of the query may blur an edge by some minutes.
 func (s story) expectToBeTold(t *testing.T, page e2e.Service, header, name string, blur int) {
 	t.Helper()
@@ -113,8 +122,9 @@ func (s story) expectToBeTold(t *testing.T, page e2e.Service, header, name strin
 		value, ok := got.(float64)
 		return ok && math.Abs(value-want)*1440 <= float64(edges*blur)+rounding
 	}
+	all := outagesOf(page)
 	var row e2e.APIRow
-	for _, group := range page.Status().Groups {
+	for _, group := range e2e.AwaitJSON[e2e.APIStatus](page, "/api/status", nil).Groups {
 		for _, r := range group.Rows {
 			if group.Header == header && r.Name == name {
 				row = r
@@ -132,7 +142,7 @@ func (s story) expectToBeTold(t *testing.T, page e2e.Service, header, name strin
 	if (today-high)*sofar > float64(blur+5)+rounding || (low-today)*sofar > float64(blur)+rounding {
 		t.Errorf("%s: today is %v, want %v to %v", header, row.Today, low, high)
 	}
-	outages := slices.DeleteFunc(page.Outages().Outages, func(o e2e.APIOutage) bool { return o.Group != header || o.Name != name })
+	outages := slices.DeleteFunc(all, func(o e2e.APIOutage) bool { return o.Group != header || o.Name != name })
 	within := func(got time.Time, minute int) bool {
 		return got.Sub(s.At(minute)).Abs() <= time.Duration(blur+1)*time.Minute
 	}
