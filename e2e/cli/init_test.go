@@ -147,6 +147,19 @@ func TestInitTellsASiteFromItsProberInEachSetup(t *testing.T) {
 	s.expectToBeTold(t, page, "Probes by region", "eu/integrations/blackbox/hangs", 2)
 }
 
+func TestInitGivesADeadSiteNoRowAsAJobThatIsUp(t *testing.T) {
+	t.Parallel()
+	s := story{e2e.NewTimeline()}
+	data := []testbed.Series{s.gauge("up job=api instance=api:80", 1, 1)}
+	for _, labels := range []string{"job=shop instance=prober:9115", "job=blog instance=prober:9115", "job=websites instance=https://docs.test"} {
+		data = append(data, s.gauge("probe_success "+labels, 1, 0), s.gauge("up "+labels, 1, 1))
+	}
+	store := e2e.StoreWith(t, data...)
+	ran, file := initWith(t, store.URL)
+	e2e.ExpectText(t, ran.Stderr, `Probes, 3 rows: "blog", "https://docs.test", "shop"`, `Jobs, 1 row: "api"`)
+	expectNoWarning(t, store.URL, file)
+}
+
 func TestInitWritesEachSLOsObjective(t *testing.T) {
 	t.Parallel()
 	s := story{e2e.NewTimeline()}

@@ -45,10 +45,10 @@ scrape_configs:
 	e2e.Eventually(t, "init to find both exporters", func() bool {
 		var ran e2e.Outcome
 		ran, file = initWith(t, store.URL, e2e.RealClock)
-		return strings.Contains(ran.Stderr, `Jobs, 2 rows: "blackbox", "node-exporter"`) && strings.Contains(ran.Stderr, "Probes, 2 rows")
+		return strings.Contains(ran.Stderr, `Jobs, 1 row: "node-exporter"`) && strings.Contains(ran.Stderr, "Probes, 2 rows")
 	})
 	page := e2e.StartService(t, store.URL, file, e2e.WithPage, "STATUS_REFRESH_SECS=1", e2e.RealClock)
-	want := map[string]string{"blackbox": "operational", "node-exporter": "operational", shop.URL + "/": "operational", shop.URL + "/broken": "down"}
+	want := map[string]string{"node-exporter": "operational", shop.URL + "/": "operational", shop.URL + "/broken": "down"}
 	e2e.AwaitJSON(page, "/api/status", func(status e2e.APIStatus) bool {
 		got := map[string]string{}
 		for _, group := range status.Groups {

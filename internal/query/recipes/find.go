@@ -24,6 +24,8 @@ type Finder struct {
 
 	Groups []*Group
 	Notes  []string // on what it has seen and could not use
+
+	probes []Labels // those that it has seen
 }
 
 // Find tries every recipe that has a header. It fails only if the store does not answer: a query that is refused costs its own recipe alone.
@@ -64,9 +66,15 @@ func (f *Finder) ping(ctx context.Context) error {
 
 // addMetric adds the rows that one metric of a recipe gives, and that the group still lacks.
 func (f *Finder) addMetric(ctx context.Context, group *Group, r Recipe, metric string) error {
+	if metric == "up" {
+		r = r.withoutJobsOf(f.probes)
+	}
 	series, count, err := f.look(ctx, r, metric)
 	if err != nil {
 		return f.leaveOut(ctx, r, err)
+	}
+	if r.Prober != "" {
+		f.probes = series
 	}
 	var targets []Labels
 	if r.IsSelfReported && len(series) > 0 { // Its subquery reads up, so those are the series to count.

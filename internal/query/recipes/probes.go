@@ -113,6 +113,16 @@ func (r Recipe) fitProbes(metric string, series []Labels) (forms []Form, unfit [
 	return forms, slices.DeleteFunc(slices.Clone(series), hasSite)
 }
 
+// withoutJobsOf returns a recipe for up that leaves out the jobs of some probes. Their up is 1 for a dead site, since the prober has answered.
+func (r Recipe) withoutJobsOf(probes []Labels) Recipe {
+	isAlloys := func(job string) bool { return strings.HasPrefix(job, alloyJobs) } // There is one for each site, and the recipe has a pattern for them.
+	jobs := slices.DeleteFunc(values(probes, "job"), isAlloys)
+	if len(jobs) > 0 {
+		r.Filters = append(slices.Clone(r.Filters), fmt.Sprintf("job!~%q", AnyOf(jobs)))
+	}
+	return r
+}
+
 // Scrape returns the labels that tell one job's scrape of a site.
 func (f Form) Scrape() string { return by(append(f.naming(), "instance", "job")) }
 

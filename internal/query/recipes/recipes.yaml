@@ -316,7 +316,7 @@
   background: true
   about: >-
     The share of each job's targets that answered. Each few minutes count alike, however many pods a job has then.
-    The jobs of probes are left out where their names tell, since up only says that the prober answered.
+    The filter on job must leave out the jobs of probes, since their up only says that the prober answered.
   metrics: [up]
   filters: &jobs ['job!~"(integrations/blackbox|probe)/.+"']
   labels: [[job]]
