@@ -35,6 +35,7 @@ func queryRules() []rule {
 		{"not-a-share", notAShare},
 		{"low-days", lowDays},
 		// What an exporter does when a service is dead
+		{"prober-up", proberUp},
 		{"merged-probes", mergedProbes},
 		{"probe-timeout", probeTimeout},
 		{"grpc-status", grpcStatus},

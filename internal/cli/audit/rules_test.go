@@ -76,6 +76,13 @@ func mistakes() map[string][]mistake {
 			{mean("broken"), data{"broken s=a": outage(0, 1)}, "below 50%", threeHours},
 			{mean("delay"), data{"delay s=a": outage(0.2, 0.4)}, "such as a latency", noOffer},
 		},
+		"prober-up": {
+			{`avg by (instance) (avg_over_time(up{job="web"}[1d]))`, data{"probe_success job=web instance=a": outage(1, 0), "up job=web instance=a": always(1)}, "probe_success", threeHours},
+			{
+				"avg by (job) (avg_over_time(up[1d]))",
+				data{"probe_success job=a instance=x": always(0), "up job=a instance=x": always(1), "up job=b instance=y": outage(1, 0)}, "prober answered", threeHours,
+			},
+		},
 		"merged-probes": {
 			{probes, data{"probe_success instance=host job=integrations/blackbox/a": outage(1, 0), "probe_success instance=host job=integrations/blackbox/b": always(1)}, "job the site", threeHours},
 			{probes, data{"probe_success instance=host target=a": outage(1, 0), "probe_success instance=host target=b": always(1)}, "target the site", threeHours},
