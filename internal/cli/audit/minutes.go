@@ -93,15 +93,15 @@ func (t *trial) findDay(ctx context.Context, isWrong func(rowDay) bool) *rowDay 
 	if t.group.Current != "" || t.readMinutes(ctx).Rows == nil {
 		return nil
 	}
+	if equalNames(ctx, t) != nil { // The minutes have them as one row.
+		return nil
+	}
 	values := map[string]snapshot.Values{}
 	for name := range t.minutes.Rows {
 		values[name] = snapshot.Values{}
 	}
 	for _, row := range t.rows {
 		values[row.Name] = row.Values
-	}
-	if equalNames(ctx, t) != nil { // The minutes have them as one row.
-		return nil
 	}
 	names := slices.Sorted(maps.Keys(values))
 	for i := t.Grid.Days - 1; t.Grid.Day(i) >= t.minutes.From; i-- {

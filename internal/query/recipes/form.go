@@ -93,8 +93,11 @@ func (f Form) name(series Labels) string {
 	for _, label := range f.naming() {
 		parts = append(parts, series[label])
 	}
-	return safetext.MaskSecrets(safetext.StripSecrets(strings.Join(parts, "/")))
+	return publicName(strings.Join(parts, "/"))
 }
+
+// publicName returns a row's name as it is served, once its query has stripped any secret.
+func publicName(raw string) string { return safetext.MaskSecrets(safetext.StripSecrets(raw)) }
 
 // By returns the labels to group by.
 func (f Form) By() string { return strings.Join(f.naming(), ", ") }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query"
-	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
 // Group is the forms of one header, which together make one query.
@@ -66,7 +65,7 @@ func (g *Group) add(form Form, past, present []promapi.Sample, objectives map[st
 	added := map[string]Row{}
 	for i, s := range slices.Concat(past, present) {
 		raw := strings.Join(slices.Collect(maps.Values(s.Labels)), "") // It has one label.
-		name := safetext.MaskSecrets(safetext.StripSecrets(raw))
+		name := publicName(raw)
 		_, has := g.Rows[name]
 		if !has {
 			added[name] = Row{IsCurrent: i >= len(past), Target: objectives[name]}
