@@ -156,7 +156,7 @@ func TestInitGivesADeadSiteNoRowAsAJobThatIsUp(t *testing.T) {
 	}
 	store := e2e.StoreWith(t, data...)
 	ran, file := initWith(t, store.URL)
-	e2e.ExpectText(t, ran.Stderr, `Probes, 3 rows: "blog", "https://docs.test", "shop"`, `Jobs, 1 row: "api"`)
+	e2e.ExpectText(t, ran.Stderr, `Probes, 3 rows: "blog", "https://docs.test", "shop"`, `Jobs, 1 row: "api"`, `the prober answered: "blog", "shop", "websites"`)
 	expectNoWarning(t, store.URL, file)
 }
 

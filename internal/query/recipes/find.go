@@ -55,6 +55,7 @@ func (f *Finder) Find(ctx context.Context) error {
 		f.noteNames(group.Header+" has the default target for these, as the store has no objective for them", group.withoutObjective())
 	}
 	f.Groups = slices.DeleteFunc(f.Groups, func(group *Group) bool { return len(group.Rows) == 0 })
+	f.noteNames("Jobs has no row for these, as they have probes, whose up only says that the prober answered", values(f.probes, "job"))
 	f.noteOtherCounters(ctx)
 	return nil
 }
