@@ -66,8 +66,10 @@ test:
 	GORACE=atexit_sleep_ms=0 go test $(RACE) -count=1 -timeout 30m -p 1 ./e2e/...
 
 # -parallel 2, because these tests run browsers and API servers, which keep the cores busy.
+# The tests of what is kept have run on SQLite, and now run on PostgreSQL.
 test-system:
 	go test $(RACE) -count=1 -p 1 -parallel 2 -timeout 40m -tags system -run '^TestSystem' ./e2e/...
+	TEST_POSTGRES=1 go test -count=1 -p 1 -timeout 20m -run '^TestKept' ./internal/statuspage ./internal/statuspage/database ./e2e/page
 
 lint: $(LINT) $(NPM)
 	@files=$$(gofmt -l .) && [ -z "$$files" ] || { echo "Run gofmt -w on: $$files"; exit 1; }
@@ -78,7 +80,7 @@ lint: $(LINT) $(NPM)
 
 bench:
 	go test -run '^$$' -bench . -benchmem -timeout 30m ./services/... ./internal/...
-	go test -tags system -run '^$$' -bench 'Serving|Refreshing|RealStore|Minutes|InitAndCheck' -benchtime 1x -timeout 4h ./e2e/bench
+	go test -tags system -run '^$$' -bench 'Serving|Refreshing|RealStore|Minutes|AYearKept|InitAndCheck' -benchtime 1x -timeout 4h ./e2e/bench
 	go test -tags system -run '^$$' -bench 'PageLoad|NodePoll|NodePage' -benchtime 9x ./e2e/bench
 
 soak:

@@ -44,6 +44,7 @@ type APIStatus struct {
 	Status             string
 	Groups             []struct {
 		Header string
+		Title  string
 		Rows   []APIRow
 		Stale  bool
 	}

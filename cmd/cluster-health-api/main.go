@@ -40,6 +40,9 @@ Usage:
   cluster-health-api check --offline    check the settings and queries, without the store
   cluster-health-api report [--month 2026-11] [--csv | --json]
                                         print each row's availability and error budget; by default for last month
+  cluster-health-api forget [--group HEADER] [--row NAME] [--from 2026-11-01] [--to 2026-11-30] [--yes]
+                                        say what DATABASE has of these, and with --yes remove it
+  cluster-health-api backup FILE        copy a SQLite DATABASE to a new file, or with - to a pipe, while the service runs
   cluster-health-api nodes [--json]     poll the node view once, and print it
   cluster-health-api show [--json] URL  fetch a /health and draw it, or print it as JSON
   cluster-health-api version            print the version
@@ -49,7 +52,8 @@ Settings, from the environment:
 %s
 bash drops GROUPS=... and export GROUPS=...; type env GROUPS='...' cluster-health-api.
 init needs only METRICS_URL. check needs that and the groups, and fails if /health would answer 503.
-report needs what check needs, and reads NOTICES_FILE, whose maintenance does not count as downtime.
+report needs what check needs, and reads NOTICES_FILE, whose maintenance does not count as downtime, and DATABASE.
+forget and backup need only DATABASE.
 show draws in colour on a terminal, unless NO_COLOR is set.
 Exit codes: 0 success, 1 failure, 2 bad settings or arguments.
 nodes exits as a monitoring plugin does: 0 fine, 1 warning, 2 critical, 3 misconfigured or unreachable.
@@ -76,6 +80,10 @@ func run(args []string) int {
 		return check(args[1:])
 	case args[0] == "report":
 		return report(args[1:])
+	case args[0] == "forget":
+		return forget(args[1:])
+	case args[0] == "backup":
+		return backup(args[1:])
 	case args[0] == "nodes":
 		return showNodes(args[1:])
 	case args[0] == "show":
@@ -85,7 +93,7 @@ func run(args []string) int {
 		return exitOK
 	default:
 		// Do not repeat the arguments, since one may be a setting with a password.
-		return fail(exitBadInput, errors.New("unknown arguments; the commands are init, check, report, nodes, show and version, and settings come from the environment: see --help"))
+		return fail(exitBadInput, errors.New("unknown arguments; the commands are init, check, report, forget, backup, nodes, show and version, and settings come from the environment: see --help"))
 	}
 }
 

@@ -20,7 +20,7 @@ func report(args []string) int {
 	if err != nil {
 		return fail(exitBadInput, err)
 	}
-	cfg, err := config.LoadForCheck(os.Environ())
+	cfg, err := config.LoadForReport(os.Environ())
 	if err != nil {
 		return fail(exitBadInput, err)
 	}

@@ -3,6 +3,7 @@ package deploy
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ func TestTheContract(t *testing.T) {
 	env := []string{
 		e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithPage, e2e.WithAdmin, e2e.WithReports, "NODE_POLL_SECS=1",
 		"NOTICES_FILE=" + e2e.TempFile(t, e2e.EveryKindOfNotice(e2e.Now())), "PAGE_LOGO_FILE=" + e2e.TempFile(t, e2e.Logo),
+		"DATABASE=" + filepath.Join(t.TempDir(), "status.db"),
 	}
 	s := e2e.StartService(t, store.URL, env...)
 	s.Status()
@@ -67,12 +69,14 @@ func TestTheContract(t *testing.T) {
 		{"check", "", "served"}, {"check", "METRICS_URL=" + e2e.UnusedStore, "not served"}, {"check --offline", "REFRESH_SECS=0", "bad settings"},
 		{"check --offline", "METRICS_URL=" + e2e.UnusedStore, "good settings"},
 		{"check", "NOTICES_FILE=absent", "bad notices"}, {"check --offline", "NOTICES_FILE=absent", "bad notices"},
-		{"report", "", "a report"}, {"report --month 2020-01 --csv", "", "a report"}, {"report --json", "METRICS_URL=" + e2e.UnusedStore, "no report"}, {"report --month 13", "", "no month"},
+		{"report", "", "a report"}, {"report --month 2020-01 --csv", "", "a report"}, {"report --json", "METRICS_URL=" + e2e.UnusedStore + " DATABASE=", "no report"}, {"report --month 13", "", "no month"},
+		{"forget --row a", "", "no --yes"}, {"forget --row a --yes", "", "removed"}, {"forget --row absent --yes", "", "no match"}, {"forget", "", "nothing named"},
+		{"backup -", "", "a copy"}, {"backup -", "DATABASE=absent", "no database"}, {"backup", "", "no file"},
 		{"show URL", "", "a snapshot"}, {"show --json URL", "", "a snapshot"}, {"show " + e2e.UnusedStore, "", "no snapshot"}, {"show", "", "no URL"},
 		{"nodes", "NODE_WATCHES=none", "fine"}, {"nodes", "NODE_LOST_AFTER_SECS=86400", "a warning"}, {"nodes --json", "", "critical"},
 		{"nodes", "METRICS_URL=" + e2e.UnusedStore, "unreachable"}, {"nodes", "NODE_POLL_SECS=0", "bad settings"},
 	} {
-		ran := e2e.Run(t, e2e.Settings(store.URL, append(env, c[1])...), e2e.ServiceProgram, strings.Fields(strings.Replace(c[0], "URL", s.URL, 1))...)
+		ran := e2e.Run(t, e2e.Settings(store.URL, slices.Concat(env, strings.Fields(c[1]))...), e2e.ServiceProgram, strings.Fields(strings.Replace(c[0], "URL", s.URL, 1))...)
 		got = append(got, fmt.Sprintf("exit [%s] %d for %s", c[0], ran.Code, c[2]))
 		if c[0] == "nodes --json" {
 			addFields("nodes --json", []byte(ran.Stdout))

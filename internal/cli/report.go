@@ -12,10 +12,12 @@ import (
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query/diagnose"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
+	"github.com/cluster-health/cluster-health/internal/statuspage/database"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 )
 
-// Report asks the store about a month that has begun, and returns each row's figures for it.
+// Report returns each row's figures for a month that has begun, from the database and the store.
 // It prints warnings to messages, and its progress too if that is a terminal.
 func Report(ctx context.Context, cfg config.Config, month sla.Month, messages io.Writer, isTerminal bool) (sla.Report, error) {
 	out := &reportMessages{out: messages, isTerminal: isTerminal, warned: map[string]bool{}}
@@ -28,17 +30,40 @@ func Report(ctx context.Context, cfg config.Config, month sla.Month, messages io
 	defer client.Close()
 	names := &diagnose.Names{Warn: out.warn}
 	out.setProgress("Reading " + month.Name())
-	return collect.Reporter{
-		Client:    client,
-		Groups:    cfg.PageGroups(),
-		Notices:   cfg.Notices,
-		MaxSeries: cfg.MaxSeries,
-		OnName:    names.Check,
-		OnWarning: out.warn,
+	reporter := collect.Reporter{
+		Client:     client,
+		Groups:     cfg.PageGroups(),
+		Notices:    notices.List{Notices: cfg.Notices},
+		MaxSeries:  cfg.MaxSeries,
+		OnName:     names.Check,
+		OnWarning:  out.warn,
+		OnFallback: func(err error) { out.print("the report has only what DATABASE has: " + err.Error()) },
 		OnProgress: func(daysRead, days int) {
 			out.setProgress(fmt.Sprintf("Reading %s: %d%%", month.Name(), 100*daysRead/max(days, 1)))
 		},
-	}.Report(ctx, month, clock.Now())
+	}
+	if cfg.Database.IsSet() {
+		reporter.Database, err = database.OpenExisting(ctx, cfg.Database)
+		if err != nil {
+			return sla.Report{}, err
+		}
+		defer reporter.Database.Close()
+		reporter.Notices, err = keptNotices(ctx, reporter.Database, cfg)
+		if err != nil {
+			return sla.Report{}, err
+		}
+	}
+	return reporter.Report(ctx, month, clock.Now())
+}
+
+// keptNotices returns the notices as the page would have them. Without a file, they are those that the page last had.
+func keptNotices(ctx context.Context, db *database.DB, cfg config.Config) (notices.List, error) {
+	archive, _, err := db.Notices(ctx, 0)
+	list := notices.List{Notices: cfg.Notices}
+	if cfg.NoticesFile == "" {
+		list.Notices = archive.Notices
+	}
+	return archive.With(list, clock.Now().Unix()).Apply(list), err
 }
 
 // reportMessages prints each warning once, above one line of progress. It is safe for concurrent use.
@@ -51,9 +76,12 @@ type reportMessages struct {
 }
 
 func (m *reportMessages) warn(group snapshot.GroupID, warning string) {
+	m.print(group.Label() + ": " + warning)
+}
+
+func (m *reportMessages) print(warning string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	warning = group.Label() + ": " + warning
 	if !m.warned[warning] {
 		m.warned[warning] = true
 		m.replaceLine("")

@@ -10,6 +10,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/process/clock"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query/lint"
+	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
@@ -24,10 +25,11 @@ type Config struct {
 	MaxSeries   int
 	LogLevel    slog.Level
 	Groups      []Group
-	Page        *Page            // nil if the status page is off
-	NoticesFile string           // empty if there is none
-	Notices     []notices.Notice // only from LoadForCheck, since a fault in them must not stop the service
-	Nodes       *Nodes           // nil if the node view is off
+	Page        *Page             // nil if the status page is off
+	NoticesFile string            // empty if there is none
+	Notices     []notices.Notice  // only from LoadForCheck, since a fault in them must not stop the service
+	Database    database.Location // of the status page; zero if there is none
+	Nodes       *Nodes            // nil if the node view is off
 	Warnings    []Warning
 }
 
@@ -47,6 +49,8 @@ type settings struct {
 	AdminListen   address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz, /metrics and the node view, such as :9090; off unless set"`
 	StatusPage    toggle   `env:"STATUS_PAGE" envDefault:"false" help:"true adds a status page, its API, badges and a feed to LISTEN"`
 	PageTitle     string   `env:"PAGE_TITLE" envDefault:"Status" help:"name of the status page"`
+	PageDays      dayCount `env:"PAGE_DAYS" help:"completed UTC days that the status page shows, 1 to 366; HISTORY_DAYS unless set"`
+	Database      string   `env:"DATABASE" help:"path of a SQLite file, or a postgres:// URL, in which the status page keeps its days and notices"`
 	PageURL       pageURL  `env:"PAGE_URL" help:"public address of the status page, such as https://status.example.com/, for links in its feed and API"`
 	PageLogoFile  string   `env:"PAGE_LOGO_FILE" help:"path of an SVG, PNG, JPEG, GIF or WebP image to show beside the page's name"`
 	PageCSSFile   string   `env:"PAGE_CSS_FILE" help:"path of a style sheet to add to the status page"`
@@ -78,14 +82,49 @@ type settings struct {
 // each fault. A caller that cannot exit after an error must let another process try first: see query.ErrSlowParse.
 func Load(environ []string) (Config, error) {
 	cfg, found := loadToServe(environ)
+	if cfg.Page == nil && toVariables(environ)["DATABASE"] != "" {
+		found.warn("DATABASE", "only the status page uses it, so nothing is kept; set STATUS_PAGE=true, or unset it")
+	}
 	return found.result(cfg)
 }
 
-// LoadForCheck is Load for the check and report commands. The variables that only serving needs may be unset, and it reads the notices too.
+// LoadForCheck is Load for the check command. The variables that only serving needs may be unset, and it reads the notices too.
 func LoadForCheck(environ []string) (Config, error) {
 	cfg, found := loadToServe(environ, servingOnlyVariables()...)
+	return withNotices(cfg, found)
+}
+
+// LoadForReport is LoadForCheck for the report command, which reads the database even with the page off.
+func LoadForReport(environ []string) (Config, error) {
+	cfg, found := loadToServe(environ, servingOnlyVariables()...)
+	if cfg.Page == nil {
+		cfg.Database = loadDatabase(toVariables(environ)["DATABASE"], found)
+	}
+	return withNotices(cfg, found)
+}
+
+// LoadDatabase is Load for the commands that need nothing but the database.
+func LoadDatabase(environ []string) (database.Location, error) {
+	var found findings
+	text := toVariables(environ)["DATABASE"]
+	if text == "" {
+		found.fault("DATABASE", errors.New("not set; give the path or the URL that the service has"))
+	}
+	location := loadDatabase(text, &found)
+	return location, errors.Join(found.faults...)
+}
+
+func loadDatabase(text string, found *findings) database.Location {
+	location, err := database.ParseLocation(text)
+	if err != nil {
+		found.fault("DATABASE", err)
+	}
+	return location
+}
+
+func withNotices(cfg Config, found *findings) (Config, error) {
 	if cfg.NoticesFile != "" {
-		edition, warnings, faults := ReadNoticesFile(cfg.NoticesFile).Parse(cfg.Groups, clock.Now())
+		edition, warnings, faults := ReadNoticesFile(cfg.NoticesFile).Parse(cfg.Groups, clock.Now(), cfg.Database.IsSet())
 		cfg.Notices = edition.Notices()
 		for _, text := range warnings {
 			found.warnings = append(found.warnings, Warning{Text: text})
@@ -104,6 +143,9 @@ func loadToServe(environ []string, notRequired ...string) (Config, *findings) {
 	}
 	if cfg.Nodes != nil {
 		checkNodeAccess(s, found)
+	}
+	if cfg.Page != nil {
+		cfg.Database = loadDatabase(s.Database, found)
 	}
 	cfg.Groups = loadGroups(s, found)
 	return cfg, found

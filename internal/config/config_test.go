@@ -14,6 +14,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
+	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 )
 
 const soundQuery = "avg by (node) (avg_over_time(up[1d]))"
@@ -62,7 +63,7 @@ func TestDefaults(t *testing.T) {
 		Origins: []string{"https://status.example.com"}, Refresh: time.Minute,
 		Days: 30, MaxSeries: 100_000, LogLevel: slog.LevelInfo, Groups: plainGroups("Nodes", soundQuery),
 	}
-	if diff := cmp.Diff(want, mustLoad(t, "HISTORY_DAYS=", "LOG_LEVEL= ", "GROUPS_FILE="), cmpopts.IgnoreFields(Group{}, "Review")); diff != "" {
+	if diff := cmp.Diff(want, mustLoad(t, "HISTORY_DAYS=", "LOG_LEVEL= ", "GROUPS_FILE="), cmpopts.IgnoreFields(Group{}, "Review"), cmpopts.EquateComparable(database.Location{})); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -76,7 +77,7 @@ func TestValuesAreTrimmedAndNeverExpanded(t *testing.T) {
 		Origins: []string{"*"}, Refresh: time.Second,
 		Days: 366, MaxSeries: 7, LogLevel: slog.LevelWarn, Groups: plainGroups(" $HOME ", "${HOME} $$ "),
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateComparable(database.Location{})); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -24,6 +24,7 @@ type groupKeys struct {
 	Target        target      `yaml:"target"`
 	Current       string      `yaml:"current"`
 	RetireAfter   retireAfter `yaml:"retireAfter"`
+	Title         string      `yaml:"title"`
 	Description   string      `yaml:"description"`
 	AffectsStatus toggle      `yaml:"affectsStatus"`
 	MinOutage     minOutage   `yaml:"minOutage"`
@@ -74,6 +75,7 @@ func readGroup(node *yaml.Node, faults *lineFaults) Group {
 			RetireAfter: time.Duration(keys.RetireAfter),
 			Current:     keys.Current,
 			Display: status.Display{
+				Title:        strings.TrimSpace(keys.Title),
 				Description:  strings.TrimSpace(keys.Description),
 				IsBackground: !bool(keys.AffectsStatus),
 				MinOutage:    time.Duration(keys.MinOutage),

@@ -45,7 +45,8 @@ type maintenanceKeys struct {
 	Except   []yaml.Node `yaml:"except"` // of dates
 }
 
-func readNotice(node *yaml.Node, faults *lineFaults) (notices.Notice, object) {
+// readNotice reads one notice. keptUntil is as in Schedule.Except.
+func readNotice(node *yaml.Node, keptUntil time.Time, faults *lineFaults) (notices.Notice, object) {
 	keys := noticeKeys{Impact: impact(notices.Minor)}
 	entry := decode(node, &keys, faults)
 	entry.require("id", "title")
@@ -63,7 +64,7 @@ func readNotice(node *yaml.Node, faults *lineFaults) (notices.Notice, object) {
 	isMaintenance := entry.has("maintenance")
 	outerZone := keys.Timezone
 	if isMaintenance {
-		notice.Schedule, outerZone = readMaintenance(&keys.Maintenance, outerZone, faults)
+		notice.Schedule, outerZone = readMaintenance(&keys.Maintenance, outerZone, keptUntil, faults)
 	}
 	for _, node := range keys.Updates {
 		if update, ok := readUpdate(&node, outerZone, isMaintenance, faults); ok {
@@ -98,13 +99,13 @@ func readUpdate(node *yaml.Node, outer zone, isMaintenance bool, faults *lineFau
 }
 
 // readMaintenance returns the schedule, which is nil after a fault, and its zone, which holds for the updates too.
-func readMaintenance(node *yaml.Node, outer zone, faults *lineFaults) (*notices.Schedule, zone) {
+func readMaintenance(node *yaml.Node, outer zone, keptUntil time.Time, faults *lineFaults) (*notices.Schedule, zone) {
 	keys := maintenanceKeys{Timezone: outer}
 	entry := decode(node, &keys, faults)
-	return readSchedule(entry, keys), keys.Timezone
+	return readSchedule(entry, keys, keptUntil), keys.Timezone
 }
 
-func readSchedule(entry object, keys maintenanceKeys) *notices.Schedule {
+func readSchedule(entry object, keys maintenanceKeys, keptUntil time.Time) *notices.Schedule {
 	start, hasStart := readTime(entry, "start", keys.Start, keys.Timezone)
 	end, hasEnd := readTime(entry, "end", keys.End, keys.Timezone)
 	if !hasStart || !hasEnd {
@@ -124,7 +125,7 @@ func readSchedule(entry object, keys maintenanceKeys) *notices.Schedule {
 	}
 	for _, node := range keys.Except {
 		date := resolve(&node).Value
-		schedule, err = schedule.Except(date)
+		schedule, err = schedule.Except(date, keptUntil)
 		if err != nil {
 			entry.faults.add(node.Line, fmt.Errorf("except: %w", badValue([]byte(date), err.Error())))
 			return nil

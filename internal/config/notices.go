@@ -38,15 +38,20 @@ func (f NoticesFile) Equal(other NoticesFile) bool {
 }
 
 // Parse returns the file's content, with its faults and the warnings that need no store. An empty file has neither notices nor faults.
-func (f NoticesFile) Parse(groups []Group, now time.Time) (edition notices.Edition, warnings []string, faults []error) {
+// isKept means that a database has the past of each maintenance.
+func (f NoticesFile) Parse(groups []Group, now time.Time, isKept bool) (edition notices.Edition, warnings []string, faults []error) {
 	doc, err := f.document()
 	if err != nil {
 		return f.Unreadable(), nil, []error{err}
 	}
 	var found findings
 	edition.Text = f.data
+	var keptUntil time.Time
+	if isKept {
+		keptUntil = now
+	}
 	if doc.root != nil {
-		edition.Items = readNotices(doc, &found)
+		edition.Items = readNotices(doc, keptUntil, &found)
 	}
 	for _, warning := range found.warnings {
 		warnings = append(warnings, warning.Text)
@@ -108,11 +113,11 @@ func expandedSize(node *yaml.Node, count int) int {
 }
 
 // readNotices reads each notice by itself, so that a fault in one costs no other.
-func readNotices(doc document, found *findings) (items []notices.Item) {
+func readNotices(doc document, keptUntil time.Time, found *findings) (items []notices.Item) {
 	lines := map[string]int{} // by id
 	for _, node := range doc.root.Content {
 		var faults lineFaults
-		notice, entry := readNotice(node, &faults)
+		notice, entry := readNotice(node, keptUntil, &faults)
 		if line, isRepeat := lines[notice.ID]; isRepeat && notice.ID != "" {
 			entry.refuse("id", notice.ID, fmt.Sprintf("is used on line %d too; give this notice an id of its own, or add its updates to that one", line))
 		}

@@ -40,7 +40,7 @@ const noticesJSON = `[
 		"updates": [{"at": "2027-01-03 03:00", "status": "monitoring"}]}]`
 
 func parseNotices(t *testing.T, content string) ([]notices.Notice, []string, error) {
-	edition, warnings, faults := NoticesFile{data: []byte(content)}.Parse(mustLoad(t).Groups, time.Date(2026, 12, 8, 0, 0, 0, 0, time.UTC))
+	edition, warnings, faults := NoticesFile{data: []byte(content)}.Parse(mustLoad(t).Groups, time.Date(2026, 12, 8, 0, 0, 0, 0, time.UTC), false)
 	return edition.Notices(), warnings, errors.Join(faults...)
 }
 
@@ -129,7 +129,7 @@ func TestWarningsAboutNotices(t *testing.T) {
 		`"query": "` + soundQuery + `", "rows": [{"name": "api", "hide": true}]`: `the row "api" is hidden`,
 	} {
 		groups := mustLoad(t, `GROUPS=[{"header": "Nodes", `+group+`}]`).Groups
-		if _, warnings, _ := (NoticesFile{data: []byte(noticesYAML)}).Parse(groups, time.Time{}); len(warnings) != 1 || !strings.Contains(warnings[0], want) {
+		if _, warnings, _ := (NoticesFile{data: []byte(noticesYAML)}).Parse(groups, time.Time{}, false); len(warnings) != 1 || !strings.Contains(warnings[0], want) {
 			t.Errorf("%s gives %q", group, warnings)
 		}
 	}
@@ -139,7 +139,7 @@ func FuzzNotices(f *testing.F) {
 	f.Add(noticesYAML)
 	f.Add(noticesJSON)
 	f.Fuzz(func(t *testing.T, content string) {
-		edition, _, _ := NoticesFile{data: []byte(content)}.Parse(nil, time.Unix(1799000000, 0))
+		edition, _, _ := NoticesFile{data: []byte(content)}.Parse(nil, time.Unix(1799000000, 0), false)
 		for _, notice := range edition.Notices() {
 			if notice.ID == "" || notice.Title == "" || notice.Schedule == nil && notice.Updates == nil {
 				t.Errorf("%q gives %+v", content, notice)

@@ -27,6 +27,7 @@ const (
 // NoticesWatcher gives the page the last good form of each notice. It does not depend on the store.
 type NoticesWatcher struct {
 	path   string
+	isKept bool
 	groups atomic.Pointer[[]Group] // which the notices are checked against
 	apply  func(notices.List)
 	log    *slog.Logger
@@ -39,7 +40,12 @@ type NoticesWatcher struct {
 
 // NewNoticesWatcher returns a watcher that calls apply with each new list of notices.
 func NewNoticesWatcher(cfg Config, apply func(notices.List), log *slog.Logger, registry prometheus.Registerer) *NoticesWatcher {
-	w := &NoticesWatcher{path: cfg.NoticesFile, apply: apply, log: log}
+	w := &NoticesWatcher{
+		path:   cfg.NoticesFile,
+		isKept: cfg.Database.IsSet(),
+		apply:  apply,
+		log:    log,
+	}
 	w.SetGroups(cfg.Groups)
 	w.faults = promauto.With(registry).NewGauge(prometheus.GaugeOpts{
 		Name: "cluster_health_notices_file_faults",
@@ -99,7 +105,7 @@ func (w *NoticesWatcher) parse(file NoticesFile, groups []Group) (edition notice
 	)
 	// A bug in a parser is a fault like any other, and must not take /health with it.
 	bug := panics.Catch(func() error {
-		edition, warnings, faults = file.Parse(groups, clock.Now())
+		edition, warnings, faults = file.Parse(groups, clock.Now(), w.isKept)
 		return nil
 	})
 	if bug != nil {

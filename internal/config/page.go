@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -25,6 +26,7 @@ const maxCSSBytes = 64 << 10
 type Page struct {
 	Title   string
 	URL     string // its public address, or empty
+	Days    int
 	Refresh time.Duration
 	Brand   ui.Brand
 }
@@ -37,6 +39,7 @@ func loadPage(s settings, found *findings) *Page {
 	page := &Page{
 		Title:   strings.ToValidUTF8(s.PageTitle, "\ufffd"),
 		URL:     string(s.PageURL),
+		Days:    int(cmp.Or(s.PageDays, s.Days)),
 		Refresh: seconds(s.StatusRefresh),
 		Brand:   ui.Brand{Links: s.PageLinks},
 	}

@@ -36,7 +36,7 @@ func TestPageGroups(t *testing.T) {
 			t.Errorf("%s: IsShortenable is %v", group.Label(), group.IsShortenable())
 		}
 	}
-	if diff := cmp.Diff(want, groupsOnPage) + cmp.Diff(&Page{Title: "Status", Refresh: time.Minute}, got.Page); diff != "" {
+	if diff := cmp.Diff(want, groupsOnPage) + cmp.Diff(&Page{Title: "Status", Days: 30, Refresh: time.Minute}, got.Page); diff != "" {
 		t.Error(diff)
 	}
 	if len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0].Text, `group "D" (#4): the status page shows history alone`) {
@@ -129,5 +129,21 @@ func TestTheBrand(t *testing.T) {
 	}
 	if got := mustLoad(t, "STATUS_PAGE=true", "PAGE_CSS_FILE="+fileWith(t, "@import url(a.css);")).Warnings; len(got) != 1 || !strings.Contains(got[0].Text, `"@import"`) {
 		t.Errorf("warnings: %q", got)
+	}
+}
+
+func TestThePageShowsTheDaysOfTheHistoryUnlessItHasItsOwn(t *testing.T) {
+	for setting, want := range map[string]int{"PAGE_DAYS=": 7, "PAGE_DAYS=366": 366, "PAGE_DAYS=1": 1} {
+		got := mustLoad(t, "STATUS_PAGE=true", "HISTORY_DAYS=7", setting)
+		if got.Page.Days != want || got.Days != 7 {
+			t.Errorf("%s: the page has %d days, and the history %d", setting, got.Page.Days, got.Days)
+		}
+	}
+}
+
+func TestOnlyThePageReadsTheDatabase(t *testing.T) {
+	got := mustLoad(t, "DATABASE=mysql://of/another/program")
+	if got.Database.IsSet() || len(got.Warnings) != 1 {
+		t.Errorf("got %v, with the warnings %v", got.Database, got.Warnings)
 	}
 }

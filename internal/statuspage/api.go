@@ -78,10 +78,16 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 		Header string `json:"header"`
 		Rows   []row  `json:"rows"`
 		Stale  bool   `json:"stale"`
+		Title  string `json:"title"`
 	}
 	groups := make([]group, len(overview.Groups))
 	for i, g := range overview.Groups {
-		groups[i] = group{Header: g.Header, Rows: make([]row, len(g.Rows)), Stale: g.Stale}
+		groups[i] = group{
+			Header: g.Header,
+			Rows:   make([]row, len(g.Rows)),
+			Stale:  g.Stale,
+			Title:  g.Title(),
+		}
 		for j, r := range g.Rows {
 			uptime, days := r.Uptime()
 			groups[i].Rows[j] = row{

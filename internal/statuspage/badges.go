@@ -31,7 +31,7 @@ func (s site) newBadges(overview *status.Overview) badges {
 	for _, group := range overview.Groups {
 		b.unlisted[group.Header] = group.HistoryAt.IsZero()
 		b.all[badgeKey{group: group.Header}] = &lazyBadge{
-			label:   group.Header,
+			label:   group.Title(),
 			state:   group.Summary.State(),
 			summary: group.Summary,
 		}

@@ -1,6 +1,7 @@
 package statuspage
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
@@ -31,34 +32,34 @@ func (s *Service) overview(trackers []*collect.Tracker, now time.Time) (_ *statu
 			expireAt(r.StatesExpire())
 		})
 	}
-	return status.NewOverview(now, grid, groups, board), expires
+	overview := status.NewOverview(now, grid, groups, board)
+	overview.EarlierMonths = s.earlierMonths(overview)
+	return overview, expires
 }
 
-// board returns how the notices stand at a time. It has the maintenance of the grid's days, and of last month.
+// board returns how the notices stand at a time. It has the maintenance of last month, and of each month that the grid touches.
 func (s *Service) board(grid snapshot.Grid, now time.Time) notices.Board {
 	since := sla.MonthOf(now.Unix()).Previous().From
 	if grid.Days > 0 {
-		since = min(since, grid.Start)
+		since = min(since, sla.MonthOf(grid.Start).From)
 	}
-	list := s.notices.Load()
-	board := notices.BoardAt(list.Notices, since, now.Unix())
-	board.IsIncomplete = list.IsIncomplete
-	return board
+	return s.notices.List().BoardAt(since, now.Unix())
 }
 
-// grid returns the newest grid that any group has. It is zero if nothing is known.
-func (s *Service) grid(trackers []*collect.Tracker, now time.Time) (newest snapshot.Grid) {
+// grid returns the page's days as of the newest history that any group has. It is zero if nothing is known.
+func (s *Service) grid(trackers []*collect.Tracker, now time.Time) snapshot.Grid {
+	var newest time.Time
 	isEmpty := true
 	for _, t := range trackers {
 		t.WithRecord(func(r *status.Record) {
-			if r.Grid().Start > newest.Start {
-				newest = r.Grid()
+			if r.HistoryAt().After(newest) {
+				newest = r.HistoryAt()
 			}
 			isEmpty = isEmpty && r.IsEmpty()
 		})
 	}
-	if newest.Days == 0 && !isEmpty {
-		return snapshot.GridAt(now, s.opts.Days)
+	if isEmpty {
+		return snapshot.Grid{}
 	}
-	return newest
+	return snapshot.GridAt(cmp.Or(newest, now), s.opts.Days)
 }

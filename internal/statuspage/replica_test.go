@@ -104,6 +104,11 @@ type replica struct {
 
 func newReplica(t testing.TB, store *testbed.Store, groups ...collect.Group) *replica {
 	t.Helper()
+	return newReplicaWith(t, store, func(*Options) {}, groups...)
+}
+
+func newReplicaWith(t testing.TB, store *testbed.Store, change func(*Options), groups ...collect.Group) *replica {
+	t.Helper()
 	r := &replica{t: t}
 	target, err := url.Parse(store.URL)
 	must(t, err)
@@ -127,10 +132,11 @@ func newReplica(t testing.TB, store *testbed.Store, groups ...collect.Group) *re
 	t.Cleanup(front.Close)
 	address, err := url.Parse(front.URL)
 	must(t, err)
-	r.Service, err = New(Options{
+	opts := Options{
 		Options: collect.Options{
 			Store:           promapi.NewConnector(promapi.Store{URL: address, Timeout: time.Minute}),
 			Days:            2,
+			HistoryDays:     2,
 			MaxSeries:       20_000,
 			Interval:        time.Minute,
 			HistoryInterval: 10 * time.Minute,
@@ -140,7 +146,9 @@ func newReplica(t testing.TB, store *testbed.Store, groups ...collect.Group) *re
 		},
 		Groups:     groups,
 		Registerer: prometheus.NewRegistry(),
-	})
+	}
+	change(&opts)
+	r.Service, err = New(opts)
 	must(t, err)
 	return r
 }

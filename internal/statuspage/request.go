@@ -158,7 +158,10 @@ func answerReport(packer *web.Packer, overview *status.Overview, wanted request)
 	case !slices.Contains(months, month):
 		return nil, refusal{http.StatusNotFound, "no such month in the history", "The front page lists the months that have a report."}
 	}
-	report := sla.NewReport(overview, month)
+	return packReport(packer, sla.NewReport(overview, month), wanted)
+}
+
+func packReport(packer *web.Packer, report sla.Report, wanted request) (*web.Response, error) {
 	if wanted.path == reportPath {
 		return packer.Pack(web.JSON, report.WriteJSON)
 	}
@@ -166,5 +169,5 @@ func answerReport(packer *web.Packer, overview *status.Overview, wanted request)
 	if err != nil {
 		return nil, err
 	}
-	return response.AsDownload("availability-" + month.String() + ".csv"), nil
+	return response.AsDownload("availability-" + report.Month.String() + ".csv"), nil
 }

@@ -76,7 +76,12 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, page *r
 	response, isCached := page.cache.Get(wanted)
 	var err error
 	if !isCached {
-		err = s.throttle.run(r.Context(), func() (err error) {
+		month, isEarlier := earlierMonth(page.overview, wanted)
+		turns := s.throttle
+		if isEarlier {
+			turns = s.earlier
+		}
+		err = turns.run(r.Context(), func() (err error) {
 			// The page may be a newer one by now, or a request ahead of this one may have wanted the same.
 			page = s.current.Load()
 			w.Header()["Content-Security-Policy"] = page.site.securityPolicy
@@ -84,7 +89,11 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, page *r
 			if isCached {
 				return nil
 			}
-			response, err = page.site.answer(&s.packer, page.overview, wanted)
+			if isEarlier {
+				response, err = s.answerEarlier(r.Context(), month, wanted)
+			} else {
+				response, err = page.site.answer(&s.packer, page.overview, wanted)
+			}
 			if err == nil {
 				page.cache.add(wanted, response)
 			}

@@ -3,6 +3,7 @@
 // Each round, package collect asks the store. Whenever it has learnt something, publish.go renders the main documents,
 // and swaps them in. So it does for new notices, which it is given through SetNotices.
 // What there are too many of, such as the pages of rows, is rendered on request: see request.go and throttle.go.
+// With a database, package keep fills the page's memory and saves it, and earlier.go reports on the months that have left that.
 // reload.go changes the groups and the brand of a page that is running.
 //
 // The page is public. It is rendered from a status.Overview, which holds no query, URL or error text,
@@ -21,12 +22,17 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/process/panics"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
+	"github.com/cluster-health/cluster-health/internal/statuspage/database"
+	"github.com/cluster-health/cluster-health/internal/statuspage/keep"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-// Options configures a Service. Every field is required, but for URL and Brand.
+// restorePatience is how long the first round waits for the database.
+const restorePatience = 5 * time.Second
+
+// Options configures a Service. Every field is required, but for URL, Brand, Database and IsKept, which follows from that.
 type Options struct {
 	collect.Options
 	Title      string
@@ -34,6 +40,7 @@ type Options struct {
 	Brand      ui.Brand
 	Groups     []collect.Group // no two may have the same header
 	Origins    []string        // the origins that CORS allows, and that may frame the page
+	Database   database.Location
 	Registerer prometheus.Registerer
 }
 
@@ -49,16 +56,19 @@ type Service struct {
 	ready         atomic.Bool
 	showsNews     atomic.Bool // the first round has had its time, so what a round learns is shown before it ends
 
-	notices atomic.Pointer[notices.List]
+	notices *keep.Notices
+	keeper  *keep.Keeper // nil if there is no database
 
 	*publisher
 	packer   web.Packer // is used only in the throttle's turn
 	throttle throttle
+	earlier  throttle // of the requests that read the database, so that they hold up no others
 	cors     web.CORS
 }
 
 // New returns a Service whose page says that there is no data, until Run has fetched some.
 func New(opts Options) (*Service, error) {
+	opts.IsKept = opts.Database.IsSet()
 	rounds := promauto.With(opts.Registerer).NewCounterVec(prometheus.CounterOpts{
 		Name: "cluster_health_status_rounds_total",
 		Help: "Rounds of the status page that asked the store; a failure is one with any failed query.",
@@ -69,7 +79,9 @@ func New(opts Options) (*Service, error) {
 		successes:     rounds.WithLabelValues("success"),
 		failures:      rounds.WithLabelValues("failure"),
 		roundRequests: make(chan struct{}, 1),
+		notices:       keep.NewNotices(opts.IsKept, opts.Now().Unix()),
 		throttle:      newThrottle(),
+		earlier:       newThrottle(),
 		cors:          web.NewCORS(opts.Origins, http.MethodGet, http.MethodHead),
 	}
 	first, err := s.newLayout(opts.Groups, opts.Brand)
@@ -77,14 +89,26 @@ func New(opts Options) (*Service, error) {
 		return nil, err
 	}
 	s.layout.Store(first)
-	s.notices.Store(&notices.List{})
 	s.publisher = newPublisher(opts, &s.layout, s.overview, s.failures)
+	if opts.IsKept {
+		s.keeper = keep.New(keep.Options{
+			Location:   opts.Database,
+			Trackers:   func() []*collect.Tracker { return s.layout.Load().trackers },
+			Notices:    s.notices,
+			OnChange:   s.markChanged,
+			OnForget:   s.requestRound,
+			Now:        opts.Now,
+			Logger:     opts.Logger,
+			Registerer: opts.Registerer,
+		})
+	}
 	return s, opts.Registerer.Register(newRowCollector(&s.current))
 }
 
 // SetNotices replaces the notices, and returns once the page shows them. The caller must not change the list afterwards.
 func (s *Service) SetNotices(list notices.List) {
-	s.notices.Store(&list)
+	s.notices.SetFile(list, s.opts.Now().Unix())
+	s.save()
 	s.markChanged()
 	s.publish()
 }
@@ -98,9 +122,45 @@ func (s *Service) requestRound() {
 
 // markNews has the page show what a tracker has learnt, unless the first round still keeps that back.
 func (s *Service) markNews() {
+	s.save()
 	if s.showsNews.Load() {
 		s.markChanged()
 	}
+}
+
+// save has what is new written to the database, if there is one. It does not wait for that.
+func (s *Service) save() {
+	if s.keeper != nil {
+		s.keeper.Wake()
+	}
+}
+
+// AwaitSaved gives the database a moment to take the last news, once the context of Run has ended.
+func (s *Service) AwaitSaved() {
+	if s.keeper != nil {
+		s.keeper.AwaitStop()
+	}
+}
+
+// restore starts the keeper, and shows what the database has. It returns when the rounds may begin.
+// If the database is open but slow, they fetch only the states until it has given the past.
+func (s *Service) restore(ctx context.Context) {
+	go s.keeper.Run(ctx)
+	select {
+	case <-s.keeper.Tried():
+		go s.publish()
+		return
+	case <-time.After(restorePatience):
+	}
+	if s.keeper.DB() == nil {
+		return
+	}
+	s.collector.IsRestoring.Store(true)
+	go func() {
+		<-s.keeper.Tried()
+		s.collector.IsRestoring.Store(false)
+		s.requestRound()
+	}()
 }
 
 // Ready reports whether the first round has asked for the states and the history, however that went, or has had two query timeouts to do so.
@@ -114,6 +174,9 @@ func (s *Service) Run(ctx context.Context) {
 	select {
 	case <-s.roundRequests: // The first round serves for it.
 	default:
+	}
+	if s.keeper != nil {
+		s.restore(ctx)
 	}
 	go s.firstRound(ctx)
 	for {

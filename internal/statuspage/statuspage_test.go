@@ -47,7 +47,7 @@ func withoutStore(t *testing.T) (*Service, *roundLog) {
 	log := &roundLog{Handler: slog.DiscardHandler, began: time.Now()}
 	store := promapi.Store{URL: &url.URL{}, Access: promapi.Access{TokenFile: "absent"}, Timeout: 30 * time.Second}
 	s, err := New(Options{
-		Options:    collect.Options{Store: promapi.NewConnector(store), Days: 1, Interval: time.Minute, Now: time.Now, Logger: slog.New(log)},
+		Options:    collect.Options{Store: promapi.NewConnector(store), Days: 1, HistoryDays: 1, Interval: time.Minute, Now: time.Now, Logger: slog.New(log)},
 		Groups:     []collect.Group{nodesGroup(upQuery)},
 		Registerer: prometheus.NewRegistry(),
 	})

@@ -3,6 +3,7 @@ package statuspage
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -57,7 +58,8 @@ func (t throttle) run(ctx context.Context, render func() error) error {
 // responseCache holds the documents that were asked for most recently. It is dropped with the page that they are of.
 type responseCache struct {
 	*lru.Cache[request, *web.Response]
-	bytes int // is changed only in the throttle's turn
+	adding sync.Mutex
+	bytes  int // is changed only while adding
 }
 
 func newResponseCache() *responseCache {
@@ -68,8 +70,11 @@ func newResponseCache() *responseCache {
 
 // add keeps a new response, even one that is over the limit by itself, since that is the most costly to render again.
 func (c *responseCache) add(key request, response *web.Response) {
+	c.adding.Lock()
+	defer c.adding.Unlock()
 	c.Add(key, response)
-	for c.bytes += response.Size(); c.bytes > maxCacheMiB<<20 && c.Len() > 1; {
+	c.bytes += response.Size()
+	for c.bytes > maxCacheMiB<<20 && c.Len() > 1 {
 		c.RemoveOldest()
 	}
 }

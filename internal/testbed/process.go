@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -25,11 +26,15 @@ type Process struct {
 
 // Start runs a program with env as its whole environment. The caller must Stop it.
 func Start(program string, env []string, args ...string) (*Process, error) {
+	return start(childAttributes(), program, env, args...)
+}
+
+func start(attributes *syscall.SysProcAttr, program string, env []string, args ...string) (*Process, error) {
 	p := &Process{cmd: exec.Command(program, args...), exited: make(chan struct{})}
 	p.cmd.Env = append([]string{}, env...) // A nil Env would pass on our own environment.
 	p.cmd.Stdout = &p.stdout
 	p.cmd.Stderr = &p.stderr
-	p.cmd.SysProcAttr = childAttributes()
+	p.cmd.SysProcAttr = attributes
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
 	}

@@ -57,7 +57,8 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 		page, err := statuspage.New(statuspage.Options{
 			Options: collect.Options{
 				Store:           extrasStore,
-				Days:            cfg.Days,
+				Days:            cfg.Page.Days,
+				HistoryDays:     cfg.Days,
 				MaxSeries:       cfg.MaxSeries,
 				Interval:        cfg.Page.Refresh,
 				HistoryInterval: cfg.Refresh,
@@ -70,6 +71,7 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 			Brand:      cfg.Page.Brand,
 			Groups:     cfg.PageGroups(),
 			Origins:    cfg.Origins,
+			Database:   cfg.Database,
 			Registerer: registry,
 		})
 		if err != nil {
@@ -107,6 +109,14 @@ func (a *app) start(ctx context.Context) {
 	}
 	if a.nodeView != nil {
 		go a.nodeView.Run(ctx)
+	}
+}
+
+// awaitSaved lets the page save its last news, once the context of start has ended.
+// Nothing else is waited for, since a loop that hangs would keep the process alive.
+func (a *app) awaitSaved() {
+	if a.page != nil {
+		a.page.AwaitSaved()
 	}
 }
 

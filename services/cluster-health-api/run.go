@@ -42,10 +42,6 @@ func run(ctx context.Context, cfg config.Config, reload Reload, log *slog.Logger
 	}
 	reloader := newReloader(reload, app, cfg.Groups, log)
 
-	// The loops have nothing to save, so shutdown does not wait for them. One that hangs would keep the process alive.
-	loopCtx, stopLoops := context.WithCancel(ctx)
-	defer stopLoops()
-
 	publicLimit, adminLimit := connectionLimits()
 	public, err := listen("LISTEN", cfg.Listen, publicLimit)
 	if err != nil {
@@ -63,6 +59,9 @@ func run(ctx context.Context, cfg config.Config, reload Reload, log *slog.Logger
 	}
 	log.Info("listening", "address", public.Addr().String())
 
+	loopCtx, stopLoops := context.WithCancel(ctx)
+	defer app.awaitSaved()
+	defer stopLoops()
 	app.start(loopCtx)
 	go reloader.run(loopCtx)
 	return servePublic(ctx, public, app.publicRoutes(), log)

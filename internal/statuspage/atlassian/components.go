@@ -71,7 +71,7 @@ func (list components) all(yield func(component) bool) {
 	for i, group := range list.Groups {
 		parent := &parents[i]
 		*parent = component{
-			entry:       entry{ID: ids.Of("group", group.Header).Short(), Name: group.Header},
+			entry:       entry{ID: ids.Of("group", group.Header).Short(), Name: group.Title()},
 			Description: group.Display.Description,
 			Group:       true,
 			target:      notices.Target{Group: group.Header},
@@ -85,11 +85,11 @@ func (list components) all(yield func(component) bool) {
 					ID:   ids.Of("row", group.Header, row.Name).Short(),
 					Name: group.Listings.Title(row.Name),
 				},
-				Description: cmp.Or(group.Listings[row.Name].Description, group.Header),
+				Description: cmp.Or(group.Listings[row.Name].Description, group.Title()),
 				Showcase:    true,
 				target:      notices.Target{Group: group.Header, Name: row.Name},
 			}
-			if group.Header != "" {
+			if group.Title() != "" {
 				c.GroupID = &parent.ID
 				parent.Children = append(parent.Children, c.ID)
 			}

@@ -49,7 +49,7 @@ func (c *Checker) Check(ctx context.Context, group Group, daily snapshot.Group) 
 	}
 	rules := group.rules()
 	recent := rules.Recent(c.Now.Unix())
-	reader := minuteReader{Group: group, q: q}
+	reader := newMinuteReader(group, q)
 	answer, err := reader.read(ctx, recent, len(daily.Rows), recent.To)
 	if err == nil && answer.IsBlank {
 		err = errors.Unwrap(fault) // if no series could be named
@@ -96,7 +96,8 @@ func (c *Checker) Minutes(ctx context.Context, group Group, from int64, rows int
 	}
 	rules := group.rules()
 	period := timeline.Period{From: from, To: rules.Recent(c.Now.Unix()).To}
-	reader := minuteReader{Group: group, q: q, observe: observe}
+	reader := newMinuteReader(group, q)
+	reader.observe = observe
 	answer, err := reader.read(ctx, period, rows, period.To)
 	if err != nil || hasUnnamed && len(answer.Rows) == 0 {
 		return Minutes{}, err

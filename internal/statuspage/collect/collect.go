@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
@@ -18,6 +19,8 @@ import (
 type Options struct {
 	Store           promapi.Connector
 	Days            int           // the number of completed UTC days in each row
+	HistoryDays     int           // how many one daily query may cover
+	IsKept          bool          // the records are filled from a database, and written to it
 	MaxSeries       int           // the most series that one query may return
 	Interval        time.Duration // from the start of one round to the start of the next
 	HistoryInterval time.Duration // between two runs of a group's daily query
@@ -36,6 +39,9 @@ type Collector struct {
 	// A query that can wait takes one of patientSlots too, which leaves the rest to the states.
 	patientSlots slots
 	pastSlot     slots // A query for the past takes this one too.
+
+	// IsRestoring keeps the rounds from reading the past, while a database is giving it.
+	IsRestoring atomic.Bool
 }
 
 // New returns a Collector. It asks nothing yet.
@@ -62,7 +68,7 @@ func (c *Collector) Round(ctx context.Context, trackers []*Tracker, onPresent fu
 		patient := urgent.after(c.patientSlots)
 		present.Go(func() {
 			done[i] = t.readPresent(ctx, urgent, patient)
-			if done[i].count > 0 {
+			if done[i].count > 0 && !c.IsRestoring.Load() {
 				past.Go(func() {
 					done[i].try(&t.readingPast, func() error { return t.readPast(ctx, patient.after(c.pastSlot)) })
 				})

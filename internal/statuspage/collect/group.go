@@ -2,10 +2,12 @@ package collect
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/query"
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
@@ -33,6 +35,20 @@ func (g Group) rules() timeline.Rules {
 		RetireAfter:  int64(g.RetireAfter / time.Second),
 		ReadsWindows: g.Current != "",
 	}
+}
+
+// newRecord returns a record of the group that knows nothing. Its states count for as long as patience.
+func (g Group) newRecord(patience time.Duration) *status.Record {
+	// Spaces do not count, since the page hides the rows that only another source has given.
+	queries := strings.Join(strings.Fields(g.Query+"\x00"+g.Current), "")
+	return status.NewRecord(status.Settings{
+		Rules:       g.rules(),
+		Header:      g.Header,
+		Source:      ids.Of("source", queries).Short(),
+		Display:     g.Display,
+		HistoryOnly: g.IsHistoryOnly(),
+		Patience:    patience,
+	})
 }
 
 // readingsQuery gives each row's share in each step.

@@ -20,10 +20,16 @@ const (
 // minuteReader reads every minute of a group's rows. It is not safe for concurrent use.
 type minuteReader struct {
 	Group
-	q querier
+	q       querier
+	targets status.Targets
 	// refusedSecs is the shortest part that the store has refused, or 0. A row may be made of any number of series.
 	refusedSecs int64
 	observe     visitor // if set, it is shown the readings as they come
+}
+
+// newMinuteReader returns a reader that judges by the group's targets as they are now.
+func newMinuteReader(g Group, q querier) *minuteReader {
+	return &minuteReader{Group: g, q: q, targets: g.Display.Targets(g.Target)}
 }
 
 // longestPart returns the most time that one query for some rows may cover.
@@ -60,13 +66,12 @@ func (m *minuteReader) read(ctx context.Context, p timeline.Period, rows int, li
 // readPart adds the result of one query to an answer. Series that share a name are one row, as bad as the worst.
 func (m *minuteReader) readPart(ctx context.Context, part timeline.Period, limit int64, answer *status.Answer) error {
 	reader := timeline.Reader{Rules: m.rules()}
-	listings := m.Display.Listings()
 	rows := map[string]timeline.Timeline{}
 	err := m.q.run(ctx, m.readingsQuery(reader.Step()), reader.Range(part, limit), func(name string, points []series.Point) {
 		if m.observe != nil {
 			m.observe(name, points)
 		}
-		reader.Target = listings.Target(name, m.Target)
+		reader.Target = m.targets.For(name)
 		read := reader.Read(part, points)
 		twin, isTwin := rows[name]
 		if isTwin {

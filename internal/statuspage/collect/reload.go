@@ -19,16 +19,16 @@ const statesPatience = 5 * time.Second
 // It returns the others, once they have their states, so that an edit does not turn their rows unknown.
 // It fails if the Current query of one does, which no refresh would find out.
 func (c *Collector) TakeOver(ctx context.Context, running, next []*Tracker) (added []*Tracker, err error) {
-	measures := make([]measure, len(running))
-	for i, t := range running {
-		measures[i] = t.measure()
-	}
 	for _, t := range next {
-		if i := slices.IndexFunc(measures, t.measure().equal); i >= 0 {
+		i := slices.IndexFunc(running, func(old *Tracker) bool { return old.Header == t.Header })
+		if i >= 0 && reflect.DeepEqual(running[i].measure(), t.measure()) {
 			t.memory = running[i].memory
-		} else {
-			added = append(added, t)
+			continue
 		}
+		if i >= 0 && c.opts.IsKept { // The database may be away, or behind.
+			running[i].WithRecord(func(old *status.Record) { t.record.Inherit(old, c.opts.Now()) })
+		}
+		added = append(added, t)
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, statesPatience)
@@ -55,18 +55,11 @@ func (c *Collector) ReadHistory(ctx context.Context, trackers []*Tracker) {
 // measure is what decides a group's outages: all of it but its place and how it is shown.
 type measure struct {
 	Group
-	rowTargets map[string]float64
+	targets status.Targets
 }
 
-func (m measure) equal(other measure) bool { return reflect.DeepEqual(m, other) }
-
 func (g Group) measure() measure {
-	targets := map[string]float64{}
-	for _, row := range g.Display.Rows {
-		if row.Target != 0 {
-			targets[row.Name] = row.Target
-		}
-	}
+	targets := g.Display.Targets(g.Target)
 	g.Position = 0
 	g.Display = status.Display{}
 	return measure{g, targets}

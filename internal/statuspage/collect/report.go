@@ -8,9 +8,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/promapi/series"
+	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -20,59 +22,125 @@ import (
 // longestRange is the most days in one daily query of a report. Some stores allow no more.
 const longestRange = 30
 
-// Reporter asks the store about one month, for the report command. It reads as the page does,
-// with the clock set to just after that month, so the command and the page cannot judge it differently.
+var errExpired = errors.New("the store keeps no whole day of that month; ask for a later one")
+
+// Reporter works out one month, apart from what the page has in memory. It reads as the page does,
+// with the clock set to just after that month, so the two cannot judge it differently.
 type Reporter struct {
-	Client    *promapi.Client
+	Database  *database.DB    // nil if there is none
+	Client    *promapi.Client // nil if the store must not be asked
 	Groups    []Group
-	Notices   []notices.Notice
+	Notices   notices.List
 	MaxSeries int // applies to each query by itself
 
-	// These are called from several goroutines.
+	// These are called from several goroutines, and only with a Client.
 	OnName     func(snapshot.GroupID, string, series.Label) // as in Options
 	OnWarning  func(snapshot.GroupID, string)
 	OnProgress func(daysRead, days int) // counted over all groups
+	OnFallback func(error)              // is told why the report has only what the database has
 }
 
-// Report returns the report on a month that has begun. It fails if any query does, since figures with a hole would mislead.
+// Report returns the report on a month that has begun. It asks the store only if the database lacks some of that month.
+// It then fails if any query does, since figures with a hole would mislead, unless the store is away and the database has something.
 func (r Reporter) Report(ctx context.Context, month sla.Month, now time.Time) (sla.Report, error) {
 	var margin int64
 	for _, group := range r.Groups {
 		margin = max(margin, group.marginDays()*snapshot.DaySecs)
 	}
 	at := time.Unix(min(now.Unix(), month.To+margin), 0)
-	grid, err := r.keptPart(ctx, snapshot.GridAt(at, int((at.Unix()-month.From+margin)/snapshot.DaySecs)))
-	if err != nil {
+	grid := snapshot.GridAt(at, int((at.Unix()-month.From+margin)/snapshot.DaySecs))
+
+	records := make([]*status.Record, len(r.Groups))
+	isKept := true
+	hasDays := false
+	for i, group := range r.Groups {
+		records[i] = group.newRecord(time.Minute)
+		records[i].KeepFrom(grid.Start)
+		err := r.restore(ctx, group.Header, records[i], timeline.Period{From: grid.Start, To: at.Unix()}, now)
+		if err != nil {
+			return sla.Report{}, err
+		}
+		isKept = isKept && records[i].HasRead(month.Period)
+		hasDays = hasDays || !records[i].IsEmpty()
+	}
+	var err error
+	switch {
+	case r.Client == nil:
+		for _, record := range records {
+			record.Settle(timeline.Period{From: grid.Start, To: grid.End()})
+		}
+	case !isKept:
+		err = r.readStore(ctx, records, grid, month, at)
+	}
+	if hasDays && (promapi.IsUnavailable(err) || errors.Is(err, errExpired)) {
+		r.OnFallback(err)
+	} else if err != nil {
 		return sla.Report{}, err
 	}
-	if grid.Days < 1 || grid.Start >= month.To {
-		return sla.Report{}, errors.New("the store keeps no whole day of that month; ask for a later one")
+
+	board := r.Notices.BoardAt(grid.Start, now.Unix())
+	groups := make([]status.Group, len(records))
+	for i, record := range records {
+		groups[i] = record.Group(grid, board.Planned(r.Groups[i].Header), at)
+		if record.Strangers() > 0 && r.Client != nil {
+			r.OnWarning(r.Groups[i].GroupID, "it leaves out "+format.PlainCount(record.Strangers(), "row")+
+				` that only an earlier query has given; to report on such a row, list it in "rows"`)
+		}
 	}
-	board := notices.BoardAt(r.Notices, grid.Start, now.Unix())
-	collector := New(Options{Days: min(grid.Days, longestRange), Now: func() time.Time { return at }})
+	return sla.NewReport(status.NewOverview(at, grid, groups, board), month), nil
+}
+
+// restore fills a record with the days that are kept of a period. The days since tell which of their rows the query still gives.
+func (r Reporter) restore(ctx context.Context, header string, record *status.Record, p timeline.Period, now time.Time) error {
+	if r.Database == nil {
+		return nil
+	}
+	for day, err := range r.Database.Days(ctx, header, p.From, 0) {
+		switch {
+		case err != nil:
+			return err
+		case day.Start < p.To:
+			record.Restore(day, now)
+		case record.Strangers() == 0:
+			return nil
+		default:
+			record.Recognize(day)
+		}
+	}
+	return nil
+}
+
+// readStore adds to each group's record what the store has of a grid, as of a time.
+func (r Reporter) readStore(ctx context.Context, records []*status.Record, grid snapshot.Grid, month sla.Month, at time.Time) error {
+	grid, err := r.retainedPart(ctx, grid)
+	if err != nil {
+		return err
+	}
+	if grid.Days < 1 || grid.Start >= month.To {
+		return errExpired
+	}
+	days := min(grid.Days, longestRange)
+	opts := Options{Days: days, HistoryDays: days, Now: func() time.Time { return at }}
 	trackers := make([]*Tracker, len(r.Groups))
 	for i, group := range r.Groups {
-		trackers[i] = collector.NewTracker(group, func() { r.OnProgress(progress(trackers, grid)) })
+		trackers[i] = &Tracker{
+			Group:    group,
+			opts:     opts,
+			onChange: func() { r.OnProgress(progress(trackers, grid)) },
+			memory:   &memory{record: records[i]},
+		}
 	}
-
 	running, ctx := errgroup.WithContext(ctx)
 	running.SetLimit(promapi.ParallelQueries)
 	for _, t := range trackers {
 		running.Go(func() error { return r.read(ctx, t, grid.Start) })
 	}
-	if err := running.Wait(); err != nil {
-		return sla.Report{}, err
-	}
-	groups := make([]status.Group, len(trackers))
-	for i, t := range trackers {
-		groups[i] = t.record.Group(grid, board.Planned(t.Header), at)
-	}
-	return sla.NewReport(status.NewOverview(at, grid, groups, board), month), nil
+	return running.Wait()
 }
 
-// keptPart returns the grid without the days that the store would refuse. Most stores answer for any time,
+// retainedPart returns the grid without the days that the store would refuse. Most stores answer for any time,
 // but Mimir moves the start of a query up to its retention.
-func (r Reporter) keptPart(ctx context.Context, grid snapshot.Grid) (snapshot.Grid, error) {
+func (r Reporter) retainedPart(ctx context.Context, grid snapshot.Grid) (snapshot.Grid, error) {
 	// This starts a day early, since a day is read with a margin.
 	asked := series.Range{Start: grid.Start - snapshot.DaySecs, End: grid.End(), Step: snapshot.DaySecs}
 	first, err := r.Client.FirstTime(ctx, asked)
@@ -98,12 +166,11 @@ func (r Reporter) read(ctx context.Context, t *Tracker, first int64) error {
 		warn:      func(err error) { r.OnWarning(t.GroupID, err.Error()) },
 	}
 	now := t.opts.Now()
-	t.WithRecord(func(record *status.Record) { record.KeepFrom(first) })
 	err := t.readHistory(ctx, q)
 	if err != nil {
 		return err
 	}
-	err = t.readValues(ctx, q, timeline.Period{From: first, To: snapshot.GridAt(now, t.opts.Days).Start})
+	err = t.readValues(ctx, q, timeline.Period{From: first, To: t.historyGrid(now).Start})
 	if err != nil {
 		return t.failed("the days", err)
 	}

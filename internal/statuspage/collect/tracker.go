@@ -38,6 +38,8 @@ type memory struct {
 	warnedAt          atomic.Int64 // when, in Unix seconds
 	historyAt         atomic.Int64 // when its daily query last succeeded, in Unix seconds; 0 if that is due
 	areOlderValuesDue atomic.Bool  // the daily query has run since it last did for the days before the history
+	allValuesAt       atomic.Int64 // when it last ran for those before last month too, in Unix seconds
+	hasReadPast       atomic.Bool  // readPast has run before
 
 	mu     sync.Mutex
 	record *status.Record
@@ -45,20 +47,20 @@ type memory struct {
 
 // NewTracker returns a tracker that knows nothing yet. It calls onChange whenever it has learnt something.
 func (c *Collector) NewTracker(group Group, onChange func()) *Tracker {
-	opts := c.opts
-	record := status.NewRecord(status.Settings{
-		Rules:       group.rules(),
-		Header:      group.Header,
-		Display:     group.Display,
-		HistoryOnly: group.IsHistoryOnly(),
-		Patience:    2*opts.Interval + time.Minute, // room for a slow round, or a long wait for a slot
-	})
+	patience := 2*c.opts.Interval + time.Minute // room for a slow round, or a long wait for a slot
 	return &Tracker{
 		Group:    group,
-		opts:     opts,
+		opts:     c.opts,
 		onChange: onChange,
-		memory:   &memory{record: record},
+		memory:   &memory{record: group.newRecord(patience)},
 	}
+}
+
+// ForgetPast drops what the tracker has learnt, and has it asked for again.
+func (t *Tracker) ForgetPast() {
+	t.WithRecord((*status.Record).ForgetPast)
+	t.historyAt.Store(0)
+	t.allValuesAt.Store(0)
 }
 
 // WithRecord calls f with the record, which f must not keep.
@@ -76,7 +78,7 @@ func (t *Tracker) update(f func(*status.Record)) {
 
 // readPresent fetches the states, and then the history if that is due. The querier urgent gets its turn sooner than patient.
 func (t *Tracker) readPresent(ctx context.Context, urgent, patient querier) (done steps) {
-	t.WithRecord(func(r *status.Record) { r.KeepFrom(t.firstDay(t.opts.Now())) })
+	t.WithRecord(func(r *status.Record) { r.KeepFrom(t.FirstDay(t.opts.Now())) })
 	if t.isFailing.Load() {
 		urgent = patient // Groups whose queries hang must not take all the slots.
 	}
@@ -110,7 +112,7 @@ func (s *steps) try(running *sync.Mutex, step func() error) {
 
 // readNow fetches the last few minutes, which give the states.
 func (t *Tracker) readNow(ctx context.Context, q querier) error {
-	reader := minuteReader{Group: t.Group, q: q}
+	reader := newMinuteReader(t.Group, q)
 	var due timeline.Period
 	var rows int
 	t.WithRecord(func(r *status.Record) {
@@ -135,10 +137,15 @@ func (t *Tracker) isHistoryDue() bool {
 	return isNewDay || now.Sub(last) >= t.opts.HistoryInterval-t.opts.Interval/2
 }
 
+// historyGrid returns the days for which the daily query runs first.
+func (t *Tracker) historyGrid(now time.Time) snapshot.Grid {
+	return snapshot.GridAt(now, min(t.opts.Days, t.opts.HistoryDays))
+}
+
 // readHistory runs the group's daily query.
 func (t *Tracker) readHistory(ctx context.Context, q querier) error {
 	now := t.opts.Now()
-	grid := snapshot.GridAt(now, t.opts.Days)
+	grid := t.historyGrid(now)
 	t.historyAt.Store(0)
 	rows, err := q.history(ctx, t.Query, grid)
 	if err != nil {

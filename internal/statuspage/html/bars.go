@@ -67,7 +67,7 @@ func (d days) rowBars(group status.Group, row *status.Row) []bar {
 
 func (d days) rowBar(group status.Group, row *status.Row, day int) bar {
 	totals := row.TotalsFor(d.period(day))
-	b := d.bar(group, day, totals, row.Target)
+	b := d.bar(group, day, totals, row.TargetAt(d.Day(day)))
 	value := row.Values.At(day)
 	down := format.Duration(format.Round(totals.Lost + totals.Excused))
 	switch {
@@ -91,7 +91,7 @@ func (d days) rowBar(group status.Group, row *status.Row, day int) bar {
 // meanBars returns the days of all rows of a group together.
 func (d days) meanBars(group status.Group) (bars []bar) {
 	for day, totals := range group.Days() {
-		b := d.bar(group, day, totals, group.Target)
+		b := d.bar(group, day, totals, group.TargetsAt(d.Day(day)).Group)
 		if hasPlannedDowntime(totals) {
 			b.Summary += ", without planned downtime"
 		}

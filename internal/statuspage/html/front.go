@@ -30,17 +30,18 @@ type frontView struct {
 	ui.Frame
 	Overview *status.Overview // nil if the store has never answered
 	noticesView
-	FeedURL    string // empty if the page does not know its address
-	Days       days
-	Headline   string
-	Counts     []string
-	IsAllStale bool      // every group is stale, and no state is known
-	StaleSince time.Time // of the group that has been stale the longest
-	Trouble    folded[troubleView]
-	Search     searchView
-	Groups     []groupView
-	Outages    outagesView
-	Months     []monthLink
+	FeedURL       string // empty if the page does not know its address
+	Days          days
+	Headline      string
+	Counts        []string
+	IsAllStale    bool      // every group is stale, and no state is known
+	StaleSince    time.Time // of the group that has been stale the longest
+	Trouble       folded[troubleView]
+	Search        searchView
+	Groups        []groupView
+	Outages       outagesView
+	Months        []monthLink
+	EarlierMonths []monthLink // which have no caveat, since only their reports tell whether they are complete
 
 	HasOddValues, HasPlanned, HasIdle, HasHistoryOnly, TracksOutages bool
 }
@@ -129,6 +130,9 @@ func (r Renderer) newFrontView(overview *status.Overview, posts noticesView) fro
 	}
 	for _, month := range Months(overview) {
 		view.Months = append(view.Months, monthLink{month, sla.Caveat(overview, overview.Groups, month)})
+	}
+	for _, month := range overview.EarlierMonths {
+		view.EarlierMonths = append(view.EarlierMonths, monthLink{Month: sla.Month{Period: month}})
 	}
 	return view
 }

@@ -32,7 +32,7 @@ type rowOnDay struct {
 func (r Renderer) GroupDay(w io.Writer, overview *status.Overview, group status.Group, day int) error {
 	d := newDays(overview)
 	page := groupDayPage{
-		Header:    cmp.Or(group.Header, "Availability"),
+		Header:    cmp.Or(group.Title(), "Availability"),
 		Day:       newDayHeader(d, day, pageLink(group.Header, "")),
 		IsFetched: group.HasFetched(d.period(day)),
 	}

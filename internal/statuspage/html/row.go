@@ -68,7 +68,7 @@ func (r Renderer) Row(w io.Writer, overview *status.Overview, group status.Group
 	for _, list := range [][]outageView{page.Outages.Open, page.Outages.Folded} {
 		for i := range list { // All have the same name, so they go by their days.
 			list[i].Title = format.Date(list[i].From)
-			list[i].Group = "day in UTC"
+			list[i].GroupTitle = "day in UTC"
 		}
 	}
 	badge := DrawBadge(page.Row.Title, row.Shown(), page.Row.Summary)

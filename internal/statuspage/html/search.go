@@ -91,7 +91,7 @@ func search(groups []status.Group, words []string) (best []match, count int) {
 	var ranks [retired + 1][]match
 	phrase := " " + strings.Join(words, " ") + " "
 	for place, group := range groups {
-		header := strings.ToLower(group.Header)
+		header := strings.ToLower(group.Header + " " + group.Display.Title)
 		ofRow := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(header, word) })
 		for i := range group.Rows {
 			row := &group.Rows[i]

@@ -68,7 +68,7 @@ func newTroubleView(overview *status.Overview, group status.Group, rows []*statu
 	first := slices.MinFunc(rows, func(a, b *status.Row) int { return cmp.Compare(a.Since, b.Since) })
 	line := troubleView{
 		Title:        group.Listings.Title(first.Name),
-		Group:        group.Header,
+		Group:        group.Title(),
 		Link:         pageLink(group.Header, first.Name),
 		IsExcused:    true,
 		Since:        first.Since,

@@ -43,11 +43,20 @@ type List struct {
 	isLoaded bool
 	text     []byte // of the last edition that was a list
 	items    int
+	latest   Edition // which tells what an incomplete list lacks
+}
+
+// BoardAt is the function of that name, for the list.
+func (l List) BoardAt(since, now int64) Board {
+	board := BoardAt(l.Notices, since, now)
+	board.IsIncomplete = l.IsIncomplete
+	return board
 }
 
 // After returns the list once an edition has stood for some time. It reports false while that edition must still wait.
 func (l List) After(e Edition, stood time.Duration) (_ List, isDue bool) {
 	next := l.with(e)
+	next.latest = e
 	isCutShort := len(e.Text) < len(l.text) && bytes.HasPrefix(l.text, e.Text)
 	takesAway := isCutShort || next.lacksPartOf(l)
 	if takesAway && stood < RemovalDelay {

@@ -204,7 +204,7 @@ func BenchmarkBoard(b *testing.B) {
 }
 
 func TestUpdatesGoToThePeriodThatTheyAreAbout(t *testing.T) {
-	weekly, err := mustSchedule(t, "2027-01-03 00:30", "2027-01-03 02:30", "Europe/Berlin", "weekly").Except("2027-01-17")
+	weekly, err := mustSchedule(t, "2027-01-03 00:30", "2027-01-03 02:30", "Europe/Berlin", "weekly").Except("2027-01-17", time.Time{})
 	if err != nil {
 		t.Fatal(err)
 	}

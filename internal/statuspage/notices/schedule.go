@@ -21,7 +21,9 @@ type Schedule struct {
 	// rule gives the starts, and is nil if there is only one. It runs in UTC on what the clocks show,
 	// since the library would move a skipped hour backwards in some zones.
 	rule   *rrule.RRule
+	repeat string  // the rule as it was written
 	except []int64 // the days on which no period starts, counted on the zone's own calendar from 1970
+	past   Past
 }
 
 // NewSchedule returns the schedule of one period.
@@ -42,6 +44,7 @@ func (s Schedule) Repeating(repeat string) (*Schedule, error) {
 	if err != nil {
 		return nil, fmt.Errorf("is no rule that can be used (%s); write daily, weekly, monthly, or one such as FREQ=MONTHLY;BYDAY=2TU", safetext.Excerpt(err.Error()))
 	}
+	s.repeat = repeat
 	first := s.first(2)
 	switch {
 	case len(first) == 0:
@@ -54,11 +57,13 @@ func (s Schedule) Repeating(repeat string) (*Schedule, error) {
 }
 
 // Except returns the schedule without the period that starts on a date, such as 2027-01-10.
-func (s Schedule) Except(date string) (*Schedule, error) {
+// A date before keptUntil may be that of a period which an earlier schedule has left, so it need not fit this one.
+func (s Schedule) Except(date string, keptUntil time.Time) (*Schedule, error) {
 	day, err := time.Parse(time.DateOnly, strings.TrimSpace(date))
 	switch {
 	case err != nil:
 		return nil, errors.New("is not a date; write one such as 2027-01-10")
+	case day.Before(keptUntil):
 	case s.rule == nil:
 		return nil, errors.New("is an exception to maintenance that does not repeat; remove it, or add repeat")
 	case len(s.rule.Between(day, day.Add(snapshot.Day-1), true)) == 0:
@@ -68,8 +73,8 @@ func (s Schedule) Except(date string) (*Schedule, error) {
 	return &s, nil
 }
 
-// Repeats reports whether the schedule has a rule.
-func (s *Schedule) Repeats() bool { return s.rule != nil }
+// Repeats reports whether the schedule has a rule, or has had one.
+func (s *Schedule) Repeats() bool { return s.rule != nil || s.past.Until != 0 }
 
 // Zone returns the zone in which the schedule keeps its time of day.
 func (s *Schedule) Zone() *time.Location { return s.start.zone }
@@ -85,8 +90,26 @@ func (s *Schedule) first(count int) (periods []timeline.Period) {
 	return periods
 }
 
-// periods yields every period, oldest first.
+// periods yields every period, oldest first: those that earlier schedules have left, and then its own.
 func (s *Schedule) periods() iter.Seq[timeline.Period] {
+	return func(yield func(timeline.Period) bool) {
+		var lastEnd int64
+		for _, period := range s.past.Periods {
+			lastEnd = period.To
+			day := (period.From + s.start.offsetAt(period.From)) / snapshot.DaySecs
+			if !slices.Contains(s.except, day) && !yield(period) {
+				return
+			}
+		}
+		for period := range s.ownPeriods() {
+			if period.To > s.past.Until && period.From >= lastEnd && !yield(period) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Schedule) ownPeriods() iter.Seq[timeline.Period] {
 	return func(yield func(timeline.Period) bool) {
 		if s.rule == nil {
 			yield(s.period(s.start))

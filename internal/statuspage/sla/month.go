@@ -13,11 +13,7 @@ const monthLayout = "2006-01"
 type Month struct{ timeline.Period }
 
 // MonthOf returns the month in which a Unix time lies.
-func MonthOf(unix int64) Month {
-	year, month, _ := time.Unix(unix, 0).UTC().Date()
-	first := time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
-	return Month{timeline.Period{From: first.Unix(), To: first.AddDate(0, 1, 0).Unix()}}
-}
+func MonthOf(unix int64) Month { return Month{timeline.MonthOf(unix)} }
 
 // ParseMonth reads a month such as 2026-11.
 func ParseMonth(text string) (Month, error) {

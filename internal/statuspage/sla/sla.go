@@ -36,7 +36,8 @@ type Row struct {
 	Met             *bool    `json:"met"`            // nil while the unknown time could decide it
 	UnknownSecs     int64    `json:"unknownSecs"`    // with no data, or not yet come
 
-	NoDataSecs int64 `json:"-"` // the part of UnknownSecs that has passed
+	GroupTitle string `json:"-"`
+	NoDataSecs int64  `json:"-"` // the part of UnknownSecs that has passed
 }
 
 // NewReport returns the report on a month. It has the listed rows of each group, and then by name those with data in that month.
@@ -70,13 +71,15 @@ func NewReport(overview *status.Overview, month Month) Report {
 func NewRow(group status.Group, row status.Row, month Month) Row {
 	excluded := row.Excluded(month.Period)
 	totals := row.Timeline.Totals(month.Period, excluded)
-	budget := (1 - row.Target) * float64(month.Secs()-totals.Excluded)
+	target := row.TargetAt(month.From)
+	budget := (1 - target) * float64(month.Secs()-totals.Excluded)
 	passed := month.Intersect(timeline.Period{To: row.OverdueUntil()})
 	figures := Row{
 		Group:        group.Header,
+		GroupTitle:   group.Title(),
 		Name:         row.Name,
 		Title:        group.Listings.Title(row.Name),
-		Target:       row.Target,
+		Target:       target,
 		ObservedSecs: totals.Measured,
 		BudgetSecs:   format.Round(budget),
 		UnknownSecs:  totals.Unknown,

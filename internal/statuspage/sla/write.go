@@ -84,7 +84,7 @@ func (r Report) WriteTable(w io.Writer) error {
 	counts := map[string]int{}
 	for i, row := range r.Rows {
 		if i == 0 || row.Group != r.Rows[i-1].Group {
-			fmt.Fprintf(out, "\n%s\n", safetext.Printable(cmp.Or(row.Group, "Availability")))
+			fmt.Fprintf(out, "\n%s\n", safetext.Printable(cmp.Or(row.GroupTitle, "Availability")))
 			fmt.Fprintln(out, "  MET\tAVAILABILITY\tTARGET\tBUDGET LEFT\tDOWNTIME\tPLANNED\tOUTAGES\tOBSERVED\tNO DATA\tROW")
 		}
 		verdict := r.verdict(row)

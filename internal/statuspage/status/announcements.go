@@ -79,9 +79,9 @@ func (o Outage) HasLastingID() bool {
 
 // Heading returns the outage in a few words. Like Text, it does not follow an outage that is open.
 func (o Outage) Heading() string {
-	what := subject(o.Title, o.Group)
+	what := subject(o.Title, o.GroupTitle)
 	if o.Rows > 1 {
-		what = subject(format.Count(o.Rows, "row"), o.Group)
+		what = subject(format.Count(o.Rows, "row"), o.GroupTitle)
 	}
 	// Do not say "recovered", because an outage also ends when its row is retired.
 	switch {

@@ -2,8 +2,6 @@ package status
 
 import (
 	"cmp"
-	"hash/maphash"
-	"math"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
@@ -15,13 +13,32 @@ const recheck = time.Hour
 
 // day is what a Record remembers about one day, to tell when that is due.
 type day struct {
-	values   uint64 // a hash of the rows' daily values, or 0 if none has one
-	rows     int    // how many have one
-	readWith uint64 // the hash that it had when it was last read, or 0 if that gave no minutes
-	readTo   int64  // how far it has been read
+	offer
+	readWith uint64  // the hash that it had when it was last read, or 0 if that gave no minutes
+	readTo   int64   // how far it has been read
+	source   string  // as in Settings, of the queries that it was read by
+	targets  Targets // by which it was judged
 	triedAt  time.Time
 	// poorSince is zero unless the latest tries have failed, or have given less than is known.
 	poorSince time.Time
+
+	changes, saved int // how often the store has added to it, and how many of those times the database has
+}
+
+// offer is what the daily query has last said about a day.
+type offer struct {
+	values uint64 // a hash of the rows' values, or 0 if none has one
+	rows   int    // how many have one
+	// hasUptime shows that the store has the day. Zeros do not, since a query with "default 0" gives them for any time.
+	hasUptime bool
+	held      map[string]float64 // the values that differ from those of the rows
+}
+
+func (o *offer) hold(name string, value float64) {
+	if o.held == nil {
+		o.held = map[string]float64{}
+	}
+	o.held[name] = value
 }
 
 func (r *Record) day(start int64) *day {
@@ -35,68 +52,38 @@ func dayFrom(start int64) timeline.Period {
 	return timeline.Period{From: start, To: start + snapshot.DaySecs}
 }
 
-// SetValues takes the result of the daily query for any days. Those whose values have changed become due.
-func (r *Record) SetValues(grid snapshot.Grid, rows []snapshot.Row) {
-	days := make([]*day, grid.Days)
-	for i := range days {
-		days[i] = r.day(grid.Day(i))
-		days[i].values = 0
-		days[i].rows = 0
-	}
-	var valued []timeline.Period
-	for _, daily := range rows {
-		weight := maphash.String(r.seed, daily.Name) | 1
-		row := r.row(daily.Name)
-		row.oddDays = row.oddDays.Without(timeline.Period{From: grid.Start, To: grid.End()})
-		valued = valued[:0]
-		for i, value := range daily.Values.WithData() {
-			// A sum ignores the order of the rows, and a float32 the store's rounding.
-			days[i].values += weight * (uint64(math.Float32bits(float32(value))) + 1)
-			days[i].rows++
-			valued = append(valued, dayFrom(grid.Day(i)))
-			if IsOdd(value) && !r.settings.ReadsWindows { // The operator's own readings do not come from this query.
-				row.oddDays = row.oddDays.With(dayFrom(grid.Day(i)))
-			}
-		}
-		row.valued = row.valued.With(valued...)
-	}
-	if r.settings.HistoryOnly {
-		r.takeValuesAsMinutes(grid, rows)
-	}
+func startOfDay(at int64) int64 { return at - at%snapshot.DaySecs }
+
+// isWhole reports whether the store has all of a day, as far as its values tell: it has the days on both sides too.
+// Retention cuts into the oldest day that a store has, and a backup ends inside its newest.
+func (r *Record) isWhole(start int64) bool {
+	next := start + snapshot.DaySecs
+	isNextOver := next < startOfDay(r.historyAt.Unix())
+	return r.hasUptime(start-snapshot.DaySecs) && (r.hasUptime(next) || !isNextOver)
 }
 
-// takeValuesAsMinutes gives each row each day as one stretch at its daily value.
-func (r *Record) takeValuesAsMinutes(grid snapshot.Grid, rows []snapshot.Row) {
-	rows = mergeTwins(rows)
-	for i := range grid.Days {
-		d := r.day(grid.Day(i))
-		whole := dayFrom(grid.Day(i))
-		if d.readTo == whole.To && d.readWith == d.values {
-			continue
-		}
-		stretches := map[string]timeline.Timeline{}
-		for _, daily := range rows {
-			share := timeline.Share(daily.Values.At(i))
-			if !math.IsNaN(share) {
-				stretches[daily.Name] = timeline.Of(timeline.Span{
-					Period: whole,
-					Kind:   timeline.Good,
-					Loss:   timeline.LossAt(share),
-				})
-			}
-		}
-		r.take(whole, stretches)
-		d.readTo = whole.To
-		d.readWith = d.values
+func (r *Record) hasUptime(start int64) bool { return r.days[start] != nil && r.days[start].hasUptime }
+
+// isLost reports whether the store no longer has a day that it once had.
+func (r *Record) isLost(start int64) bool {
+	if r.hasUptime(start) {
+		return false
 	}
+	for _, row := range r.rows {
+		if row.values.at(start) > 0 && row.source == r.settings.Source {
+			return true
+		}
+	}
+	return false
 }
 
 // DueDay is a day that should be read, as far as the rounds have left it behind.
 type DueDay struct {
 	timeline.Period
-	Rows   int   // how many to expect
-	Limit  int64 // no later time may be asked for
-	values uint64
+	Targets Targets // by which to judge it
+	Rows    int     // how many to expect
+	Limit   int64   // no later time may be asked for
+	values  uint64
 }
 
 func (d DueDay) isOver() bool { return d.Secs() == snapshot.DaySecs }
@@ -109,14 +96,15 @@ func (r *Record) NextDay(from int64, now time.Time) (_ DueDay, found bool) {
 		return DueDay{}, false
 	}
 	settled := timeline.Period{To: r.latest.From}
-	newest := (settled.To - 1) / snapshot.DaySecs * snapshot.DaySecs
+	newest := startOfDay(settled.To - 1)
 	for start := newest; start >= max(from, r.first); start -= snapshot.DaySecs {
 		d := r.day(start)
 		due := DueDay{
-			Period: dayFrom(start).Intersect(settled),
-			Rows:   cmp.Or(d.rows, r.liveRows),
-			Limit:  r.latest.To,
-			values: d.values,
+			Period:  dayFrom(start).Intersect(settled),
+			Targets: r.targetsAt(start, now),
+			Rows:    cmp.Or(d.rows, r.liveRows),
+			Limit:   r.latest.To,
+			values:  d.values,
 		}
 		if !due.isOver() {
 			due.values = 1 // It has no values yet, and is taken to have some.
@@ -137,9 +125,22 @@ func (r *Record) isDue(due DueDay, now time.Time) bool {
 		return false
 	}
 	isUnread := r.unread(due.From).Secs() > 0 || due.isOver() && d.readTo < due.To
-	hasChanged := due.values != 0 && due.values != d.readWith
 	isRecent := due.From >= snapshot.Midnight(now).Unix()-snapshot.DaySecs
-	return isUnread || hasChanged || isRecent && sinceTried >= recheck && r.hasUnknownTime(due.Period)
+	return isUnread || r.hasChanged(due) || isRecent && sinceTried >= recheck && r.hasUnknownTime(due.Period)
+}
+
+// hasChanged reports whether a day would now read differently, for another reason than that the store is losing it.
+func (r *Record) hasChanged(due DueDay) bool {
+	d := r.day(due.From)
+	isAsRead := due.values == d.readWith && d.source == r.settings.Source && d.targets.equal(due.Targets)
+	if isAsRead || due.values == 0 {
+		return false
+	}
+	if d.readWith == 0 || !due.isOver() {
+		return true
+	}
+	// Beside a day that is lost, a part of this one is. A query that takes absence for downtime would give no less of it.
+	return !r.isLost(due.From-snapshot.DaySecs) && !r.isLost(due.From) && !r.isLost(due.To)
 }
 
 // hasUnknownTime reports whether late samples could add to a period: it lacks data for the whole group, or for a row in service.
@@ -176,15 +177,36 @@ func (r *Record) SetDay(due DueDay, answer Answer, now time.Time) {
 			row.timeline = r.settings.Compact(row.timeline, due.Period)
 		}
 	}
-	hasLess := r.take(due.Period, answer.Rows)
 	d := r.day(due.From)
+	isByOtherQueries := d.source != "" && d.source != r.settings.Source
+	if isByOtherQueries && r.isWhole(due.From) && !answer.IsBlank { // These may rightly give less.
+		for name := range answer.Rows {
+			row := r.row(name)
+			row.timeline = row.timeline.Replace(due.Period, timeline.Timeline{})
+		}
+	}
+	hasLess := r.take(due.Period, answer.Rows)
+	for name, value := range d.held {
+		row := r.row(name)
+		if measured(answer.Rows[name], due.Period) >= measured(row.timeline, due.Period) {
+			r.setValue(row, due.From, value)
+		}
+	}
+
+	d.changes++
 	d.readTo = due.To
 	d.readWith = due.values
+	d.targets = due.Targets
 	if answer.IsBlank {
 		d.readWith = 0
 	}
+	if d.source == "" || !hasLess && !answer.IsBlank {
+		d.source = r.settings.Source
+	}
 	d.noteTry(now, hasLess || d.readWith != due.values)
 }
+
+func measured(t timeline.Timeline, p timeline.Period) int64 { return t.Totals(p, nil).Measured }
 
 // FailDay notes that a day that was due at a time could not be read.
 func (r *Record) FailDay(due DueDay, now time.Time) { r.day(due.From).noteTry(now, true) }

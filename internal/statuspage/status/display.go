@@ -7,6 +7,7 @@ import (
 
 // Display is how the operator wants a group shown. Its zero value shows every row by its name, and lets every outage count.
 type Display struct {
+	Title       string // in place of the header, which stays the key
 	Description string
 	// IsBackground keeps the group out of the overall state, the feed and the incidents.
 	IsBackground bool
@@ -50,11 +51,6 @@ func (d Display) Hidden() map[string]bool {
 func (l Listings) Has(name string) bool {
 	_, ok := l[name]
 	return ok
-}
-
-// Target returns a row's own target, or else that of its group.
-func (l Listings) Target(name string, ofGroup float64) float64 {
-	return cmp.Or(l[name].Target, ofGroup)
 }
 
 // Title returns what the page calls a row.

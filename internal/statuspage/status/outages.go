@@ -20,6 +20,7 @@ const (
 type Outage struct {
 	timeline.Outage
 	Group, Name string
+	GroupTitle  string
 	Title       string  // of the row
 	Rows        int     // 1, or more in an announcement of several rows' outages, which has no name or title
 	Planned     float64 // the seconds of its downtime that lie in maintenance

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -18,6 +19,8 @@ type Overview struct {
 	Summary       Summary       // of the rows and outages that count for the overall state
 	Outages       Outages       // of all groups
 	Announcements Outages       // likewise
+	// EarlierMonths is those of which only the database has a report, newest first.
+	EarlierMonths []timeline.Period
 
 	hasStates         bool
 	hasExcusedTrouble bool // a row of a group that counts reads degraded or down, and does not count itself
@@ -148,7 +151,8 @@ func (o Overview) publicTarget(target notices.Target) (_ notices.Target, ok bool
 func (o Overview) Subjects(notice notices.Notice) (subjects []string) {
 	for _, target := range notice.Affects {
 		group, _ := o.group(target.Group)
-		if text := subject(group.Listings.Title(target.Name), target.Group); text != "" {
+		text := subject(group.Listings.Title(target.Name), cmp.Or(group.Title(), target.Group))
+		if text != "" {
 			subjects = append(subjects, text)
 		}
 	}

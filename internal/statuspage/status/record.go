@@ -1,9 +1,7 @@
 package status
 
 import (
-	"hash/maphash"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
@@ -13,7 +11,9 @@ import (
 // Settings describes a group to its Record.
 type Settings struct {
 	timeline.Rules
-	Header      string
+	Header string
+	// Source stands for the group's queries. Rows and days that were kept may come from others.
+	Source      string
 	Display     Display
 	HistoryOnly bool // the group has no query for readings
 	// Patience is how long the states count after they were fetched.
@@ -23,14 +23,13 @@ type Settings struct {
 // Record is all that is known about one group. It is not safe for concurrent use.
 type Record struct {
 	settings Settings
+	targets  Targets // of the settings
 	rows     map[string]*facts
 	withData timeline.Periods // the time in which any row has data
 	first    int64            // the start of the oldest day that is kept
 	days     map[int64]*day   // by their start
-	seed     maphash.Seed
 
-	grid      snapshot.Grid
-	history   []string  // the names in it, in the store's order
+	history   []string  // the names that the daily query has last given, in the store's order
 	historyAt time.Time // zero until there is a history
 	isStale   bool
 
@@ -45,10 +44,9 @@ type Record struct {
 // facts is what is known about one row.
 type facts struct {
 	timeline timeline.Timeline
-	values   snapshot.Values  // empty if the row is not in the history
-	valued   timeline.Periods // the days for which the daily query has given it a value, older ones too
-	oddDays  timeline.Periods // those of them on which that was no share
-	odd      float64          // its latest reading if that is no share, and otherwise 0
+	values   dailyValues
+	source   string  // as in Settings, of the queries that have last given it
+	odd      float64 // its latest reading if that is no share, and otherwise 0
 }
 
 // Answer is what the store has said about the minutes of a period.
@@ -65,9 +63,9 @@ type Answer struct {
 func NewRecord(settings Settings) *Record {
 	return &Record{
 		settings: settings,
+		targets:  settings.Display.Targets(settings.Target),
 		rows:     map[string]*facts{},
 		days:     map[int64]*day{},
-		seed:     maphash.MakeSeed(),
 	}
 }
 
@@ -80,8 +78,8 @@ func (r *Record) LiveRows() int { return r.liveRows }
 // IsEmpty reports whether the store has never answered.
 func (r *Record) IsEmpty() bool { return r.historyAt.IsZero() && r.latest.To == 0 }
 
-// Grid returns the grid of the history. It is zero if there is none.
-func (r *Record) Grid() snapshot.Grid { return r.grid }
+// HistoryAt returns when the daily query has last succeeded, or zero.
+func (r *Record) HistoryAt() time.Time { return r.historyAt }
 
 // SetDisplay changes how the group is shown. The rows' targets must stay as they are, since the outages rest on them.
 func (r *Record) SetDisplay(d Display) { r.settings.Display = d }
@@ -99,64 +97,40 @@ func (r *Record) KeepFrom(first int64) {
 		return
 	}
 	r.first = first
-	old := timeline.Period{To: first}
-	r.withData = r.withData.Without(old)
 	for start := range r.days {
 		if start < first {
 			delete(r.days, start)
 		}
 	}
+	r.drop(timeline.Period{To: first}, timeline.Period{To: first})
+}
+
+// drop takes away the minutes of one period and the values of another, and the rows that are left with nothing.
+func (r *Record) drop(minutes, values timeline.Period) {
+	r.withData = r.withData.Without(minutes)
 	for name, row := range r.rows {
-		row.timeline = row.timeline.Replace(old, timeline.Timeline{})
-		row.valued = row.valued.Without(old)
-		row.oddDays = row.oddDays.Without(old)
-		hasNothing := row.timeline.Extent().To == 0 && row.valued == nil && row.values.Len() == 0
-		if hasNothing {
+		row.timeline = row.timeline.Replace(minutes, timeline.Timeline{})
+		row.values.set(values, math.NaN())
+		if row.timeline.Extent().To == 0 && len(row.values) == 0 {
 			delete(r.rows, name)
 		}
 	}
 }
 
-// SetHistory takes the result of the daily query for the days that the page shows, as of a time.
+// SetHistory takes the result of the daily query for the latest days, as of a time.
 func (r *Record) SetHistory(grid snapshot.Grid, rows []snapshot.Row, at time.Time) {
-	r.grid = grid
 	r.historyAt = at
 	r.isStale = false
-	for _, name := range r.history {
-		r.rows[name].values = snapshot.Values{}
-	}
 	rows = mergeTwins(rows)
 	r.history = make([]string, len(rows))
 	for i, daily := range rows {
 		r.history[i] = daily.Name
-		r.row(daily.Name).values = daily.Values
 	}
 	r.SetValues(grid, rows)
 }
 
 // FailHistory notes that a daily query has failed. The last history stays, and is stale.
 func (r *Record) FailHistory() { r.isStale = true }
-
-// mergeTwins returns one row for each name, with the lowest value of each day.
-func mergeTwins(rows []snapshot.Row) (merged []snapshot.Row) {
-	places := make(map[string]int, len(rows))
-	for _, row := range rows {
-		i, isSeen := places[row.Name]
-		if !isSeen {
-			places[row.Name] = len(merged)
-			merged = append(merged, row)
-			continue
-		}
-		days := slices.Collect(merged[i].Values.All())
-		for day, value := range row.Values.WithData() {
-			if math.IsNaN(days[day]) || value < days[day] {
-				days[day] = value
-			}
-		}
-		merged[i].Values = snapshot.ValuesOf(days...)
-	}
-	return merged
-}
 
 // RecentDue returns the period that a round should read. It goes on from the last one that got any row,
 // unless that is over catchUp seconds ago. The time between is then read with its days.
@@ -176,6 +150,13 @@ func (r *Record) SetRecent(answer Answer, now time.Time) {
 	r.take(timeline.Period{From: edge, To: answer.To}, answer.Rows)
 	for name, row := range r.rows {
 		row.odd = answer.Odd[name]
+	}
+	for start := startOfDay(answer.From); start < answer.To; start += snapshot.DaySecs {
+		d := r.day(start)
+		d.changes++
+		if d.targets.isZero() {
+			d.targets = r.targetsAt(start, now)
+		}
 	}
 
 	followsBreak := answer.From > r.latest.To
@@ -205,6 +186,7 @@ func (r *Record) take(p timeline.Period, rows map[string]timeline.Timeline) (has
 	var withData []timeline.Period
 	for name, newer := range rows {
 		row := r.row(name)
+		row.source = r.settings.Source
 		updated, isLess := row.timeline.Update(p, newer)
 		row.timeline = updated
 		hasLess = hasLess || isLess

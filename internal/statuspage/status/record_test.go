@@ -85,7 +85,9 @@ func (p *page) roundAt(at int64) string {
 	return p.readPast()
 }
 
-func (p *page) group() Group { return p.Group(p.Grid(), notices.Planned{}, p.now) }
+func (p *page) group() Group {
+	return p.Group(snapshot.GridAt(p.HistoryAt(), 2), notices.Planned{}, p.now)
+}
 
 func (p *page) lost() float64 { return p.group().Summary.Totals.Lost }
 
@@ -187,7 +189,7 @@ func TestEmptyAnswersLoseNoOutageForLongerThanARound(t *testing.T) {
 		},
 		"a later reading of the days": func(p *page) {
 			p.roundAt(2*hour - 60)
-			p.values = []float64{0.5, 0}
+			p.values = []float64{0.5, 0.1}
 			p.readPresentAt(2 * hour)
 			p.store = nil
 			expect(t, p.readPast(), "[-1 -2]")

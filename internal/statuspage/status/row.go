@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -13,7 +14,7 @@ import (
 // Row is one named row of the page. A value that is missing is NaN.
 type Row struct {
 	Name     string
-	Target   float64
+	Target   float64         // as it is now: see TargetAt
 	Values   snapshot.Values // of the completed days, as the daily query gives them
 	Today    float64         // the day so far. Like Values, it takes no notice of maintenance.
 	Now      float64
@@ -29,7 +30,7 @@ type Row struct {
 	InMaintenance bool
 
 	planned timeline.Periods // the time that is left out for maintenance
-	valued  timeline.Periods // as in facts
+	valued  timeline.Periods // the days for which the daily query has given it a value
 	view    *view
 }
 
@@ -91,6 +92,7 @@ func (r *Row) outage(found timeline.Outage) Outage {
 	o := Outage{
 		Outage:         found,
 		Group:          v.Header,
+		GroupTitle:     cmp.Or(v.Display.Title, v.Header),
 		Name:           r.Name,
 		Title:          v.listings.Title(r.Name),
 		Rows:           1,

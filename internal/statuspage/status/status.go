@@ -6,6 +6,7 @@
 package status
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -88,6 +89,9 @@ type Group struct {
 
 	view *view // nil if the store has never answered
 }
+
+// Title returns what the page calls the group.
+func (g Group) Title() string { return cmp.Or(g.Display.Title, g.Header) }
 
 // Live returns how many of the group's rows are not retired.
 func (g Group) Live() int { return len(g.Rows) - g.Summary.Retired }

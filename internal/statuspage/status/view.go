@@ -18,6 +18,7 @@ type view struct {
 	listings    Listings
 	maintenance notices.Planned
 	withData    timeline.Periods
+	targets     []Targets // of each day, from the first to today
 
 	grid      snapshot.Grid // the page's, which is newer than the record's if that is stale
 	first     int64         // the start of the oldest day that is kept
@@ -42,8 +43,11 @@ func (r *Record) newView(grid snapshot.Grid, maintenance notices.Planned, now ti
 	}
 	end := max(grid.End()+1, r.recentFrom)
 	if v.HistoryOnly {
-		v.until = r.grid.End()
+		v.until = max(startOfDay(r.historyAt.Unix()), 0)
 		end = grid.End()
+	}
+	for start := v.first; start <= max(v.now, v.first); start += snapshot.DaySecs {
+		v.targets = append(v.targets, r.targetsAt(start, now))
 	}
 	for start := v.first; start < end; start += snapshot.DaySecs {
 		part := r.unread(start)
@@ -114,16 +118,20 @@ func (r *Record) names(v *view) (shown, former []string) {
 			shown = append(shown, listing.Name)
 		}
 	}
+	isInHistory := make(map[string]bool, len(r.history))
 	for _, name := range r.history {
+		isInHistory[name] = true
 		if !v.listings.Has(name) {
 			shown = append(shown, name)
 		}
 	}
 	others := len(shown)
 	for name, row := range r.rows {
+		hasShownValue := row.values.after(v.grid.Start) < len(row.values)
 		switch {
-		case v.listings.Has(name), row.values.Len() > 0:
-		case row.timeline.LastShare().To > v.grid.Start, row.odd != 0:
+		case v.listings.Has(name), isInHistory[name]:
+		case row.source != v.Source: // People narrow a query to keep a name private.
+		case hasShownValue, row.timeline.LastShare().To > v.grid.Start, row.odd != 0:
 			shown = append(shown, name)
 		default:
 			former = append(former, name)
@@ -139,23 +147,27 @@ func (r *Record) newRow(v *view, name string) Row {
 	if r.rows[name] != nil {
 		known = *r.rows[name]
 	}
+	valued, oddDays := known.values.days()
+	if v.ReadsWindows { // The operator's own readings do not come from the daily query.
+		oddDays = nil
+	}
 	// A query that gives no share, as a percentage does not, would be judged by its zeros alone.
 	isOddNow := known.odd != 0 && math.IsNaN(v.ShareNow(known.timeline, v.until))
 	if isOddNow {
-		known.oddDays = known.oddDays.With(timeline.Period{From: v.grid.End(), To: timeline.Forever})
+		oddDays = oddDays.With(timeline.Period{From: v.grid.End(), To: timeline.Forever})
 	}
-	for _, days := range known.oddDays {
+	for _, days := range oddDays {
 		known.timeline = known.timeline.Replace(days, timeline.Timeline{})
 	}
 	row := Row{
 		Name:     name,
-		Target:   v.listings.Target(name, v.Target),
-		Values:   onGrid(known.values, r.grid, v.grid),
+		Target:   r.targets.For(name),
+		Values:   known.values.onGrid(v.grid),
 		Today:    math.NaN(),
 		Now:      math.NaN(),
 		Timeline: known.timeline,
 		planned:  v.Planned(known.timeline, v.maintenance.For(name)),
-		valued:   known.valued,
+		valued:   valued,
 		view:     v,
 	}
 	if v.hasStates {
@@ -166,18 +178,6 @@ func (r *Record) newRow(v *view, name string) Row {
 		row.Now = known.odd
 	}
 	return row
-}
-
-// onGrid returns the days of one grid as they lie on another.
-func onGrid(values snapshot.Values, from, to snapshot.Grid) snapshot.Values {
-	if from == to && values.Len() > 0 {
-		return values
-	}
-	days := make([]float64, to.Days)
-	for i := range days {
-		days[i] = values.At(i + int((to.Start-from.Start)/snapshot.DaySecs))
-	}
-	return snapshot.ValuesOf(days...)
 }
 
 // sumOfDays returns the totals of some rows together, on each day of a grid and today.

@@ -41,6 +41,11 @@ func (c chunk) spans(yield func(Span) bool) {
 	}
 }
 
+func (c chunk) isFull() bool {
+	endsDay := c.To%snapshot.DaySecs == 0
+	return len(c.data) >= chunkBytes || endsDay && len(c.data) >= dayBytes
+}
+
 func (c *chunk) write(s Span) {
 	c.data = binary.AppendUvarint(c.data, uint64(s.Secs())<<kindBits|uint64(s.Kind))
 	c.data = binary.AppendUvarint(c.data, uint64(s.Loss))
@@ -82,9 +87,7 @@ func (b *builder) writeLast() {
 		b.filling.write(Span{Period: Period{b.filling.To, b.last.From}})
 	}
 	b.filling.write(b.last)
-	size := len(b.filling.data)
-	endsDay := b.last.To%snapshot.DaySecs == 0
-	if size >= chunkBytes || endsDay && size >= dayBytes {
+	if b.filling.isFull() {
 		b.closeChunk()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"time"
 )
 
 // Forever is later than any time.
@@ -16,6 +17,13 @@ type Period struct{ From, To int64 }
 
 // Always returns the period that holds every other.
 func Always() Period { return Period{To: Forever} }
+
+// MonthOf returns the calendar month in UTC in which a time lies.
+func MonthOf(at int64) Period {
+	year, month, _ := time.Unix(at, 0).UTC().Date()
+	first := time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
+	return Period{first.Unix(), first.AddDate(0, 1, 0).Unix()}
+}
 
 // Secs returns the length of the period.
 func (p Period) Secs() int64 { return p.To - p.From }
@@ -38,13 +46,13 @@ type Periods []Period
 func Union(all []Period) (union Periods) {
 	slices.SortFunc(all, func(a, b Period) int { return cmp.Compare(a.From, b.From) })
 	for _, p := range all {
-		union = union.extend(p)
+		union = union.Extend(p)
 	}
 	return union
 }
 
-// extend adds a period that begins no earlier than the last, in place.
-func (all Periods) extend(p Period) Periods {
+// Extend adds a period that begins no earlier than the last, in place.
+func (all Periods) Extend(p Period) Periods {
 	last := len(all) - 1
 	switch {
 	case p.Secs() <= 0:
@@ -103,8 +111,8 @@ func (all Periods) Overlaps(p Period) bool { return all.SecsWithin(p) > 0 }
 // Gaps returns the parts of another period that they leave out.
 func (all Periods) Gaps(p Period) (gaps Periods) {
 	for part := range all.Within(p) {
-		gaps = gaps.extend(Period{p.From, part.From})
+		gaps = gaps.Extend(Period{p.From, part.From})
 		p.From = part.To
 	}
-	return gaps.extend(p)
+	return gaps.Extend(p)
 }

@@ -16,7 +16,7 @@ import (
 // Kind says what the readings of a span show.
 type Kind uint8
 
-// The kinds of span, from the one that says least to the worst.
+// The kinds of span, from the one that says least to the worst. The database has their numbers.
 const (
 	noData Kind = iota
 	Idle        // no requests. It loses nothing, and neither begins an outage nor ends one.
@@ -88,6 +88,13 @@ func (t Timeline) Spans(p Period) iter.Seq[Span] {
 	}
 }
 
+// Within returns the timeline of a period alone.
+func (t Timeline) Within(p Period) Timeline {
+	var b builder
+	b.addAll(t.Spans(p))
+	return b.timeline()
+}
+
 // chunkAfter returns the place of the first chunk that ends after a time.
 func (t Timeline) chunkAfter(at int64) int {
 	return sort.Search(len(t.chunks), func(i int) bool { return t.chunks[i].To > at })
@@ -121,7 +128,7 @@ func (t Timeline) HasBad(p Period) bool {
 // WithData returns the parts of a period in which the row has data.
 func (t Timeline) WithData(p Period) (parts Periods) {
 	for s := range t.Spans(p) {
-		parts = parts.extend(s.Period)
+		parts = parts.Extend(s.Period)
 	}
 	return parts
 }
@@ -142,6 +149,9 @@ func (t Timeline) Replace(p Period, other Timeline) Timeline {
 	isAllOfOther := p.Contains(other.Extent())
 	if isAllOfOther && len(t.chunks) == 0 {
 		return other
+	}
+	if isAllOfOther && t.Extent().To <= p.From && t.chunks[len(t.chunks)-1].isFull() { // as when busy days are restored in order
+		return Timeline{slices.Concat(t.chunks, other.chunks)}
 	}
 	// The chunks on both sides are written anew too, since a span may now go on into one of them.
 	first := max(t.chunkAfter(p.From)-1, 0)

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/statuspage/database"
+)
+
+// Forget says what the database has of a selection, and removes it if that is confirmed.
+func Forget(ctx context.Context, location database.Location, selection database.Selection, isConfirmed bool, out io.Writer) error {
+	db, err := database.OpenExisting(ctx, location)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	found, err := db.Find(ctx, selection)
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		return errors.New("the database has nothing that matches; give a group's header and a row's name, not their titles, and days in UTC")
+	}
+
+	what := "every row"
+	if selection.Row != "" {
+		what = "the row " + safetext.Quote(selection.Row)
+	}
+	date := func(start int64) string { return time.Unix(start, 0).UTC().Format(time.DateOnly) }
+	fmt.Fprintln(out, "This removes, for good:")
+	for _, header := range slices.Sorted(maps.Keys(found)) {
+		days := found[header]
+		fmt.Fprintf(out, "  %s of the group %s, on %s from %s to %s\n",
+			what, safetext.Quote(header), format.PlainCount(len(days), "day"), date(days[0]), date(days[len(days)-1]))
+	}
+	fmt.Fprintln(out, "What the store still has, and a group's query still gives, is then read again.")
+	if !isConfirmed {
+		return errors.New("nothing was removed; to go ahead, add --yes")
+	}
+	err = db.Forget(ctx, selection, found)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "Removed.")
+	return nil
+}
+
+// Backup writes a copy of the database to a new file, or to out if the path is "-".
+func Backup(ctx context.Context, location database.Location, path string, out io.Writer) error {
+	db, err := database.OpenExisting(ctx, location)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if path == "-" {
+		return db.BackupTo(ctx, out)
+	}
+	return db.Backup(ctx, path)
+}

@@ -1,0 +1,157 @@
+package database
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+type storedArchive struct {
+	Notices []storedNotice        `msgpack:"notices"`
+	Pasts   map[string]storedPast `msgpack:"pasts"`
+}
+
+// storedNotice has its texts as Markdown, so that a later release renders them by its own rules.
+type storedNotice struct {
+	ID       string          `msgpack:"id"`
+	Title    string          `msgpack:"title"`
+	Text     string          `msgpack:"text"`
+	Impact   string          `msgpack:"impact"`
+	Affects  []storedTarget  `msgpack:"affects"`
+	Updates  []storedUpdate  `msgpack:"updates"`
+	Schedule *storedSchedule `msgpack:"schedule"`
+}
+
+type storedTarget struct {
+	Group string `msgpack:"group"`
+	Name  string `msgpack:"name"`
+}
+
+type storedUpdate struct {
+	At     int64  `msgpack:"at"`
+	Status string `msgpack:"status"`
+	Text   string `msgpack:"text"`
+}
+
+type storedSchedule struct {
+	Start  storedTime `msgpack:"start"`
+	End    storedTime `msgpack:"end"`
+	Repeat string     `msgpack:"repeat"`
+	Except []int64    `msgpack:"except"`
+}
+
+type storedTime struct {
+	Clock  int64  `msgpack:"clock"`
+	Zone   string `msgpack:"zone"`
+	Offset int64  `msgpack:"offset"`
+}
+
+type storedPast struct {
+	Until   int64          `msgpack:"until"`
+	Periods []storedPeriod `msgpack:"periods"`
+}
+
+type storedPeriod struct {
+	From int64 `msgpack:"from"`
+	To   int64 `msgpack:"to"`
+}
+
+func encodeArchive(archive notices.Archive) []byte {
+	stored := storedArchive{Pasts: map[string]storedPast{}}
+	for _, notice := range archive.Notices {
+		stored.Notices = append(stored.Notices, storeNotice(notice))
+	}
+	for id, past := range archive.Pasts {
+		one := storedPast{Until: past.Until}
+		for _, period := range past.Periods {
+			one.Periods = append(one.Periods, storedPeriod(period))
+		}
+		stored.Pasts[id] = one
+	}
+	return encode(stored)
+}
+
+func storeNotice(notice notices.Notice) storedNotice {
+	stored := storedNotice{
+		ID:     notice.ID,
+		Title:  notice.Title,
+		Text:   notice.Text.Markdown,
+		Impact: notice.Impact.String(),
+	}
+	for _, target := range notice.Affects {
+		stored.Affects = append(stored.Affects, storedTarget(target))
+	}
+	for _, update := range notice.Updates {
+		stored.Updates = append(stored.Updates, storedUpdate{update.At, update.Status.String(), update.Text.Markdown})
+	}
+	if notice.IsMaintenance() {
+		spec := notice.Schedule.Spec()
+		stored.Schedule = &storedSchedule{
+			Start:  storedTime(spec.Start),
+			End:    storedTime(spec.End),
+			Repeat: spec.Repeat,
+			Except: spec.Except,
+		}
+	}
+	return stored
+}
+
+func decodeArchive(data []byte) (notices.Archive, error) {
+	var stored storedArchive
+	errs := []error{decode(data, &stored)}
+	archive := notices.Archive{Pasts: map[string]notices.Past{}}
+	for _, one := range stored.Notices {
+		notice, err := one.notice()
+		errs = append(errs, err)
+		archive.Notices = append(archive.Notices, notice)
+	}
+	for id, one := range stored.Pasts {
+		past := notices.Past{Until: one.Until}
+		for _, period := range one.Periods {
+			past.Periods = append(past.Periods, timeline.Period(period))
+		}
+		archive.Pasts[id] = past
+	}
+	return archive, errors.Join(errs...)
+}
+
+func (stored storedNotice) notice() (notices.Notice, error) {
+	text, textErr := notices.NewText(stored.Text)
+	impact, impactErr := named(stored.Impact, notices.Critical)
+	errs := []error{textErr, impactErr}
+	notice := notices.Notice{ID: stored.ID, Title: stored.Title, Text: text, Impact: impact}
+	for _, target := range stored.Affects {
+		notice.Affects = append(notice.Affects, notices.Target(target))
+	}
+	for _, update := range stored.Updates {
+		text, textErr := notices.NewText(update.Text)
+		status, statusErr := named(update.Status, notices.Note)
+		errs = append(errs, textErr, statusErr)
+		notice.Updates = append(notice.Updates, notices.Update{At: update.At, Status: status, Text: text})
+	}
+	if stored.Schedule != nil {
+		spec := notices.Spec{Except: stored.Schedule.Except}
+		spec.Start = notices.ClockTime(stored.Schedule.Start)
+		spec.End = notices.ClockTime(stored.Schedule.End)
+		spec.Repeat = stored.Schedule.Repeat
+		schedule, err := spec.Schedule()
+		errs = append(errs, err)
+		notice.Schedule = schedule
+	}
+	return notice, errors.Join(errs...)
+}
+
+// named returns the value, from 0 up to last, that has a name.
+func named[T interface {
+	~int
+	fmt.Stringer
+}](name string, last T) (T, error) {
+	for value := range last + 1 {
+		if value.String() == name {
+			return value, nil
+		}
+	}
+	return 0, fmt.Errorf("unknown name %q", name)
+}

@@ -1,0 +1,60 @@
+package statuspage
+
+import (
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/database"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+// fixture returns a copy of the database that the release with some version of the schema wrote. Never write those files again.
+func fixture(t *testing.T, version int) database.Location {
+	text := testbed.Database(t)
+	name := fmt.Sprint("testdata/version", version)
+	if testbed.UsesPostgres() {
+		dump, err := os.ReadFile(name + ".sql")
+		must(t, err)
+		db, err := sql.Open("pgx", text)
+		must(t, err)
+		_, err = db.Exec(string(dump))
+		must(t, err)
+		must(t, db.Close())
+	} else {
+		data, err := os.ReadFile(name + ".db")
+		must(t, err)
+		must(t, os.MkdirAll(filepath.Dir(text), 0o700))
+		must(t, os.WriteFile(text, data, 0o600))
+	}
+	location, err := database.ParseLocation(text)
+	must(t, err)
+	return location
+}
+
+// Each fixture was last written at 10:00 on 3 December 2026, with twoRows and a row that had errors on the 1st alone.
+// Half an hour before, the target had been raised from 99%, and the nightly work on b had been moved from 07:00 to 05:00 in Berlin.
+func TestKeptDatabasesOfEveryVersionOpenWhole(t *testing.T) {
+	t.Parallel()
+	now := time.Date(2026, 12, 3, 10, 0, 0, 0, time.UTC)
+	for version := 1; version <= database.Version; version++ {
+		r := newKeptReplica(t, noStore(), fixture(t, version), nodesGroup(upQuery))
+		r.SetNotices(notices.List{IsIncomplete: true})
+		r.syncAt(now.Sub(midnight()))
+
+		rows, _, _ := strings.Cut(r.past(), "; a ")
+		expect(t, rows, "a [1,1,0.9583333333333334,1,1] 7200 of 468000; b [1,0.9930555555555556,1,1,1] 0 of 446400; "+
+			"büro [null,null,null,0.9958124999999955,null] 362 of 86400")
+		expect(t, join(r.outages(), func(o jsonOutage) string {
+			return fmt.Sprint(o.Name, o.Start.Format(" 2 15:04 "), o.DowntimeSecs, " ", o.PlannedSecs, " ", o.End == nil)
+		}), "a 3 09:00 3600 0 true; büro 1 07:00 360 0 false; a 30 02:00 3600 0 false; b 29 06:00 600 600 false")
+		expect(t, r.verdicts(sla.MonthOf(now.Unix()).Previous()), "false a [0.99,null,3600,0]; b [0.99,null,0,600]")
+		r.expectOnPage("a is down", "We are <strong>looking</strong> into it.", "Nightly work", "2026-12-05T04:00:00Z")
+	}
+}
