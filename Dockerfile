@@ -20,6 +20,7 @@ RUN go build -o /node-console -trimpath -ldflags "$LDFLAGS" ./cmd/node-console
 
 FROM source AS build
 RUN go build -o /cluster-health-api -trimpath -ldflags "$LDFLAGS" ./cmd/cluster-health-api
+WORKDIR /empty
 
 FROM scratch AS base
 ARG VERSION
@@ -43,5 +44,7 @@ FROM base AS cluster-health-api
 LABEL org.opencontainers.image.title="cluster-health-api" \
       org.opencontainers.image.description="Serves daily availability from a metrics store to a status page"
 COPY --from=build /cluster-health-api /cluster-health-api
+# For DATABASE. Docker gives a new volume the owner of the folder that it is mounted on.
+COPY --from=build --chown=65532:65532 /empty /var/lib/cluster-health
 EXPOSE 8080
 ENTRYPOINT ["/cluster-health-api"]

@@ -101,6 +101,18 @@ tests:
         exp_samples: [{labels: '{severity="warning"}', value: 1}]
       - {expr: 'ALERTS{alertstate="firing", alertname="ClusterHealthReloadFailed"}', eval_time: 12m, exp_samples: []}
 
+  - name: a database that one replica cannot reach for ten minutes
+    interval: 1m
+    input_series:
+      - {series: 'cluster_health_database_last_success_timestamp_seconds{job="j", instance="1"}', values: 0 60x12 840+60x2}
+      - {series: 'cluster_health_database_last_success_timestamp_seconds{job="j", instance="2"}', values: 0+60x16}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing", alertname="ClusterHealthDatabaseFailing"}', eval_time: 11m, exp_samples: []}
+      - expr: count by (severity) (ALERTS{alertstate="firing", alertname="ClusterHealthDatabaseFailing"})
+        eval_time: 13m
+        exp_samples: [{labels: '{severity="warning"}', value: 1}]
+      - {expr: 'ALERTS{alertstate="firing", alertname="ClusterHealthDatabaseFailing"}', eval_time: 15m, exp_samples: []}
+
   - name: a node that goes from not ready to lost is never without an alert
     interval: 1m
     input_series:

@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	sampleDays     = 30
+	sampleDays     = 30 // of /health
+	pageDays       = 90
 	scrapeInterval = time.Minute
 	day            = snapshot.Day
-	// before is how much earlier than the oldest day the samples begin, so that last month is whole.
-	before = 34 * day
+	// before is how much earlier than the oldest day of /health the samples begin, so that every month of the page is whole.
+	before = (pageDays - sampleDays + 32) * day
 )
 
 // span is a stretch of time, counted from the start of the oldest day.
@@ -48,7 +49,7 @@ func newFleet(now time.Time) *fleet {
 	today := now.Sub(f.start).Truncate(scrapeInterval)
 	rackOutage := span{11*day + 2*time.Hour, 95 * time.Minute}
 	nodes := map[int]story{
-		3:  {down: []span{{4*day + 9*time.Hour, 10 * time.Minute}}},
+		3:  {down: []span{{-47*day + 3*time.Hour, 2 * time.Hour}, {4*day + 9*time.Hour, 10 * time.Minute}}},
 		5:  {down: []span{rackOutage}},
 		6:  {down: []span{rackOutage}},
 		7:  {down: []span{rackOutage, {12*day + 14*time.Hour, 5 * time.Minute}}},
@@ -65,8 +66,8 @@ func newFleet(now time.Time) *fleet {
 	services := map[string]story{
 		"api":    {down: []span{{rackOutage.from, 25 * time.Minute}, {26*day + 8*time.Hour, 10 * time.Minute}}},
 		"auth":   {down: []span{{rackOutage.from, 10 * time.Minute}}},
-		"cdn":    {},
-		"docs":   {},
+		"cdn":    {down: []span{{-38*day + 16*time.Hour, 50 * time.Minute}}},
+		"docs":   {down: []span{{-12*day + 11*time.Hour, 15 * time.Minute}}},
 		"git":    {down: []span{{7*day + 13*time.Hour, 3 * time.Hour}}},
 		"mail":   {down: []span{{today - 3*time.Hour, 7 * time.Minute}, {today + 15*time.Minute, 2 * time.Minute}}},
 		"search": {down: []span{{17*day + 5*time.Hour, 5 * time.Minute}, {18*day + 5*time.Hour, 50 * time.Minute}}},

@@ -73,6 +73,7 @@ func run(ctx context.Context, listen string) error {
 	service, err := testbed.StartService(starting, serviceProgram, []string{
 		"LISTEN=" + listen, "METRICS_URL=" + store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS_FILE=" + groupsFile,
 		"STATUS_PAGE=true", "STATUS_REFRESH_SECS=15", "PAGE_TITLE=Sample status",
+		"DATABASE=" + filepath.Join(dir, "status.db"), fmt.Sprint("PAGE_DAYS=", pageDays),
 		"NOTICES_FILE=" + noticesFile, `PAGE_LINKS={"Support": "mailto:support@example.com"}`,
 		"ADMIN_LISTEN=127.0.0.1:0", "NODE_REPORT_METRIC=kubelet_running_pods", "NODE_POLL_SECS=15", "NODE_CLUSTERS=sample", "KUBECONFIG=" + kubeconfig,
 	})

@@ -43,6 +43,7 @@ func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
 
 	live := e2e.Service{Service: &testbed.Service{URL: "http://" + serviceAddress}, T: t}
 	got := live.Status()
+	e2e.ExpectEqual(t, got.Groups[0].Rows[0].DaysWithData, 90)
 	e2e.ExpectEqual(t, []any{got.Status, got.Groups[0].Rows[0].Title, got.Groups[1].Rows[11].Status}, []any{"operational", "Website", "down"})
 	e2e.ExpectText(t, string(live.Get("/").Body), "Maintenance · Scheduled", "Resolved", "planned downtime", `">Errors on the API</a>`)
 	noticesFile, err := demo.Await(e2e.Patiently(t), `Notices to edit: (.+)\n`)

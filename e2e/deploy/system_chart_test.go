@@ -181,7 +181,7 @@ func TestSystemTheChartsSchema(t *testing.T) {
 
 	var settings []string
 	for _, line := range e2e.SettingsInHelp(t, e2e.ServiceProgram) {
-		if name := strings.Fields(line)[1]; !slices.Contains([]string{"LISTEN", "ADMIN_LISTEN", "GROUPS", "GROUPS_FILE", "NOTICES_FILE"}, name) {
+		if name := strings.Fields(line)[1]; !slices.Contains([]string{"LISTEN", "ADMIN_LISTEN", "GROUPS", "GROUPS_FILE", "NOTICES_FILE", "DATABASE"}, name) {
 			settings = append(settings, name)
 		}
 	}

@@ -139,8 +139,9 @@ func TestSystemTheImage(t *testing.T) {
 		return append(args, container, "/"+program)
 	}
 
-	env := e2e.Settings(e2e.SharedStore().URL, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithAdmin)
+	env := e2e.Settings(e2e.SharedStore().URL, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithAdmin, e2e.WithPage, "DATABASE=/var/lib/cluster-health/status.db")
 	s := e2e.StartWrapped(t, os.Environ(), tool, containerOf(e2e.ServiceProgram, env)...)
+	s.OnAdmin().AwaitText("/metrics", "cluster_health_database_up 1")
 	expectTheSharedRow(t, s)
 	e2e.ExpectText(t, string(s.Admin("/metrics").Body), `version="`+releaseTag+`"`)
 

@@ -22,7 +22,7 @@ func TestSystemTheUnit(t *testing.T) {
 	e2e.Must(t, err)
 	dir := t.TempDir()
 	installed := func(file string) string {
-		text := strings.NewReplacer("/usr/local/bin/"+e2e.ServiceProgram, binary, "/etc/cluster-health", dir).Replace(string(e2e.ReadFile(t, "../../systemd/"+file)))
+		text := strings.NewReplacer("/usr/local/bin/"+e2e.ServiceProgram, binary, "/etc/cluster-health", dir, "/var/lib/cluster-health", dir).Replace(string(e2e.ReadFile(t, "../../systemd/"+file)))
 		e2e.Must(t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644))
 		return text
 	}
@@ -62,4 +62,5 @@ func TestSystemTheUnit(t *testing.T) {
 	e2e.ExpectEqual(t, e2e.Decode(t, s.Health().Body).Groups[0].Header, "Jobs")
 	e2e.ExpectExit(t, reload("[]"), 2, "the list of groups is empty")
 	s.AwaitLog("the list of groups is empty")
+	s.OnAdmin().AwaitText("/metrics", "cluster_health_database_up 1")
 }

@@ -56,6 +56,16 @@ groups:
           summary: The status page does not show the latest edit of its notices
           description: It keeps the last good form of each, and gives no all-clear while one has none. The log, or cluster-health-api check --offline, names the line.
 
+      # It goes by the time, since a disk that hangs gives no failure.
+      - alert: ClusterHealthDatabaseFailing
+        expr: max by (namespace, job) (time() - cluster_health_database_last_success_timestamp_seconds) > 300
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A replica of cluster-health cannot read or write its database
+          description: The page goes on from memory, and catches up afterwards. A restart before that loses what the store no longer has. The log names the cause.
+
       - alert: ClusterHealthReloadFailed
         expr: min by (namespace, job) (cluster_health_last_reload_successful) == 0
         for: 5m

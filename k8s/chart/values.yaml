@@ -24,6 +24,17 @@ filesSecret: "" # becomes files in /etc/cluster-health/secrets
 
 replicas: 2
 
+# Where the status page keeps its days and notices: see docs/database.md. Choose one of the two, or neither.
+database:
+  # A SQLite file. It needs replicas: 1, and the page is away during each rollout.
+  volume:
+    enabled: false
+    size: 1Gi
+    storageClass: ""  # the cluster's default
+    existingClaim: "" # in place of the one that the chart would create
+  # The name of a Secret that you create, with a postgres:// URL in the key "url". Any number of replicas can share it.
+  urlSecret: ""
+
 # docs/scale.md says how to size a pod. GOMEMLIMIT follows the memory limit.
 resources:
   requests:

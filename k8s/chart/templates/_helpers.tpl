@@ -71,6 +71,23 @@ argocd.argoproj.io/compare-options: IgnoreExtraneous
 {{- end }}
 {{- end }}
 
+{{/* The name of the database's claim or of its Secret, as JSON. An upgrade with --reuse-values may bring no such values at all. */}}
+{{- define "cluster-health.database" -}}
+{{- $volume := dig "database" "volume" dict .Values.AsMap }}
+{{- $secret := dig "database" "urlSecret" "" .Values.AsMap }}
+{{- $claim := "" }}
+{{- if $volume.enabled }}
+{{- if $secret }}
+{{- fail "database.volume and database.urlSecret are both set; keep one of them" }}
+{{- end }}
+{{- if gt (int .Values.replicas) 1 }}
+{{- fail "several replicas cannot share the file on database.volume; set replicas to 1, or use PostgreSQL through database.urlSecret" }}
+{{- end }}
+{{- $claim = $volume.existingClaim | default (print (include "cluster-health.name" .) "-database") }}
+{{- end }}
+{{- toJson (dict "claim" $claim "secret" $secret) }}
+{{- end }}
+
 {{/* What the pods of both programs have in their spec. */}}
 {{- define "cluster-health.pod" -}}
 enableServiceLinks: false

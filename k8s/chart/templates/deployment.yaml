@@ -1,6 +1,7 @@
 {{- /* k8s/deployment.yaml is the same, and gives the reasons. */ -}}
 {{- $name := include "cluster-health.name" . }}
 {{- $selector := include "cluster-health.selector" . | fromYaml }}
+{{- $database := include "cluster-health.database" . | fromJson }}
 {{- $annotations := .Values.podAnnotations | default dict }}
 {{- if and .Values.monitoring.scrape (eq .Values.monitoring.operator "none") }}
 {{- $annotations = merge dict $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" "9090") }}
@@ -14,8 +15,9 @@ spec:
   strategy:
     type: RollingUpdate
     rollingUpdate:
-      maxSurge: 1
-      maxUnavailable: 0
+      {{- /* The old pod must let go of a volume first. */}}
+      maxSurge: {{ empty $database.claim | ternary 1 0 }}
+      maxUnavailable: {{ empty $database.claim | ternary 0 1 }}
   selector:
     matchLabels: {{ toJson $selector }}
   template:
@@ -23,7 +25,11 @@ spec:
       labels: {{ merge dict $selector (.Values.podLabels | default dict) | toJson }}
       annotations: {{ toJson $annotations }}
     spec:
-      {{- include "cluster-health.pod" . | nindent 6 }}
+      {{- $pod := include "cluster-health.pod" . | fromYaml }}
+      {{- if $database.claim }}
+      {{- $_ := merge $pod.securityContext (dict "fsGroup" 65532 "fsGroupChangePolicy" "OnRootMismatch") }}
+      {{- end }}
+      {{- toYaml $pod | nindent 6 }}
       {{- if .Values.nodeView.enabled }}
       serviceAccountName: {{ $name }}-api
       {{- end }}
@@ -67,6 +73,14 @@ spec:
               value: /etc/cluster-health/groups/groups.yaml
             - name: NOTICES_FILE
               value: /etc/cluster-health/notices/notices.yaml
+            {{- if $database.claim }}
+            - name: DATABASE
+              value: /var/lib/cluster-health/status.db
+            {{- else if $database.secret }}
+            - name: DATABASE
+              valueFrom:
+                secretKeyRef: {name: {{ quote $database.secret }}, key: url}
+            {{- end }}
             {{- include "cluster-health.env" .Values | indent 12 }}
           volumeMounts:
             - name: groups
@@ -78,6 +92,10 @@ spec:
             - name: secrets
               mountPath: /etc/cluster-health/secrets
               readOnly: true
+            {{- if $database.claim }}
+            - name: database
+              mountPath: /var/lib/cluster-health
+            {{- end }}
           livenessProbe:
             httpGet:
               path: /livez
@@ -105,3 +123,8 @@ spec:
           secret:
             secretName: {{ .Values.filesSecret | default "cluster-health-files" | quote }}
             optional: {{ empty .Values.filesSecret }}
+        {{- with $database.claim }}
+        - name: database
+          persistentVolumeClaim:
+            claimName: {{ quote . }}
+        {{- end }}
