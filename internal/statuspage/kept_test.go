@@ -150,6 +150,16 @@ func TestKeptDaysStayWhenTheStoreLosesThem(t *testing.T) {
 	}
 }
 
+func TestKeptDaysOutliveAClockThatIsWrongForAWhile(t *testing.T) {
+	t.Parallel()
+	location := newDatabase(t)
+	want := newKeptReplica(t, storeWith(t, twoRows(-6*day, 11*hour)...), location, nodesGroup(upQuery)).keptAt(10 * hour).past()
+	r := newKeptReplica(t, storeWith(t, twoRows(0, 11*hour)...), location, nodesGroup(upQuery)).keptAt(10 * hour)
+	r.keptAt(200 * day)
+	expect(t, r.roundAt(10*hour).syncAt(10*hour).past(), want)
+	expect(t, newKeptReplica(t, noStore(), location, nodesGroup(upQuery)).syncAt(11*hour).past(), want)
+}
+
 func TestKeptDaysTakeABackfill(t *testing.T) {
 	t.Parallel()
 	location := newDatabase(t)

@@ -59,7 +59,7 @@ func open(ctx context.Context, location Location, mayMigrate bool) (_ *DB, err e
 		err = db.migrate(ctx, migrations())
 	}
 	if err == nil {
-		err = db.checkVersion(ctx)
+		err = db.checkSchema(ctx)
 	}
 	if err != nil {
 		db.Close()
@@ -77,8 +77,8 @@ func (db *DB) State(ctx context.Context) (state State, err error) {
 	defer cancel()
 	var version int
 	err = db.sql.QueryRowContext(ctx, `SELECT version, revision, forgets FROM cluster_health_state`).Scan(&version, &state.Revision, &state.Forgets)
-	if err == nil && version > Version {
-		err = newerVersion(version)
+	if err == nil {
+		err = checkVersion(version)
 	}
 	return state, db.explain(err)
 }

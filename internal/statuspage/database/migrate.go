@@ -76,23 +76,25 @@ func (db *DB) version(ctx context.Context, q rowQuerier) (version int, err error
 	return version, err
 }
 
-func (db *DB) checkVersion(ctx context.Context) error {
+func (db *DB) checkSchema(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	version, err := db.version(ctx, db.sql)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	return checkVersion(version)
+}
+
+func checkVersion(version int) error {
+	switch {
 	case version == 0:
 		return errEmpty
 	case version < Version:
 		return fmt.Errorf("its schema has the older version %d; start the service of this release, which migrates it", version)
 	case version > Version:
-		return newerVersion(version)
+		return fmt.Errorf("its schema has version %d and this release knows only %d, so nothing is written to it; "+
+			"run the newer release, or restore a backup from before it", version, Version)
 	}
 	return nil
-}
-
-func newerVersion(version int) error {
-	return fmt.Errorf("its schema has version %d and this release knows only %d, so nothing is written to it; run the newer release, or restore a backup from before it", version, Version)
 }

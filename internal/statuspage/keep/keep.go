@@ -56,6 +56,7 @@ type Keeper struct {
 
 	seen     database.State     // what memory has taken in
 	trackers []*collect.Tracker // that have taken it in
+	hasSeen  bool               // it has read a State, even if all else has failed
 	listedAt time.Time          // when months was read
 	loggedAt time.Time          // when a failure was logged; zero after a success
 }

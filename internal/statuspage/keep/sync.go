@@ -51,34 +51,38 @@ func (k *Keeper) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if !k.hasSeen {
+		k.hasSeen = true
+		k.seen.Forgets = state.Forgets
+	}
 	trackers := k.opts.Trackers()
 	isNewPage := !slices.Equal(trackers, k.trackers)
-	since := k.seen.Revision
+	hasForgotten := state.Forgets > k.seen.Forgets
 	switch {
-	case k.trackers != nil && state.Forgets > k.seen.Forgets:
-		since = 0
+	case hasForgotten:
 		for _, t := range trackers {
 			t.ForgetPast()
 		}
 		defer k.opts.OnForget()
-	case state.Revision < since: // It has been replaced, or restored from a backup.
-		since = 0
+	case state.Revision < k.seen.Revision: // It has been replaced, or restored from a backup.
+		k.seen.Revision = 0
 		k.opts.Notices.markUnsaved()
 		for _, t := range trackers {
 			t.WithRecord((*status.Record).MarkUnsaved)
 		}
-	case isNewPage:
-		since = 0
 	}
 
-	if state != k.seen || isNewPage {
+	hasNews := state != k.seen
+	if hasNews {
 		defer k.opts.OnChange()
-		err = k.loadNotices(ctx, since)
-		for _, t := range trackers { // A day that is damaged must not cost the other groups theirs.
-			err = cmp.Or(err, k.loadDays(ctx, t, since))
-		}
+		err = k.loadNotices(ctx)
 	}
-	if err == nil && (since == 0 || k.opts.Now().Sub(k.listedAt) >= listInterval) {
+	for _, t := range trackers { // A day that is damaged must not cost the other groups theirs.
+		err = cmp.Or(err, k.loadDays(ctx, t, hasNews))
+	}
+	isListOld := isNewPage || hasForgotten || k.opts.Now().Sub(k.listedAt) >= listInterval
+	if err == nil && isListOld {
+		defer k.opts.OnChange()
 		err = k.listMonths(ctx, trackers, isNewPage)
 	}
 	if err != nil {
@@ -89,23 +93,39 @@ func (k *Keeper) load(ctx context.Context) error {
 	return nil
 }
 
-func (k *Keeper) loadNotices(ctx context.Context, since int64) error {
-	archive, found, err := k.DB().Notices(ctx, since)
+func (k *Keeper) loadNotices(ctx context.Context) error {
+	archive, found, err := k.DB().Notices(ctx, k.seen.Revision)
 	if found && err == nil {
 		k.opts.Notices.restore(archive)
 	}
 	return err
 }
 
-func (k *Keeper) loadDays(ctx context.Context, t *collect.Tracker, since int64) error {
+// loadDays gives a tracker all of its days if it lacks them, and otherwise any news.
+func (k *Keeper) loadDays(ctx context.Context, t *collect.Tracker, hasNews bool) error {
 	now := k.opts.Now()
 	first := t.FirstDay(now)
-	t.WithRecord(func(r *status.Record) { r.KeepFrom(first) })
+	var isRestored bool
+	t.WithRecord(func(r *status.Record) {
+		r.KeepFrom(first)
+		isRestored = r.IsRestored()
+	})
+	since := k.seen.Revision
+	switch {
+	case !isRestored:
+		since = 0
+	case !hasNews:
+		return nil
+	}
+	defer k.opts.OnChange()
 	for day, err := range k.DB().Days(ctx, t.Header, first, since) {
 		if err != nil {
 			return err
 		}
 		t.WithRecord(func(r *status.Record) { r.Restore(day, now) })
+	}
+	if !isRestored {
+		t.WithRecord(func(r *status.Record) { r.MarkRestored(first) })
 	}
 	return nil
 }
@@ -154,7 +174,14 @@ func (k *Keeper) save(ctx context.Context) (isDone bool, err error) {
 			}
 			var day status.Day
 			var version status.Version
-			t.WithRecord(func(r *status.Record) { day, version = r.Day(start) })
+			var maySave bool
+			t.WithRecord(func(r *status.Record) {
+				day, version = r.Day(start)
+				maySave = r.MaySave(start)
+			})
+			if !maySave {
+				continue
+			}
 			batch.AddDay(t.Header, day)
 			onSaved = append(onSaved, func() {
 				t.WithRecord(func(r *status.Record) { r.MarkSaved(version) })

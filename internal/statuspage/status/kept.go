@@ -47,6 +47,15 @@ func (r *Record) Unsaved() (starts []int64) {
 	return starts
 }
 
+// IsRestored reports whether the record has been given all that a database has of its days.
+func (r *Record) IsRestored() bool { return r.isRestored }
+
+// MarkRestored notes that it has been given every day from one on.
+func (r *Record) MarkRestored(from int64) { r.isRestored = from <= r.first }
+
+// MaySave reports whether saving a day can lose nothing that the database has of it.
+func (r *Record) MaySave(start int64) bool { return r.isRestored && start >= r.first }
+
 // Day returns a day as it is known now. Its version is for MarkSaved.
 func (r *Record) Day(start int64) (Day, Version) {
 	d := r.day(start)
@@ -91,7 +100,7 @@ func (r *Record) MarkUnsaved() {
 
 // Restore adds a day that was kept, by this replica or by another. It never leaves a row with less than it had.
 func (r *Record) Restore(kept Day, now time.Time) {
-	if kept.Start < r.first {
+	if kept.Start < r.first || kept.Start > now.Unix() {
 		return
 	}
 	d := r.day(kept.Start)
@@ -167,6 +176,7 @@ func (r *Record) ForgetPast() {
 	clear(r.days)
 	maps.DeleteFunc(r.rows, func(_ string, row *facts) bool { return row.source != r.settings.Source })
 	r.history = nil
+	r.isRestored = false
 	r.recentFrom = r.latest.From
 	r.drop(timeline.Period{To: r.latest.From}, timeline.Always())
 	if r.recentAt.IsZero() {

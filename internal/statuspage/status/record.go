@@ -28,6 +28,8 @@ type Record struct {
 	withData timeline.Periods // the time in which any row has data
 	first    int64            // the start of the oldest day that is kept
 	days     map[int64]*day   // by their start
+	// isRestored means that it has been given all that a database has of those days.
+	isRestored bool
 
 	history   []string  // the names that the daily query has last given, in the store's order
 	historyAt time.Time // zero until there is a history
@@ -96,6 +98,7 @@ func (r *Record) KeepFrom(first int64) {
 	if first == r.first {
 		return
 	}
+	r.isRestored = r.isRestored && first > r.first // A clock that is set back brings in older days.
 	r.first = first
 	for start := range r.days {
 		if start < first {
