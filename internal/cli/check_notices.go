@@ -25,7 +25,7 @@ func unknownNames(group config.Group, list []notices.Notice, names []string) (wa
 		}
 		result := "it shows as unknown"
 		if row.Hide {
-			result = "nothing is hidden"
+			result = "nothing is hidden, unless the row has retired and is still in reports"
 		}
 		warnings = append(warnings, fmt.Sprintf(`"rows" lists %s, but no series has that name, so %s; write the value of the label`, safetext.Quote(row.Name), result))
 	}

@@ -40,7 +40,7 @@ func Forget(ctx context.Context, location database.Location, selection database.
 		fmt.Fprintf(out, "  %s of the group %s, on %s from %s to %s\n",
 			what, safetext.Quote(header), format.PlainCount(len(days), "day"), date(days[0]), date(days[len(days)-1]))
 	}
-	fmt.Fprintln(out, "What the store still has, and a group's query still gives, is then read again.")
+	fmt.Fprintln(out, "Whatever of that lies in the page's days or in last month is then read again, if the store and the query still give it.")
 	if !isConfirmed {
 		return errors.New("nothing was removed; to go ahead, add --yes")
 	}

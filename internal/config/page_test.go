@@ -147,3 +147,10 @@ func TestOnlyThePageReadsTheDatabase(t *testing.T) {
 		t.Errorf("got %v, with the warnings %v", got.Database, got.Warnings)
 	}
 }
+
+func TestAParameterThatNarrowsTheQueriesCountsAsAPartOfThem(t *testing.T) {
+	got := mustLoad(t, `METRICS_PARAMS={"extra_label": "team=a", "dedup": "true"}`).PageGroups()[0].Filter
+	if got != "extra_label=team%3Da" {
+		t.Error(got)
+	}
+}

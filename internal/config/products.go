@@ -1,6 +1,9 @@
 package config
 
 import (
+	"net/url"
+	"strings"
+
 	"github.com/cluster-health/cluster-health/internal/health"
 	"github.com/cluster-health/cluster-health/internal/nodes/kube"
 	"github.com/cluster-health/cluster-health/internal/nodes/view"
@@ -20,8 +23,16 @@ func (c Config) CoreGroups() (groups []health.Group) {
 
 // PageGroups returns the groups as the status page needs them.
 func (c Config) PageGroups() (groups []collect.Group) {
+	filter := url.Values{} // of the parameters by which VictoriaMetrics narrows every query
+	for name, values := range c.Store.Access.Params {
+		if strings.HasPrefix(name, "extra_") {
+			filter[name] = values
+		}
+	}
 	for _, g := range c.Groups {
-		groups = append(groups, g.ForPage())
+		group := g.ForPage()
+		group.Filter = filter.Encode()
+		groups = append(groups, group)
 	}
 	return groups
 }

@@ -18,22 +18,34 @@ const earlierPatience = 10 * time.Second
 
 // earlierMonths returns the months that the database has, and that are too old to be in memory.
 func (s *Service) earlierMonths(overview *status.Overview) (months []timeline.Period) {
-	if s.keeper == nil || !overview.HasData() {
+	if s.keeper == nil {
 		return nil
 	}
-	inMemory := html.Months(overview)
-	for _, month := range s.keeper.Months() {
-		if month.From < inMemory[len(inMemory)-1].From {
+	kept, _ := s.keeper.Months()
+	for _, month := range kept {
+		if isBeforeMemory(overview, month) {
 			months = append(months, month.Period)
 		}
 	}
 	return months
 }
 
-// earlierMonth returns the month that a request wants, if only the database has it.
-func earlierMonth(overview *status.Overview, wanted request) (_ sla.Month, isEarlier bool) {
-	month, _ := sla.ParseMonth(wanted.month)
-	return month, slices.Contains(overview.EarlierMonths, month.Period)
+func isBeforeMemory(overview *status.Overview, month sla.Month) bool {
+	if !overview.HasData() {
+		return false
+	}
+	inMemory := html.Months(overview)
+	return month.From < inMemory[len(inMemory)-1].From
+}
+
+// earlierMonth returns the month that a request wants, if only the database has it, or may have.
+func (s *Service) earlierMonth(overview *status.Overview, wanted request) (_ sla.Month, isEarlier bool) {
+	month, err := sla.ParseMonth(wanted.month)
+	if err != nil || s.keeper == nil {
+		return month, false
+	}
+	kept, isKnown := s.keeper.Months()
+	return month, isBeforeMemory(overview, month) && (!isKnown || slices.Contains(kept, month))
 }
 
 // answerEarlier renders the report on a month from the database alone.

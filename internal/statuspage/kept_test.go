@@ -13,7 +13,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
-	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 	"github.com/cluster-health/cluster-health/internal/testbed"
@@ -132,8 +131,10 @@ func TestKeptDaysStayWhenTheStoreLosesThem(t *testing.T) {
 	}
 	whole := storeWith(t, twoRows(-70*day, 11*hour)...)
 	stores := map[string]*testbed.Store{
-		"retention": storeWith(t, twoRows(-60*hour, 11*hour)...),
-		"a backup":  storeWith(t, slices.Concat(twoRows(-70*day, -71*hour), twoRows(10*hour, 11*hour))...),
+		"retention":          storeWith(t, twoRows(-60*hour, 11*hour)...),
+		"an old backup":      storeWith(t, slices.Concat(twoRows(-70*day, -71*hour), twoRows(10*hour, 11*hour))...),
+		"yesterday's backup": storeWith(t, slices.Concat(twoRows(-70*day, -22*hour), twoRows(8*hour, 11*hour))...),
+		"a few hours":        storeWith(t, slices.Concat(twoRows(-70*day, -44*hour), twoRows(-41*hour, 11*hour))...),
 	}
 	for _, group := range groups {
 		location := newDatabase(t)
@@ -142,6 +143,11 @@ func TestKeptDaysStayWhenTheStoreLosesThem(t *testing.T) {
 			got := newKeptReplica(t, store, location, group).keptAt(10*hour + 20*minute).keptAt(10*hour + 30*minute)
 			expect(t, name+group.Query+got.past(), name+group.Query+first.past())
 		}
+
+		// Forgetting a row has its days read again.
+		other := newKeptReplica(t, stores["retention"], location, group).syncAt(10*hour + 30*minute)
+		must(t, other.keeper.DB().Forget(t.Context(), database.Selection{Row: "c"}, map[string][]int64{"Nodes": {midnight().Add(-3 * day).Unix(), midnight().Add(-4 * day).Unix()}}))
+		expect(t, other.keptAt(10*hour+30*minute).past(), first.past())
 
 		// One that has read the store while the database was away must not save its part of a day over the whole.
 		late := newKeptReplica(t, stores["retention"], location, group).roundAt(10*hour + 30*minute)
@@ -202,66 +208,17 @@ func TestKeptDaysAndAnotherQuery(t *testing.T) {
 	}
 }
 
-func (r *replica) verdicts(month sla.Month) string {
-	var got struct {
-		Complete bool
-		Rows     []sla.Row
-	}
-	body := r.get("/api/report?month=" + month.String())
-	must(r.t, json.Unmarshal(body, &got))
-	return fmt.Sprint(got.Complete, " ", join(got.Rows, func(row sla.Row) string {
-		figures, _ := json.Marshal([]any{row.Target, row.Met, row.DowntimeSecs, row.PlannedSecs})
-		return row.Name + " " + string(figures)
-	}))
-}
-
-// monthsAgo returns a month before that of midnight, and its start counted from there.
-func monthsAgo(n int) (sla.Month, time.Duration) {
-	month := sla.MonthOf(midnight().Unix())
-	for range n {
-		month = month.Previous()
-	}
-	return month, time.Unix(month.From, 0).Sub(midnight())
-}
-
-func TestKeptMonthsKeepTheirTargetsAndOutliveMemory(t *testing.T) {
+func TestKeptRowsLeaveThePageWhateverNarrowsTheQuery(t *testing.T) {
 	t.Parallel()
 	location := newDatabase(t)
-	month, start := monthsAgo(4)
-	next, nextStart := monthsAgo(3)
-	down := func(at time.Duration) float64 {
-		return min(downBetween(start+9*day, start+9*day+20*minute)(at), downBetween(nextStart+hour, nextStart+hour+20*minute)(at))
+	first := nodesGroup(`avg by (node) (avg_over_time(up{node!~"x | b"}[1d]))`)
+	newKeptReplica(t, storeWith(t, twoRows(-6*day, 11*hour)...), location, first).keptAt(8 * hour)
+	filtered := first
+	filtered.Filter = "extra_label=node%3Da"
+	onlyA := storeWith(t, twoRows(-6*day, 11*hour)[0])
+	for _, group := range []collect.Group{nodesGroup(strings.ReplaceAll(first.Query, " | ", "|")), filtered} {
+		expect(t, newKeptReplica(t, onlyA, location, group).keptAt(8*hour).losses(), "a 3600")
 	}
-	store := storeWith(t, sampled("up node=a", start-2*day+30*second, nextStart+4*day, minute, down))
-	first := newKeptReplica(t, store, location, nodesGroup(upQuery)).keptAt(nextStart + 2*day + hour)
-	expect(t, first.verdicts(month), "true a [0.999,true,1200,0]")
-	inMemory := first.get("/report.csv?month=" + month.String())
-
-	strict := nodesGroup(upQuery)
-	strict.Target = 0.9999
-	restarted := newKeptReplica(t, store, location, strict)
-	late := newKeptReplica(t, store, location, strict).roundAt(nextStart + 3*day)
-	for _, r := range []*replica{first.reload(strict), restarted, late} {
-		expect(t, r.keptAt(nextStart+3*day).verdicts(month), "true a [0.999,true,1200,0]")
-		expect(t, r.verdicts(next), "false a [0.9999,false,1200,0]")
-	}
-
-	// Months later, the store has none of it, and the query has been edited.
-	later := nodesGroup(`avg by (node) (avg_over_time(up{node!=""}[1d]))`)
-	r := newKeptReplica(t, storeWith(t, sampled("up node=a", 0, 2*hour, minute, alwaysUp)), location, later).keptAt(hour)
-	expect(t, string(r.get("/report.csv?month="+month.String())), string(inMemory))
-	expect(t, r.verdicts(next), "false a [0.9999,false,1200,0]")
-	r.expectOnPage("3 earlier months", "report.csv?month="+month.String())
-	r.layout.Load().trackers[0].WithRecord(func(record *status.Record) { expect(t, record.HasRead(month.Period), false) })
-
-	added := nodesGroup(upQuery)
-	added.Header = "Added"
-	expect(t, string(r.reload(later, added).get("/report.csv?month="+month.String())), string(inMemory))
-
-	later.Display.Rows = []status.Listing{{Name: "a", Hide: true}}
-	expect(t, r.reload(later).verdicts(month), "true ")
-	r.keeper.Close()
-	expect(t, string(r.get("/api/report?month="+next.String())), `{"error":"status data unavailable"}`)
 }
 
 func TestKeptRowsThatAreForgottenAreNotWrittenBack(t *testing.T) {

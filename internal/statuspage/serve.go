@@ -76,7 +76,7 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, page *r
 	response, isCached := page.cache.Get(wanted)
 	var err error
 	if !isCached {
-		month, isEarlier := earlierMonth(page.overview, wanted)
+		month, isEarlier := s.earlierMonth(page.overview, wanted)
 		turns := s.throttle
 		if isEarlier {
 			turns = s.earlier

@@ -2,6 +2,7 @@ package collect
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ type Group struct {
 	Query         string // gives the days
 	IsShortenable bool   // Query also holds for a shorter window
 	Current       string // the operator's own query for one window, if any
+	Filter        string // what narrows every query from outside, if anything
 
 	Window      time.Duration // a whole number of seconds that divides a day
 	Target      float64       // the share at which a row is operational
@@ -28,25 +30,28 @@ type Group struct {
 // IsHistoryOnly reports whether the group has no query for readings.
 func (g Group) IsHistoryOnly() bool { return !g.IsShortenable && g.Current == "" }
 
+// fallback finds the operators by which a query can give a value where it has no samples.
+var fallback = regexp.MustCompile(`(?i)\b(or|default)\b`)
+
 func (g Group) rules() timeline.Rules {
 	return timeline.Rules{
 		Window:       int64(g.Window / time.Second),
 		Target:       g.Target,
 		RetireAfter:  int64(g.RetireAfter / time.Second),
 		ReadsWindows: g.Current != "",
+		FillsGaps:    fallback.MatchString(cmp.Or(g.Current, g.Query)),
 	}
 }
 
 // newRecord returns a record of the group that knows nothing. Its states count for as long as patience.
-func (g Group) newRecord(patience time.Duration) *status.Record {
-	// Spaces do not count, since the page hides the rows that only another source has given.
-	queries := strings.Join(strings.Fields(g.Query+"\x00"+g.Current), "")
+func (g Group) newRecord(isKept bool, patience time.Duration) *status.Record {
 	return status.NewRecord(status.Settings{
 		Rules:       g.rules(),
 		Header:      g.Header,
-		Source:      ids.Of("source", queries).Short(),
+		Source:      ids.Of("source", strings.TrimSpace(g.Query), strings.TrimSpace(g.Current), g.Filter).Short(),
 		Display:     g.Display,
 		HistoryOnly: g.IsHistoryOnly(),
+		IsKept:      isKept,
 		Patience:    patience,
 	})
 }

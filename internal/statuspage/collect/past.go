@@ -46,7 +46,7 @@ func (t *Tracker) readPast(ctx context.Context, q querier) error {
 func (t *Tracker) readOlderValues(ctx context.Context, q querier, older timeline.Period, now time.Time) {
 	isRestored := false
 	if !t.hasReadPast.Swap(true) {
-		t.WithRecord(func(r *status.Record) { isRestored = r.HasRead(older) })
+		t.WithRecord(func(r *status.Record) { isRestored = r.IsUpToDate(older) })
 	}
 	if !t.areOlderValuesDue.Swap(false) || isRestored {
 		return

@@ -54,7 +54,7 @@ func (r Reporter) Report(ctx context.Context, month sla.Month, now time.Time) (s
 	isKept := true
 	hasDays := false
 	for i, group := range r.Groups {
-		records[i] = group.newRecord(time.Minute)
+		records[i] = group.newRecord(r.Database != nil, time.Minute)
 		records[i].KeepFrom(grid.Start)
 		err := r.restore(ctx, group.Header, records[i], timeline.Period{From: grid.Start, To: at.Unix()}, now)
 		if err != nil {

@@ -52,7 +52,7 @@ func (c *Collector) NewTracker(group Group, onChange func()) *Tracker {
 		Group:    group,
 		opts:     c.opts,
 		onChange: onChange,
-		memory:   &memory{record: group.newRecord(patience)},
+		memory:   &memory{record: group.newRecord(c.opts.IsKept, patience)},
 	}
 }
 

@@ -70,7 +70,7 @@ func mustOpen(t testing.TB, location Location) *DB {
 func dayOf(n int64, names ...string) status.Day {
 	start := midnight + n*snapshot.DaySecs
 	day := status.Day{
-		Start: start, Until: start + 7000, ReadTo: start + 6000, ReadWith: math.MaxUint64 - 1, Source: "first",
+		Start: start, Until: start + 7000, ReadTo: start + 6000, ReadWith: math.MaxUint64 - 1, Source: "first", LacksMinutes: true,
 		Targets: status.Targets{Group: 0.999, Rows: map[string]float64{"a": 0.95}},
 	}
 	for i, name := range names {

@@ -10,12 +10,13 @@ import (
 
 // storedDay is a status.Day by columns, in which alike numbers lie together and so pack well. Its times count from the day's start.
 type storedDay struct {
-	Until      int64              `msgpack:"until"`
-	ReadTo     int64              `msgpack:"readTo"`
-	ReadWith   uint64             `msgpack:"readWith"`
-	Source     string             `msgpack:"source"`
-	Target     float64            `msgpack:"target"`
-	RowTargets map[string]float64 `msgpack:"rowTargets"`
+	Until        int64              `msgpack:"until"`
+	ReadTo       int64              `msgpack:"readTo"`
+	ReadWith     uint64             `msgpack:"readWith"`
+	Source       string             `msgpack:"source"`
+	LacksMinutes bool               `msgpack:"lacksMinutes"`
+	Target       float64            `msgpack:"target"`
+	RowTargets   map[string]float64 `msgpack:"rowTargets"`
 
 	// These have an item for each row.
 	Names      []string  `msgpack:"names"`
@@ -43,12 +44,13 @@ func (v *varints) shift() int64 {
 
 func encodeDay(day status.Day) []byte {
 	stored := storedDay{
-		Until:      day.Until - day.Start,
-		ReadTo:     day.ReadTo - day.Start,
-		ReadWith:   day.ReadWith,
-		Source:     day.Source,
-		Target:     day.Targets.Group,
-		RowTargets: day.Targets.Rows,
+		Until:        day.Until - day.Start,
+		ReadTo:       day.ReadTo - day.Start,
+		ReadWith:     day.ReadWith,
+		Source:       day.Source,
+		LacksMinutes: day.LacksMinutes,
+		Target:       day.Targets.Group,
+		RowTargets:   day.Targets.Rows,
 	}
 	for _, row := range day.Rows {
 		count := 0
@@ -76,13 +78,14 @@ func decodeDay(start int64, data []byte) (status.Day, error) {
 		return status.Day{}, err
 	}
 	day := status.Day{
-		Start:    start,
-		Until:    start + stored.Until,
-		ReadTo:   start + stored.ReadTo,
-		ReadWith: stored.ReadWith,
-		Source:   stored.Source,
-		Targets:  status.Targets{Group: stored.Target, Rows: stored.RowTargets},
-		Rows:     make([]status.DayOfRow, len(stored.Names)),
+		Start:        start,
+		Until:        start + stored.Until,
+		ReadTo:       start + stored.ReadTo,
+		ReadWith:     stored.ReadWith,
+		Source:       stored.Source,
+		LacksMinutes: stored.LacksMinutes,
+		Targets:      status.Targets{Group: stored.Target, Rows: stored.RowTargets},
+		Rows:         make([]status.DayOfRow, len(stored.Names)),
 	}
 	var spans []timeline.Span
 	for i, name := range stored.Names {

@@ -64,7 +64,7 @@ type Keeper struct {
 // New returns a Keeper that has not opened its database yet.
 func New(opts Options) *Keeper {
 	metrics := promauto.With(opts.Registerer)
-	k := &Keeper{
+	return &Keeper{
 		opts: opts,
 		up: metrics.NewGauge(prometheus.GaugeOpts{
 			Name: "cluster_health_database_up",
@@ -78,8 +78,6 @@ func New(opts Options) *Keeper {
 		tried:   make(chan struct{}),
 		stopped: make(chan struct{}),
 	}
-	k.months.Store(&[]sla.Month{})
-	return k
 }
 
 // Run keeps the two in step until ctx ends, and then saves once more.
@@ -163,4 +161,11 @@ func (k *Keeper) AwaitStop() {
 func (k *Keeper) DB() *database.DB { return k.db.Load() }
 
 // Months returns the months of which the database has a day for a group of the page, newest first.
-func (k *Keeper) Months() []sla.Month { return *k.months.Load() }
+// isKnown is false until the database has been read.
+func (k *Keeper) Months() (_ []sla.Month, isKnown bool) {
+	months := k.months.Load()
+	if months == nil {
+		return nil, false
+	}
+	return *months, true
+}

@@ -95,7 +95,7 @@ func NewRow(group status.Group, row status.Row, month Month) Row {
 		figures.judge(budget-totals.Lost, totals.Unknown)
 	}
 	// A part of the month's outages would be taken for all of them.
-	if !group.HistoryOnly && group.HasRead(month.Period) {
+	if group.HasMinutes(month.Period) {
 		figures.addOutages(row, month)
 	}
 	return figures

@@ -14,11 +14,12 @@ const recheck = time.Hour
 // day is what a Record remembers about one day, to tell when that is due.
 type day struct {
 	offer
-	readWith uint64  // the hash that it had when it was last read, or 0 if that gave no minutes
-	readTo   int64   // how far it has been read
-	source   string  // as in Settings, of the queries that it was read by
-	targets  Targets // by which it was judged
-	triedAt  time.Time
+	readWith     uint64  // the hash that it had when it was last read, or 0 if that gave no minutes
+	readTo       int64   // how far it has been read
+	source       string  // as in Settings, of the queries that it was read by
+	targets      Targets // by which it was judged
+	lacksMinutes bool    // each row has it as one stretch at its daily value
+	triedAt      time.Time
 	// poorSince is zero unless the latest tries have failed, or have given less than is known.
 	poorSince time.Time
 
@@ -63,19 +64,6 @@ func (r *Record) isWhole(start int64) bool {
 }
 
 func (r *Record) hasUptime(start int64) bool { return r.days[start] != nil && r.days[start].hasUptime }
-
-// isLost reports whether the store no longer has a day that it once had.
-func (r *Record) isLost(start int64) bool {
-	if r.hasUptime(start) {
-		return false
-	}
-	for _, row := range r.rows {
-		if row.values.at(start) > 0 && row.source == r.settings.Source {
-			return true
-		}
-	}
-	return false
-}
 
 // DueDay is a day that should be read, as far as the rounds have left it behind.
 type DueDay struct {
@@ -125,22 +113,10 @@ func (r *Record) isDue(due DueDay, now time.Time) bool {
 		return false
 	}
 	isUnread := r.unread(due.From).Secs() > 0 || due.isOver() && d.readTo < due.To
-	isRecent := due.From >= snapshot.Midnight(now).Unix()-snapshot.DaySecs
-	return isUnread || r.hasChanged(due) || isRecent && sinceTried >= recheck && r.hasUnknownTime(due.Period)
-}
-
-// hasChanged reports whether a day would now read differently, for another reason than that the store is losing it.
-func (r *Record) hasChanged(due DueDay) bool {
-	d := r.day(due.From)
 	isAsRead := due.values == d.readWith && d.source == r.settings.Source && d.targets.equal(due.Targets)
-	if isAsRead || due.values == 0 {
-		return false
-	}
-	if d.readWith == 0 || !due.isOver() {
-		return true
-	}
-	// Beside a day that is lost, a part of this one is. A query that takes absence for downtime would give no less of it.
-	return !r.isLost(due.From-snapshot.DaySecs) && !r.isLost(due.From) && !r.isLost(due.To)
+	hasChanged := due.values != 0 && !isAsRead
+	isRecent := due.From >= snapshot.Midnight(now).Unix()-snapshot.DaySecs
+	return isUnread || hasChanged || isRecent && sinceTried >= recheck && r.hasUnknownTime(due.Period)
 }
 
 // hasUnknownTime reports whether late samples could add to a period: it lacks data for the whole group, or for a row in service.
@@ -178,20 +154,20 @@ func (r *Record) SetDay(due DueDay, answer Answer, now time.Time) {
 		}
 	}
 	d := r.day(due.From)
-	isByOtherQueries := d.source != "" && d.source != r.settings.Source
+	isByOtherQueries := d.lacksMinutes || d.source != "" && d.source != r.settings.Source
 	if isByOtherQueries && r.isWhole(due.From) && !answer.IsBlank { // These may rightly give less.
 		for name := range answer.Rows {
 			row := r.row(name)
 			row.timeline = row.timeline.Replace(due.Period, timeline.Timeline{})
 		}
 	}
-	hasLess := r.take(due.Period, answer.Rows)
 	for name, value := range d.held {
 		row := r.row(name)
-		if measured(answer.Rows[name], due.Period) >= measured(row.timeline, due.Period) {
+		if !r.settings.IsLess(answer.Rows[name], row.timeline, due.Period) {
 			r.setValue(row, due.From, value)
 		}
 	}
+	hasLess := r.take(due.Period, answer.Rows)
 
 	d.changes++
 	d.readTo = due.To
@@ -202,11 +178,10 @@ func (r *Record) SetDay(due DueDay, answer Answer, now time.Time) {
 	}
 	if d.source == "" || !hasLess && !answer.IsBlank {
 		d.source = r.settings.Source
+		d.lacksMinutes = false
 	}
 	d.noteTry(now, hasLess || d.readWith != due.values)
 }
-
-func measured(t timeline.Timeline, p timeline.Period) int64 { return t.Totals(p, nil).Measured }
 
 // FailDay notes that a day that was due at a time could not be read.
 func (r *Record) FailDay(due DueDay, now time.Time) { r.day(due.From).noteTry(now, true) }

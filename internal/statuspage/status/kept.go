@@ -12,13 +12,14 @@ import (
 
 // Day is all that a Record knows about one day, in the form in which it is kept.
 type Day struct {
-	Start    int64
-	Until    int64  // the time up to which the store had been asked
-	ReadTo   int64  // how far the day had been read with no break
-	ReadWith uint64 // a hash of its daily values at that time, or 0 to have it read again
-	Source   string // as in Settings, of the queries that it was read by
-	Targets  Targets
-	Rows     []DayOfRow // those with a value or with minutes
+	Start        int64
+	Until        int64  // the time up to which the store had been asked
+	ReadTo       int64  // how far the day had been read with no break
+	ReadWith     uint64 // a hash of its daily values at that time, or 0 to have it read again
+	Source       string // as in Settings, of the queries that it was read by
+	LacksMinutes bool   // each row has it as one stretch at its daily value
+	Targets      Targets
+	Rows         []DayOfRow // those with a value or with minutes
 }
 
 // DayOfRow is one row's part of a Day.
@@ -61,12 +62,13 @@ func (r *Record) Day(start int64) (Day, Version) {
 	d := r.day(start)
 	whole := dayFrom(start)
 	kept := Day{
-		Start:    start,
-		Until:    max(min(r.latest.To, whole.To), d.readTo),
-		ReadTo:   d.readTo,
-		ReadWith: d.readWith,
-		Source:   d.source,
-		Targets:  d.targets,
+		Start:        start,
+		Until:        max(min(r.latest.To, whole.To), d.readTo),
+		ReadTo:       d.readTo,
+		ReadWith:     d.readWith,
+		Source:       d.source,
+		LacksMinutes: d.lacksMinutes,
+		Targets:      d.targets,
 	}
 	if r.unread(start).Secs() <= 0 {
 		kept.ReadTo = kept.Until // The rounds have covered the rest.
@@ -105,23 +107,21 @@ func (r *Record) Restore(kept Day, now time.Time) {
 	}
 	d := r.day(kept.Start)
 	whole := dayFrom(kept.Start)
-	isOwnWhole := d.readTo > kept.Start && r.isWhole(kept.Start)
+	isFinal := kept.LacksMinutes && kept.Source == r.settings.Source && r.settings.HistoryOnly
+	isOwnWhole := d.readTo > kept.Start && r.isWhole(kept.Start) && !isFinal
 	var withData []timeline.Period
 	for _, part := range kept.Rows {
 		row := r.row(part.Name)
 		if row.source != r.settings.Source {
 			row.source = part.Source
 		}
-		own := measured(row.timeline, whole)
-		covered := part.Minutes.WithData(whole)
-		other := covered.SecsWithin(whole)
-		isBetter := other >= own
-		if isOwnWhole && own > 0 { // The store's word stands, unless the same queries once gave more.
-			isBetter = other > own && kept.Source == r.settings.Source
+		isBetter := !r.settings.IsLess(part.Minutes, row.timeline, whole)
+		if isOwnWhole && row.timeline.WithData(whole) != nil { // The store's word stands, unless the same queries once gave more.
+			isBetter = kept.Source == r.settings.Source && r.settings.IsLess(row.timeline, part.Minutes, whole)
 		}
 		if isBetter {
 			row.timeline = row.timeline.Replace(whole, part.Minutes)
-			withData = append(withData, covered...)
+			withData = append(withData, part.Minutes.WithData(whole)...)
 		}
 		if !math.IsNaN(part.Value) && (isBetter || math.IsNaN(row.values.at(kept.Start))) {
 			row.values.set(whole, part.Value)
@@ -134,6 +134,7 @@ func (r *Record) Restore(kept Day, now time.Time) {
 	case d.readTo == kept.Start:
 		d.readWith = kept.ReadWith
 		d.source = kept.Source
+		d.lacksMinutes = kept.LacksMinutes
 		d.targets = kept.Targets
 	case isJudgedForGood && !d.targets.equal(kept.Targets): // It was read while the database was away.
 		d.readWith = 0
@@ -221,4 +222,14 @@ func (r *Record) HasRead(p timeline.Period) bool {
 		}
 	}
 	return true
+}
+
+// IsUpToDate is HasRead by the record's own queries.
+func (r *Record) IsUpToDate(p timeline.Period) bool {
+	for start := p.From; start < p.To; start += snapshot.DaySecs {
+		if r.day(start).source != r.settings.Source {
+			return false
+		}
+	}
+	return r.HasRead(p)
 }

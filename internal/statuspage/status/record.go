@@ -16,6 +16,7 @@ type Settings struct {
 	Source      string
 	Display     Display
 	HistoryOnly bool // the group has no query for readings
+	IsKept      bool // a database has its days
 	// Patience is how long the states count after they were fetched.
 	Patience time.Duration
 }
@@ -190,7 +191,7 @@ func (r *Record) take(p timeline.Period, rows map[string]timeline.Timeline) (has
 	for name, newer := range rows {
 		row := r.row(name)
 		row.source = r.settings.Source
-		updated, isLess := row.timeline.Update(p, newer)
+		updated, isLess := r.settings.Update(row.timeline, p, newer)
 		row.timeline = updated
 		hasLess = hasLess || isLess
 		withData = append(withData, newer.WithData(p)...)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
@@ -130,19 +131,28 @@ func (r *Record) setValue(row *facts, start int64, value float64) {
 }
 
 // takeValuesAsMinutes is the reading of some days, for a group with history alone.
+// No minutes tell a backfill from a loss there, so a value that is kept is final once late samples have had their time.
 func (r *Record) takeValuesAsMinutes(grid snapshot.Grid) {
 	for i := range grid.Days {
-		start := grid.Day(i)
-		d := r.day(start)
-		if r.isWhole(start) {
+		whole := dayFrom(grid.Day(i))
+		d := r.day(whole.From)
+		isUnread := d.readTo < whole.To
+		isFinal := r.settings.IsKept && r.historyAt.Sub(time.Unix(whole.To, 0)) > recheck
+		isReadAnew := d.source != r.settings.Source && r.isWhole(whole.From)
+		if isUnread || !isFinal || isReadAnew {
 			for name, value := range d.held {
-				r.setValue(r.row(name), start, value)
+				r.setValue(r.row(name), whole.From, value)
 			}
 		}
-		targets := r.targetsAt(start, r.historyAt)
-		if d.readTo == start || !targets.equal(d.targets) {
-			d.readTo = start + snapshot.DaySecs
-			d.source = "values" // so that readings replace it, even by the same query
+		if isUnread || isReadAnew {
+			d.readTo = whole.To
+			d.readWith = 0
+			d.source = r.settings.Source
+			d.lacksMinutes = true
+			d.changes++
+		}
+		targets := r.targetsAt(whole.From, r.historyAt)
+		if !targets.equal(d.targets) {
 			d.targets = targets
 			d.changes++
 		}

@@ -20,13 +20,14 @@ type view struct {
 	withData    timeline.Periods
 	targets     []Targets // of each day, from the first to today
 
-	grid      snapshot.Grid // the page's, which is newer than the record's if that is stale
-	first     int64         // the start of the oldest day that is kept
-	now       int64
-	until     int64            // the time up to which the store has been asked
-	hasStates bool             // the latest round has succeeded, and not too long ago
-	unread    timeline.Periods // of the time before until
-	coming    timeline.Periods // the part of that which is being fetched, with no failure so far
+	grid        snapshot.Grid // the page's, which is newer than the record's if that is stale
+	first       int64         // the start of the oldest day that is kept
+	now         int64
+	until       int64            // the time up to which the store has been asked
+	hasStates   bool             // the latest round has succeeded, and not too long ago
+	unread      timeline.Periods // of the time before until
+	lackMinutes timeline.Periods // the days of which only the values are known
+	coming      timeline.Periods // the part of that which is being fetched, with no failure so far
 }
 
 func (r *Record) newView(grid snapshot.Grid, maintenance notices.Planned, now time.Time) *view {
@@ -52,6 +53,9 @@ func (r *Record) newView(grid snapshot.Grid, maintenance notices.Planned, now ti
 	for start := v.first; start < end; start += snapshot.DaySecs {
 		part := r.unread(start)
 		v.unread = v.unread.With(part)
+		if r.day(start).lacksMinutes && r.withData.Overlaps(dayFrom(start)) {
+			v.lackMinutes = v.lackMinutes.Extend(dayFrom(start))
+		}
 		if v.hasStates && r.day(start).poorSince.IsZero() {
 			v.coming = v.coming.With(part)
 		}
@@ -211,6 +215,11 @@ func (g Group) Covered() timeline.Periods {
 
 // HasRead reports whether the store has answered for a period, up to the latest round that succeeded.
 func (g Group) HasRead(p timeline.Period) bool { return g.view != nil && !g.view.unread.Overlaps(p) }
+
+// HasMinutes reports whether the outages of a period are known, as far as it has passed.
+func (g Group) HasMinutes(p timeline.Period) bool {
+	return !g.HistoryOnly && g.HasRead(p) && !g.view.lackMinutes.Overlaps(p)
+}
 
 // IsFetching reports whether days that decide about a month are still on their way.
 func (g Group) IsFetching(month timeline.Period) bool {

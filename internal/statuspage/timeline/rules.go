@@ -38,6 +38,8 @@ type Rules struct {
 	RetireAfter int64   // a row with no data for this long is retired
 	// ReadsWindows means that each reading is the share in a whole window, as that of the operator's own query is.
 	ReadsWindows bool
+	// FillsGaps means that the query may give 0 for a time with no samples.
+	FillsGaps bool
 }
 
 // Step returns the time between two readings. It divides the window, and is a minute for the usual ones.

@@ -1,7 +1,7 @@
 // Package timeline holds the minutes of one row, and works out its totals and its outages from them.
 // It does no I/O and reads no clock. All times are Unix seconds.
 //
-// Rules.Read turns the store's readings for a period into a Timeline, and Timeline.Update joins such parts.
+// Rules.Read turns the store's readings for a period into a Timeline, and Rules.Update joins such parts.
 // A part depends only on the readings in and around its period, so the order of reading does not matter.
 package timeline
 
@@ -133,15 +133,30 @@ func (t Timeline) WithData(p Period) (parts Periods) {
 	return parts
 }
 
-// Update returns the timeline with a period taken from a newer one, unless that has less of it.
+// Update returns a timeline with a period taken from a newer one, unless that has less of it.
 // A store that has lost its data, or has not loaded it yet, would otherwise erase what is known.
-func (t Timeline) Update(p Period, newer Timeline) (_ Timeline, hasLess bool) {
-	measured := newer.Totals(p, nil).Measured
-	hasLess = measured < t.Totals(p, nil).Measured
-	if hasLess || measured == 0 {
-		return t, hasLess
+func (r Rules) Update(known Timeline, p Period, newer Timeline) (_ Timeline, hasLess bool) {
+	hasLess = r.IsLess(newer, known, p)
+	if hasLess || newer.Totals(p, nil).Measured == 0 {
+		return known, hasLess
 	}
-	return t.Replace(p, newer), false
+	return known.Replace(p, newer), false
+}
+
+// IsLess reports whether a newer timeline of a period rests on fewer samples than the one that is known.
+// A query that fills gaps never gives less time. It gives downtime where the row is known to have been up.
+func (r Rules) IsLess(newer, known Timeline, p Period) bool {
+	var erased float64
+	if r.FillsGaps {
+		for s := range newer.Spans(p) {
+			if s.Loss == wholeLoss {
+				totals := known.Totals(s.Period, nil)
+				erased += float64(totals.Measured) - totals.Lost
+			}
+		}
+	}
+	// Late samples can rightly change as much as a margin.
+	return newer.Totals(p, nil).Measured < known.Totals(p, nil).Measured || erased > float64(r.Margin())
 }
 
 // Replace returns the timeline with a period taken from another one.

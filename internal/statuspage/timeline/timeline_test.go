@@ -149,7 +149,7 @@ func TestAnAnswerWithLessNeverReplacesOneWithMore(t *testing.T) {
 		"                ": "240 true", "        --------": "240 true", "--xx------------": "120 false",
 	} {
 		newer, _ := read(testRules(), picture)
-		updated, hasLess := known.Update(whole, newer)
+		updated, hasLess := Rules{Window: 300}.Update(known, whole, newer)
 		got := fmt.Sprint(updated.Totals(whole, nil).Lost, hasLess)
 		if got != want {
 			t.Errorf("%q gives %s, want %s", picture, got, want)
