@@ -3,7 +3,7 @@
 // Each round, package collect asks the store. Whenever it has learnt something, publish.go renders the main documents,
 // and swaps them in. So it does for new notices, which it is given through SetNotices.
 // What there are too many of, such as the pages of rows, is rendered on request: see request.go and throttle.go.
-// With a database, package keep fills the page's memory and saves it, and earlier.go reports on the months that have left that.
+// With a database, kept.go has the page's memory filled and saved, and earlier.go reports on the months that have left that.
 // reload.go changes the groups and the brand of a page that is running.
 //
 // The page is public. It is rendered from a status.Overview, which holds no query, URL or error text,
@@ -28,9 +28,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
-
-// restorePatience is how long the first round waits for the database.
-const restorePatience = 5 * time.Second
 
 // Options configures a Service. Every field is required, but for URL, Brand, Database and IsKept, which follows from that.
 type Options struct {
@@ -91,16 +88,7 @@ func New(opts Options) (*Service, error) {
 	s.layout.Store(first)
 	s.publisher = newPublisher(opts, &s.layout, s.overview, s.failures)
 	if opts.IsKept {
-		s.keeper = keep.New(keep.Options{
-			Location:   opts.Database,
-			Trackers:   func() []*collect.Tracker { return s.layout.Load().trackers },
-			Notices:    s.notices,
-			OnChange:   s.markChanged,
-			OnForget:   s.requestRound,
-			Now:        opts.Now,
-			Logger:     opts.Logger,
-			Registerer: opts.Registerer,
-		})
+		s.keeper = s.newKeeper()
 	}
 	return s, opts.Registerer.Register(newRowCollector(&s.current))
 }
@@ -126,41 +114,6 @@ func (s *Service) markNews() {
 	if s.showsNews.Load() {
 		s.markChanged()
 	}
-}
-
-// save has what is new written to the database, if there is one. It does not wait for that.
-func (s *Service) save() {
-	if s.keeper != nil {
-		s.keeper.Wake()
-	}
-}
-
-// AwaitSaved gives the database a moment to take the last news, once the context of Run has ended.
-func (s *Service) AwaitSaved() {
-	if s.keeper != nil {
-		s.keeper.AwaitStop()
-	}
-}
-
-// restore starts the keeper, and shows what the database has. It returns when the rounds may begin.
-// If the database is open but slow, they fetch only the states until it has given the past.
-func (s *Service) restore(ctx context.Context) {
-	go s.keeper.Run(ctx)
-	select {
-	case <-s.keeper.Tried():
-		go s.publish()
-		return
-	case <-time.After(restorePatience):
-	}
-	if s.keeper.DB() == nil {
-		return
-	}
-	s.collector.IsRestoring.Store(true)
-	go func() {
-		<-s.keeper.Tried()
-		s.collector.IsRestoring.Store(false)
-		s.requestRound()
-	}()
 }
 
 // Ready reports whether the first round has asked for the states and the history, however that went, or has had two query timeouts to do so.

@@ -111,10 +111,13 @@ func (r Reporter) restore(ctx context.Context, header string, record *status.Rec
 }
 
 // readStore adds to each group's record what the store has of a grid, as of a time.
-func (r Reporter) readStore(ctx context.Context, records []*status.Record, grid snapshot.Grid, month sla.Month, at time.Time) error {
-	grid, err := r.retainedPart(ctx, grid)
+func (r Reporter) readStore(ctx context.Context, records []*status.Record, asked snapshot.Grid, month sla.Month, at time.Time) error {
+	grid, err := r.retainedPart(ctx, asked)
 	if err != nil {
 		return err
+	}
+	for _, record := range records {
+		record.Settle(timeline.Period{From: asked.Start, To: min(grid.Start, asked.End())})
 	}
 	if grid.Days < 1 || grid.Start >= month.To {
 		return errExpired

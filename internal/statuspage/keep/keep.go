@@ -6,7 +6,6 @@ package keep
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -26,7 +25,7 @@ const (
 	// logInterval is how often a failure that goes on is logged.
 	logInterval = time.Minute
 	// lastSave is how long a shutdown waits for the database.
-	lastSave = 2 * time.Second
+	lastSave = 3 * time.Second
 )
 
 // Options configures a Keeper. Every field is required.
@@ -84,10 +83,14 @@ func New(opts Options) *Keeper {
 func (k *Keeper) Run(ctx context.Context) {
 	defer close(k.stopped)
 	defer k.Close()
-	err := k.try(ctx)
+	work, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	context.AfterFunc(ctx, func() { time.AfterFunc(lastSave, cancel) })
+
+	err := k.try(work)
 	close(k.tried)
 	wait := pollInterval
-	for ctx.Err() == nil {
+	for isLast := false; !isLast; {
 		news := k.news
 		if err != nil {
 			news = nil
@@ -97,37 +100,32 @@ func (k *Keeper) Run(ctx context.Context) {
 		}
 		select {
 		case <-ctx.Done():
-			continue
+			isLast = true
 		case <-news:
 		case <-time.After(wait):
 		}
-		err = k.try(ctx)
+		err = k.try(work)
 	}
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSave)
-	defer cancel()
-	_ = k.try(last) // It has logged any failure.
 }
 
 // try runs Sync, and tells the log and the metrics how that went.
 func (k *Keeper) try(ctx context.Context) error {
 	err := panics.Catch(func() error { return k.Sync(ctx) })
-	switch {
-	case errors.Is(ctx.Err(), context.Canceled):
-	case err == nil:
-		k.up.Set(1)
-		k.syncedAt.Set(float64(k.opts.Now().Unix()))
-		if !k.loggedAt.IsZero() {
-			k.loggedAt = time.Time{}
-			k.opts.Logger.Info("database", "result", "recovered")
-		}
-	default:
+	if err != nil {
 		k.up.Set(0)
 		if time.Since(k.loggedAt) >= logInterval {
 			k.loggedAt = time.Now()
 			k.opts.Logger.Error("database", "result", "failure", "error", err)
 		}
+		return err
 	}
-	return err
+	k.up.Set(1)
+	k.syncedAt.Set(float64(k.opts.Now().Unix()))
+	if !k.loggedAt.IsZero() {
+		k.loggedAt = time.Time{}
+		k.opts.Logger.Info("database", "result", "recovered")
+	}
+	return nil
 }
 
 // Close closes the database. The next Sync opens it again.

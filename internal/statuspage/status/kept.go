@@ -189,8 +189,8 @@ func (r *Record) ForgetPast() {
 func (r *Record) Settle(days timeline.Period) {
 	for start := days.From; start < days.To; start += snapshot.DaySecs {
 		r.day(start).readTo = start + snapshot.DaySecs
+		r.resumeAt(Day{Until: start + snapshot.DaySecs})
 	}
-	r.resumeAt(Day{Until: days.To})
 }
 
 // Recognize shows the rows that a later day has from the record's own queries.
