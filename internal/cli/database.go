@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/safetext"
@@ -33,12 +32,11 @@ func Forget(ctx context.Context, location database.Location, selection database.
 	if selection.Row != "" {
 		what = "the row " + safetext.Quote(selection.Row)
 	}
-	date := func(start int64) string { return time.Unix(start, 0).UTC().Format(time.DateOnly) }
 	fmt.Fprintln(out, "This removes, for good:")
 	for _, header := range slices.Sorted(maps.Keys(found)) {
 		days := found[header]
 		fmt.Fprintf(out, "  %s of the group %s, on %s from %s to %s\n",
-			what, safetext.Quote(header), format.PlainCount(len(days), "day"), date(days[0]), date(days[len(days)-1]))
+			what, safetext.Quote(header), format.PlainCount(len(days), "day"), format.ISODate(days[0]), format.ISODate(days[len(days)-1]))
 	}
 	fmt.Fprintln(out, "Whatever of that lies in the page's days or in last month is then read again, if the store and the query still give it.")
 	if !isConfirmed {

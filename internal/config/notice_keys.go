@@ -171,22 +171,14 @@ func (s *updateStatus) UnmarshalText(text []byte) error {
 	return parseChoice((*notices.Status)(s), text, notices.Postmortem)
 }
 
-type choice interface {
-	~int
-	fmt.Stringer
-}
-
 // parseChoice finds the value, from 0 up to last, that a text names in any letter case.
-func parseChoice[T choice](into *T, text []byte, last T) error {
-	var names []string
-	for value := range last + 1 {
-		if strings.EqualFold(strings.TrimSpace(string(text)), value.String()) {
-			*into = value
-			return nil
-		}
-		names = append(names, value.String())
+func parseChoice[T notices.Choice](into *T, text []byte, last T) error {
+	value, err := notices.Named(strings.ToLower(strings.TrimSpace(string(text))), last)
+	if err != nil {
+		return badValue(text, err.Error())
 	}
-	return badValue(text, "is not known; write one of "+strings.Join(names, ", "))
+	*into = value
+	return nil
 }
 
 type markdown notices.Text

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi/series"
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
@@ -130,7 +131,7 @@ func (d rowDay) String() string {
 	if d.Measured > 0 {
 		but = fmt.Sprintf("its minutes make it %.2f%%", 100*d.Availability())
 	}
-	return fmt.Sprintf("row %s %s on %s, but %s", safetext.Quote(d.name), reads, time.Unix(d.start, 0).UTC().Format(time.DateOnly), but)
+	return fmt.Sprintf("row %s %s on %s, but %s", safetext.Quote(d.name), reads, format.ISODate(d.start), but)
 }
 
 // longestStep returns the seconds between the points of the query's coarsest subquery, or 0.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
@@ -83,7 +84,7 @@ func (t *Tracker) readDays(ctx context.Context, q querier, from int64, now time.
 			continue
 		}
 		t.update(func(r *status.Record) { r.FailDay(day, now) })
-		err = t.failed("the minutes of "+time.Unix(day.From, 0).UTC().Format(time.DateOnly), err)
+		err = t.failed("the minutes of "+format.ISODate(day.From), err)
 		if promapi.IsUnavailable(err) {
 			return err
 		}

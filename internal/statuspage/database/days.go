@@ -5,8 +5,8 @@ import (
 	"database/sql"
 	"fmt"
 	"iter"
-	"time"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
@@ -92,7 +92,7 @@ func (db *DB) Days(ctx context.Context, header string, from, revision int64) ite
 			from = start + 1
 			day, err := decodeDay(start, data)
 			if err != nil {
-				date := time.Unix(start, 0).UTC().Format(time.DateOnly)
+				date := format.ISODate(start)
 				damage = fmt.Errorf("%w, or run forget --group %q --from %s --to %[3]s", errDamaged, header, date)
 			} else if !yield(day, nil) {
 				return

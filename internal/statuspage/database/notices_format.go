@@ -2,7 +2,6 @@ package database
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
@@ -119,7 +118,7 @@ func decodeArchive(data []byte) (notices.Archive, error) {
 
 func (stored storedNotice) notice() (notices.Notice, error) {
 	text, textErr := notices.NewText(stored.Text)
-	impact, impactErr := named(stored.Impact, notices.Critical)
+	impact, impactErr := notices.Named(stored.Impact, notices.Critical)
 	errs := []error{textErr, impactErr}
 	notice := notices.Notice{ID: stored.ID, Title: stored.Title, Text: text, Impact: impact}
 	for _, target := range stored.Affects {
@@ -127,7 +126,7 @@ func (stored storedNotice) notice() (notices.Notice, error) {
 	}
 	for _, update := range stored.Updates {
 		text, textErr := notices.NewText(update.Text)
-		status, statusErr := named(update.Status, notices.Note)
+		status, statusErr := notices.Named(update.Status, notices.Note)
 		errs = append(errs, textErr, statusErr)
 		notice.Updates = append(notice.Updates, notices.Update{At: update.At, Status: status, Text: text})
 	}
@@ -141,17 +140,4 @@ func (stored storedNotice) notice() (notices.Notice, error) {
 		notice.Schedule = schedule
 	}
 	return notice, errors.Join(errs...)
-}
-
-// named returns the value, from 0 up to last, that has a name.
-func named[T interface {
-	~int
-	fmt.Stringer
-}](name string, last T) (T, error) {
-	for value := range last + 1 {
-		if value.String() == name {
-			return value, nil
-		}
-	}
-	return 0, fmt.Errorf("unknown name %q", name)
 }

@@ -23,7 +23,7 @@ type days struct {
 func newDays(overview *status.Overview) days {
 	d := days{Grid: overview.Grid, IsOld: overview.GeneratedAt.Unix() >= overview.Grid.End()+snapshot.DaySecs}
 	for day := range d.Days + 1 {
-		d.Dates = append(d.Dates, isoDate(d.period(day).From))
+		d.Dates = append(d.Dates, format.ISODate(d.period(day).From))
 	}
 	return d
 }

@@ -35,5 +35,3 @@ func observed(secs int64) string {
 }
 
 func inUTC(unix int64, layout string) string { return time.Unix(unix, 0).UTC().Format(layout) }
-
-func isoDate(unix int64) string { return inUTC(unix, time.DateOnly) }

@@ -111,5 +111,5 @@ func pageLink(header, name string) string {
 
 // dayLink is pageLink for the day in which a time lies, or for the nearest day of the grid.
 func dayLink(grid snapshot.Grid, header, name string, at int64) string {
-	return pageLink(header, name) + "&day=" + isoDate(min(max(at, grid.Start), grid.End()))
+	return pageLink(header, name) + "&day=" + format.ISODate(min(max(at, grid.Start), grid.End()))
 }

@@ -176,8 +176,10 @@ func (k *Keeper) save(ctx context.Context) (isDone bool, err error) {
 			var version status.Version
 			var maySave bool
 			t.WithRecord(func(r *status.Record) {
-				day, version = r.Day(start)
 				maySave = r.MaySave(start)
+				if maySave {
+					day, version = r.Day(start)
+				}
 			})
 			if !maySave {
 				continue

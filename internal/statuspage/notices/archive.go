@@ -26,12 +26,13 @@ func (a Archive) With(l List, now int64) Archive {
 	maps.Copy(next.Pasts, a.Pasts)
 	current := byID(next.Notices)
 	for _, old := range a.Notices {
-		if !old.IsMaintenance() || !a.withPast(old).Schedule.Repeats() {
+		old = a.withPast(old)
+		if !old.IsMaintenance() || !old.Schedule.Repeats() {
 			continue
 		}
 		edited := current[old.ID]
 		if edited == nil || !edited.IsMaintenance() || edited.Schedule.Spec().Times != old.Schedule.Spec().Times {
-			next.Pasts[old.ID] = a.withPast(old).Schedule.pastAt(now)
+			next.Pasts[old.ID] = old.Schedule.pastAt(now)
 		}
 	}
 	return next

@@ -7,7 +7,10 @@ package notices
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 )
 
 // Notice is an incident, or planned maintenance if it has a Schedule.
@@ -122,3 +125,21 @@ const (
 )
 
 func (i Impact) String() string { return [...]string{"none", "minor", "major", "critical"}[i] }
+
+// Choice is a Status or an Impact.
+type Choice interface {
+	~int
+	fmt.Stringer
+}
+
+// Named returns the value, from 0 up to last, that has a name.
+func Named[T Choice](name string, last T) (T, error) {
+	var names []string
+	for value := range last + 1 {
+		if value.String() == name {
+			return value, nil
+		}
+		names = append(names, value.String())
+	}
+	return 0, errors.New("is not known; write one of " + strings.Join(names, ", "))
+}

@@ -130,7 +130,7 @@ func (r *Record) SetHistory(grid snapshot.Grid, rows []snapshot.Row, at time.Tim
 	for i, daily := range rows {
 		r.history[i] = daily.Name
 	}
-	r.SetValues(grid, rows)
+	r.setValues(grid, rows)
 }
 
 // FailHistory notes that a daily query has failed. The last history stays, and is stale.

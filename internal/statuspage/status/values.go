@@ -85,12 +85,17 @@ func (v dailyValues) days() (valued, odd timeline.Periods) {
 // SetValues takes the result of the daily query for any days. Those whose values have changed become due.
 // A value that would replace another waits for its minutes, which tell a backfill from a store that has lost a part of the day.
 func (r *Record) SetValues(grid snapshot.Grid, rows []snapshot.Row) {
+	r.setValues(grid, mergeTwins(rows))
+}
+
+// setValues is SetValues for rows of which no two share a name.
+func (r *Record) setValues(grid snapshot.Grid, rows []snapshot.Row) {
 	days := make([]*day, grid.Days)
 	for i := range days {
 		days[i] = r.day(grid.Day(i))
 		days[i].offer = offer{}
 	}
-	for _, daily := range mergeTwins(rows) {
+	for _, daily := range rows {
 		weight := hashOf(daily.Name) | 1
 		row := r.row(daily.Name)
 		row.source = r.settings.Source
