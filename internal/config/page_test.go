@@ -154,3 +154,10 @@ func TestAParameterThatNarrowsTheQueriesCountsAsAPartOfThem(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestATenantCountsAsAPartOfTheQueriesAndALoginDoesNot(t *testing.T) {
+	got := mustLoad(t, `METRICS_HEADERS={"x-scope-orgid": "team-a", "Authorization": "Bearer abcd"}`).PageGroups()[0].Filter
+	if got != "X-Scope-OrgID=team-a" {
+		t.Error(got)
+	}
+}

@@ -23,18 +23,24 @@ func (c Config) CoreGroups() (groups []health.Group) {
 
 // PageGroups returns the groups as the status page needs them.
 func (c Config) PageGroups() (groups []collect.Group) {
-	filter := url.Values{} // of the parameters by which VictoriaMetrics narrows every query
-	for name, values := range c.Store.Access.Params {
+	for _, g := range c.Groups {
+		group := g.ForPage()
+		group.Filter = storeFilter(c.Store.Access)
+		groups = append(groups, group)
+	}
+	return groups
+}
+
+// storeFilter returns what narrows every query from outside: VictoriaMetrics' extra filters, and Mimir's tenant.
+func storeFilter(access promapi.Access) string {
+	const tenant = "X-Scope-OrgID"
+	filter := url.Values{tenant: access.Headers.Values(tenant)}
+	for name, values := range access.Params {
 		if strings.HasPrefix(name, "extra_") {
 			filter[name] = values
 		}
 	}
-	for _, g := range c.Groups {
-		group := g.ForPage()
-		group.Filter = filter.Encode()
-		groups = append(groups, group)
-	}
-	return groups
+	return filter.Encode()
 }
 
 // ForCore returns the group as the core needs it.

@@ -87,3 +87,24 @@ func TestKeptDaysWithNoMinutesClaimNoDowntime(t *testing.T) {
 	expect(t, newKeptReplica(t, recent, location, nodesGroup(upQuery)).keptAt(hour).verdicts(month), "true a [0.999,false,null,null]")
 	expect(t, newKeptReplica(t, whole, location, nodesGroup(upQuery)).keptAt(hour).keptAt(hour+10*minute).verdicts(month), "true a [0.999,false,3600,0]")
 }
+
+func TestKeptMonthsTakeATargetThatIsChangedWhileTheStoreIsDown(t *testing.T) {
+	t.Parallel()
+	month, start := monthsAgo(2)
+	_, end := monthsAgo(1)
+	store := storeWith(t, sampled("up node=a", start-2*day+30*second, end+day, minute, downBetween(start+9*day, start+9*day+hour)))
+	loose := nodesGroup(upQuery)
+	loose.Target = 0.99
+	for _, isReload := range []bool{false, true} {
+		location := newDatabase(t)
+		r := newKeptReplica(t, store, location, nodesGroup(upQuery)).keptAt(end - 4*hour)
+		if isReload {
+			r.reject = "up"
+			r.reload(loose)
+		} else {
+			r = newKeptReplica(t, noStore(), location, loose)
+		}
+		r.keptAt(end - 3*hour)
+		expect(t, newKeptReplica(t, store, location, loose).keptAt(end+hour).verdicts(month), "true a [0.99,true,3600,0]")
+	}
+}

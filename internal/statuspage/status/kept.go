@@ -129,7 +129,9 @@ func (r *Record) Restore(kept Day, now time.Time) {
 	}
 	r.withData = r.withData.With(withData...)
 
-	isJudgedForGood := timeline.MonthOf(kept.Start).To <= now.Unix() && !kept.Targets.isZero()
+	isMonthOver := timeline.MonthOf(kept.Start).To <= now.Unix()
+	isJudgedForGood := isMonthOver && !kept.Targets.isZero()
+	isNew := d.targets.isZero() // to this record. Replicas that differ would otherwise overwrite each other without end.
 	switch {
 	case d.readTo == kept.Start:
 		d.readWith = kept.ReadWith
@@ -139,6 +141,12 @@ func (r *Record) Restore(kept Day, now time.Time) {
 	case isJudgedForGood && !d.targets.equal(kept.Targets): // It was read while the database was away.
 		d.readWith = 0
 		d.targets = kept.Targets
+	}
+	// The month must have its new targets when it ends, even if the store is down until then.
+	if isNew && !isMonthOver && !d.targets.equal(r.targets) {
+		d.readWith = 0
+		d.targets = r.targets
+		d.changes++
 	}
 	d.readTo = max(d.readTo, kept.ReadTo)
 	r.resumeAt(kept)
@@ -167,7 +175,7 @@ func (r *Record) Inherit(old *Record, now time.Time) {
 		kept, _ := old.Day(start)
 		if kept.Until > start {
 			r.Restore(kept, now)
-			r.day(start).changes = old.days[start].changes - old.days[start].saved
+			r.day(start).changes += old.days[start].changes - old.days[start].saved
 		}
 	}
 }
