@@ -40,6 +40,12 @@ Usage:
   cluster-health-api check --offline    check the settings and queries, without the store
   cluster-health-api report [--month 2026-11] [--csv | --json]
                                         print each row's availability and error budget; by default for last month
+  cluster-health-api notice open --title TITLE [--text TEXT] [--impact minor] [--affects ROW]...
+  cluster-health-api notice update ID --status STATUS [--text TEXT]
+  cluster-health-api notice resolve ID [--text TEXT]
+  cluster-health-api notice list        post on the desk of a running service, or list its notices; notice alone has more flags
+  cluster-health-api import statuspage FILE...
+                                        print a notices file with the incidents in Statuspage's JSON
   cluster-health-api forget [--group HEADER] [--row NAME] [--from 2026-11-01] [--to 2026-11-30] [--yes]
                                         say what DATABASE has of these, and with --yes remove it
   cluster-health-api backup FILE        copy a SQLite DATABASE to a new file, or with - to a pipe, while the service runs
@@ -54,6 +60,7 @@ bash drops GROUPS=... and export GROUPS=...; type env GROUPS='...' cluster-healt
 init needs only METRICS_URL. check needs that and the groups, and fails if /health would answer 503.
 report needs what check needs, and reads NOTICES_FILE, whose maintenance does not count as downtime, and DATABASE.
 forget and backup need only DATABASE.
+notice needs only ADMIN_URL, the address of the admin port, and DESK_TOKEN_FILE. import reads the groups, if they are set.
 show draws in colour on a terminal, unless NO_COLOR is set.
 Exit codes: 0 success, 1 failure, 2 bad settings or arguments.
 nodes exits as a monitoring plugin does: 0 fine, 1 warning, 2 critical, 3 misconfigured or unreachable.
@@ -80,6 +87,10 @@ func run(args []string) int {
 		return check(args[1:])
 	case args[0] == "report":
 		return report(args[1:])
+	case args[0] == "notice":
+		return notice(args[1:])
+	case args[0] == "import":
+		return importNotices(args[1:])
 	case args[0] == "forget":
 		return forget(args[1:])
 	case args[0] == "backup":
@@ -93,7 +104,7 @@ func run(args []string) int {
 		return exitOK
 	default:
 		// Do not repeat the arguments, since one may be a setting with a password.
-		return fail(exitBadInput, errors.New("unknown arguments; the commands are init, check, report, forget, backup, nodes, show and version, and settings come from the environment: see --help"))
+		return fail(exitBadInput, errors.New("unknown arguments; the commands are init, check, report, notice, import, forget, backup, nodes, show and version, and settings come from the environment: see --help"))
 	}
 }
 
@@ -163,16 +174,23 @@ func onlyFlag(name string, args []string) (isSet, ok bool) {
 	return isSet, ok
 }
 
+// oneArgument reads the arguments of a command that takes one, with flags before or after it.
+func oneArgument(flags *flag.FlagSet, args []string) (argument string, ok bool) {
+	err := flags.Parse(args)
+	argument = flags.Arg(0)
+	if err != nil || argument == "" {
+		return "", false
+	}
+	err = flags.Parse(flags.Args()[1:])
+	return argument, err == nil && flags.NArg() == 0
+}
+
 func showHealth(args []string) int {
 	flags := flag.NewFlagSet("show", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	asJSON := flags.Bool("json", false, "")
-	err := flags.Parse(args)
-	address := flags.Arg(0)
-	if err == nil && address != "" {
-		err = flags.Parse(flags.Args()[1:]) // for a flag that follows the URL
-	}
-	if err != nil || address == "" || flags.NArg() > 0 {
+	address, ok := oneArgument(flags, args)
+	if !ok {
 		return fail(exitBadInput, errors.New("show takes one URL, as in: cluster-health-api show [--json] http://127.0.0.1:8080/health"))
 	}
 	url, err := show.ParseURL(address)

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"flag"
 	"fmt"
 	"os"
@@ -65,6 +66,12 @@ func run(ctx context.Context, listen string) error {
 	if err != nil {
 		return err
 	}
+	token := rand.Text()
+	tokenFile := filepath.Join(dir, "desk-token")
+	err = os.WriteFile(tokenFile, []byte(token), 0o600)
+	if err != nil {
+		return err
+	}
 	kubeconfig, stopCluster, err := serveCluster(dir, fleet)
 	defer stopCluster()
 	if err != nil {
@@ -74,7 +81,7 @@ func run(ctx context.Context, listen string) error {
 		"LISTEN=" + listen, "METRICS_URL=" + store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS_FILE=" + groupsFile,
 		"STATUS_PAGE=true", "STATUS_REFRESH_SECS=15", "PAGE_TITLE=Sample status",
 		"DATABASE=" + filepath.Join(dir, "status.db"), fmt.Sprint("PAGE_DAYS=", pageDays),
-		"NOTICES_FILE=" + noticesFile, `PAGE_LINKS={"Support": "mailto:support@example.com"}`,
+		"NOTICES_FILE=" + noticesFile, "DESK_TOKEN_FILE=" + tokenFile, `PAGE_LINKS={"Support": "mailto:support@example.com"}`,
 		"ADMIN_LISTEN=127.0.0.1:0", "NODE_REPORT_METRIC=kubelet_running_pods", "NODE_POLL_SECS=15", "NODE_CLUSTERS=sample", "KUBECONFIG=" + kubeconfig,
 	})
 	if err != nil {
@@ -97,12 +104,14 @@ func run(ctx context.Context, listen string) error {
 	}
 	fmt.Printf(`
 The status page: %[2]s/
+The desk:        http://%[3]s/admin/
+  with any user name, and this token: %[5]s
 Notices to edit: %[4]s
 The node view:   http://%[3]s/nodes
 The snapshot:    %[2]s/health
 VictoriaMetrics: %[1]s/vmui
 Ctrl-C stops both.
-`, store.URL, service.URL, admin, noticesFile)
+`, store.URL, service.URL, admin, noticesFile, token)
 
 	scrapes := time.Tick(5 * time.Second)
 	seen := 0

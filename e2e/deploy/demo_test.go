@@ -52,6 +52,12 @@ func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
 	e2e.ReplaceFile(t, noticesFile, strings.ReplaceAll(example, "# ", ""))
 	live.AwaitText("/", "Degraded service", "Search is slow")
 
+	token, err := demo.Await(e2e.Patiently(t), `this token: (\S+)\n`)
+	e2e.Must(t, err)
+	desk, err := demo.Await(e2e.Patiently(t), `The desk: +(\S+)\n`)
+	e2e.Must(t, err)
+	e2e.ExpectText(t, string(e2e.Request(t, "GET", desk, "Authorization", "Bearer "+token).Body), "Search is slow", "sample-node-12", "Post an incident")
+
 	admin, err := demo.Await(e2e.Patiently(t), `The node view: +(\S+)/nodes\n`)
 	e2e.Must(t, err)
 	nodeView := e2e.Service{Service: &testbed.Service{URL: admin}, T: t}

@@ -14,14 +14,17 @@ func TestSystemTheChartRefusesADatabaseThatWouldLoseOrLeak(t *testing.T) {
 		"database.volume.enabled=true":                                 "several replicas cannot share the file",
 		"database.volume.enabled=true,replicas=1,database.urlSecret=a": "both set",
 		"settings.DATABASE=status.db":                                  "'DATABASE' not allowed",
+		"desk.tokenSecret=desk":                                        "the desk needs a database",
+		"database.urlSecret=a,desk.ingress.enabled=true":               "there is no desk",
+		"database.urlSecret=a,desk.tokenSecret=desk,desk.ingress.enabled=true,desk.ingress.host=desk.example.com": "in the clear",
 	} {
 		e2e.ExpectExit(t, tryTemplate(t, "--set="+values), 1, cause)
 	}
 	// An upgrade with --reuse-values has none of the new values.
-	e2e.ExpectEqual(t, template(t, "--set=database=null").essence(t), template(t).essence(t))
+	e2e.ExpectEqual(t, template(t, "--set=database=null,desk=null").essence(t), template(t).essence(t))
 }
 
-func TestSystemARunningChartGainsADatabaseAndNeverDeletesIt(t *testing.T) {
+func TestSystemARunningChartGainsADatabaseAndADeskAndNeverDeletesTheFirst(t *testing.T) {
 	t.Parallel()
 	c := e2e.StartCluster(t)
 	c.Kubectl("label", "namespace", "default", "pod-security.kubernetes.io/warn=restricted")
@@ -46,6 +49,13 @@ func TestSystemARunningChartGainsADatabaseAndNeverDeletesIt(t *testing.T) {
 	upgrade("database.urlSecret=postgres")
 	e2e.ExpectEqual(t, field(variable+".valueFrom.secretKeyRef"), `{"key":"url","name":"postgres"}`)
 	e2e.ExpectEqual(t, field("..maxSurge")+field("..claimName"), "1")
+
+	upgrade("database.urlSecret=postgres,desk.tokenSecret=desk,desk.ingress.enabled=true,desk.ingress.host=desk.example.com,desk.ingress.tlsSecret=tls")
+	e2e.ExpectEqual(t, field(`..env[?(@.name=="DESK_TOKEN_FILE")].value`), field(`..volumeMounts[?(@.name=="desk")].mountPath`)+"/token")
+	e2e.ExpectEqual(t, field(`..volumes[?(@.name=="desk")].secret.secretName`), "desk")
+	const ingress = "ingress/cluster-health-desk"
+	e2e.ExpectEqual(t, c.Field(ingress, "..paths[*].path")+" "+c.Field(ingress, "..secretName"), "/admin/ tls")
+	e2e.ExpectEqual(t, c.Field("service/"+c.Field(ingress, "..service.name"), "..targetPort"), "admin")
 	mustHelm("uninstall", "cluster-health")
 	e2e.ExpectEqual(t, c.Field(claim, ".spec.resources.requests.storage")+c.Field(claim, ".metadata.deletionTimestamp"), "2Gi")
 }

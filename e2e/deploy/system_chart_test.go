@@ -181,7 +181,7 @@ func TestSystemTheChartsSchema(t *testing.T) {
 
 	var settings []string
 	for _, line := range e2e.SettingsInHelp(t, e2e.ServiceProgram) {
-		if name := strings.Fields(line)[1]; !slices.Contains([]string{"LISTEN", "ADMIN_LISTEN", "GROUPS", "GROUPS_FILE", "NOTICES_FILE", "DATABASE"}, name) {
+		if name := strings.Fields(line)[1]; !slices.Contains([]string{"LISTEN", "ADMIN_LISTEN", "GROUPS", "GROUPS_FILE", "NOTICES_FILE", "DATABASE", "DESK_TOKEN_FILE"}, name) {
 			settings = append(settings, name)
 		}
 	}
@@ -200,6 +200,7 @@ func TestSystemTheChartsSchema(t *testing.T) {
 		{"NOTICES_FILE", "[{affects: [{x: 1}]}]", *notice.Properties["affects"].Items},
 		{"NOTICES_FILE", "[{updates: [{x: 1}]}]", *notice.Properties["updates"].Items},
 		{"NOTICES_FILE", "[{maintenance: {x: 1}}]", notice.Properties["maintenance"]},
+		{"NOTICES_FILE", "[{downtime: {x: 1}}]", root.Definitions["period"]},
 	} {
 		got := e2e.Run(t, []string{"METRICS_URL=" + e2e.UnusedStore, e2e.WithPage, "GROUPS_FILE=../../k8s/groups.yaml", c.variable + "=" + e2e.TempFile(t, c.content)}, e2e.ServiceProgram, "check", "--offline")
 		list := strings.TrimPrefix(regexp.MustCompile(`the keys are .*`).FindString(got.Stdout+got.Stderr), "the keys are")

@@ -82,9 +82,9 @@ func TestSystemRealClientsReadTheAPIAndTheFeed(t *testing.T) {
 		"active":      {"Upgrade|in_progress|maintenance|in_progress|Database"},
 		"maintenance": {"scheduled 1", "scheduled 1", "scheduled 1", "in_progress 2", "completed 1"},
 		"feed": {
-			title + ": Investigating " + page + "#notice-open", title + ": Monitoring " + page + "#notice-open",
-			"Slow: Identified " + page + "#notice-past", "Slow: Resolved " + page + "#notice-past",
-			"Upgrade: Maintenance in progress " + page + "#notice-running", "Upgrade: Maintenance scheduled " + page + "#notice-running",
+			title + ": Investigating " + page + "incidents/open", title + ": Monitoring " + page + "incidents/open",
+			"Slow: Identified " + page + "incidents/past", "Slow: Resolved " + page + "incidents/past",
+			"Upgrade: Maintenance in progress " + page + "incidents/running", "Upgrade: Maintenance scheduled " + page + "incidents/running",
 			"a (Nodes): outage " + page + "#outages",
 		},
 		"text": {`<p>&lt;script&gt;window.ran = true&lt;/script&gt; [x](javascript:alert(1)) ![y](https://example.com/y.png)</p><p>Affects: a (Nodes)</p>`},
@@ -121,9 +121,9 @@ func TestSystemAPageInItsOwnName(t *testing.T) {
 	b.Do(chromedp.Navigate(url))
 	e2e.ExpectEqual(t, e2e.Evaluate[[]any](b, `[getComputedStyle(document.querySelector("h1")).color, document.querySelector("h1 img").naturalWidth, "ran" in window,
 		[...document.querySelectorAll("nav a")].map((link) => link.text).join(), document.querySelectorAll(".post :is(img, script)").length,
-		[...document.querySelectorAll("#notice-open a")].map((link) => link.href).join(), [...document.querySelectorAll("article h3")].map((h) => h.textContent).join(),
+		[...document.querySelectorAll("#notice-open .prose a")].map((link) => link.href).join(), [...document.querySelectorAll("article h3")].map((h) => h.textContent).join(),
 		[...document.querySelectorAll("a[href^='#']")].every((link) => document.getElementById(link.hash.slice(1)))]`),
-		[]any{"rgb(0, 128, 128)", 72.0, false, "<Support>,Documentation,Subscribe,Reports,JSON,Badge", 0.0, "https://example.com/pm", `<b>Errors</b> & "more",Upgrade,Backups,Slow`, true})
+		[]any{"rgb(0, 128, 128)", 72.0, false, "<Support>,Documentation,Subscribe,History,Reports,JSON,Badge", 0.0, "https://example.com/pm", `<b>Errors</b> & "more",Upgrade,Backups,Slow`, true})
 	b.ExpectAccessible()
 	e2e.ExpectHeaders(t, s.Get("/logo"), "Content-Type", "image/svg+xml")
 	e2e.ExpectText(t, s.Get("/logo").Header.Get("Content-Security-Policy"), "default-src 'none'", "sandbox")

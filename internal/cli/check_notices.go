@@ -11,7 +11,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/process/clock"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
-	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
 // nextPeriods is how many of the coming periods of maintenance check prints for each notice.
@@ -29,20 +28,18 @@ func unknownNames(group config.Group, list []notices.Notice, names []string) (wa
 		}
 		warnings = append(warnings, fmt.Sprintf(`"rows" lists %s, but no series has that name, so %s; write the value of the label`, safetext.Quote(row.Name), result))
 	}
-	listings := group.Page.Display.Listings()
+	known := group.ForNotices()
+	known.Unlisted = map[string]bool{}
+	for _, name := range names {
+		known.Unlisted[name] = true
+	}
 	for _, notice := range list {
 		for _, target := range notice.Affects {
-			namesARow := target.Group == group.Header && target.Name != ""
-			if !namesARow || slices.Contains(names, target.Name) || listings.Has(target.Name) {
-				continue
+			_, ofGroup := notices.Directory{known}.Resolve(notices.Target{Group: target.Group})
+			_, cause := notices.Directory{known}.Resolve(target)
+			if ofGroup == "" && cause != "" {
+				warnings = append(warnings, notice.Place()+": "+cause)
 			}
-			remedy := "write the value of the label, as /api/status has it"
-			i := slices.IndexFunc(group.Page.Display.Rows, func(row status.Listing) bool { return row.Title == target.Name })
-			if i >= 0 {
-				remedy = "that is a title, so write " + safetext.Quote(group.Page.Display.Rows[i].Name)
-			}
-			place := config.NoticePlace(notice.ID, notice.Line)
-			warnings = append(warnings, fmt.Sprintf("%s: the name %s matches no row; %s", place, safetext.Quote(target.Name), remedy))
 		}
 	}
 	return warnings
@@ -81,11 +78,15 @@ func describeNotice(notice notices.Notice, now int64) (lines []string) {
 			lines = append(lines, fmt.Sprintf("an update (%s) waits until %s", update.Status, format.RFC3339(update.At)))
 		}
 	}
-	for _, period := range next {
+	for _, event := range next {
+		period := event.Planned
 		line := fmt.Sprintf("maintenance from %s to %s", format.RFC3339(period.From), format.RFC3339(period.To))
 		start := time.Unix(period.From, 0).In(notice.Schedule.Zone())
 		if start.Location() != time.UTC {
 			line += start.Format(", which starts on Monday at 15:04 MST")
+		}
+		if event.AnnouncedAt > now {
+			line += "; public from " + format.RFC3339(event.AnnouncedAt)
 		}
 		lines = append(lines, line)
 	}

@@ -1,4 +1,4 @@
-// Package cli holds the commands that an operator runs once: init, check, report and nodes, and below it show.
+// Package cli holds the commands that an operator runs once: init, check, report, notice, import and the others, and below it show.
 // Their flags and exit codes are in cmd/cluster-health-api.
 package cli
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/query/diagnose"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
+	"github.com/cluster-health/cluster-health/internal/statuspage/keep"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 )
@@ -56,14 +58,17 @@ func Report(ctx context.Context, cfg config.Config, month sla.Month, messages io
 	return reporter.Report(ctx, month, clock.Now())
 }
 
-// keptNotices returns the notices as the page would have them. Without a file, they are those that the page last had.
+// keptNotices returns the notices as the page would have them. Without a file, it takes the one that the page last had.
 func keptNotices(ctx context.Context, db *database.DB, cfg config.Config) (notices.List, error) {
-	archive, _, err := db.Notices(ctx, 0)
+	archive, _, fileErr := db.Notices(ctx, 0)
+	var desk keep.Desk
+	_, deskErr := desk.Load(ctx, db)
+	posted, _ := desk.Notices()
 	list := notices.List{Notices: cfg.Notices}
 	if cfg.NoticesFile == "" {
 		list.Notices = archive.Notices
 	}
-	return archive.With(list, clock.Now().Unix()).Apply(list), err
+	return archive.With(list, clock.Now().Unix()).Apply(list).WithDesk(posted), cmp.Or(fileErr, deskErr)
 }
 
 // reportMessages prints each warning once, above one line of progress. It is safe for concurrent use.

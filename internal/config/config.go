@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/process/clock"
@@ -29,6 +30,7 @@ type Config struct {
 	NoticesFile string            // empty if there is none
 	Notices     []notices.Notice  // only from LoadForCheck, since a fault in them must not stop the service
 	Database    database.Location // of the status page; zero if there is none
+	Desk        *Desk             // nil if it is off
 	Nodes       *Nodes            // nil if the node view is off
 	Warnings    []Warning
 }
@@ -46,7 +48,7 @@ type settings struct {
 	MaxSeries     positive `env:"MAX_SERIES" envDefault:"100000" help:"most series in one refresh, over all groups"`
 	SyntaxCheck   toggle   `env:"QUERY_SYNTAX_CHECK" envDefault:"true" help:"false skips parsing the queries at start, for what only the store understands"`
 	LogLevel      level    `env:"LOG_LEVEL" envDefault:"info" help:"debug, info, warn or error"`
-	AdminListen   address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz, /metrics and the node view, such as :9090; off unless set"`
+	AdminListen   address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz, /metrics, the desk and the node view, such as :9090; off unless set"`
 	StatusPage    toggle   `env:"STATUS_PAGE" envDefault:"false" help:"true adds a status page, its API, badges and a feed to LISTEN"`
 	PageTitle     string   `env:"PAGE_TITLE" envDefault:"Status" help:"name of the status page"`
 	PageDays      dayCount `env:"PAGE_DAYS" help:"completed UTC days that the status page shows, 1 to 366; HISTORY_DAYS unless set"`
@@ -56,6 +58,7 @@ type settings struct {
 	PageCSSFile   string   `env:"PAGE_CSS_FILE" help:"path of a style sheet to add to the status page"`
 	PageLinks     links    `env:"PAGE_LINKS" help:"JSON object of links for the top of the status page, such as {\"Support\": \"https://example.com/support\"}"`
 	NoticesFile   string   `env:"NOTICES_FILE" help:"path of a JSON or YAML file of incidents and maintenance for the status page; an edit needs no restart"`
+	DeskTokenFile string   `env:"DESK_TOKEN_FILE" help:"path of a file with a token of 16 or more characters; adds the desk, at /admin/ on ADMIN_LISTEN, to a page with a DATABASE"`
 	StatusRefresh positive `env:"STATUS_REFRESH_SECS" envDefault:"60" help:"seconds between two updates of the status page"`
 	TokenFile     string   `env:"METRICS_TOKEN_FILE" help:"path of a file with a bearer token for the store; read for each refresh"`
 	Headers       headers  `env:"METRICS_HEADERS" help:"JSON object of headers for the store, such as {\"X-Scope-OrgID\": \"team-a\"}"`
@@ -96,7 +99,8 @@ func LoadForCheck(environ []string) (Config, error) {
 
 // LoadForReport is LoadForCheck for the report command, which reads the database even with the page off.
 func LoadForReport(environ []string) (Config, error) {
-	cfg, found := loadToServe(environ, servingOnlyVariables()...)
+	withoutDesk := append(slices.Clip(environ), deskVariable+"=") // That may be set for the notice command.
+	cfg, found := loadToServe(withoutDesk, servingOnlyVariables()...)
 	if cfg.Page == nil {
 		cfg.Database = loadDatabase(toVariables(environ)["DATABASE"], found)
 	}
@@ -123,14 +127,21 @@ func loadDatabase(text string, found *findings) database.Location {
 }
 
 func withNotices(cfg Config, found *findings) (Config, error) {
-	if cfg.NoticesFile != "" {
-		edition, warnings, faults := ReadNoticesFile(cfg.NoticesFile).Parse(cfg.Groups, clock.Now(), cfg.Database.IsSet())
-		cfg.Notices = edition.Notices()
-		for _, text := range warnings {
-			found.warnings = append(found.warnings, Warning{Text: text})
-		}
-		found.faults = append(found.faults, faults...)
+	if cfg.NoticesFile == "" {
+		return found.result(cfg)
 	}
+	now := clock.Now()
+	edition := ReadNoticesFile(cfg.NoticesFile).Parse(now, cfg.Database.IsSet())
+	cfg.Notices = edition.Notices()
+	warnings := edition.Warnings
+	directory := cfg.Directory()
+	for _, notice := range cfg.Notices {
+		warnings = append(warnings, directory.Warnings(notice, 0, now.Unix())...)
+	}
+	for _, text := range warnings {
+		found.warnings = append(found.warnings, Warning{Text: text})
+	}
+	found.faults = append(found.faults, edition.Faults...)
 	return found.result(cfg)
 }
 
@@ -147,6 +158,7 @@ func loadToServe(environ []string, notRequired ...string) (Config, *findings) {
 	if cfg.Page != nil {
 		cfg.Database = loadDatabase(s.Database, found)
 	}
+	cfg.Desk = loadDesk(s, found)
 	cfg.Groups = loadGroups(s, found)
 	return cfg, found
 }

@@ -12,15 +12,16 @@ import (
 	"github.com/cluster-health/cluster-health/internal/secretfile"
 )
 
-const maxFileBytes = 1 << 20
+// MaxFileBytes is the largest file of groups or notices, and the largest logo.
+const MaxFileBytes = 1 << 20
 
 // readFile returns a file of some kind that holds no secret, so that its error may repeat the path.
 func readFile(path, kind string) ([]byte, error) {
-	data, err := secretfile.ReadPrefix(path, maxFileBytes+1)
+	data, err := secretfile.ReadPrefix(path, MaxFileBytes+1)
 	if err != nil {
 		return nil, badValue([]byte(path), fmt.Sprintf("cannot be read (%v); give the path of a readable %s file", err, kind))
 	}
-	if len(data) > maxFileBytes {
+	if len(data) > MaxFileBytes {
 		return nil, badValue([]byte(path), "is over the limit of 1 MiB; check the path, or make the file smaller")
 	}
 	return data, nil

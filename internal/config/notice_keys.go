@@ -1,9 +1,9 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,185 +13,95 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
-// noticeKeys is a notice as it is written. Its times stay text until their zone is known.
+// noticeKeys is a notices.Draft whose objects are still YAML, so that each fault in them can be given its line.
 type noticeKeys struct {
 	ID          string      `yaml:"id"`
 	Title       string      `yaml:"title"`
-	Text        markdown    `yaml:"text"`
-	Impact      impact      `yaml:"impact"`
-	Affects     []yaml.Node `yaml:"affects"`     // of subjectKeys
-	Updates     []yaml.Node `yaml:"updates"`     // of updateKeys
-	Maintenance yaml.Node   `yaml:"maintenance"` // maintenanceKeys
-	Timezone    zone        `yaml:"timezone"`
+	Text        string      `yaml:"text"`
+	Impact      string      `yaml:"impact"`
+	Affects     []yaml.Node `yaml:"affects"`
+	Updates     []yaml.Node `yaml:"updates"`
+	Maintenance yaml.Node   `yaml:"maintenance"`
+	Downtime    yaml.Node   `yaml:"downtime"`
+	Disregard   yaml.Node   `yaml:"disregard"`
+	Timezone    string      `yaml:"timezone"`
 }
 
-type subjectKeys struct {
-	Group string `yaml:"group"`
-	Name  string `yaml:"name"`
-}
+// noticeObjects is the objects of one notice, by the names that a notices.Fault gives them.
+type noticeObjects map[string]object
 
-type updateKeys struct {
-	At       string       `yaml:"at"`
-	Status   updateStatus `yaml:"status"`
-	Text     markdown     `yaml:"text"`
-	Timezone zone         `yaml:"timezone"`
-}
-
-type maintenanceKeys struct {
-	Start    string      `yaml:"start"`
-	End      string      `yaml:"end"`
-	Timezone zone        `yaml:"timezone"`
-	Repeat   string      `yaml:"repeat"`
-	Except   []yaml.Node `yaml:"except"` // of dates
-}
-
-// readNotice reads one notice. keptUntil is as in Schedule.Except.
+// readNotice reads one notice. keptUntil is as in Draft.Check.
 func readNotice(node *yaml.Node, keptUntil time.Time, faults *lineFaults) (notices.Notice, object) {
-	keys := noticeKeys{Impact: impact(notices.Minor)}
+	var keys noticeKeys
 	entry := decode(node, &keys, faults)
-	entry.require("id", "title")
-	notice := notices.Notice{
-		ID:     strings.TrimSpace(keys.ID),
-		Title:  strings.Join(strings.Fields(keys.Title), " "),
-		Text:   notices.Text(keys.Text),
-		Impact: notices.Impact(keys.Impact),
-		Line:   node.Line,
+	objects := noticeObjects{"": entry}
+	draft := notices.Draft{
+		ID:          keys.ID,
+		Title:       keys.Title,
+		Text:        keys.Text,
+		Impact:      keys.Impact,
+		Affects:     decodeItems[notices.DraftTarget](objects, "affects", keys.Affects),
+		Updates:     decodeItems[notices.DraftUpdate](objects, "updates", keys.Updates),
+		Maintenance: decodePart[notices.DraftMaintenance](objects, "maintenance"),
+		Downtime:    decodePart[notices.DraftPeriod](objects, "downtime"),
+		Disregard:   decodePart[notices.DraftPeriod](objects, "disregard"),
+		Timezone:    keys.Timezone,
 	}
-	for _, subject := range keys.Affects {
-		notice.Affects = append(notice.Affects, readSubject(&subject, faults))
+	for i := range draft.Affects {
+		objects[notices.ItemOf("affects", i)].forbidEmpty("name") // With no value it would read as missing, and so as the whole group.
 	}
 
-	isMaintenance := entry.has("maintenance")
-	outerZone := keys.Timezone
-	if isMaintenance {
-		notice.Schedule, outerZone = readMaintenance(&keys.Maintenance, outerZone, keptUntil, faults)
-	}
-	for _, node := range keys.Updates {
-		if update, ok := readUpdate(&node, outerZone, isMaintenance, faults); ok {
-			notice.Updates = append(notice.Updates, update)
+	unreadable := slices.Clone(*faults)
+	notice, found := draft.Check(keptUntil)
+	notice.Line = node.Line
+	for _, fault := range found {
+		holder := objects[fault.Object]
+		// A value that could not be decoded would seem to be missing too.
+		isFollowUp := slices.ContainsFunc(unreadable, func(f lineFault) bool { return f.line == holder.lineOf(fault.Key) })
+		if !isFollowUp {
+			holder.fault(fault.Key, fmt.Errorf("%s: %s", fault.Key, fault.Cause))
 		}
-	}
-	if !isMaintenance && entry.listsNothing("updates") {
-		entry.fault("updates", errors.New("it has no time; add updates: [{at: …, status: investigating, text: …}], or maintenance: {start: …, end: …}"))
 	}
 	return notice, entry
 }
 
-func readSubject(node *yaml.Node, faults *lineFaults) notices.Target {
-	var keys subjectKeys
-	entry := decode(node, &keys, faults)
-	entry.requireEvenEmpty("group")
-	entry.forbidEmpty("name") // It would widen the notice to the whole group.
-	return notices.Target{Group: keys.Group, Name: safetext.MaskSecrets(keys.Name)}
-}
-
-func readUpdate(node *yaml.Node, outer zone, isMaintenance bool, faults *lineFaults) (_ notices.Update, ok bool) {
-	keys := updateKeys{Status: updateStatus(notices.Note), Timezone: outer}
-	entry := decode(node, &keys, faults)
-	at, ok := readTime(entry, "at", keys.At, keys.Timezone)
-	if !isMaintenance {
-		entry.require("status")
+func decodeItems[T any](objects noticeObjects, key string, nodes []yaml.Node) []T {
+	items := make([]T, len(nodes))
+	for i := range nodes {
+		objects[notices.ItemOf(key, i)] = decode(&nodes[i], &items[i], objects[""].faults)
 	}
-	if !ok {
-		return notices.Update{}, false
-	}
-	return notices.Update{At: at.Unix(), Status: notices.Status(keys.Status), Text: notices.Text(keys.Text)}, true
+	return items
 }
 
-// readMaintenance returns the schedule, which is nil after a fault, and its zone, which holds for the updates too.
-func readMaintenance(node *yaml.Node, outer zone, keptUntil time.Time, faults *lineFaults) (*notices.Schedule, zone) {
-	keys := maintenanceKeys{Timezone: outer}
-	entry := decode(node, &keys, faults)
-	return readSchedule(entry, keys, keptUntil), keys.Timezone
-}
-
-func readSchedule(entry object, keys maintenanceKeys, keptUntil time.Time) *notices.Schedule {
-	start, hasStart := readTime(entry, "start", keys.Start, keys.Timezone)
-	end, hasEnd := readTime(entry, "end", keys.End, keys.Timezone)
-	if !hasStart || !hasEnd {
+// decodePart returns the object at one of the notice's keys, or nil if there is none.
+func decodePart[T any](objects noticeObjects, key string) *T {
+	entry := objects[""]
+	if !entry.has(key) {
 		return nil
 	}
-	schedule, err := notices.NewSchedule(start, end)
-	if err != nil {
-		entry.refuse("end", keys.End, err.Error())
-		return nil
-	}
-	if keys.Repeat != "" {
-		schedule, err = schedule.Repeating(keys.Repeat)
-		if err != nil {
-			entry.refuse("repeat", keys.Repeat, err.Error())
-			return nil
-		}
-	}
-	for _, node := range keys.Except {
-		date := resolve(&node).Value
-		schedule, err = schedule.Except(date, keptUntil)
-		if err != nil {
-			entry.faults.add(node.Line, fmt.Errorf("except: %w", badValue([]byte(date), err.Error())))
-			return nil
-		}
-	}
-	return schedule
+	part := new(T)
+	objects[key] = decode(entry.value(key), part, entry.faults)
+	return part
 }
 
-func readTime(entry object, key, text string, in zone) (_ notices.LocalTime, ok bool) {
-	entry.require(key)
-	at, err := notices.ParseTime(text, in.location)
-	if err != nil && strings.TrimSpace(text) != "" {
-		entry.refuse(key, text, err.Error())
+// findSlips returns what is valid in a notice as it is written, but hardly what was meant.
+func findSlips(notice notices.Notice, entry object) (slips lineFaults) {
+	if notice.IsMaintenance() && entry.has("impact") && notice.Impact != notices.None {
+		slips.add(notice.Line, errors.New("maintenance never raises the headline, so its impact has no effect; remove that key"))
 	}
-	return at, err == nil
+	affects := entry.value("affects")
+	if affects != nil && entry.listsNothing("affects") {
+		slips.add(affects.Line, errors.New("affects lists nothing, which means the whole page; list a group there, or remove the key"))
+	}
+	cut := findNode(entry.node, isCutByComment)
+	if cut != nil {
+		slips.add(cut.Line, fmt.Errorf("YAML takes %s for a comment, so it is not shown; put the whole text in quotes", safetext.Quote(cut.LineComment)))
+	}
+	return slips
 }
 
-// zone is a time zone. An empty text leaves it as it is.
-type zone struct{ location *time.Location }
-
-func (z *zone) UnmarshalText(text []byte) error {
-	name := strings.TrimSpace(string(text))
-	if name == "" {
-		return nil
-	}
-	location, err := time.LoadLocation(name)
-	z.location = cmp.Or(location, time.UTC)   // so that its times draw no further faults
-	if err != nil || location == time.Local { // Replicas may differ in that.
-		return badValue(text, "is not a zone of the IANA database; write one such as Europe/Berlin, America/New_York or UTC")
-	}
-	return nil
-}
-
-type impact notices.Impact
-
-func (i *impact) UnmarshalText(text []byte) error {
-	return parseChoice((*notices.Impact)(i), text, notices.Critical)
-}
-
-type updateStatus notices.Status
-
-func (s *updateStatus) UnmarshalText(text []byte) error {
-	return parseChoice((*notices.Status)(s), text, notices.Postmortem)
-}
-
-// parseChoice finds the value, from 0 up to last, that a text names in any letter case.
-func parseChoice[T notices.Choice](into *T, text []byte, last T) error {
-	value, err := notices.Named(strings.ToLower(strings.TrimSpace(string(text))), last)
-	if err != nil {
-		return badValue(text, err.Error())
-	}
-	*into = value
-	return nil
-}
-
-type markdown notices.Text
-
-func (m *markdown) UnmarshalText(text []byte) error {
-	const maxBytes = 32 << 10 // Some Markdown takes time by the square of its length.
-	if len(text) > maxBytes {
-		return valueError{errors.New("it is over the limit of 32 KiB; shorten it, and link to the rest")}
-	}
-	rendered, err := notices.NewText(strings.TrimSpace(string(text)))
-	if err != nil {
-		return valueError{err}
-	}
-	*m = markdown(rendered)
-	return nil
+// isCutByComment reports whether a text with no quotes runs into something like #4512. Real comments have a space after the #.
+func isCutByComment(node *yaml.Node) bool {
+	isBare := node.Kind == yaml.ScalarNode && node.Style == 0
+	return isBare && len(node.LineComment) > 1 && !strings.ContainsAny(node.LineComment[1:2], " #")
 }

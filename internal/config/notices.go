@@ -10,7 +10,6 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
@@ -37,29 +36,27 @@ func (f NoticesFile) Equal(other NoticesFile) bool {
 	return bytes.Equal(f.data, other.data) && fmt.Sprint(f.err) == fmt.Sprint(other.err)
 }
 
-// Parse returns the file's content, with its faults and the warnings that need no store. An empty file has neither notices nor faults.
+// Parse returns the file's content, with what is amiss in its text. An empty file has neither notices nor faults.
 // isKept means that a database has the past of each maintenance.
-func (f NoticesFile) Parse(groups []Group, now time.Time, isKept bool) (edition notices.Edition, warnings []string, faults []error) {
+func (f NoticesFile) Parse(now time.Time, isKept bool) notices.Edition {
 	doc, err := f.document()
 	if err != nil {
-		return f.Unreadable(), nil, []error{err}
+		return f.Unreadable(err)
 	}
-	var found findings
-	edition.Text = f.data
 	var keptUntil time.Time
 	if isKept {
 		keptUntil = now
 	}
+	edition := notices.Edition{Text: f.data}
+	var found findings
 	if doc.root != nil {
 		edition.Items = readNotices(doc, keptUntil, &found)
 	}
+	edition.Faults = found.faults
 	for _, warning := range found.warnings {
-		warnings = append(warnings, warning.Text)
+		edition.Warnings = append(edition.Warnings, warning.Text)
 	}
-	for _, notice := range edition.Notices() {
-		warnings = append(warnings, noticeWarnings(notice, groups, now)...)
-	}
-	return edition, warnings, found.faults
+	return edition
 }
 
 // document returns the file as a list, which has no root if the file is empty.
@@ -85,18 +82,18 @@ var idInText = regexp.MustCompile(`(?m)(?:^[ \t-]*|[{,]\s*)"?id"?[ \t]*:[ \t]*["
 
 // Unreadable returns the file as an edition that is no list. It has the ids that can be made out,
 // since the slip is most likely in a new incident, and the page must not be green without that.
-func (f NoticesFile) Unreadable() notices.Edition {
+func (f NoticesFile) Unreadable(fault error) notices.Edition {
 	var item notices.Item
 	text, _, _ := decodeText(f.data)
 	for _, match := range idInText.FindAllStringSubmatch(text, -1) {
 		item.IDs = append(item.IDs, strings.TrimSpace(match[1]))
 	}
-	return notices.Edition{Text: f.data, Items: []notices.Item{item}, IsUnreadable: true}
-}
-
-// NoticePlace says where a notice is, at the start of a message about it.
-func NoticePlace(id string, line int) string {
-	return fmt.Sprintf("%s, line %d, notice %s", noticesVariable, line, safetext.Quote(id))
+	return notices.Edition{
+		Text:         f.data,
+		Items:        []notices.Item{item},
+		IsUnreadable: true,
+		Faults:       []error{fault},
+	}
 }
 
 // expandedSize adds the rough size of a node to a count, with each alias as large as what it repeats.
@@ -129,23 +126,24 @@ func readNotices(doc document, keptUntil time.Time, found *findings) (items []no
 		}
 
 		for _, fault := range faults {
-			found.fault(NoticePlace(notice.ID, fault.line), fault.err)
+			found.fault(notices.PlaceInFile(notice.ID, fault.line), fault.err)
 		}
 		for _, slip := range findSlips(notice, entry) {
-			found.warn(NoticePlace(notice.ID, slip.line), slip.err.Error())
+			found.warn(notices.PlaceInFile(notice.ID, slip.line), slip.err.Error())
 		}
 		if line := doc.damagedLine(node); line > 0 {
-			found.warn(NoticePlace(notice.ID, line), damageWarning)
+			found.warn(notices.PlaceInFile(notice.ID, line), damageWarning)
 		}
 	}
 	return items
 }
 
-// idsIn returns the value of each key "id" in a node, at any depth, since a wrong indent can put one notice inside another.
+// idsIn returns the id of each notice in a node, at any depth, since a wrong indent can put one inside another.
 func idsIn(node *yaml.Node) (ids []string) {
 	node = resolve(node)
+	isUpdate := node.Kind == yaml.MappingNode && object{node: node}.has("at") && !object{node: node}.has("title")
 	for i, child := range node.Content {
-		isID := node.Kind == yaml.MappingNode && i%2 == 1 && node.Content[i-1].Value == "id"
+		isID := node.Kind == yaml.MappingNode && !isUpdate && i%2 == 1 && node.Content[i-1].Value == "id"
 		if id := strings.TrimSpace(resolve(child).Value); isID && id != "" {
 			ids = append(ids, id)
 		}

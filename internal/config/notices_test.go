@@ -40,13 +40,22 @@ const noticesJSON = `[
 		"updates": [{"at": "2027-01-03 03:00", "status": "monitoring"}]}]`
 
 func parseNotices(t *testing.T, content string) ([]notices.Notice, []string, error) {
-	edition, warnings, faults := NoticesFile{data: []byte(content)}.Parse(mustLoad(t).Groups, time.Date(2026, 12, 8, 0, 0, 0, 0, time.UTC), false)
-	return edition.Notices(), warnings, errors.Join(faults...)
+	return parseNoticesFor(mustLoad(t), content)
+}
+
+func parseNoticesFor(cfg Config, content string) ([]notices.Notice, []string, error) {
+	now := time.Date(2026, 12, 8, 0, 0, 0, 0, time.UTC)
+	edition := NoticesFile{data: []byte(content)}.Parse(now, false)
+	warnings := edition.Warnings
+	for _, notice := range edition.Notices() {
+		warnings = append(warnings, cfg.Directory().Warnings(notice, 0, now.Unix())...)
+	}
+	return edition.Notices(), warnings, errors.Join(edition.Faults...)
 }
 
 func TestNoticesAsPeopleSaveThem(t *testing.T) {
 	const want = `api-errors "Störung der API" major [{Nodes api} {Nodes }] 2026-12-06T09:15:00Z investigating "<p>We are looking into it.</p>" ` +
-		`2026-12-06T10:05:00Z resolved "<p>Fixed.\n<em>Sorry.</em></p>" 7 "Upgrade" maintenance [] 2027-01-03T02:00:00Z monitoring "" 2027-01-03T01:00:00Z 2027-01-10T01:00:00Z `
+		`2026-12-06T10:05:00Z resolved "<p>Fixed.<br>\n<em>Sorry.</em></p>" 7 "Upgrade" maintenance [] 2027-01-03T02:00:00Z monitoring "" 2027-01-03T01:00:00Z 2027-01-10T01:00:00Z `
 	crlf := strings.ReplaceAll(noticesYAML, "\n", "\r\n")
 	for _, content := range []string{noticesYAML, noticesJSON, "\ufeff" + crlf, inUTF16(binary.LittleEndian, "\ufeff"+crlf), "---\n" + noticesYAML + "---\n"} {
 		list, warnings, err := parseNotices(t, content)
@@ -78,9 +87,9 @@ func TestBadNotices(t *testing.T) {
 		{"end: 2027-01-03 04:00", "end: 2027-03-28 04:00", `line 17, notice "7": repeat: "weekly" begins again before`},
 		{"weekly", "weekly, except: [2027-01-10, 2027-01-11]", `line 17, notice "7": except: "2027-01-11" is not a day on which a period starts`},
 		{"repeat: weekly", "except: [2027-01-03]", "does not repeat"}, {"weekly", "weekly, except: 2027-01-10", "except: not a list"},
-		{"status: Investigating, ", "", `line 7, notice "api-errors": the key "status" is missing`},
+		{"status: Investigating, ", "", `line 7, notice "api-errors": status: it is missing`},
 		{"id: 7", "id: api-errors", `line 14, notice "api-errors": id: "api-errors" is used on line 2 too`},
-		{"id: 7", "id:", `line 14, notice "": the key "id" is missing or has no value`},
+		{"id: 7", "id:", `line 14, notice "": id: it is missing or has no value`},
 		{"status: resolved", "status: fixed", `line 10, notice "api-errors": status: "fixed" is not known; write one of investigating, identified, monitoring, resolved, postmortem`},
 		{"status: resolved", "status: completed", "is not known"},
 		{"MAJOR", "high", `line 4, notice "api-errors": impact: "high" is not known; write one of none, minor, major, critical`},
@@ -88,14 +97,14 @@ func TestBadNotices(t *testing.T) {
 		{"Europe/Berlin, repeat", "Local, repeat", "is not a zone"},
 		{"into it.", "into it, and will be back", `line 7, notice "api-errors": "and will be back" is read as a key, since a comma`},
 		{"{group: Nodes}]", "Nodes]", `line 5, notice "api-errors": not an object; write one as {key: value, …}, with keys from "group", "name"`},
-		{"{group: Nodes}]", "{name: db}]", `the key "group" is missing`},
+		{"{group: Nodes}]", "{name: db}]", `group: it is missing`},
 		{"name: api", "name: ''", `the key "name" is empty`},
 		{"  text: # none yet\n", "  affects: {group: Nodes}\n", `line 16, notice "7": affects: not a list`},
 		{"  impact: MAJOR", "  <<: {maintenance: {start: 2027-01-03T02:00:00Z, end: 2027-01-03T04:00:00Z}}", `line 4, notice "api-errors": unknown key "<<"`},
 		{"  impact: MAJOR", "  resolved: true", `line 4, notice "api-errors": unknown key "resolved"`},
 		{"Fixed.", strings.Repeat("long ", 7000), "over the limit of 32 KiB"},
 		{"  impact", "\timpact", "NOTICES_FILE: bad YAML (line 4"},
-		{noticesYAML, "- {id: a, title: A, updates: []}", `line 1, notice "a": it has no time; add updates`},
+		{noticesYAML, "- {id: a, title: A, updates: []}", `line 1, notice "a": updates: an incident needs one`},
 		{noticesYAML, "notices: []", "NOTICES_FILE, line 1: not a list"},
 		{noticesYAML, "&a [*a]", "aliases repeat"},
 	} {
@@ -113,14 +122,17 @@ func TestBadNotices(t *testing.T) {
 
 func TestWarningsAboutNotices(t *testing.T) {
 	for _, c := range [][3]string{
-		{"status: resolved", "status: monitoring", `line 2, notice "api-errors": it is open, and has had no update for 1 d 13 h`},
-		{"{group: Nodes}", "{group: nodes}", `no group has the header "nodes"`},
+		{"status: resolved", "status: monitoring", `line 2, notice "api-errors": it is open, and has had no update since 6 Dec 2026, 10:05 UTC`},
+		{"updates: [{at: 2027-01-03 03:00,", "updates: [{end: 2027-01-10 03:00, at: 2027-01-03 03:00,", "after the next does"},
+		{"11:05", "10:05", `resolved at 6 Dec 2026, 09:05 UTC comes before the first update`},
+		{"{group: Nodes}", "{group: nodes}", `no group has the header or title "nodes"`},
 		{"  text: # none yet\n", "  impact: major\n", `line 14, notice "7": maintenance never raises the headline`},
 		{"text: # none yet", "affects: # none yet", `line 16, notice "7": affects lists nothing`},
 		{"# none yet", "See ticket #4512 for more", `line 16, notice "7": YAML takes "#4512 for more" for a comment`},
 		{"ö", "\xf6", `line 3, notice "api-errors": the text has a byte that is not UTF-8`},
 	} {
-		if list, warnings, err := parseNotices(t, strings.Replace(noticesYAML, c[0], c[1], 1)); len(list) != 2 || len(warnings) != 1 || !strings.Contains(warnings[0], c[2]) {
+		list, warnings, err := parseNotices(t, strings.Replace(noticesYAML, c[0], c[1], 1))
+		if len(list) != 2 || len(warnings) == 0 || !strings.Contains(warnings[0], c[2]) {
 			t.Errorf("%q gives %q, %v", c[1], warnings, err)
 		}
 	}
@@ -128,8 +140,8 @@ func TestWarningsAboutNotices(t *testing.T) {
 		`"query": "min by (node) (min_over_time(up[1d]))"`:                       "shows history alone",
 		`"query": "` + soundQuery + `", "rows": [{"name": "api", "hide": true}]`: `the row "api" is hidden`,
 	} {
-		groups := mustLoad(t, `GROUPS=[{"header": "Nodes", `+group+`}]`).Groups
-		if _, warnings, _ := (NoticesFile{data: []byte(noticesYAML)}).Parse(groups, time.Time{}, false); len(warnings) != 1 || !strings.Contains(warnings[0], want) {
+		_, warnings, _ := parseNoticesFor(mustLoad(t, `GROUPS=[{"header": "Nodes", `+group+`}]`), noticesYAML)
+		if len(warnings) != 1 || !strings.Contains(warnings[0], want) {
 			t.Errorf("%s gives %q", group, warnings)
 		}
 	}
@@ -139,9 +151,9 @@ func FuzzNotices(f *testing.F) {
 	f.Add(noticesYAML)
 	f.Add(noticesJSON)
 	f.Fuzz(func(t *testing.T, content string) {
-		edition, _, _ := NoticesFile{data: []byte(content)}.Parse(nil, time.Unix(1799000000, 0), false)
+		edition := NoticesFile{data: []byte(content)}.Parse(time.Unix(1799000000, 0), false)
 		for _, notice := range edition.Notices() {
-			if notice.ID == "" || notice.Title == "" || notice.Schedule == nil && notice.Updates == nil {
+			if notice.ID == "" || notice.Title == "" || notice.Schedule == nil && notice.Updates == nil && notice.Disregard.To == 0 {
 				t.Errorf("%q gives %+v", content, notice)
 			}
 		}

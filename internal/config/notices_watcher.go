@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -28,7 +27,6 @@ const (
 type NoticesWatcher struct {
 	path   string
 	isKept bool
-	groups atomic.Pointer[[]Group] // which the notices are checked against
 	apply  func(notices.List)
 	log    *slog.Logger
 	faults prometheus.Gauge
@@ -46,7 +44,6 @@ func NewNoticesWatcher(cfg Config, apply func(notices.List), log *slog.Logger, r
 		apply:  apply,
 		log:    log,
 	}
-	w.SetGroups(cfg.Groups)
 	w.faults = promauto.With(registry).NewGauge(prometheus.GaugeOpts{
 		Name: "cluster_health_notices_file_faults",
 		Help: "Faults in NOTICES_FILE. The page keeps the last good form of a notice that has one.",
@@ -56,9 +53,6 @@ func NewNoticesWatcher(cfg Config, apply func(notices.List), log *slog.Logger, r
 	return w
 }
 
-// SetGroups has the file loaded again, and checked against these groups.
-func (w *NoticesWatcher) SetGroups(groups []Group) { w.groups.Store(&groups) }
-
 // AwaitFirstRead returns once the page has its notices, or when reading them takes too long.
 func (w *NoticesWatcher) AwaitFirstRead() { <-w.firstRead.Done() }
 
@@ -66,8 +60,8 @@ func (w *NoticesWatcher) AwaitFirstRead() { <-w.firstRead.Done() }
 func (w *NoticesWatcher) Run(ctx context.Context) {
 	file := ReadNoticesFile(w.path)
 	changedAt := time.Now()
-	parsedFor := w.groups.Load() // nil until the file as it is now has been parsed
-	edition := w.parse(file, *parsedFor)
+	edition := w.parse(file)
+	isParsed := true
 	isTaken := w.offer(edition, 0)
 	w.endFirstRead()
 	ticks := time.Tick(noticesInterval)
@@ -81,12 +75,12 @@ func (w *NoticesWatcher) Run(ctx context.Context) {
 		if current := ReadNoticesFile(w.path); !current.Equal(file) {
 			file = current
 			changedAt = time.Now()
-			parsedFor = nil
+			isParsed = false
 			continue
 		}
-		if groups := w.groups.Load(); groups != parsedFor {
-			parsedFor = groups
-			edition = w.parse(file, *groups)
+		if !isParsed {
+			isParsed = true
+			edition = w.parse(file)
 			isTaken = w.offer(edition, time.Since(changedAt))
 			if !isTaken {
 				w.log.Info("notices", "result", "waiting", "reason", "the edit takes something away, so it must stand for "+notices.RemovalDelay.String())
@@ -97,27 +91,20 @@ func (w *NoticesWatcher) Run(ctx context.Context) {
 	}
 }
 
-// parse returns a file's content, and tells the log and the metrics what is amiss with it.
-func (w *NoticesWatcher) parse(file NoticesFile, groups []Group) (edition notices.Edition) {
-	var (
-		warnings []string
-		faults   []error
-	)
+// parse returns a file's content, and tells the log and the metrics of its faults. The page logs the warnings, with its own.
+func (w *NoticesWatcher) parse(file NoticesFile) (edition notices.Edition) {
 	// A bug in a parser is a fault like any other, and must not take /health with it.
 	bug := panics.Catch(func() error {
-		edition, warnings, faults = file.Parse(groups, clock.Now(), w.isKept)
+		edition = file.Parse(clock.Now(), w.isKept)
 		return nil
 	})
 	if bug != nil {
-		edition = file.Unreadable()
-		faults = []error{bug}
+		edition = file.Unreadable(bug)
 	}
+	faults := edition.Faults
 	w.faults.Set(float64(len(faults)))
 	if faults != nil {
 		w.log.Error("notices", "result", "failure", "faults", len(faults), "error", errors.Join(faults[:min(len(faults), maxLoggedFaults)]...))
-	}
-	for _, warning := range warnings {
-		w.log.Warn("notices warning", "warning", warning)
 	}
 	return edition
 }

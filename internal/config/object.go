@@ -115,14 +115,19 @@ func notText(what string) error { return fmt.Errorf("the %s is not text; write i
 func keysOf[T any]() string {
 	var keys []string
 	for field := range reflect.TypeFor[T]().Fields() {
-		keys = append(keys, `"`+field.Tag.Get("yaml")+`"`)
+		keys = append(keys, `"`+keyOf(field)+`"`)
 	}
 	return strings.Join(keys, ", ")
 }
 
+func keyOf(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+	return key
+}
+
 func isListKey[T any](key string) bool {
 	for field := range reflect.TypeFor[T]().Fields() {
-		if field.Tag.Get("yaml") == key {
+		if keyOf(field) == key {
 			return field.Type.Kind() == reflect.Slice
 		}
 	}
@@ -154,10 +159,10 @@ func (o object) listsNothing(key string) bool {
 	return value.Kind == yaml.SequenceNode && len(value.Content) == 0
 }
 
-// fault adds a fault on the line of a key's value, or on the object's own if it lacks that key.
-func (o object) fault(key string, err error) {
-	o.faults.add(cmp.Or(o.value(key), o.node).Line, err)
-}
+// lineOf returns the line of a key's value, or the object's own if it lacks that key.
+func (o object) lineOf(key string) int { return cmp.Or(o.value(key), o.node).Line }
+
+func (o object) fault(key string, err error) { o.faults.add(o.lineOf(key), err) }
 
 // refuse adds a fault that quotes a key's value, and goes on to say what is wrong with it.
 func (o object) refuse(key, value, fault string) {

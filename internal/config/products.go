@@ -9,6 +9,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/nodes/view"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
 // This file gives each product its part of the settings, for the programs and the commands alike.
@@ -29,6 +30,19 @@ func (c Config) PageGroups() (groups []collect.Group) {
 		groups = append(groups, group)
 	}
 	return groups
+}
+
+// Directory returns the groups as notices see them, without the rows that only the store knows of.
+func (c Config) Directory() (directory notices.Directory) {
+	for _, g := range c.Groups {
+		directory = append(directory, g.ForNotices())
+	}
+	return directory
+}
+
+// ForNotices returns the group's part of a Directory.
+func (g Group) ForNotices() notices.Group {
+	return g.Page.Display.ForNotices(g.Header, g.ForPage().IsHistoryOnly())
 }
 
 // storeFilter returns what narrows every query from outside: VictoriaMetrics' extra filters, and Mimir's tenant.

@@ -73,6 +73,7 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 		Retired      bool    `json:"retired"`
 		Title        string  `json:"title"`
 		Maintenance  bool    `json:"maintenance"`
+		Incident     string  `json:"incident,omitzero"`
 	}
 	type group struct {
 		Header string `json:"header"`
@@ -92,7 +93,7 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 			uptime, days := r.Uptime()
 			groups[i].Rows[j] = row{
 				Name:         r.Name,
-				Status:       r.State.String(),
+				Status:       r.Measured.String(),
 				Uptime:       value(uptime),
 				DaysWithData: days,
 				Today:        value(r.Today),
@@ -104,6 +105,9 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 				Retired:      r.Retired,
 				Title:        g.Listings.Title(r.Name),
 				Maintenance:  r.InMaintenance,
+			}
+			if r.Incident != status.Unknown {
+				groups[i].Rows[j].Incident = r.Incident.String()
 			}
 		}
 	}
@@ -163,17 +167,23 @@ func noticesJSON(w io.Writer, overview *status.Overview) error {
 		Text   string `json:"text"`
 		HTML   string `json:"html"`
 	}
+	type correction struct {
+		Kind  string  `json:"kind"`
+		Start string  `json:"start"`
+		End   *string `json:"end"`
+	}
 	type notice struct {
-		ID      string   `json:"id"`
-		Title   string   `json:"title"`
-		Status  string   `json:"status"`
-		Impact  string   `json:"impact"`
-		Start   string   `json:"start"`
-		End     *string  `json:"end"`
-		Text    string   `json:"text"`
-		HTML    string   `json:"html"`
-		Affects []target `json:"affects"`
-		Updates []update `json:"updates"`
+		ID          string       `json:"id"`
+		Title       string       `json:"title"`
+		Status      string       `json:"status"`
+		Impact      string       `json:"impact"`
+		Start       string       `json:"start"`
+		End         *string      `json:"end"`
+		Text        string       `json:"text"`
+		HTML        string       `json:"html"`
+		Affects     []target     `json:"affects"`
+		Updates     []update     `json:"updates"`
+		Corrections []correction `json:"corrections,omitzero"`
 	}
 	all := make([]notice, len(overview.Notices.Posts))
 	for i, post := range overview.Notices.Posts {
@@ -194,6 +204,13 @@ func noticesJSON(w io.Writer, overview *status.Overview) error {
 				one.Name = &affected.Name
 			}
 			all[i].Affects = append(all[i].Affects, one)
+		}
+		for _, c := range post.Corrections() {
+			all[i].Corrections = append(all[i].Corrections, correction{
+				Kind:  c.Kind(),
+				Start: format.RFC3339(c.From),
+				End:   timeIf(c.HasEnd(), c.To),
+			})
 		}
 		for _, u := range slices.Backward(post.Updates) {
 			all[i].Updates = append(all[i].Updates, update{

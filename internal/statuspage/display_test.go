@@ -185,7 +185,7 @@ func TestNoticesRaiseTheHeadlineAndNeverLowerIt(t *testing.T) {
 		notice := notices.Notice{ID: "a b", Title: "<Errors>", Impact: impact, Updates: []notices.Update{{At: midnight().Unix(), Status: notices.Monitoring}}}
 		expect(t, [3]string{unasked.with(notice).overall(), healthy.with(notice).overall(), down.with(notice).overall()}, want)
 	}
-	down.expectOnPage("1 open incident", `<article id="notice-a~20b"`, `<a href="#notice-a~20b" dir="auto">&lt;Errors&gt;</a>`)
+	down.expectOnPage("1 open incident", `<article id="notice-a~20b"`, `<a href="incidents/a~20b" dir="auto">&lt;Errors&gt;</a>`)
 	expect(t, unasked.with(work(t, 0, 2*hour, "")).overall(), "/maintenance/Maintenance in progress/0")
 	expect(t, unasked.with().v2("incidents/unresolved").Error, "status data unavailable")
 }

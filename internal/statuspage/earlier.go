@@ -38,19 +38,38 @@ func isBeforeMemory(overview *status.Overview, month sla.Month) bool {
 	return month.From < inMemory[len(inMemory)-1].From
 }
 
-// earlierMonth returns the month that a request wants, if only the database has it, or may have.
+// earlierMonth returns the month that a request is about, if only the database has it, or may have.
 func (s *Service) earlierMonth(overview *status.Overview, wanted request) (_ sla.Month, isEarlier bool) {
 	month, err := sla.ParseMonth(wanted.month)
-	if err != nil || s.keeper == nil {
+	isAboutMonth := err == nil
+	if wanted.path == noticePath {
+		post, found := overview.Notices.Find(wanted.notice)
+		if found {
+			month = sla.MonthOf(post.Extent().From)
+			isAboutMonth = true
+		}
+	}
+	if !isAboutMonth || s.keeper == nil {
 		return month, false
 	}
 	kept, isKnown := s.keeper.Months()
 	return month, isBeforeMemory(overview, month) && (!isKnown || slices.Contains(kept, month))
 }
 
-// answerEarlier renders the report on a month from the database alone.
-func (s *Service) answerEarlier(ctx context.Context, month sla.Month, wanted request) (*web.Response, error) {
-	reporter := collect.Reporter{Database: s.keeper.DB(), Notices: s.notices.List()}
+// answerEarlier renders the report on a month, or the page of a notice in it, with that month's days from the database alone.
+func (s *Service) answerEarlier(ctx context.Context, page *renderedPage, month sla.Month, wanted request) (*web.Response, error) {
+	then, err := s.readMonth(ctx, month)
+	switch {
+	case wanted.path == noticePath: // Its text matters more than its outages.
+		return page.site.answerNotice(&web.Packer{}, page.overview, then, wanted)
+	case err != nil:
+		return nil, err
+	}
+	return packReport(&web.Packer{}, sla.NewReport(then, month), wanted)
+}
+
+func (s *Service) readMonth(ctx context.Context, month sla.Month) (*status.Overview, error) {
+	reporter := collect.Reporter{Database: s.keeper.DB(), Notices: s.Notices()}
 	if reporter.Database == nil {
 		return nil, unavailable()
 	}
@@ -59,9 +78,5 @@ func (s *Service) answerEarlier(ctx context.Context, month sla.Month, wanted req
 	}
 	ctx, cancel := context.WithTimeout(ctx, earlierPatience)
 	defer cancel()
-	report, err := reporter.Report(ctx, month, s.opts.Now())
-	if err != nil {
-		return nil, err
-	}
-	return packReport(&web.Packer{}, report, wanted)
+	return reporter.Overview(ctx, month, s.opts.Now())
 }

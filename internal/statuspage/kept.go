@@ -16,6 +16,7 @@ func (s *Service) newKeeper() *keep.Keeper {
 		Location:   s.opts.Database,
 		Trackers:   func() []*collect.Tracker { return s.layout.Load().trackers },
 		Notices:    s.notices,
+		Desk:       &s.desk,
 		OnChange:   s.markChanged,
 		OnForget:   s.requestRound,
 		Now:        s.opts.Now,

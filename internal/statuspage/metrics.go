@@ -27,7 +27,7 @@ func newRowCollector(current *atomic.Pointer[renderedPage]) rowCollector {
 	}
 	return rowCollector{
 		current:           current,
-		state:             describe("row_state", "1 for the state that a row shows, and 0 for the others.", "group", "name", "state"),
+		state:             describe("row_state", "1 for the state that a row was measured in, or for maintenance, and 0 for the others.", "group", "name", "state"),
 		availability:      describe("row_availability_ratio", "A row's availability over the history and today, as the page shows it.", "group", "name"),
 		monthAvailability: describe("row_month_availability_ratio", "A row's availability in this calendar month (UTC).", "group", "name"),
 		budget:            describe("row_budget_seconds", "A row's error budget for this calendar month (UTC).", "group", "name"),
@@ -64,8 +64,12 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 		room -= len(rows)
 		leftOut = leftOut + group.Live() - len(rows)
 		for _, row := range rows {
+			shown := row.Measured // An alert must neither follow a notice about an incident, nor be silenced by one.
+			if row.InMaintenance {
+				shown = status.Maintenance
+			}
 			for state := range status.Down + 1 {
-				gauge(c.state, oneIf[state == row.Shown()], group.Header, row.Name, state.String())
+				gauge(c.state, oneIf[state == shown], group.Header, row.Name, state.String())
 			}
 			gauge(c.availability, row.Totals.Availability(), group.Header, row.Name)
 			figures := sla.NewRow(group, *row, month)

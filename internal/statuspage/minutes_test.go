@@ -153,7 +153,7 @@ func TestLastMonthIsWholeWhateverTheHistory(t *testing.T) {
 		return fmt.Sprint(row.Name, " ", verdictOf(row), " ", row.BudgetSecs-*row.BudgetLeftSecs, row.UnknownSecs)
 	}
 	expect(t, join(r.report(month), describe), "a false 3600 0; former true 0 0; a false 3600 0; former true 0 0")
-	expect(t, strings.Contains(string(r.get("/report.csv")), ",false,"+month.String()+",true,0\r\n"), true)
+	expect(t, strings.Contains(string(r.get("/report.csv")), ",false,"+month.String()+",true,0,0,0,\r\n"), true)
 	expect(t, strings.Contains(r.part("/row?group=Nodes&name=a", `id="month-`+month.String(), "</header>"), "Target missed"), true)
 	expect(t, fmt.Sprint(len(r.rows()), len(r.outages())), "2 0")
 	for _, form := range r.asked {

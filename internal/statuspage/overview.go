@@ -27,7 +27,7 @@ func (s *Service) overview(trackers []*collect.Tracker, now time.Time) (_ *statu
 		t.WithRecord(func(r *status.Record) {
 			groups[i] = r.EmptyGroup()
 			if grid.Days > 0 {
-				groups[i] = r.Group(grid, board.Planned(t.Header), now)
+				groups[i] = r.Group(grid, board.Effects(t.Header), now)
 			}
 			expireAt(r.StatesExpire())
 		})
@@ -43,7 +43,9 @@ func (s *Service) board(grid snapshot.Grid, now time.Time) notices.Board {
 	if grid.Days > 0 {
 		since = min(since, sla.MonthOf(grid.Start).From)
 	}
-	return s.notices.List().BoardAt(since, now.Unix())
+	list := s.Notices()
+	s.logWarnings(list)
+	return s.Directory(notices.Names(list.Notices)).Apply(list).BoardAt(since, now.Unix())
 }
 
 // grid returns the page's days as of the newest history that any group has. It is zero if nothing is known.

@@ -67,11 +67,8 @@ func (s site) render(overview *status.Overview) (*renderedPage, error) {
 		}
 		page.documents[route.path] = response
 	}
+	page.documents["/history.atom"] = page.documents[feedPath] // where Statuspage has it
 	return page, nil
-}
-
-func (s site) feed(w io.Writer, overview *status.Overview) error {
-	return feed.Feed{Title: s.Title, URL: s.URL, Link: s.Link}.Write(w, overview)
 }
 
 type route struct {
@@ -82,8 +79,10 @@ type route struct {
 
 // routes lists the documents that are rendered in advance, beside the front page.
 func (s site) routes(overview *status.Overview) []route {
+	news := feed.Feed{Title: s.Title, URL: s.URL, Link: s.Link}
 	routes := []route{
-		{path: "/feed.atom", contentType: feed.ContentType, hasContent: true, render: s.feed},
+		{path: feedPath, contentType: feed.Atom, hasContent: true, render: news.WriteAtom},
+		{path: "/history.rss", contentType: feed.RSS, hasContent: true, render: news.WriteRSS},
 		{path: "/api/status", contentType: web.JSON, hasContent: overview.HasData(), render: statusJSON},
 		{
 			path:        outagesPath,

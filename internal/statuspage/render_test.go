@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/feed"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -47,7 +48,7 @@ func fleet(rows, days int, lowest float64) *status.Overview {
 	record := status.NewRecord(status.Settings{Rules: rules, Header: "Nodes", Patience: time.Minute})
 	record.SetHistory(grid, history, now)
 	record.SetRecent(answer, now)
-	return status.NewOverview(now, grid, []status.Group{record.Group(grid, notices.Planned{}, now)}, notices.Board{})
+	return status.NewOverview(now, grid, []status.Group{record.Group(grid, notices.Effects{}, now)}, notices.Board{})
 }
 
 func testSite(t testing.TB) site {
@@ -116,8 +117,8 @@ func TestALargeGroupKeepsItsUnknownRowsWithinReach(t *testing.T) {
 }
 
 func TestTheFeedHasAHundredOutages(t *testing.T) {
-	feed := render(t, testSite(t).feed, &status.Overview{Announcements: status.Outages{List: make([]status.Outage, 101)}})
-	expect(t, strings.Count(feed, "<entry>"), 100)
+	text := render(t, feed.Feed{Link: testSite(t).Link}.WriteAtom, &status.Overview{Announcements: status.Outages{List: make([]status.Outage, 101)}})
+	expect(t, strings.Count(text, "<entry>"), 100)
 }
 
 func BenchmarkRender(b *testing.B) {

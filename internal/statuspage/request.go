@@ -5,11 +5,13 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/web"
@@ -22,6 +24,9 @@ const (
 	outagesPath   = "/api/outages"
 	reportPath    = "/api/report"
 	reportCSVPath = "/report.csv"
+	feedPath      = "/feed.atom"
+	historyPath   = "/history"
+	noticePath    = "/" + notices.PathPrefix // and then the notice
 )
 
 // request names a document that is rendered only when it is asked for. It has only the parameters that its path uses,
@@ -29,10 +34,12 @@ const (
 type request struct {
 	path                            string
 	group, name, day, month, search string
+	notice                          string
+	home                            string // leads from a notice's address to the front page
 }
 
 func isAlwaysOnRequest(path string) bool {
-	return path == rowPath || path == groupDayPath || path == reportPath || path == reportCSVPath
+	return slices.Contains([]string{rowPath, groupDayPath, reportPath, reportCSVPath, historyPath}, path) || strings.HasPrefix(path, noticePath)
 }
 
 // rowName returns the row that an address names, as written or as masked.
@@ -40,6 +47,10 @@ func rowName(query url.Values) string { return safetext.MaskSecrets(query.Get("n
 
 // readRequest returns what an address asks for, unless that is rendered in advance.
 func readRequest(address *url.URL) (wanted request, isOnRequest bool) {
+	notice, isNotice := strings.CutPrefix(address.Path, noticePath)
+	if isNotice {
+		return request{path: noticePath, notice: strings.TrimSuffix(notice, "/"), home: html.HomeFrom(address.EscapedPath())}, true
+	}
 	wanted.path = address.Path
 	if address.RawQuery == "" {
 		return wanted, isAlwaysOnRequest(wanted.path)
@@ -49,6 +60,8 @@ func readRequest(address *url.URL) (wanted request, isOnRequest bool) {
 	case frontPath:
 		wanted.search = html.CleanQuery(query.Get("q"))
 		return wanted, wanted.search != ""
+	case historyPath:
+		wanted.search = html.CleanQuery(query.Get("q"))
 	case outagesPath:
 		wanted.group = query.Get("group")
 		wanted.name = rowName(query)
@@ -83,6 +96,10 @@ func (s site) answer(packer *web.Packer, overview *status.Overview, wanted reque
 	switch {
 	case wanted.path == frontPath:
 		return packer.Pack(web.HTML, func(w io.Writer) error { return s.Search(w, overview, wanted.search) })
+	case wanted.path == historyPath:
+		return packer.Pack(web.HTML, func(w io.Writer) error { return s.History(w, overview, wanted.search) })
+	case wanted.path == noticePath:
+		return s.answerNotice(packer, overview, overview, wanted)
 	case !overview.HasData():
 		return nil, unavailable()
 	case wanted.path == reportPath, wanted.path == reportCSVPath:
@@ -111,6 +128,18 @@ func (s site) answer(packer *web.Packer, overview *status.Overview, wanted reque
 		}
 		return s.Row(w, overview, group, row, day)
 	})
+}
+
+// answerNotice renders the page of a notice, with the outages that another overview has. That may be nil.
+func (s site) answerNotice(packer *web.Packer, overview, measured *status.Overview, wanted request) (*web.Response, error) {
+	post, found := overview.Notices.Find(wanted.notice)
+	switch {
+	case found:
+		return packer.Pack(web.HTML, func(w io.Writer) error { return s.Notice(w, overview, measured, post, wanted.home) })
+	case overview.Notices.IsIncomplete:
+		return nil, refusal{http.StatusServiceUnavailable, "some notices cannot be shown", "This may be one of them. Try again later."}
+	}
+	return nil, refusal{http.StatusNotFound, "no such notice", "It may have been deleted. The history lists all the others."}
 }
 
 // findRow returns the group of a request, and its row unless it is about the whole group.

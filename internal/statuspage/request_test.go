@@ -80,7 +80,7 @@ func TestTheTopOfThePageNamesWhatIsInTrouble(t *testing.T) {
 	top := r.part("/", `aria-label="In trouble now">`, `<div id="notices"`)
 	expect(t, regexp.MustCompile(`\d+ \w+ \d{4}, `).ReplaceAllString(words(top), ""), "api Services degraded · since 23:00 UTC · Slow | "+
 		"silent Services in an outage when last seen · since 03:00 UTC | 5 rows Nodes · not counted in the status above 4 down, 1 degraded · the first since 02:00 UTC |")
-	expect(t, strings.Join(linksIn(top, ""), " "), "row?group=Services&name=api row?group=Services&name=api&day="+date(-1)+" #notice-n "+
+	expect(t, strings.Join(linksIn(top, ""), " "), "row?group=Services&name=api row?group=Services&name=api&day="+date(-1)+" incidents/n "+
 		"row?group=Services&name=silent row?group=Services&name=silent&day="+date(0)+" ./#group-0 day?group=Nodes&day="+date(0))
 }
 

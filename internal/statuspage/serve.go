@@ -90,7 +90,7 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, page *r
 				return nil
 			}
 			if isEarlier {
-				response, err = s.answerEarlier(r.Context(), month, wanted)
+				response, err = s.answerEarlier(r.Context(), page, month, wanted)
 			} else {
 				response, err = page.site.answer(&s.packer, page.overview, wanted)
 			}

@@ -1,7 +1,7 @@
 // Package statuspage serves the built-in status page, with its JSON, feed and badges.
 //
 // Each round, package collect asks the store. Whenever it has learnt something, publish.go renders the main documents,
-// and swaps them in. So it does for new notices, which it is given through SetNotices.
+// and swaps them in. So it does for new notices, which notices.go takes from the file and the desk.
 // What there are too many of, such as the pages of rows, is rendered on request: see request.go and throttle.go.
 // With a database, kept.go has the page's memory filled and saved, and earlier.go reports on the months that have left that.
 // reload.go changes the groups and the brand of a page that is running.
@@ -24,12 +24,11 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/keep"
-	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-// Options configures a Service. Every field is required, but for URL, Brand, Database and IsKept, which follows from that.
+// Options configures a Service. Every field is required, but for URL, Brand, Database, HasDesk and IsKept, which follows from that.
 type Options struct {
 	collect.Options
 	Title      string
@@ -38,6 +37,7 @@ type Options struct {
 	Groups     []collect.Group // no two may have the same header
 	Origins    []string        // the origins that CORS allows, and that may frame the page
 	Database   database.Location
+	HasDesk    bool // so the database may have an open incident
 	Registerer prometheus.Registerer
 }
 
@@ -53,8 +53,10 @@ type Service struct {
 	ready         atomic.Bool
 	showsNews     atomic.Bool // the first round has had its time, so what a round learns is shown before it ends
 
-	notices *keep.Notices
-	keeper  *keep.Keeper // nil if there is no database
+	notices *keep.Notices // of the file
+	desk    keep.Desk
+	warned  map[string]bool // the warnings about notices that the log has had; used only while publishing
+	keeper  *keep.Keeper    // nil if there is no database
 
 	*publisher
 	packer   web.Packer // is used only in the throttle's turn
@@ -91,14 +93,6 @@ func New(opts Options) (*Service, error) {
 		s.keeper = s.newKeeper()
 	}
 	return s, opts.Registerer.Register(newRowCollector(&s.current))
-}
-
-// SetNotices replaces the notices, and returns once the page shows them. The caller must not change the list afterwards.
-func (s *Service) SetNotices(list notices.List) {
-	s.notices.SetFile(list, s.opts.Now().Unix())
-	s.save()
-	s.markChanged()
-	s.publish()
 }
 
 func (s *Service) requestRound() {

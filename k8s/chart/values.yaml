@@ -35,6 +35,18 @@ database:
   # The name of a Secret that you create, with a postgres:// URL in the key "url". Any number of replicas can share it.
   urlSecret: ""
 
+# Where incidents are posted: see docs/desk.md. It needs a database, and STATUS_PAGE.
+desk:
+  # The name of a Secret that you create, with 16 or more characters in the key "token". Without it there is no desk.
+  tokenSecret: ""
+  # It leads to /admin/ alone, and needs TLS. Without it, use kubectl port-forward.
+  ingress:
+    enabled: false
+    host: ""
+    className: ""
+    tlsSecret: ""
+    annotations: {}
+
 # docs/scale.md says how to size a pod. GOMEMLIMIT follows the memory limit.
 resources:
   requests:
@@ -54,7 +66,7 @@ nodeSelector: {}
 tolerations: []
 priorityClassName: ""
 
-# It leads to the public port alone: never to the node view, the metrics or the console.
+# It leads to the public port alone: never to the desk, the node view, the metrics or the console.
 ingress:
   enabled: false
   host: ""

@@ -15,6 +15,8 @@ import (
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/statuspage"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
+	"github.com/cluster-health/cluster-health/internal/statuspage/desk"
+	"github.com/cluster-health/cluster-health/internal/web"
 	"github.com/cluster-health/cluster-health/services/internal/wiring"
 )
 
@@ -24,6 +26,7 @@ type app struct {
 	refreshLog *refreshLog
 	page       *statuspage.Service    // nil if the status page is off
 	notices    *config.NoticesWatcher // nil if that is off, or has no notices file
+	desk       http.Handler           // with its login; nil if it is off
 	nodeView   *view.Service          // nil if the node view is off
 	nodeLogin  func(http.Handler) http.Handler
 	registry   *prometheus.Registry
@@ -72,6 +75,7 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 			Groups:     cfg.PageGroups(),
 			Origins:    cfg.Origins,
 			Database:   cfg.Database,
+			HasDesk:    cfg.Desk != nil,
 			Registerer: registry,
 		})
 		if err != nil {
@@ -82,6 +86,20 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 
 	if cfg.Page != nil && cfg.NoticesFile != "" {
 		a.notices = config.NewNoticesWatcher(cfg, a.page.SetNotices, log, registry)
+	}
+
+	if cfg.Desk != nil {
+		routes, err := desk.New(desk.Options{
+			Page:   a.page,
+			Title:  cfg.Page.Title,
+			URL:    cfg.Page.URL,
+			Now:    now,
+			Logger: log,
+		})
+		if err != nil {
+			return nil, err
+		}
+		a.desk = web.RequireToken("desk", cfg.Desk.Token, func(err error) { log.Error("desk", "error", err) }, routes)
 	}
 
 	if cfg.Nodes != nil && cfg.AdminListen != "" {

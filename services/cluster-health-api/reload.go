@@ -108,8 +108,5 @@ func (r *reloader) apply(ctx context.Context, next config.Config) (err error) {
 	}
 	changePage()
 	r.groups = next.Groups
-	if r.app.notices != nil {
-		r.app.notices.SetGroups(next.Groups)
-	}
 	return nil
 }

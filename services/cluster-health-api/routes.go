@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/cluster-health/cluster-health/internal/health"
+	"github.com/cluster-health/cluster-health/internal/statuspage/desk"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
@@ -49,6 +50,9 @@ func (a *app) adminRoutes(stopping <-chan struct{}) http.Handler {
 			writeProbe(w, whyNotReady(a.core.StartState(), isPageReady))
 		}
 	})
+	if a.desk != nil {
+		mux.Handle(desk.Path, a.desk)
+	}
 	if a.nodeView != nil {
 		a.nodeView.AddRoutes(mux, a.nodeLogin)
 	}

@@ -42,22 +42,20 @@ func New(opts Options) (*Service, error) {
 	return &Service{opts: opts, page: page, policy: ui.SecurityPolicy(brand(), nil)}, err
 }
 
-// AddRoutes adds the routes to mux. A browser sends its login along with a request
-// that another site makes, so those that can change something refuse such a request.
+// AddRoutes adds the routes to mux.
 func (s *Service) AddRoutes(mux *http.ServeMux) {
-	sameSite := http.NewCrossOriginProtection()
-	sameSite.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	refuse := func(w http.ResponseWriter) {
 		s.opts.Logger.Warn("node action", "outcome", "refused", "message", "the request came from another site")
 		writeError(w, &actions.Error{
 			Kind:    actions.Denied,
 			Code:    "cross_origin",
 			Message: "the request came from another site; use the console's own page, and let any proxy pass the Host header on",
 		})
-	}))
+	}
 	mux.HandleFunc("GET /node", s.servePage)
 	mux.HandleFunc("GET /node/detail", s.serveDetail)
-	mux.Handle("POST /node", sameSite.Handler(http.MaxBytesHandler(http.HandlerFunc(s.serveForm), maxBodyBytes)))
-	mux.Handle("POST /node/actions", sameSite.Handler(http.MaxBytesHandler(http.HandlerFunc(s.serveAction), maxBodyBytes)))
+	mux.Handle("POST /node", web.SameSite(http.MaxBytesHandler(http.HandlerFunc(s.serveForm), maxBodyBytes), refuse))
+	mux.Handle("POST /node/actions", web.SameSite(http.MaxBytesHandler(http.HandlerFunc(s.serveAction), maxBodyBytes), refuse))
 }
 
 func (s *Service) serveDetail(w http.ResponseWriter, r *http.Request) {

@@ -111,9 +111,9 @@ func (b builder) indicator() string {
 }
 
 // link returns the address of a part of the page, or "" if the page does not know its own.
-func (b builder) link(anchor string) string {
+func (b builder) link(path string) string {
 	if b.page.URL == "" {
 		return ""
 	}
-	return strings.TrimSuffix(b.page.URL, "/") + "/#" + anchor
+	return strings.TrimSuffix(b.page.URL, "/") + "/" + path
 }

@@ -71,7 +71,7 @@ func (i *incident) add(id string, unix int64, stage notices.Status, body string)
 // incidents returns the operator's incidents and the measured outages, newest first.
 func (b builder) incidents() (all []incident) {
 	for _, post := range b.Notices.Posts {
-		if !post.IsMaintenance() {
+		if post.IsIncident() {
 			all = append(all, b.fromPost(post)...)
 		}
 	}
@@ -110,7 +110,7 @@ func (b builder) fromOutage(outage status.Outage) incident {
 	begun.Open = true
 	i := b.newIncident(id, outage.Heading(), stage, outage.From)
 	i.Impact = notices.Minor.String()
-	i.Shortlink = b.link("outages")
+	i.Shortlink = b.link("#outages")
 	i.Components = b.affected(notices.Target{Group: outage.Group, Name: outage.Name})
 	if outage.IsMajor() {
 		i.Impact = notices.Major.String()
@@ -127,9 +127,9 @@ func (b builder) fromOutage(outage status.Outage) incident {
 func (b builder) fromPost(post notices.Post) (all []incident) {
 	affected := b.affected(b.targets(post.Notice)...)
 	for _, event := range post.Events[max(len(post.Events)-maxListed, 0):] {
-		i := b.newIncident(post.EventID(event).Short(), post.Title, event.Status, event.From)
+		i := b.newIncident(post.EventID(event).Short(), post.Title, known(event.Status), event.From)
 		i.Impact = post.ImpactName()
-		i.Shortlink = b.link(post.Anchor())
+		i.Shortlink = b.link(post.Path())
 		i.Components = affected
 		i.isNotice = true
 		if post.IsMaintenance() {
@@ -163,24 +163,44 @@ func (i *incident) addUpdates(post notices.Post, event notices.Event) {
 
 // addSchedule adds an update for each stage that a period of maintenance has reached, and the operator's own among them.
 func (i *incident) addSchedule(post notices.Post, event notices.Event) {
-	i.ScheduledFor = format.RFC3339(event.From)
-	i.ScheduledUntil = format.RFC3339(event.PlannedEnd)
+	i.ScheduledFor = format.RFC3339(event.Planned.From)
+	i.ScheduledUntil = format.RFC3339(event.Planned.To)
+	bodies := map[notices.Status]string{
+		notices.Scheduled:  cmp.Or(post.Text.Markdown, "Maintenance is planned."),
+		notices.InProgress: "The maintenance has begun.",
+		notices.Completed:  "The time for the maintenance is over.",
+	}
 	for _, stage := range event.Stages() {
-		i.add(post.StageID(event, stage).Short(), stage.At, stage.Status, map[notices.Status]string{
-			notices.Scheduled:  cmp.Or(post.Text.Markdown, "Maintenance is planned."),
-			notices.InProgress: "The maintenance has begun.",
-			notices.Completed:  "The time for the maintenance is over.",
-		}[stage.Status])
+		i.add(post.StageID(event, stage).Short(), stage.At, stage.Status, bodies[stage.Status])
 	}
 	for n, u := range event.Updates {
-		stage := notices.InProgress
-		if u.At >= event.To || u.Status.IsOver() {
-			stage = notices.Completed
-		} else if u.At < event.From {
-			stage = notices.Scheduled
+		body := cmp.Or(u.Text.Markdown, u.Status.Label()+".")
+		if u.Status == notices.Scheduled {
+			body = cmp.Or(strings.TrimSpace(post.Text.Markdown+"\n\n"+u.Text.Markdown), body)
 		}
-		i.add(post.UpdateID(event.Updates, n).Short(), u.At, stage, u.Text.Markdown)
+		i.add(post.UpdateID(event.Updates, n).Short(), u.At, stageOf(u, event), body)
 	}
+}
+
+// stageOf returns the format's status for an update on a period of maintenance.
+func stageOf(u notices.Update, event notices.Event) notices.Status {
+	switch {
+	case u.Status == notices.Scheduled, u.Status == notices.InProgress, u.Status == notices.Verifying:
+		return u.Status
+	case u.At >= event.To, u.Status.IsOver():
+		return notices.Completed
+	case u.At < event.From:
+		return notices.Scheduled
+	}
+	return notices.InProgress
+}
+
+// known returns a status that the format has. It has no word for maintenance that is called off.
+func known(status notices.Status) notices.Status {
+	if status == notices.Cancelled {
+		return notices.Completed
+	}
+	return status
 }
 
 func newestFirst(all []incident) []incident {

@@ -40,9 +40,18 @@ type Reporter struct {
 	OnFallback func(error)              // is told why the report has only what the database has
 }
 
-// Report returns the report on a month that has begun. It asks the store only if the database lacks some of that month.
-// It then fails if any query does, since figures with a hole would mislead, unless the store is away and the database has something.
+// Report returns the report on a month that has begun, as Overview gives it.
 func (r Reporter) Report(ctx context.Context, month sla.Month, now time.Time) (sla.Report, error) {
+	overview, err := r.Overview(ctx, month, now)
+	if err != nil {
+		return sla.Report{}, err
+	}
+	return sla.NewReport(overview, month), nil
+}
+
+// Overview returns the page as of just after a month. It asks the store only if the database lacks some of that month.
+// It then fails if any query does, since figures with a hole would mislead, unless the store is away and the database has something.
+func (r Reporter) Overview(ctx context.Context, month sla.Month, now time.Time) (*status.Overview, error) {
 	var margin int64
 	for _, group := range r.Groups {
 		margin = max(margin, group.marginDays()*snapshot.DaySecs)
@@ -58,7 +67,7 @@ func (r Reporter) Report(ctx context.Context, month sla.Month, now time.Time) (s
 		records[i].KeepFrom(grid.Start)
 		err := r.restore(ctx, group.Header, records[i], timeline.Period{From: grid.Start, To: at.Unix()}, now)
 		if err != nil {
-			return sla.Report{}, err
+			return nil, err
 		}
 		isKept = isKept && records[i].HasRead(month.Period)
 		hasDays = hasDays || !records[i].IsEmpty()
@@ -75,19 +84,24 @@ func (r Reporter) Report(ctx context.Context, month sla.Month, now time.Time) (s
 	if hasDays && (promapi.IsUnavailable(err) || errors.Is(err, errExpired)) {
 		r.OnFallback(err)
 	} else if err != nil {
-		return sla.Report{}, err
+		return nil, err
 	}
 
-	board := r.Notices.BoardAt(grid.Start, now.Unix())
+	var directory notices.Directory
+	names := notices.Names(r.Notices.Notices)
+	for _, record := range records {
+		directory = append(directory, record.ForNotices(names))
+	}
+	board := directory.Apply(r.Notices).BoardAt(grid.Start, now.Unix())
 	groups := make([]status.Group, len(records))
 	for i, record := range records {
-		groups[i] = record.Group(grid, board.Planned(r.Groups[i].Header), at)
+		groups[i] = record.Group(grid, board.Effects(r.Groups[i].Header), at)
 		if record.Strangers() > 0 && r.Client != nil {
 			r.OnWarning(r.Groups[i].GroupID, "it leaves out "+format.PlainCount(record.Strangers(), "row")+
 				` that only an earlier query has given; to report on such a row, list it in "rows"`)
 		}
 	}
-	return sla.NewReport(status.NewOverview(at, grid, groups, board), month), nil
+	return status.NewOverview(at, grid, groups, board), nil
 }
 
 // restore fills a record with the days that are kept of a period. The days since tell which of their rows the query still gives.

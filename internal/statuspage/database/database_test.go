@@ -198,7 +198,7 @@ func TestKeptSchemaIsMigratedOnceByReplicasThatStartTogether(t *testing.T) {
 	}
 	save(t, dbs[0], "g", dayOf(0, "a"))
 
-	expectError(t, dbs[0].migrate(t.Context(), append(migrations(), "CREATE TABLE later (n BIGINT)", "no statement")), "migration 3")
+	expectError(t, dbs[0].migrate(t.Context(), append(migrations(), "CREATE TABLE later (n BIGINT)", "no statement")), fmt.Sprint("migration ", Version+2))
 	next := append(migrations(), "CREATE TABLE later (n BIGINT); INSERT INTO later VALUES (1)")
 	together(func(i int) { errs[i] = dbs[i].migrate(t.Context(), next) })
 	var count int
@@ -208,10 +208,10 @@ func TestKeptSchemaIsMigratedOnceByReplicasThatStartTogether(t *testing.T) {
 
 	// This release is now the older one, whether it is running or starts.
 	_, err := dbs[1].State(t.Context())
-	expectError(t, err, "version 2 and this release knows only 1")
+	expectError(t, err, fmt.Sprintf("version %d and this release knows only %d", Version+1, Version))
 	expectError(t, dbs[1].Save(t.Context(), 1, &Batch{}), "has changed")
 	_, err = Open(t.Context(), location)
-	expectError(t, err, "version 2 and this release knows only 1")
+	expectError(t, err, fmt.Sprintf("version %d and this release knows only %d", Version+1, Version))
 }
 
 func TestKeptDaysAreForgottenByRowGroupOrDate(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 type Batch struct {
 	days    []encodedDay
 	notices []byte
+	posted  []Posted
 	bytes   int
 }
 
@@ -35,8 +36,11 @@ func (b *Batch) AddDay(header string, day status.Day) {
 // SetNotices adds what is kept of the notices file.
 func (b *Batch) SetNotices(archive notices.Archive) { b.notices = encodeArchive(archive) }
 
+// AddPosted adds notices of the desk that the database has lost. New ones go through ChangeNotice.
+func (b *Batch) AddPosted(all []Posted) { b.posted = append(b.posted, all...) }
+
 // IsEmpty reports whether there is nothing to save.
-func (b *Batch) IsEmpty() bool { return b.days == nil && b.notices == nil }
+func (b *Batch) IsEmpty() bool { return b.days == nil && b.notices == nil && b.posted == nil }
 
 // IsFull reports whether more should wait for the next write, so that each is quick even on a slow link.
 func (b *Batch) IsFull() bool { return len(b.days) >= 100 || b.bytes >= 4<<20 }
@@ -46,6 +50,12 @@ func (db *DB) Save(ctx context.Context, seen int64, batch *Batch) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return db.write(ctx, seen, func(tx *sql.Tx, revision int64) error {
+		for _, posted := range batch.posted {
+			err := savePosted(ctx, tx, revision, posted)
+			if err != nil {
+				return err
+			}
+		}
 		err := saveDays(ctx, tx, revision, batch.days)
 		if err != nil || batch.notices == nil {
 			return err

@@ -10,7 +10,7 @@ import (
 
 // Version is that of the schema, and the number of its last migration.
 // A migration that has been released never changes. Each new one needs a fixture in testdata.
-const Version = 1
+const Version = 2
 
 //go:embed migrations
 var migrationFiles embed.FS

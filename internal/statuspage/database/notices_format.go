@@ -21,6 +21,9 @@ type storedNotice struct {
 	Affects  []storedTarget  `msgpack:"affects"`
 	Updates  []storedUpdate  `msgpack:"updates"`
 	Schedule *storedSchedule `msgpack:"schedule"`
+
+	Downtime  storedPeriod `msgpack:"downtime"`
+	Disregard storedPeriod `msgpack:"disregard"`
 }
 
 type storedTarget struct {
@@ -29,16 +32,21 @@ type storedTarget struct {
 }
 
 type storedUpdate struct {
+	ID     string `msgpack:"id"`
 	At     int64  `msgpack:"at"`
 	Status string `msgpack:"status"`
 	Text   string `msgpack:"text"`
+	Date   int64  `msgpack:"date"`
+	End    int64  `msgpack:"end"`
 }
 
 type storedSchedule struct {
-	Start  storedTime `msgpack:"start"`
-	End    storedTime `msgpack:"end"`
-	Repeat string     `msgpack:"repeat"`
-	Except []int64    `msgpack:"except"`
+	Start    storedTime `msgpack:"start"`
+	End      storedTime `msgpack:"end"`
+	Repeat   string     `msgpack:"repeat"`
+	Except   []int64    `msgpack:"except"`
+	Announce *int64     `msgpack:"announce"`
+	Past     storedPast `msgpack:"past"` // of a notice on the desk
 }
 
 type storedTime struct {
@@ -63,35 +71,58 @@ func encodeArchive(archive notices.Archive) []byte {
 		stored.Notices = append(stored.Notices, storeNotice(notice))
 	}
 	for id, past := range archive.Pasts {
-		one := storedPast{Until: past.Until}
-		for _, period := range past.Periods {
-			one.Periods = append(one.Periods, storedPeriod(period))
-		}
-		stored.Pasts[id] = one
+		stored.Pasts[id] = storePast(past)
 	}
 	return encode(stored)
 }
 
+func storePast(past notices.Past) storedPast {
+	stored := storedPast{Until: past.Until}
+	for _, period := range past.Periods {
+		stored.Periods = append(stored.Periods, storedPeriod(period))
+	}
+	return stored
+}
+
+func (stored storedPast) past() notices.Past {
+	past := notices.Past{Until: stored.Until}
+	for _, period := range stored.Periods {
+		past.Periods = append(past.Periods, timeline.Period(period))
+	}
+	return past
+}
+
 func storeNotice(notice notices.Notice) storedNotice {
 	stored := storedNotice{
-		ID:     notice.ID,
-		Title:  notice.Title,
-		Text:   notice.Text.Markdown,
-		Impact: notice.Impact.String(),
+		ID:        notice.ID,
+		Title:     notice.Title,
+		Text:      notice.Text.Markdown,
+		Impact:    notice.Impact.String(),
+		Downtime:  storedPeriod(notice.Downtime),
+		Disregard: storedPeriod(notice.Disregard),
 	}
 	for _, target := range notice.Affects {
 		stored.Affects = append(stored.Affects, storedTarget(target))
 	}
 	for _, update := range notice.Updates {
-		stored.Updates = append(stored.Updates, storedUpdate{update.At, update.Status.String(), update.Text.Markdown})
+		stored.Updates = append(stored.Updates, storedUpdate{
+			ID:     update.ID,
+			At:     update.At,
+			Status: update.Status.String(),
+			Text:   update.Text.Markdown,
+			Date:   update.Date,
+			End:    update.End,
+		})
 	}
 	if notice.IsMaintenance() {
 		spec := notice.Schedule.Spec()
 		stored.Schedule = &storedSchedule{
-			Start:  storedTime(spec.Start),
-			End:    storedTime(spec.End),
-			Repeat: spec.Repeat,
-			Except: spec.Except,
+			Start:    storedTime(spec.Start),
+			End:      storedTime(spec.End),
+			Repeat:   spec.Repeat,
+			Except:   spec.Except,
+			Announce: spec.Announce,
+			Past:     storePast(spec.Past),
 		}
 	}
 	return stored
@@ -107,31 +138,41 @@ func decodeArchive(data []byte) (notices.Archive, error) {
 		archive.Notices = append(archive.Notices, notice)
 	}
 	for id, one := range stored.Pasts {
-		past := notices.Past{Until: one.Until}
-		for _, period := range one.Periods {
-			past.Periods = append(past.Periods, timeline.Period(period))
-		}
-		archive.Pasts[id] = past
+		archive.Pasts[id] = one.past()
 	}
 	return archive, errors.Join(errs...)
 }
 
 func (stored storedNotice) notice() (notices.Notice, error) {
 	text, textErr := notices.NewText(stored.Text)
-	impact, impactErr := notices.Named(stored.Impact, notices.Critical)
+	impact, impactErr := notices.Named(stored.Impact, notices.Impacts())
 	errs := []error{textErr, impactErr}
-	notice := notices.Notice{ID: stored.ID, Title: stored.Title, Text: text, Impact: impact}
+	notice := notices.Notice{
+		ID:        stored.ID,
+		Title:     stored.Title,
+		Text:      text,
+		Impact:    impact,
+		Downtime:  timeline.Period(stored.Downtime),
+		Disregard: timeline.Period(stored.Disregard),
+	}
 	for _, target := range stored.Affects {
 		notice.Affects = append(notice.Affects, notices.Target(target))
 	}
 	for _, update := range stored.Updates {
 		text, textErr := notices.NewText(update.Text)
-		status, statusErr := notices.Named(update.Status, notices.Note)
+		status, statusErr := notices.Named(update.Status, notices.MaintenanceStatuses())
 		errs = append(errs, textErr, statusErr)
-		notice.Updates = append(notice.Updates, notices.Update{At: update.At, Status: status, Text: text})
+		notice.Updates = append(notice.Updates, notices.Update{
+			ID:     update.ID,
+			At:     update.At,
+			Status: status,
+			Text:   text,
+			Date:   update.Date,
+			End:    update.End,
+		})
 	}
 	if stored.Schedule != nil {
-		spec := notices.Spec{Except: stored.Schedule.Except}
+		spec := notices.Spec{Except: stored.Schedule.Except, Announce: stored.Schedule.Announce, Past: stored.Schedule.Past.past()}
 		spec.Start = notices.ClockTime(stored.Schedule.Start)
 		spec.End = notices.ClockTime(stored.Schedule.End)
 		spec.Repeat = stored.Schedule.Repeat

@@ -1,4 +1,4 @@
-// Package feed writes the outages and the notices of the status page as an Atom feed.
+// Package feed writes the outages and the notices of the status page as a feed, in Atom or in RSS.
 package feed
 
 import (
@@ -15,8 +15,11 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
-// ContentType is the media type of a feed.
-const ContentType = "application/atom+xml; charset=utf-8"
+// The media types of the feed.
+const (
+	Atom = "application/atom+xml; charset=utf-8"
+	RSS  = "application/rss+xml; charset=utf-8"
+)
 
 // Feed describes the page that a feed belongs to.
 type Feed struct {
@@ -57,8 +60,12 @@ type atomFeed struct {
 	Entries []atomEntry `xml:"entry"`
 }
 
-// Write renders the outages and the notices, newest first.
-func (f Feed) Write(w io.Writer, overview *status.Overview) error {
+// WriteAtom renders the outages and the notices, newest first.
+func (f Feed) WriteAtom(w io.Writer, overview *status.Overview) error {
+	return writeXML(w, f.atom(overview))
+}
+
+func (f Feed) atom(overview *status.Overview) atomFeed {
 	id := ids.Of("feed", f.Title)
 	if f.URL != "" {
 		id = ids.Of("feed at", f.Link("")) // Many pages have the same title.
@@ -74,6 +81,10 @@ func (f Feed) Write(w io.Writer, overview *status.Overview) error {
 	for _, entry := range feed.Entries {
 		feed.Updated = max(feed.Updated, entry.Updated)
 	}
+	return feed
+}
+
+func writeXML(w io.Writer, feed any) error {
 	text, err := xml.MarshalIndent(feed, "", " ")
 	if err == nil {
 		_, err = w.Write(append([]byte(xml.Header), text...))
@@ -136,13 +147,20 @@ func (f Feed) postEntries(post notices.Post, subjects []string) (entries []atomE
 			Content:   atomContent{Type: "html", Text: content},
 			Published: format.RFC3339(at),
 			Updated:   format.RFC3339(at),
-			Link:      atomLink{"alternate", f.Link("#" + post.Anchor())},
+			Link:      atomLink{"alternate", f.Link(post.Path())},
 		})
 	}
 	for i, update := range slices.Backward(post.Updates) {
-		if label := post.Label(update); len(entries) < maxEntries {
-			add(post.UpdateID(post.Updates, i), label, cmp.Or(update.Text.HTML, "<p>"+label+".</p>")+background, update.At)
+		if len(entries) == maxEntries {
+			break
 		}
+		label := post.Label(update)
+		content := cmp.Or(update.Text.HTML, "<p>"+label+".</p>")
+		period, found := post.EventOf(update)
+		if found && post.IsMaintenance() {
+			content += when(period)
+		}
+		add(post.UpdateID(post.Updates, i), label, content+background, update.At)
 	}
 	for i, period := range post.Events {
 		// Of the periods that are over only the last stays, or daily work would fill the feed.
@@ -150,17 +168,21 @@ func (f Feed) postEntries(post notices.Post, subjects []string) (entries []atomE
 		if isOld || !post.IsMaintenance() {
 			continue
 		}
-		when := "<p>Planned maintenance from " + format.Time(period.From) + " to " + format.Time(period.To) + ".</p>"
-		if period.IsCalledOff() {
-			when = "<p>The maintenance that was planned for " + format.Time(period.From) + " has been called off.</p>"
-		}
 		for _, stage := range period.Stages() {
 			label := "Maintenance " + strings.ToLower(stage.Status.Label())
 			if stage.Status == notices.Scheduled {
-				label += " for " + format.Time(period.From)
+				label += " for " + format.Time(period.Planned.From)
 			}
-			add(post.StageID(period, stage), label, when+background, stage.At)
+			add(post.StageID(period, stage), label, when(period)+background, stage.At)
 		}
 	}
 	return entries
+}
+
+// when returns the times of a period of maintenance, as HTML.
+func when(period notices.Event) string {
+	if period.IsCalledOff() {
+		return "<p>The maintenance that was planned for " + format.Time(period.From) + " has been called off.</p>"
+	}
+	return "<p>Planned maintenance from " + format.Time(period.Planned.From) + " to " + format.Time(min(period.To, period.Planned.To)) + ".</p>"
 }

@@ -70,7 +70,11 @@ func (d days) rowBar(group status.Group, row *status.Row, day int) bar {
 	b := d.bar(group, day, totals, row.TargetAt(d.Day(day)))
 	value := row.Values.At(day)
 	down := format.Duration(format.Round(totals.Lost + totals.Excused))
+	disregarded := row.Disregarded().SecsWithin(d.period(day))
 	switch {
+	case totals.Measured == 0 && totals.Unknown == 0 && disregarded > 0:
+		b.Summary = "disregarded"
+		return b
 	case totals.Measured == 0 && status.IsOdd(value):
 		b.Class = "odd"
 		b.Summary = percent(value)
@@ -84,6 +88,9 @@ func (d days) rowBar(group status.Group, row *status.Row, day int) bar {
 		b.Summary += ", down " + down + " as planned"
 	default:
 		b.Summary += ", down " + down + ", with " + format.Duration(format.Round(totals.Excused)) + " planned"
+	}
+	if disregarded > 0 {
+		b.Summary += ", " + format.Duration(disregarded) + " disregarded"
 	}
 	return b
 }

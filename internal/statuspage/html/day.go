@@ -3,6 +3,7 @@ package html
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
@@ -50,11 +51,11 @@ type segment struct {
 
 // event is one thing that happened on a day.
 type event struct {
-	Class, Title, Anchor, Kind string
-	When, Lasted               string
-	Figure                     string
-	Captions                   []string
-	from                       int64
+	Class, Title, Link, Kind string
+	When, Lasted             string
+	Figure                   string
+	Captions                 []string
+	from                     int64
 }
 
 func newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
@@ -70,8 +71,11 @@ func newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
 	view.HasSlightErrors = page.Facts.TotalsFor(view.Period).Lost > 0
 	for _, post := range posts {
 		for _, e := range eventsOn(post, view.Period) {
-			view.addNotice(page.link(post), post, e, page.Overview.GeneratedAt.Unix())
+			view.addNotice(post, e, page.Overview.GeneratedAt.Unix())
 		}
+	}
+	for _, c := range page.Facts.Corrections(view.Period) {
+		view.addCorrection(page.Facts, c)
 	}
 	slices.SortStableFunc(view.Events, func(a, b event) int { return cmp.Compare(a.from, b.from) })
 	return view
@@ -89,6 +93,7 @@ func (v *dayView) Legend() []legendEntry {
 		{"severe", "Down"},
 		{"idle", "No requests"},
 		{"none", "No data"},
+		{"ignored", "Disregarded"},
 		{"work", "Maintenance"},
 		{"incident", "Incident"},
 	}, func(entry legendEntry) bool {
@@ -109,7 +114,7 @@ func (v *dayView) addSamples(row *status.Row, until int64) {
 	for _, part := range busy {
 		v.Measured = append(v.Measured, v.segment("good", part))
 	}
-	for _, gap := range withData.Gaps(v.Intersect(timeline.Period{To: until})) {
+	for _, gap := range withData.With(row.Disregarded()...).Gaps(v.Intersect(timeline.Period{To: until})) {
 		v.Measured = append(v.Measured, v.segment("none", gap))
 		if v.IsFetched {
 			v.add(gap, event{
@@ -183,11 +188,11 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 	v.add(outage.Period, e)
 }
 
-func (v *dayView) addNotice(link noticeLink, post notices.Post, announced notices.Event, now int64) {
+func (v *dayView) addNotice(post notices.Post, announced notices.Event, now int64) {
 	e := event{
 		Class:  "incident",
-		Title:  link.Title,
-		Anchor: link.Anchor,
+		Title:  post.Title,
+		Link:   post.Path(),
 		Kind:   "incident",
 		Lasted: announced.Label(),
 	}
@@ -201,6 +206,44 @@ func (v *dayView) addNotice(link noticeLink, post notices.Post, announced notice
 	}
 	v.Announced = append(v.Announced, v.segment(e.Class, announced.Intersect(v.Period)))
 	v.add(announced.Period, e)
+}
+
+// addCorrection lists a correction beside what was measured in its time, so that it hides nothing.
+func (v *dayView) addCorrection(row *status.Row, c notices.Correction) {
+	e := event{
+		Class: "severe",
+		Title: c.Notice.Title,
+		Link:  c.Notice.Path(),
+		Kind:  strings.ToLower(c.Label()),
+	}
+	applied := row.Declared()
+	if !c.IsDowntime {
+		e.Class = "ignored"
+		applied = row.Disregarded()
+	}
+	var measured timeline.Totals
+	var secs int64
+	for part := range applied.Within(c.Intersect(v.Period)) {
+		secs += part.Secs()
+		measured.Add(row.MeasuredTotals(part))
+		if !c.IsDowntime {
+			v.Measured = append(v.Measured, v.segment(e.Class, part))
+		}
+	}
+	e.Figure = format.Duration(secs)
+	e.Captions = []string{map[bool]string{true: "counted as down", false: "left out"}[c.IsDowntime]}
+	switch {
+	case measured.Measured == 0:
+		e.Lasted = "nothing was measured"
+	case measured.Lost < 1:
+		e.Lasted = "measured: no downtime"
+	default:
+		e.Lasted = "measured: " + format.Duration(format.Round(measured.Lost)) + " down"
+	}
+	if !c.HasEnd() {
+		e.When = "from " + v.clock(c.From)
+	}
+	v.add(c.Period, e)
 }
 
 func (v *dayView) add(p timeline.Period, e event) {
@@ -238,19 +281,6 @@ func eventsOn(post notices.Post, day timeline.Period) []notices.Event {
 	return slices.DeleteFunc(slices.Clone(post.Events), func(e notices.Event) bool {
 		isBefore := e.From < day.From && e.To <= day.From
 		isAfter := e.From >= day.To
-		return e.IsCalledOff() || isBefore || isAfter
+		return e.IsCalledOff() || e.Status == notices.Disregarded || isBefore || isAfter
 	})
-}
-
-// withDayFirst moves the posts about a day before the others that are over, so that the page has room for them.
-func withDayFirst(posts []notices.Post, day timeline.Period) []notices.Post {
-	var first, rest []notices.Post
-	for _, post := range posts {
-		if !post.Current().Status.IsOver() || len(eventsOn(post, day)) > 0 {
-			first = append(first, post)
-		} else {
-			rest = append(rest, post)
-		}
-	}
-	return append(first, rest...)
 }

@@ -64,7 +64,7 @@ func fold[T any](list []T, open int) folded[T] {
 // Only a large fleet with few perfect days needs a second try.
 func (r Renderer) Front(overview *status.Overview) (*web.Response, error) {
 	view := r.newFrontView(overview, newNoticesView(overview, overview.Notices.Posts))
-	view.Outages = newOutagesView(overview, overview.Outages, view.noticesView)
+	view.Outages = newOutagesView(overview, overview.Outages)
 	for _, group := range overview.Groups {
 		view.addToLegend(group.Rows...)
 	}
@@ -119,7 +119,7 @@ func (r Renderer) newFrontView(overview *status.Overview, posts noticesView) fro
 	}
 	anyFresh := slices.ContainsFunc(overview.Groups, func(g status.Group) bool { return !g.Stale })
 	view.IsAllStale = !anyFresh && overview.Summary.Measured() == status.Unknown
-	view.Trouble = fold(newTroubleViews(overview, posts), maxOpenTroubles)
+	view.Trouble = fold(newTroubleViews(overview), maxOpenTroubles)
 	for _, group := range overview.Groups {
 		isOldest := view.StaleSince.IsZero() || group.HistoryAt.Before(view.StaleSince)
 		if group.Stale && !group.HistoryAt.IsZero() && isOldest {
@@ -156,7 +156,8 @@ func Months(overview *status.Overview) []sla.Month {
 
 func stateCounts(summary status.Summary) (parts []string) {
 	for state := status.Down; state >= status.Unknown; state-- {
-		if n := summary.Counts[state]; n > 0 {
+		n := summary.Shown[state]
+		if n > 0 {
 			parts = append(parts, format.Number(n)+" "+strings.Replace(state.String(), "maintenance", "in maintenance", 1))
 		}
 	}

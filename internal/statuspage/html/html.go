@@ -1,4 +1,4 @@
-// Package html draws what people see of the status page: the front page, the pages of rows and days, errors and badges.
+// Package html draws what people see of the status page: the front page, the pages of rows, days and notices, the history, errors and badges.
 // Each is a function of a status.Overview. Links are relative, so the pages work under any path.
 package html
 
@@ -42,7 +42,7 @@ func (s Site) Link(reference string) string {
 // Renderer draws the pages of one site. It is safe for concurrent use.
 type Renderer struct {
 	Site
-	front, row, groupDay, failure *template.Template
+	front, row, groupDay, notice, history, failure *template.Template
 }
 
 // NewRenderer parses the templates.
@@ -66,6 +66,8 @@ func NewRenderer(site Site) (Renderer, error) {
 		front:    parse("front.html"),
 		row:      parse("row.html"),
 		groupDay: parse("group_day.html"),
+		notice:   parse("notice.html"),
+		history:  parse("history.html"),
 		failure:  parse("error.html"),
 	}
 	return r, errors.Join(errs...)
@@ -83,13 +85,17 @@ func (r Renderer) frame(subject string, state status.State) ui.Frame {
 // Error writes a page that says what went wrong with a request for a path, and claims no state.
 func (r Renderer) Error(w io.Writer, escapedPath, heading, advice string) error {
 	frame := r.frame(heading, status.Unknown)
-	depth := max(strings.Count(escapedPath, "/")-1, 0)
-	frame.Home += strings.Repeat("../", depth)
+	frame.Home = HomeFrom(escapedPath)
 	frame.Refresh = 0
 	return r.failure.Execute(w, struct {
 		ui.Frame
 		Advice string
 	}{frame, advice})
+}
+
+// HomeFrom returns the address of the front page, from a path.
+func HomeFrom(escapedPath string) string {
+	return "./" + strings.Repeat("../", max(strings.Count(escapedPath, "/")-1, 0))
 }
 
 // rowQuery selects a row in an address, or a whole group if the name is empty.

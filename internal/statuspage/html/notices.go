@@ -8,7 +8,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
-// These limit the size of the page. The JSON API is not limited by them.
+// These limit the size of the page. The history and the JSON API are not limited by them.
 const (
 	maxPastNotices     = 30
 	maxOpenPastNotices = 3
@@ -20,20 +20,18 @@ const (
 type noticesView struct {
 	Current, Past, Earlier []postView
 	HasMoreNotices         bool
-	LacksNotices           bool // because of a fault in their file
+	LacksNotices           bool // because of a fault in their file, or a database that is away
 }
 
 type postView struct {
 	notices.Post
 	Event           notices.Event // the current one
 	Class           string
+	Link            string // to its own page; empty on that
 	Subjects        []string
 	Later           []notices.Event  // the periods that are announced after it
 	Latest, History []notices.Update // those in view and those in a fold, newest first
 }
-
-// noticeLink leads from an outage to a notice. It has no anchor if the page has no room for that notice.
-type noticeLink struct{ Title, Anchor string }
 
 // newNoticesView shows some of the overview's posts. Those that are not over must come first.
 func newNoticesView(overview *status.Overview, posts []notices.Post) (view noticesView) {
@@ -62,7 +60,13 @@ func newNoticesView(overview *status.Overview, posts []notices.Post) (view notic
 }
 
 func newPostView(post notices.Post, subjects []string) postView {
-	view := postView{Post: post, Event: post.Current(), Subjects: subjects, Class: "info"}
+	view := postView{
+		Post:     post,
+		Event:    post.Current(),
+		Class:    "info",
+		Link:     post.Path(),
+		Subjects: subjects,
+	}
 	inView := 3
 	switch {
 	case view.Event.Status.IsOver():
@@ -86,21 +90,9 @@ func newPostView(post notices.Post, subjects []string) postView {
 	return view
 }
 
-// links leads to the first few of some posts.
-func (v noticesView) links(posts []notices.Post) (links []noticeLink) {
-	for _, post := range posts[:min(len(posts), maxNoticesOfOutage)] {
-		links = append(links, v.link(post))
-	}
-	return links
-}
-
-func (v noticesView) link(post notices.Post) noticeLink {
-	for _, shown := range [][]postView{v.Current, v.Past, v.Earlier} {
-		if slices.ContainsFunc(shown, func(p postView) bool { return p.ID == post.ID }) {
-			return noticeLink{Title: post.Title, Anchor: post.Anchor()}
-		}
-	}
-	return noticeLink{Title: post.Title}
+// firstFew returns as many posts as an outage has room to link to.
+func firstFew(posts []notices.Post) []notices.Post {
+	return posts[:min(len(posts), maxNoticesOfOutage)]
 }
 
 // markdown marks a text's HTML as safe, which notices.NewText has made it.

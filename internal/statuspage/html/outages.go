@@ -3,6 +3,7 @@ package html
 import (
 	"slices"
 
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
@@ -21,11 +22,11 @@ type outagesView struct {
 type outageView struct {
 	status.Outage
 	Class, Link string
-	Notices     []noticeLink
+	Notices     []notices.Post
 }
 
 // newOutagesView shows at most maxOutages. The open ones come first, however long ago they began.
-func newOutagesView(overview *status.Overview, all status.Outages, posts noticesView) outagesView {
+func newOutagesView(overview *status.Overview, all status.Outages) outagesView {
 	var open, ended []status.Outage
 	for _, outage := range all.Limit(maxOutages).List {
 		if outage.Open {
@@ -36,15 +37,11 @@ func newOutagesView(overview *status.Overview, all status.Outages, posts notices
 	}
 	var views []outageView
 	for _, outage := range slices.Concat(open[:min(len(open), maxOutages-len(ended))], ended) {
-		during := outage.Period
-		if outage.Open {
-			during.To = max(during.To, overview.GeneratedAt.Unix())
-		}
 		views = append(views, outageView{
 			Outage:  outage,
 			Class:   outageClass(outage),
 			Link:    dayLink(overview.Grid, outage.Group, outage.Name, outage.From),
-			Notices: posts.links(overview.Notices.Covering(during, outage.Group, outage.Name)),
+			Notices: firstFew(overview.NoticesOn(outage)),
 		})
 	}
 	return outagesView{

@@ -54,10 +54,9 @@ func (r Renderer) Row(w io.Writer, overview *status.Overview, group status.Group
 	if day != NoDay {
 		bars[day].IsChosen = true
 		page.Subject = page.Subject + ", " + format.Date(page.Days.period(day).From)
-		posts = withDayFirst(posts, page.Days.period(day))
 	}
 	page.noticesView = newNoticesView(overview, posts)
-	page.Outages = newOutagesView(overview, row.Outages(), page.noticesView)
+	page.Outages = newOutagesView(overview, row.Outages())
 	if day != NoDay {
 		page.Day = newDayView(page, bars[day], day, posts)
 	}

@@ -140,7 +140,9 @@ func (v *groupView) addRows(d days, shown, withBars int, savesRoom bool) {
 	v.WithoutBars = shown - withBars
 	if live > maxOpenRows {
 		open := 0
-		staysInView := func(i int) bool { return rows[i].IsTroubled() || group.Listings.Has(rows[i].Name) }
+		staysInView := func(i int) bool {
+			return rows[i].IsTroubled() || rows[i].Shown() >= status.Degraded || group.Listings.Has(rows[i].Name)
+		}
 		for open < min(maxOpenRows, shown) && staysInView(open) {
 			open++
 		}
@@ -225,6 +227,8 @@ func stateWord(row *status.Row) string {
 
 func note(row status.Row, listing status.Listing) string {
 	switch {
+	case row.Incident > row.Own():
+		return "open incident"
 	case status.IsOdd(row.Now):
 		return "now " + percent(row.Now)
 	case row.HasValue(status.IsOdd):
@@ -241,4 +245,4 @@ func note(row status.Row, listing status.Listing) string {
 	return ""
 }
 
-func hasMaintenance(row status.Row) bool { return row.Totals.Excluded > 0 || row.InMaintenance }
+func hasMaintenance(row status.Row) bool { return row.InMaintenance || row.HasHadMaintenance() }

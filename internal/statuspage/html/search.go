@@ -31,21 +31,25 @@ func CleanQuery(text string) string {
 	return strings.Join(words[:min(len(words), maxQueryWords)], " ")
 }
 
-// Search writes the front page with only the rows that match a clean query, and their outages.
+// Search writes the front page with only the rows that match a clean query and their outages, and the past notices that do.
 func (r Renderer) Search(w io.Writer, overview *status.Overview, query string) error {
-	isOver := func(p notices.Post) bool { return p.Current().Status.IsOver() }
-	current := slices.DeleteFunc(slices.Clone(overview.Notices.Posts), isOver)
-	view := r.newFrontView(overview, newNoticesView(overview, current))
+	words := strings.Fields(strings.ToLower(query))
+	isLeftOut := func(p notices.Post) bool { return p.Current().Status.IsOver() && !mentions(overview, p, words) }
+	posts := slices.DeleteFunc(slices.Clone(overview.Notices.Posts), isLeftOut)
+	view := r.newFrontView(overview, newNoticesView(overview, posts))
 	view.Search.Query = query
 	if !overview.HasData() {
 		return r.front.Execute(w, view)
 	}
-	best, count := search(overview.Groups, strings.Fields(strings.ToLower(query)))
+	best, count := search(overview.Groups, words)
 	view.Search.Outcome = format.Number(count) + " matches"
 	if count == 1 {
 		view.Search.Outcome = "1 match"
 	} else if count > len(best) {
 		view.Search.Outcome += ", of which " + format.Number(len(best)) + " are shown"
+	}
+	if len(posts) > len(view.Current) {
+		view.Search.Outcome += ", and " + format.Count(len(posts)-len(view.Current), "past notice")
 	}
 
 	shown := map[notices.Target]bool{}
@@ -69,7 +73,7 @@ func (r Renderer) Search(w io.Writer, overview *status.Overview, query string) e
 	outages.List = slices.DeleteFunc(slices.Clone(outages.List), func(o status.Outage) bool {
 		return !shown[notices.Target{Group: o.Group, Name: o.Name}]
 	})
-	view.Outages = newOutagesView(overview, outages, view.noticesView)
+	view.Outages = newOutagesView(overview, outages)
 	return r.front.Execute(w, view)
 }
 

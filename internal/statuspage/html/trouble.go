@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
@@ -28,11 +29,11 @@ type troubleView struct {
 	IsMany             bool
 	BeganEarlier       bool
 	IsExcused          bool // it does not count for the headline
-	Notices            []noticeLink
+	Notices            []notices.Post
 }
 
 // newTroubleViews returns what is in trouble in any group. What counts for the headline comes first, and then the worst.
-func newTroubleViews(overview *status.Overview, posts noticesView) (lines []troubleView) {
+func newTroubleViews(overview *status.Overview) (lines []troubleView) {
 	for place, group := range overview.Groups {
 		var rows []*status.Row
 		for i := range group.Rows {
@@ -41,7 +42,7 @@ func newTroubleViews(overview *status.Overview, posts noticesView) (lines []trou
 			}
 		}
 		if len(rows) > maxNamedRows {
-			line := newTroubleView(overview, group, rows, posts)
+			line := newTroubleView(overview, group, rows)
 			line.Title = format.Count(len(rows), "row")
 			line.Link = fmt.Sprint("./#group-", place)
 			line.IsMany = true
@@ -50,7 +51,7 @@ func newTroubleViews(overview *status.Overview, posts noticesView) (lines []trou
 			continue
 		}
 		for _, row := range rows {
-			lines = append(lines, newTroubleView(overview, group, []*status.Row{row}, posts))
+			lines = append(lines, newTroubleView(overview, group, []*status.Row{row}))
 		}
 	}
 	rank := func(line troubleView) int {
@@ -64,7 +65,7 @@ func newTroubleViews(overview *status.Overview, posts noticesView) (lines []trou
 }
 
 // newTroubleView sums up some rows of a group, under the name of the one that failed first.
-func newTroubleView(overview *status.Overview, group status.Group, rows []*status.Row, posts noticesView) troubleView {
+func newTroubleView(overview *status.Overview, group status.Group, rows []*status.Row) troubleView {
 	first := slices.MinFunc(rows, func(a, b *status.Row) int { return cmp.Compare(a.Since, b.Since) })
 	line := troubleView{
 		Title:        group.Listings.Title(first.Name),
@@ -97,6 +98,6 @@ func newTroubleView(overview *status.Overview, group status.Group, rows []*statu
 	}
 	line.Condition = strings.Join(parts, ", ")
 	untilNow := timeline.Period{From: first.Since, To: overview.GeneratedAt.Unix()}
-	line.Notices = posts.links(overview.Notices.Covering(untilNow, group.Header, names...))
+	line.Notices = firstFew(overview.Notices.Covering(untilNow, group.Header, names...))
 	return line
 }

@@ -33,6 +33,7 @@ type Options struct {
 	Location database.Location
 	Trackers func() []*collect.Tracker // those that are on the page now
 	Notices  *Notices
+	Desk     *Desk
 	OnChange func() // is called when the database has changed what the page shows
 	OnForget func() // is called when the trackers must ask the store again
 

@@ -67,12 +67,13 @@ func (k *Keeper) load(ctx context.Context) error {
 	case state.Revision < k.seen.Revision: // It has been replaced, or restored from a backup.
 		k.seen.Revision = 0
 		k.opts.Notices.markUnsaved()
+		k.opts.Desk.markLost()
 		for _, t := range trackers {
 			t.WithRecord((*status.Record).MarkUnsaved)
 		}
 	}
 
-	hasNews := state != k.seen
+	hasNews := state != k.seen || k.trackers == nil // An empty database is news too, the first time.
 	if hasNews {
 		defer k.opts.OnChange()
 		err = k.loadNotices(ctx)
@@ -98,7 +99,8 @@ func (k *Keeper) loadNotices(ctx context.Context) error {
 	if found && err == nil {
 		k.opts.Notices.restore(archive)
 	}
-	return err
+	_, deskErr := k.opts.Desk.Load(ctx, k.DB())
+	return cmp.Or(err, deskErr)
 }
 
 // loadDays gives a tracker all of its days if it lacks them, and otherwise any news.
@@ -159,7 +161,9 @@ func (k *Keeper) listMonths(ctx context.Context, trackers []*collect.Tracker, wa
 // save writes one batch of what is new. isDone means that nothing had to wait for the next.
 func (k *Keeper) save(ctx context.Context) (isDone bool, err error) {
 	var batch database.Batch
-	var onSaved []func()
+	lost, markFound := k.opts.Desk.unsaved()
+	batch.AddPosted(lost)
+	onSaved := []func(){markFound}
 	archive, markSaved := k.opts.Notices.unsaved()
 	if markSaved != nil {
 		batch.SetNotices(archive)

@@ -38,6 +38,15 @@ func (a Archive) With(l List, now int64) Archive {
 	return next
 }
 
+// Replacing returns the notice as an edit of an older form of it, at a time. The periods of a repeat that are over stay as they were.
+func (n Notice) Replacing(old Notice, now int64) Notice {
+	archive := Archive{Notices: []Notice{old}}
+	if old.IsMaintenance() {
+		archive.Pasts = map[string]Past{old.ID: old.Schedule.past}
+	}
+	return archive.With(List{Notices: []Notice{n}}, now).withPast(n)
+}
+
 // pastAt returns the periods that are over at a time. One that is running is left to the next schedule, so that it can be extended.
 func (s *Schedule) pastAt(now int64) Past {
 	past := Past{Until: now}

@@ -2,15 +2,13 @@ package notices
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
-	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
-// announceSecs is how long before its start a period of maintenance is made public.
-const announceSecs = 7 * snapshot.DaySecs
+// maxAnnounced is the most periods of one maintenance that are public before they begin.
+const maxAnnounced = 10
 
 // Board is the notices that are public at one time. It never changes.
 type Board struct {
@@ -30,10 +28,16 @@ func BoardAt(all []Notice, since, now int64) (board Board) {
 		}
 		post := Post{Notice: notice}
 		post.Updates = notice.updatesUntil(now)
-		if notice.IsMaintenance() {
+		switch {
+		case notice.IsMaintenance():
 			post.Events = board.announced(post.Notice, since, now)
-		} else if len(post.Updates) > 0 {
+		case len(post.Updates) > 0:
 			post.Events = []Event{incident(post.Updates)}
+		case notice.IsIncident(): // Its first update is still to come.
+		case notice.Disregard.From > now:
+			board.expireAt(notice.Disregard.From, now)
+		default:
+			post.Events = []Event{{Period: notice.Disregard, Status: Disregarded}}
 		}
 		if len(post.Events) > 0 {
 			board.Posts = append(board.Posts, post)
@@ -56,14 +60,14 @@ func (p Post) rank() []int64 {
 }
 
 func (b *Board) expireAt(at, now int64) {
-	if at > now {
+	if at > now && at != timeline.Forever {
 		b.Expires = min(cmp.Or(b.Expires, at), at)
 	}
 }
 
 func incident(updates []Update) Event {
 	event := Event{
-		Period:  timeline.Period{From: updates[0].At, To: math.MaxInt64},
+		Period:  timeline.Period{From: updates[0].At, To: timeline.Forever},
 		Status:  updates[len(updates)-1].Status,
 		Updates: updates,
 	}
@@ -74,32 +78,28 @@ func incident(updates []Update) Event {
 }
 
 // announced returns the periods of maintenance that are public, and notes when they will change.
-func (b *Board) announced(notice Notice, since, now int64) []Event {
-	periods := func(yield func(timeline.Period) bool) {
-		for period := range notice.Schedule.periods() {
-			announcedAt := period.From - announceSecs
-			b.expireAt(announcedAt, now)
-			if announcedAt > now || !yield(period) {
-				return
-			}
+func (b *Board) announced(notice Notice, since, now int64) (events []Event) {
+	coming := 0
+	for event := range notice.Schedule.events(notice.Updates, now) {
+		b.expireAt(event.AnnouncedAt, now)
+		if event.Planned.From > now {
+			coming++
 		}
-	}
-	var events []Event
-	for event := range maintenance(periods, notice.Updates, now) {
+		if event.AnnouncedAt > now || coming > maxAnnounced {
+			break
+		}
+		b.expireAt(event.From, now)
+		b.expireAt(event.To, now)
 		if len(events) == 1 && events[0].To < since {
 			events = events[:0]
 		}
 		events = append(events, event)
 	}
-	for _, event := range events {
-		b.expireAt(event.From, now)
-		b.expireAt(event.To, now)
-	}
 	return events
 }
 
 // Public returns the board as readers may see it. publish gives each target its public form, if it has one.
-// Maintenance with no target left concerns no reader, and goes. An incident stays, since it was written to be read.
+// A notice with no target left concerns no reader, and goes. An incident stays, since it was written to be read.
 func (b Board) Public(publish func(Target) (_ Target, ok bool)) Board {
 	var posts []Post
 	for _, post := range b.Posts {
@@ -112,7 +112,7 @@ func (b Board) Public(publish func(Target) (_ Target, ok bool)) Board {
 			}
 		}
 		post.Affects = shown
-		if len(shown) > 0 || post.IsPageWide() || !post.IsMaintenance() {
+		if len(shown) > 0 || post.IsPageWide() || post.IsIncident() {
 			posts = append(posts, post)
 		}
 	}
@@ -145,16 +145,27 @@ func (b Board) Has(fits func(Status) bool) bool {
 // Covering returns the posts that affect any of some rows of a group, at some time in a period.
 func (b Board) Covering(p timeline.Period, group string, names ...string) (posts []Post) {
 	for _, post := range b.Posts {
-		// An incident that is posted only once it is over has no length, and still counts.
-		overlaps := func(e Event) bool {
-			shared := e.Intersect(p).Secs()
-			touches := shared == 0 && !post.IsMaintenance()
-			return e.Status != Scheduled && (shared > 0 || touches)
-		}
 		concerns := func(name string) bool { return post.Concerns(group, name) }
-		if slices.ContainsFunc(names, concerns) && slices.ContainsFunc(post.Events, overlaps) {
+		if slices.ContainsFunc(names, concerns) && post.Covers(p) {
 			posts = append(posts, post)
 		}
 	}
 	return posts
+}
+
+// Find returns the post that the last part of an address names: by its slug, its id, or the id of one of its events.
+func (b Board) Find(key string) (_ Post, found bool) {
+	for _, isIt := range []func(Post) bool{
+		func(p Post) bool { return p.Slug() == key },
+		func(p Post) bool { return p.ID == key },
+		func(p Post) bool {
+			return slices.ContainsFunc(p.Events, func(e Event) bool { return p.EventID(e).Short() == key })
+		},
+	} {
+		i := slices.IndexFunc(b.Posts, isIt)
+		if i >= 0 {
+			return b.Posts[i], true
+		}
+	}
+	return Post{}, false
 }

@@ -16,6 +16,9 @@ type Edition struct {
 	Items []Item
 	// IsUnreadable means that the text is no list. It then has one item, with a fault.
 	IsUnreadable bool
+	// Faults and Warnings say where the text is amiss, and what to do.
+	Faults   []error
+	Warnings []string
 }
 
 // Item is one entry of an edition.
@@ -44,6 +47,27 @@ type List struct {
 	text     []byte // of the last edition that was a list
 	items    int
 	latest   Edition // which tells what an incomplete list lacks
+}
+
+// Findings returns the faults and the warnings of the latest edition.
+func (l List) Findings() (faults []error, warnings []string) {
+	return l.latest.Faults, l.latest.Warnings
+}
+
+// WithDesk returns the list with the desk's notices too. One of those hides any of the file that has its id.
+func (l List) WithDesk(posted []Notice) List {
+	onDesk := byID(posted)
+	l.latest.Warnings = slices.Clip(l.latest.Warnings)
+	all := slices.Clone(posted)
+	for _, notice := range l.Notices {
+		if onDesk[notice.ID] == nil {
+			all = append(all, notice)
+		} else {
+			l.latest.Warnings = append(l.latest.Warnings, notice.Place()+": the desk has a notice with this id, which is shown in its place; change the id, or delete one of them")
+		}
+	}
+	l.Notices = all
+	return l
 }
 
 // BoardAt is the function of that name, for the list.

@@ -1,27 +1,34 @@
-// Package notices holds what the operator tells the readers of the status page: incidents and planned maintenance.
-// It does no I/O and reads no clock. All times are Unix seconds.
+// Package notices holds what the operator tells the readers of the status page: incidents, planned maintenance,
+// and corrections of what was measured. It does no I/O and reads no clock. All times are Unix seconds.
 //
-// A Notice is what the file says, and a List is the last good form of each. BoardAt works out how each stands at one time,
-// and the page shows that Board.
+// A Draft is a notice as it is written, in the file or on the desk, and Draft.Check makes a Notice of it.
+// A List is the last good form of each. BoardAt works out how each stands at one time, and the page shows that Board.
 package notices
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
-// Notice is an incident, or planned maintenance if it has a Schedule.
+// Notice is an incident, or planned maintenance if it has a Schedule. With neither that nor updates, it only disregards some time.
 type Notice struct {
 	ID, Title string
 	Text      Text
 	Impact    Impact   // of an incident
 	Affects   []Target // see IsPageWide
-	Updates   []Update // in any order. An incident has at least one.
+	Updates   []Update // in the order written
 	Schedule  *Schedule
-	Line      int // where it starts in its file
+	// Downtime is when its rows were down, whatever was measured, or zero. If it lasts as long as the incident, its To is Forever.
+	Downtime timeline.Period
+	// Disregard is when the measurements say nothing about its rows, or zero.
+	Disregard timeline.Period
+
+	Line     int // where it starts in the file
+	IsOnDesk bool
 
 	affectsHidden bool // Board.Public has taken rows out of Affects
 }
@@ -32,12 +39,18 @@ func (n Notice) IsPageWide() bool { return len(n.Affects) == 0 && !n.affectsHidd
 // IsMaintenance reports whether the notice is about planned work.
 func (n Notice) IsMaintenance() bool { return n.Schedule != nil }
 
+// IsIncident reports whether the notice is about trouble that was not planned.
+func (n Notice) IsIncident() bool { return !n.IsMaintenance() && len(n.Updates) > 0 }
+
 // ImpactName returns the impact as the APIs write it.
 func (n Notice) ImpactName() string {
-	if n.IsMaintenance() {
+	switch {
+	case n.IsMaintenance():
 		return "maintenance"
+	case n.IsIncident():
+		return n.Impact.String()
 	}
-	return n.Impact.String()
+	return None.String()
 }
 
 // Concerns reports whether the notice affects a row.
@@ -47,22 +60,45 @@ func (n Notice) Concerns(group, name string) bool {
 		slices.Contains(n.Affects, Target{group, name})
 }
 
+// PathPrefix begins the address of each notice's own page. Links to a Statuspage have the same.
+const PathPrefix = "incidents/"
+
+var unsafeInURL = regexp.MustCompile(`[^\w.-]|^\.\.?$`)
+
+// Slug returns the id in a form that no browser or proxy changes.
+func (n Notice) Slug() string {
+	return unsafeInURL.ReplaceAllStringFunc(n.ID, func(text string) string { return fmt.Sprintf("~%x", text) })
+}
+
+// Path returns the address of the notice's own page, from the front page.
+func (n Notice) Path() string { return PathPrefix + n.Slug() }
+
+// Anchor returns the id of the notice's element on a page.
+func (n Notice) Anchor() string { return "notice-" + n.Slug() }
+
 // Target is a row, or a whole group if it has no name.
 type Target struct{ Group, Name string }
 
 // Update is one message about a notice.
 type Update struct {
+	ID     string // may be empty in the file
 	At     int64
 	Status Status
 	Text   Text
+
+	// These are about maintenance, and may be 0.
+	Date int64 // the day on which the period that it is about starts, as in Schedule
+	End  int64 // the new end of that period
 }
 
 // updatesUntil returns the updates whose time has come, oldest first. Of two with one time, the later stage is the newer.
+// Updates with ids were added one by one, so there the later in the list is.
 func (n Notice) updatesUntil(now int64) []Update {
 	due := slices.DeleteFunc(slices.Clone(n.Updates), func(u Update) bool { return u.At > now })
-	slices.SortStableFunc(due, func(a, b Update) int {
-		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Status, b.Status))
-	})
+	if slices.ContainsFunc(n.Updates, func(u Update) bool { return u.ID == "" }) {
+		slices.SortStableFunc(due, func(a, b Update) int { return cmp.Compare(a.Status, b.Status) })
+	}
+	slices.SortStableFunc(due, func(a, b Update) int { return cmp.Compare(a.At, b.At) })
 	return due
 }
 
@@ -77,69 +113,4 @@ func closedAt(updates []Update) (at int64, isClosed bool) {
 		}
 	}
 	return at, isClosed
-}
-
-// Status is the stage that an incident or a period of maintenance has reached.
-type Status int
-
-// The operator gives the stages up to Postmortem, in updates. Those of maintenance follow from the clock.
-const (
-	Investigating Status = iota
-	Identified
-	Monitoring
-	Resolved
-	Postmortem
-
-	Scheduled
-	InProgress
-	Completed
-
-	// Note is the status of an update on maintenance that only adds a message.
-	Note
-)
-
-func (s Status) String() string {
-	return [...]string{"investigating", "identified", "monitoring", "resolved", "postmortem", "scheduled", "in_progress", "completed", "note"}[s]
-}
-
-// Label returns the status as a heading.
-func (s Status) Label() string {
-	return [...]string{"Investigating", "Identified", "Monitoring", "Resolved", "Postmortem", "Scheduled", "In progress", "Completed", "Note"}[s]
-}
-
-// IsOver reports whether the incident or the work has ended.
-func (s Status) IsOver() bool { return s == Resolved || s == Postmortem || s == Completed }
-
-// IsOpen reports whether the incident or the work has begun, and has not ended.
-func (s Status) IsOpen() bool { return s != Scheduled && !s.IsOver() }
-
-// Impact is how bad an incident is. The greater is the worse.
-type Impact int
-
-// The impacts, as Atlassian Statuspage has them.
-const (
-	None Impact = iota
-	Minor
-	Major
-	Critical
-)
-
-func (i Impact) String() string { return [...]string{"none", "minor", "major", "critical"}[i] }
-
-// Choice is a Status or an Impact.
-type Choice interface {
-	~int
-	fmt.Stringer
-}
-
-// Named returns the value, from 0 up to last, that has a name.
-func Named[T Choice](name string, last T) (T, error) {
-	var names []string
-	for value := range last + 1 {
-		if value.String() == name {
-			return value, nil
-		}
-		names = append(names, value.String())
-	}
-	return 0, errors.New("is not known; write one of " + strings.Join(names, ", "))
 }

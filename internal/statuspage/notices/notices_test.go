@@ -27,6 +27,14 @@ func describe(periods ...timeline.Period) string {
 	return strings.Join(parts, ", ")
 }
 
+func describeEvents(events []Event) string {
+	var periods []timeline.Period
+	for _, event := range events {
+		periods = append(periods, event.Period)
+	}
+	return describe(periods...)
+}
+
 func schedule(start, end, zoneName, repeat string) (*Schedule, error) {
 	var zone *time.Location
 	if zoneName != "" {
@@ -217,12 +225,12 @@ func TestUpdatesGoToThePeriodThatTheyAreAbout(t *testing.T) {
 	for _, event := range BoardAt([]Notice{notice}, 0, now).Posts[0].Events {
 		got += fmt.Sprint(event.Status, " ", len(event.Updates), ", ")
 	}
-	got += describe(notice.NextPeriods(now, 2)...)
+	got += describeEvents(notice.NextPeriods(now, 2))
 	if got != "completed 2, scheduled 1, 01-09 23:30 2h, 01-23 23:30 2h" {
 		t.Error(got)
 	}
 	notice.Updates = []Update{{At: unix("2026-12-01 00:00"), Status: Resolved}, {At: unix("2026-12-02 00:00"), Status: Note}}
-	if got := describe(notice.NextPeriods(unix("2026-12-03 00:00"), 1)...); got != "01-09 23:30 2h" {
+	if got := describeEvents(notice.NextPeriods(unix("2026-12-03 00:00"), 1)); got != "01-09 23:30 2h" {
 		t.Errorf("with the first period called off, the next is %s", got)
 	}
 }
@@ -237,7 +245,7 @@ func TestARowIsInTheMaintenanceOfItsNameItsGroupAndThePage(t *testing.T) {
 	for row, want := range map[Target]string{
 		{"A", "x"}: "01-01 01:00 3h, 01-01 09:00 1h", {"A", "y"}: "01-01 02:00 2h, 01-01 09:00 1h", {"B", "x"}: "01-01 09:00 1h",
 	} {
-		if got := describe(board.Planned(row.Group).For(row.Name)...); got != want {
+		if got := describe(board.Effects(row.Group).Maintenance.For(row.Name)...); got != want {
 			t.Errorf("%v has %s, want %s", row, got, want)
 		}
 	}

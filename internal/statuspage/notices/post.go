@@ -1,9 +1,6 @@
 package notices
 
 import (
-	"fmt"
-	"math"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -16,88 +13,125 @@ import (
 // They are divided among its events.
 type Post struct {
 	Notice
-	// Events is the incident, or the periods of the maintenance, oldest first. There is at least one.
+	// Events is the incident, the disregarded time, or the periods of the maintenance, oldest first. There is at least one.
 	Events []Event
 }
 
-// Event is an incident, or one period of maintenance.
+// Event is an incident, a disregarded time, or one period of maintenance.
 type Event struct {
-	timeline.Period       // The To of an open incident is math.MaxInt64.
-	PlannedEnd      int64 // of maintenance, which an update may have ended sooner
+	timeline.Period // as it has gone. Its To is Forever for an open incident, and for maintenance that runs over.
 	Status          Status
 	Updates         []Update // oldest first
+
+	// These are of maintenance.
+	Planned     timeline.Period // with any new end that an update has given it
+	AnnouncedAt int64
 }
 
 // HasEnd reports whether the event's end is known.
-func (e Event) HasEnd() bool { return e.To != math.MaxInt64 }
+func (e Event) HasEnd() bool { return e.To != timeline.Forever }
 
-// AnnouncedAt returns when a period of maintenance is made public.
-func (e Event) AnnouncedAt() int64 { return e.From - announceSecs }
+// IsRunningOver reports whether the event is maintenance that goes on after its planned end.
+func (e Event) IsRunningOver() bool { return !e.HasEnd() && e.Status.isAtWork() }
 
-// Stages returns an update with no text for each stage that a period of maintenance has reached, oldest first.
-func (e Event) Stages() []Update {
-	stages := []Update{
-		{At: e.AnnouncedAt(), Status: Scheduled},
-		{At: e.From, Status: InProgress},
-		{At: e.To, Status: Completed},
-	}
-	if e.IsCalledOff() {
-		return stages[:1]
-	}
-	return stages[:e.Status-Scheduled+1]
+// IsCalledOff reports whether the event is maintenance that never began.
+func (e Event) IsCalledOff() bool {
+	return e.Status == Cancelled || e.Status == Completed && e.Secs() == 0
 }
 
-// IsCalledOff reports whether the event is maintenance that was resolved before it began.
-func (e Event) IsCalledOff() bool { return e.Status == Completed && e.Secs() == 0 }
+// Stages returns an update with no text for each stage that a period of maintenance has reached with no update to say so, oldest first.
+func (e Event) Stages() []Update {
+	stages := []Update{{At: e.AnnouncedAt, Status: Scheduled}}
+	if e.Status != Scheduled && !e.IsCalledOff() {
+		stages = append(stages, Update{At: e.From, Status: InProgress})
+	}
+	if e.Status == Completed && !e.IsCalledOff() {
+		stages = append(stages, Update{At: e.To, Status: Completed})
+	}
+	return slices.DeleteFunc(stages, func(stage Update) bool {
+		return slices.ContainsFunc(e.Updates, func(u Update) bool { return u.Status == stage.Status })
+	})
+}
 
 // Label returns the event's status as a heading.
 func (e Event) Label() string {
-	if e.IsCalledOff() {
-		return "Called off"
+	switch {
+	case e.IsCalledOff():
+		return Cancelled.Label()
+	case e.IsRunningOver():
+		return e.Status.Label() + ", running over"
 	}
 	return e.Status.Label()
 }
 
 // Current returns the event that matters most now: the first that is not over, or else the last.
 func (p Post) Current() Event {
-	if i := slices.IndexFunc(p.Events, func(e Event) bool { return !e.Status.IsOver() }); i >= 0 {
-		return p.Events[i]
+	i := slices.IndexFunc(p.Events, func(e Event) bool { return !e.Status.IsOver() })
+	if i < 0 {
+		i = len(p.Events) - 1
 	}
-	return p.Events[len(p.Events)-1]
+	return p.Events[i]
+}
+
+// EventOf returns the event that one of the post's updates is about, unless the post does not have that.
+func (p Post) EventOf(update Update) (_ Event, found bool) {
+	for _, event := range p.Events {
+		if slices.Contains(event.Updates, update) {
+			return event, true
+		}
+	}
+	return Event{}, false
 }
 
 // Label returns the heading of one of the post's updates.
 func (p Post) Label(update Update) string {
-	first := p.Events[0]
-	if first.IsCalledOff() && update.Status == Resolved && update.At <= first.From {
-		return first.Label()
+	event, _ := p.EventOf(update)
+	if event.IsCalledOff() && update.Status == Resolved {
+		return event.Label()
 	}
 	return update.Status.Label()
+}
+
+// Covers reports whether the post is about some time in a period.
+// An incident that is posted only once it is over has no length, and still counts.
+func (p Post) Covers(period timeline.Period) bool {
+	return p.declared().Overlaps(period) || slices.ContainsFunc(p.Events, func(e Event) bool {
+		shared := e.Intersect(period).Secs()
+		touches := shared == 0 && p.IsIncident()
+		return e.Status != Scheduled && (shared > 0 || touches)
+	})
+}
+
+// Extent returns the time from the first that the post is about to the last.
+func (p Post) Extent() timeline.Period {
+	extent := timeline.Period{From: p.Events[0].From, To: p.Events[len(p.Events)-1].To}
+	for _, c := range p.Corrections() {
+		extent.From = min(extent.From, c.From)
+		extent.To = max(extent.To, c.To)
+	}
+	return extent
 }
 
 // EventID returns the id of one of the post's events. That of a single event stays the same if its times are corrected.
 func (p Post) EventID(event Event) ids.ID {
 	if p.IsMaintenance() && p.Schedule.Repeats() {
-		return ids.Of("notice", p.ID, format.RFC3339(event.From))
+		return ids.Of("notice", p.ID, format.RFC3339(event.Planned.From))
 	}
 	return ids.Of("notice", p.ID)
 }
 
-// UpdateID returns the id of one of some updates, which are in order. It stays the same if the update's text is corrected.
+// UpdateID returns the id of one of some updates, which are in order. It stays the same if the update's text is corrected,
+// and for an update with an id of its own, whatever is.
 func (p Post) UpdateID(updates []Update, i int) ids.ID {
 	update := updates[i]
+	if update.ID != "" {
+		return ids.Of("update", p.ID, update.ID)
+	}
 	first := slices.IndexFunc(updates, func(u Update) bool { return u.At == update.At && u.Status == update.Status })
 	return ids.Of("update", p.ID, format.RFC3339(update.At), update.Status.String(), strconv.Itoa(i-first))
 }
 
 // StageID returns the id of one of an event's Stages.
 func (p Post) StageID(event Event, stage Update) ids.ID {
-	return ids.Of("stage", p.ID, format.RFC3339(event.From), stage.Status.String())
+	return ids.Of("stage", p.ID, format.RFC3339(event.Planned.From), stage.Status.String())
 }
-
-// Anchor returns the id of the post's element on the page.
-func (p Post) Anchor() string {
-	return "notice-" + unsafeInURL.ReplaceAllStringFunc(p.ID, func(r string) string { return fmt.Sprintf("~%x", r) })
-}
-
-var unsafeInURL = regexp.MustCompile(`[^\w.-]`)

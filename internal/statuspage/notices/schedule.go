@@ -10,6 +10,7 @@ import (
 
 	"github.com/teambition/rrule-go"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
@@ -24,11 +25,15 @@ type Schedule struct {
 	repeat string  // the rule as it was written
 	except []int64 // the days on which no period starts, counted on the zone's own calendar from 1970
 	past   Past
+	// announce is how many seconds before its start a period is made public.
+	announce int64
 }
+
+const defaultAnnounce = 7 * snapshot.DaySecs
 
 // NewSchedule returns the schedule of one period.
 func NewSchedule(start, end LocalTime) (*Schedule, error) {
-	s := &Schedule{start: start, end: end}
+	s := &Schedule{start: start, end: end, announce: defaultAnnounce}
 	if s.period(start).Secs() <= 0 {
 		return nil, errors.New("is not after the start; correct one of them, and for work across midnight give the next day's date")
 	}
@@ -56,22 +61,44 @@ func (s Schedule) Repeating(repeat string) (*Schedule, error) {
 	return &s, nil
 }
 
-// Except returns the schedule without the period that starts on a date, such as 2027-01-10.
-// A date before keptUntil may be that of a period which an earlier schedule has left, so it need not fit this one.
+// Except returns the schedule without the period that starts on a date. keptUntil is as in parseDay.
 func (s Schedule) Except(date string, keptUntil time.Time) (*Schedule, error) {
-	day, err := time.Parse(time.DateOnly, strings.TrimSpace(date))
-	switch {
-	case err != nil:
-		return nil, errors.New("is not a date; write one such as 2027-01-10")
-	case day.Before(keptUntil):
-	case s.rule == nil:
-		return nil, errors.New("is an exception to maintenance that does not repeat; remove it, or add repeat")
-	case len(s.rule.Between(day, day.Add(snapshot.Day-1), true)) == 0:
-		return nil, errors.New("is not a day on which a period starts; give the date in the maintenance's own zone")
+	day, err := s.parseDay(date, keptUntil)
+	if err != nil {
+		return nil, err
 	}
-	s.except = append(slices.Clip(s.except), day.Unix()/snapshot.DaySecs)
+	if s.rule == nil && day*snapshot.DaySecs >= keptUntil.Unix() {
+		return nil, errors.New("is an exception to maintenance that does not repeat; remove it, or add repeat")
+	}
+	s.except = append(slices.Clip(s.except), day)
 	return &s, nil
 }
+
+// parseDay reads the date on which a period starts, such as 2027-01-10.
+// A date before keptUntil may be that of a period which an earlier schedule has left, so it need not fit this one.
+func (s *Schedule) parseDay(date string, keptUntil time.Time) (int64, error) {
+	midnight, err := time.Parse(time.DateOnly, strings.TrimSpace(date))
+	if err != nil {
+		return 0, errors.New("is not a date; write one such as 2027-01-10")
+	}
+	day := midnight.Unix() / snapshot.DaySecs
+	hasPeriod := day == s.dayOf(s.start.Unix())
+	if s.rule != nil {
+		hasPeriod = len(s.rule.Between(midnight, midnight.Add(snapshot.Day-1), true)) > 0
+	}
+	if !hasPeriod && !midnight.Before(keptUntil) {
+		return 0, errors.New("is not a day on which a period starts; give the date in the maintenance's own zone")
+	}
+	return day, nil
+}
+
+// dayOf returns the day in which a time lies, counted as those of except are.
+func (s *Schedule) dayOf(at int64) int64 { return (at + s.start.offsetAt(at)) / snapshot.DaySecs }
+
+// DateOf returns the date of a time in the schedule's zone.
+func (s *Schedule) DateOf(at int64) string { return dateOfDay(s.dayOf(at)) }
+
+func dateOfDay(day int64) string { return format.ISODate(day * snapshot.DaySecs) }
 
 // Repeats reports whether the schedule has a rule, or has had one.
 func (s *Schedule) Repeats() bool { return s.rule != nil || s.past.Until != 0 }
@@ -96,8 +123,7 @@ func (s *Schedule) periods() iter.Seq[timeline.Period] {
 		var lastEnd int64
 		for _, period := range s.past.Periods {
 			lastEnd = period.To
-			day := (period.From + s.start.offsetAt(period.From)) / snapshot.DaySecs
-			if !slices.Contains(s.except, day) && !yield(period) {
+			if !slices.Contains(s.except, s.dayOf(period.From)) && !yield(period) {
 				return
 			}
 		}

@@ -8,7 +8,9 @@ import (
 // Spec is a schedule in plain values, in which it can be kept.
 type Spec struct {
 	Times
-	Except []int64 // as in Schedule
+	Except   []int64 // as in Schedule
+	Announce *int64  // nil for the default
+	Past     Past
 }
 
 // Times is what says when the periods of a schedule are.
@@ -24,12 +26,17 @@ type ClockTime struct {
 	Offset int64  // of a zone with no name
 }
 
-// Spec returns the schedule as it was written.
+// Spec returns the schedule in plain values.
 func (s *Schedule) Spec() Spec {
-	return Spec{
+	spec := Spec{
 		Times:  Times{Start: s.start.plain(), End: s.end.plain(), Repeat: s.repeat},
 		Except: s.except,
+		Past:   s.past,
 	}
+	if s.announce != defaultAnnounce {
+		spec.Announce = new(s.announce)
+	}
+	return spec
 }
 
 // Schedule returns the schedule that the spec was made of.
@@ -40,7 +47,7 @@ func (spec Spec) Schedule() (*Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Schedule{start: start, end: end}
+	s := &Schedule{start: start, end: end, announce: defaultAnnounce}
 	if spec.Repeat != "" {
 		s, err = s.Repeating(spec.Repeat)
 		if err != nil {
@@ -48,6 +55,10 @@ func (spec Spec) Schedule() (*Schedule, error) {
 		}
 	}
 	s.except = spec.Except
+	s.past = spec.Past
+	if spec.Announce != nil {
+		s.announce = *spec.Announce
+	}
 	return s, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
+	renderer "github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 )
@@ -37,7 +38,11 @@ func NewText(markdown string) (Text, error) {
 		),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
 	)
-	converter := goldmark.New(goldmark.WithParser(parsers), goldmark.WithExtensions(extension.Linkify, extension.Strikethrough))
+	converter := goldmark.New(
+		goldmark.WithParser(parsers),
+		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough),
+		goldmark.WithRendererOptions(renderer.WithHardWraps()), // People who type three lines mean three.
+	)
 	source := []byte(markdown)
 	tree := converter.Parser().Parse(text.NewReader(source))
 	if linkBytes(tree) > maxLinkGrowth*len(source) {

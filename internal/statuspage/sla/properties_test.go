@@ -79,10 +79,10 @@ func (w world) group(t *testing.T) status.Group {
 
 	var board notices.Board
 	for _, p := range w.maintenance {
-		post := notices.Post{Notice: notices.Notice{Schedule: &notices.Schedule{}}, Events: []notices.Event{{Period: p}}}
+		post := notices.Post{Notice: notices.Notice{Schedule: &notices.Schedule{}}, Events: []notices.Event{{Period: p, Planned: p}}}
 		board.Posts = append(board.Posts, post)
 	}
-	group := record.Group(grid, board.Planned(""), now)
+	group := record.Group(grid, board.Effects(""), now)
 	if group.Row("a") == nil {
 		t.Fatal("the row has no data")
 	}

@@ -3,9 +3,11 @@
 package sla
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
@@ -17,6 +19,19 @@ type Report struct {
 	Caveat    string
 	IsRunning bool // the month is not over
 	Rows      []Row
+	// Corrections is those that have changed any row's figures, oldest first.
+	Corrections []Correction
+}
+
+// Correction is a time in which a notice has overruled what was measured.
+type Correction struct {
+	Notice string  `json:"notice"` // its id
+	Title  string  `json:"title"`
+	Kind   string  `json:"kind"`
+	Start  string  `json:"start"`
+	End    *string `json:"end"` // nil while the incident is open
+
+	Label string `json:"-"`
 }
 
 // Row is one row's figures for a month. Those that are not known are nil.
@@ -32,12 +47,16 @@ type Row struct {
 	PlannedSecs     *int64   `json:"plannedSecs"`
 	Outages         *int64   `json:"outages"`
 	BudgetSecs      int64    `json:"budgetSecs"`
-	BudgetLeftSecs  *int64   `json:"budgetLeftSecs"` // negative when it is overspent
-	Met             *bool    `json:"met"`            // nil while the unknown time could decide it
-	UnknownSecs     int64    `json:"unknownSecs"`    // with no data, or not yet come
+	BudgetLeftSecs  *int64   `json:"budgetLeftSecs"`           // negative when it is overspent
+	Met             *bool    `json:"met"`                      // nil while the unknown time could decide it
+	UnknownSecs     int64    `json:"unknownSecs"`              // with no data, or not yet come
+	DeclaredSecs    int64    `json:"declaredSecs,omitzero"`    // down by the word of a notice
+	DisregardedSecs int64    `json:"disregardedSecs,omitzero"` // left out by the word of one
+	Notices         []string `json:"notices,omitzero"`         // the ids of those
 
-	GroupTitle string `json:"-"`
-	NoDataSecs int64  `json:"-"` // the part of UnknownSecs that has passed
+	Corrections []notices.Correction `json:"-"`
+	GroupTitle  string               `json:"-"`
+	NoDataSecs  int64                `json:"-"` // the part of UnknownSecs that has passed
 }
 
 // NewReport returns the report on a month. It has the listed rows of each group, and then by name those with data in that month.
@@ -56,7 +75,7 @@ func NewReport(overview *status.Overview, month Month) Report {
 				switch {
 				case group.Listings.Has(row.Name):
 					report.Rows = append(report.Rows, figures)
-				case figures.RawAvailability != nil, row.HasValueIn(month.Period):
+				case figures.RawAvailability != nil, row.HasValueIn(month.Period), row.MeasuredTotals(month.Period).Measured > 0:
 					others = append(others, figures)
 				}
 			}
@@ -64,7 +83,36 @@ func NewReport(overview *status.Overview, month Month) Report {
 		slices.SortStableFunc(others, func(a, b Row) int { return format.CompareNames(a.Name, b.Name) })
 		report.Rows = append(report.Rows, others...)
 	}
+	report.Corrections = corrections(report.Rows)
 	return report
+}
+
+func corrections(rows []Row) (all []Correction) {
+	isListed := map[notices.Correction]bool{}
+	for _, row := range rows {
+		for _, c := range row.Corrections {
+			if isListed[c] {
+				continue
+			}
+			isListed[c] = true
+			one := Correction{
+				Notice: c.Notice.ID,
+				Title:  c.Notice.Title,
+				Kind:   c.Kind(),
+				Start:  format.RFC3339(c.From),
+				Label:  c.Label(),
+			}
+			if c.HasEnd() {
+				one.End = new(format.RFC3339(c.To))
+			}
+			all = append(all, one)
+		}
+	}
+	slices.SortFunc(all, func(a, b Correction) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Notice, b.Notice), cmp.Compare(a.Kind, b.Kind))
+	})
+	// Each group has its own copy of a correction that is about several.
+	return slices.CompactFunc(all, func(a, b Correction) bool { return a.Notice == b.Notice && a.Kind == b.Kind })
 }
 
 // NewRow returns the figures of one of a group's rows.
@@ -84,6 +132,15 @@ func NewRow(group status.Group, row status.Row, month Month) Row {
 		BudgetSecs:   format.Round(budget),
 		UnknownSecs:  totals.Unknown,
 		NoDataSecs:   row.Timeline.Totals(passed, excluded).Unknown,
+
+		DeclaredSecs:    row.Declared().SecsWithin(month.Period),
+		DisregardedSecs: row.Disregarded().SecsWithin(month.Period),
+		Corrections:     row.Corrections(month.Period),
+	}
+	for _, c := range figures.Corrections {
+		if !slices.Contains(figures.Notices, c.Notice.ID) {
+			figures.Notices = append(figures.Notices, c.Notice.ID)
+		}
 	}
 	raw := row.Timeline.Totals(month.Period, nil)
 	if raw.Measured == 0 {

@@ -41,7 +41,7 @@ func TestNamesStayText(t *testing.T) {
 			t.Fatal(err)
 		}
 		lines, err := csv.NewReader(strings.NewReader(asCSV.String())).ReadAll()
-		if err != nil || lines[0][0] != "\ufeffgroup" || strings.Join(lines[1], "|") != strings.Repeat(want+"|", 3)+"0.999|0.0000001||0||||0|-5||1970-01|false|0" {
+		if err != nil || lines[0][0] != "\ufeffgroup" || strings.Join(lines[1], "|") != strings.Repeat(want+"|", 3)+"0.999|0.0000001||0||||0|-5||1970-01|false|0|0|0|" {
 			t.Errorf("%q gives %q, %v", name, lines, err)
 		}
 		var read struct{ Rows []Row }

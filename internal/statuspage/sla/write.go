@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -19,7 +20,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// WriteJSON writes the report as {month, complete, rows}, on one line.
+// WriteJSON writes the report as {month, complete, rows, corrections}, on one line.
 func (r Report) WriteJSON(w io.Writer) error {
 	// A terminal would obey some characters that JSON leaves as they are.
 	printable := json.MarshalFunc(func(text string) ([]byte, error) {
@@ -27,10 +28,11 @@ func (r Report) WriteJSON(w io.Writer) error {
 		return []byte(safetext.Printable(string(quoted))), err
 	})
 	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.PreserveRawStrings(true)), struct {
-		Month    string `json:"month"`
-		Complete bool   `json:"complete"`
-		Rows     []Row  `json:"rows"`
-	}{r.Month.String(), r.Caveat == "", r.Rows}, json.WithMarshalers(printable))
+		Month       string       `json:"month"`
+		Complete    bool         `json:"complete"`
+		Rows        []Row        `json:"rows"`
+		Corrections []Correction `json:"corrections,omitzero"`
+	}{r.Month.String(), r.Caveat == "", r.Rows, r.Corrections}, json.WithMarshalers(printable))
 }
 
 // WriteCSV writes the report for a spreadsheet. Each line has the month and whether it is complete, so that files can be joined.
@@ -39,7 +41,7 @@ func (r Report) WriteCSV(w io.Writer) error {
 	out := csv.NewWriter(w)
 	out.UseCRLF = true
 	_ = out.Write(strings.Fields(`group name title target availability rawAvailability observedSecs downtimeSecs plannedSecs outages
-		budgetSecs budgetLeftSecs met month complete unknownSecs`)) // Error reports any failure.
+		budgetSecs budgetLeftSecs met month complete unknownSecs declaredSecs disregardedSecs notices`)) // Error reports any failure.
 	share := func(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 	for _, row := range r.Rows {
 		_ = out.Write([]string{
@@ -59,6 +61,9 @@ func (r Report) WriteCSV(w io.Writer) error {
 			r.Month.String(),
 			strconv.FormatBool(r.Caveat == ""),
 			whole(row.UnknownSecs),
+			whole(row.DeclaredSecs),
+			whole(row.DisregardedSecs),
+			asText(strings.Join(row.Notices, " ")),
 		})
 	}
 	out.Flush()
@@ -109,7 +114,29 @@ func (r Report) WriteTable(w io.Writer) error {
 		fmt.Fprintf(out, "%d unknown since the time with no data could decide it, ", counts[unknown])
 	}
 	fmt.Fprintf(out, "%d with no data.\n", counts[noData])
+	r.writeCorrections(out)
 	return errors.Join(out.Flush(), buffer.Flush())
+}
+
+func (r Report) writeCorrections(out io.Writer) {
+	const maxNamed = 10
+	if r.Corrections != nil {
+		fmt.Fprintln(out, "\nNotices have corrected these figures:")
+	}
+	for _, c := range r.Corrections {
+		var titles []string
+		for _, row := range r.Rows {
+			if slices.Contains(row.Notices, c.Notice) {
+				titles = append(titles, row.Title)
+			}
+		}
+		rows := strings.Join(titles, ", ")
+		if len(titles) > maxNamed {
+			rows = format.PlainCount(len(titles), "row")
+		}
+		end := cell(c.End, strings.Clone, "now")
+		fmt.Fprintln(out, safetext.Printable(fmt.Sprintf("  %s from %s to %s, for %s: %s (notice %s)", c.Label, c.Start, end, rows, c.Title, c.Notice)))
+	}
 }
 
 // The verdicts of the table.

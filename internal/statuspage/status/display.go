@@ -3,6 +3,8 @@ package status
 import (
 	"cmp"
 	"time"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
 // Display is how the operator wants a group shown. Its zero value shows every row by its name, and lets every outage count.
@@ -45,6 +47,15 @@ func (d Display) Hidden() map[string]bool {
 		}
 	}
 	return hidden
+}
+
+// ForNotices returns the group with a header as notices see it, without the rows that are not listed.
+func (d Display) ForNotices(header string, isHistoryOnly bool) notices.Group {
+	group := notices.Group{Header: header, Title: d.Title, IsHistoryOnly: isHistoryOnly}
+	for _, row := range d.Rows {
+		group.Listed = append(group.Listed, notices.Row{Name: row.Name, Title: row.Title, IsHidden: row.Hide})
+	}
+	return group
 }
 
 // Has reports whether a row is listed.

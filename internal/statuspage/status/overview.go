@@ -66,9 +66,12 @@ func (g Group) counted() Summary {
 			row.Since = 0
 		}
 		one := Summarize(row)
-		if state := row.Shown(); row.IsExcused && state >= Degraded {
-			one.Counts[state] = 0
+		if row.IsExcused && row.Own() >= Degraded {
+			one.Counts[row.Own()] = 0
 			one.Uncounted = 1
+			if row.Incident == Unknown {
+				one.Shown[row.Own()] = 0
+			}
 		}
 		summary.Add(one)
 	}
@@ -107,7 +110,7 @@ func (o Overview) WithNotices(measured State) State {
 
 func (o Overview) isInMaintenance(group Group) bool {
 	now := o.GeneratedAt.Unix()
-	return !group.Display.IsBackground && o.Notices.Planned(group.Header).ForAny().Overlaps(timeline.Period{From: now, To: now + 1})
+	return !group.Display.IsBackground && o.Notices.Effects(group.Header).Maintenance.ForAny().Overlaps(timeline.Period{From: now, To: now + 1})
 }
 
 // Headline returns the state of the whole page in words.
@@ -145,6 +148,15 @@ func (o Overview) publicTarget(target notices.Target) (_ notices.Target, ok bool
 	hidesIt := func(g Group) bool { return g.Listings[target.Name].Hide }
 	isIt := func(row Row) bool { return row.Name == target.Name }
 	return target, !slices.ContainsFunc(o.Groups, hidesIt) || slices.ContainsFunc(group.Rows, isIt)
+}
+
+// NoticesOn returns the posts that cover an outage.
+func (o Overview) NoticesOn(outage Outage) []notices.Post {
+	during := outage.Period
+	if outage.Open {
+		during.To = max(during.To, o.GeneratedAt.Unix())
+	}
+	return o.Notices.Covering(during, outage.Group, outage.Name)
 }
 
 // Subjects returns what a notice affects, in words.

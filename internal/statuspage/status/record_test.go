@@ -86,7 +86,7 @@ func (p *page) roundAt(at int64) string {
 }
 
 func (p *page) group() Group {
-	return p.Group(snapshot.GridAt(p.HistoryAt(), 2), notices.Planned{}, p.now)
+	return p.Group(snapshot.GridAt(p.HistoryAt(), 2), notices.Effects{}, p.now)
 }
 
 func (p *page) lost() float64 { return p.group().Summary.Totals.Lost }
@@ -232,7 +232,7 @@ func TestAnOutageKeepsItsID(t *testing.T) {
 	p := newPage(timeline.Of(span(begin-hour, begin, timeline.Good, 1), span(begin, begin+60, timeline.Onset, 0), span(begin+60, begin+hour, timeline.Bad, 0), span(begin+hour, 0, timeline.Good, 1)))
 	p.now = time.Unix(midnight+begin+1800, 0)
 	p.SetRecent(p.answer(timeline.Period{From: 86400, To: p.now.Unix()}), p.now)
-	open := p.Group(snapshot.Grid{Start: 86400}, notices.Planned{}, p.now).Outages.List[0]
+	open := p.Group(snapshot.Grid{Start: 86400}, notices.Effects{}, p.now).Outages.List[0]
 	expect(t, open.ID().URN(), "urn:uuid:cb33af9d-1ed4-8a49-9f60-0dc4a7bd92ae")
 
 	other := open

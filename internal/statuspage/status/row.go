@@ -16,12 +16,14 @@ type Row struct {
 	Name     string
 	Target   float64         // as it is now: see TargetAt
 	Values   snapshot.Values // of the completed days, as the daily query gives them
-	Today    float64         // the day so far. Like Values, it takes no notice of maintenance.
+	Today    float64         // the day so far. Like Values, it is as measured.
 	Now      float64
-	Timeline timeline.Timeline
-	Totals   timeline.Totals // of the page's days and today
+	Timeline timeline.Timeline // as the notices have corrected it
+	Totals   timeline.Totals   // of the page's days and today
 
-	State         State // as measured
+	State         State // by its Timeline
+	Measured      State // with no correction
+	Incident      State // what the open incidents that name it stand for, or Unknown
 	Since         int64 // the start of its open outage, or 0
 	BeganEarlier  bool  // than Since, as in Outage
 	IsExcused     bool  // its open outage is: see Outage.IsExcused
@@ -29,9 +31,11 @@ type Row struct {
 	Retired       bool  // it has had no data for so long that it no longer counts
 	InMaintenance bool
 
-	planned timeline.Periods // the time that is left out for maintenance
-	valued  timeline.Periods // the days for which the daily query has given it a value
-	view    *view
+	measured              timeline.Timeline
+	declared, disregarded timeline.Periods // which never overlap
+	leftOut               timeline.Periods // its maintenance, and the disregarded time
+	valued                timeline.Periods // the days for which the daily query has given it a value
+	view                  *view
 }
 
 // judge gives a new row its totals and its state, and returns its outages. The state follows from those, so the two cannot disagree.
@@ -39,8 +43,26 @@ func (r *Row) judge() []Outage {
 	v := r.view
 	r.Totals = r.TotalsFor(v.shown())
 	r.Retired = r.isRetired()
-	r.InMaintenance = !r.Retired && v.maintenance.For(r.Name).Overlaps(timeline.Period{From: v.now, To: v.now + 1})
+	r.InMaintenance = !r.Retired && v.effects.Maintenance.For(r.Name).Overlaps(timeline.Period{From: v.now, To: v.now + 1})
+	if !r.Retired {
+		r.Incident = StateFor(v.effects.Impact(r.Name))
+	}
 
+	uncorrected := *r
+	outages := r.judgeState()
+	r.Measured = r.State
+	if r.declared != nil || r.disregarded != nil {
+		uncorrected.Timeline = r.measured
+		uncorrected.declared = nil
+		uncorrected.Now = v.shareNow(r.measured)
+		uncorrected.judgeState()
+		r.Measured = uncorrected.State
+	}
+	return outages
+}
+
+func (r *Row) judgeState() []Outage {
+	v := r.view
 	isFresh := v.hasStates && !r.Retired && v.IsFresh(r.Timeline.Extent().To, v.until)
 	r.IsIdle = isFresh && math.IsNaN(r.Now)
 	if isFresh {
@@ -62,7 +84,7 @@ func (r *Row) isRetired() bool {
 	if v.listings.Has(r.Name) || !math.IsNaN(r.Now) {
 		return false
 	}
-	last := r.Timeline.LastShare().To
+	last := r.measured.LastShare().To
 	if last <= r.valued.End()-snapshot.DaySecs {
 		last = r.valued.End() // The minutes of its last day are not known.
 	}
@@ -102,12 +124,12 @@ func (r *Row) outage(found timeline.Outage) Outage {
 		isStartComing:  v.coming.Overlaps(before),
 	}
 	o.BeganEarlier = o.isStartUnknown || o.From <= v.grid.Start
-	o.Open = o.Open && !r.Retired
+	o.Open = o.Open && !r.Retired && !r.hasEndedByNotice(found)
 	state := StateOf(r.Now, r.Target)
 	if o.Open && state != Unknown {
 		o.State = max(state, Degraded)
 	}
-	if r.planned.Overlaps(o.Period) {
+	if r.leftOut.Overlaps(o.Period) {
 		o.Planned = r.TotalsFor(o.Period).Excused
 	}
 
@@ -116,7 +138,7 @@ func (r *Row) outage(found timeline.Outage) Outage {
 	if o.SilentUntil == 0 && !v.IsFresh(o.To, v.until) {
 		longest.To = v.until
 	}
-	unplanned := time.Duration(longest.Secs()-r.planned.SecsWithin(longest)) * time.Second
+	unplanned := time.Duration(longest.Secs()-r.leftOut.SecsWithin(longest)) * time.Second
 	// One whose start is not known yet may well be long enough.
 	isShort := !o.isStartUnknown && unplanned < v.Display.MinOutage
 	o.IsExcused = v.Display.IsBackground || unplanned == 0 || isShort
@@ -142,15 +164,15 @@ func (r Row) OutagesIn(p timeline.Period) (all []Outage) {
 	return all
 }
 
-// TotalsFor returns the row's totals for a period, without its maintenance.
-func (r Row) TotalsFor(p timeline.Period) timeline.Totals { return r.Timeline.Totals(p, r.planned) }
+// TotalsFor returns the row's totals for a period, without its maintenance and its disregarded time.
+func (r Row) TotalsFor(p timeline.Period) timeline.Totals { return r.Timeline.Totals(p, r.leftOut) }
 
-// Excluded returns the time that does not count for the row in a month: its maintenance, and the time in which it was not in service.
+// Excluded returns the time that does not count for the row in a month: what TotalsFor leaves out, and the time in which it was not in service.
 // A listed row always is. And while its whole group has no data, nothing says that it was not.
 func (r Row) Excluded(month timeline.Period) timeline.Periods {
 	v := r.view
 	if v.listings.Has(r.Name) {
-		return r.planned
+		return r.leftOut
 	}
 	// The rest of a running month holds no evidence against a row that has retired.
 	rest := timeline.Period{From: v.until, To: timeline.Forever}
@@ -160,14 +182,14 @@ func (r Row) Excluded(month timeline.Period) timeline.Periods {
 	witnessed := v.withData.With(rest)
 
 	var absent []timeline.Period
-	for _, silence := range r.Timeline.WithData(timeline.Always()).Gaps(timeline.Always()) {
+	for _, silence := range r.measured.WithData(timeline.Always()).With(r.declared...).Gaps(timeline.Always()) {
 		isAtAnEnd := silence.From <= month.From || silence.To >= month.To
 		retires := min(silence.To, v.until)-silence.From >= v.RetireAfter
 		if isAtAnEnd && retires {
 			absent = slices.AppendSeq(absent, witnessed.Within(silence))
 		}
 	}
-	return r.planned.With(absent...)
+	return r.leftOut.With(absent...)
 }
 
 // OverdueUntil returns the time up to which any data that the row lacks is overdue.
@@ -188,13 +210,16 @@ func (r Row) HasValueIn(p timeline.Period) bool { return r.valued.Overlaps(p) }
 // IsTroubled reports whether the row has an open outage, and is not in maintenance.
 func (r Row) IsTroubled() bool { return !r.InMaintenance && r.Since != 0 }
 
-// Shown returns the state that the row reads.
-func (r Row) Shown() State {
+// Own returns the row's state with its maintenance, and without any incident.
+func (r Row) Own() State {
 	if r.InMaintenance {
 		return Maintenance
 	}
 	return r.State
 }
+
+// Shown returns the state that the row reads.
+func (r Row) Shown() State { return max(r.Own(), r.Incident) }
 
 // HasValue reports whether match holds for any of the row's values.
 func (r Row) HasValue(match func(float64) bool) bool {

@@ -4,8 +4,10 @@ import "github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 
 // Summary is the state and the availability of one row, or of many together.
 type Summary struct {
-	Counts  [Down + 1]int // of the rows that are not retired, by the state that they read
-	Retired int
+	Counts   [Down + 1]int // of the rows that are not retired, by their Own state
+	Shown    [Down + 1]int // the same, by the state that they read
+	Incident State         // the worst of any row
+	Retired  int
 	// Silent is how many of the unknown rows were in an outage when last heard of.
 	Silent int
 	// Uncounted is how many rows have a fresh reading, whose state is not in Counts.
@@ -19,13 +21,14 @@ type Summary struct {
 // Summarize returns the Summary of some rows.
 func Summarize(rows ...Row) (all Summary) {
 	for _, row := range rows {
-		one := Summary{Totals: row.Totals, LongestSecs: row.Totals.Measured}
+		one := Summary{Incident: row.Incident, Totals: row.Totals, LongestSecs: row.Totals.Measured}
 		if row.Retired {
 			one.Retired = 1
 		} else {
-			one.Counts[row.Shown()] = 1
+			one.Counts[row.Own()] = 1
+			one.Shown[row.Shown()] = 1
 		}
-		if row.Shown() == Unknown && row.Since != 0 {
+		if row.Own() == Unknown && row.Since != 0 {
 			one.Silent = 1
 		}
 		if row.InMaintenance && row.State != Unknown {
@@ -40,7 +43,9 @@ func Summarize(rows ...Row) (all Summary) {
 func (s *Summary) Add(other Summary) {
 	for state, count := range other.Counts {
 		s.Counts[state] += count
+		s.Shown[state] += other.Shown[state]
 	}
+	s.Incident = max(s.Incident, other.Incident)
 	s.Retired += other.Retired
 	s.Silent += other.Silent
 	s.Uncounted += other.Uncounted
@@ -66,12 +71,12 @@ func (s Summary) Measured() State {
 // Unknown returns how many rows have no fresh reading. A group with no live row counts as one.
 func (s Summary) Unknown() int { return s.Counts[Unknown] + s.EmptyGroups }
 
-// State is Measured, or Maintenance if some rows are in that and no others are in trouble.
+// State is Measured, or Maintenance if some rows are in that and no others are in trouble. An incident can only make it worse.
 func (s Summary) State() State {
 	if s.Counts[Maintenance] > 0 && s.Troubled() == 0 {
-		return Maintenance
+		return max(Maintenance, s.Incident)
 	}
-	return s.Measured()
+	return max(s.Measured(), s.Incident)
 }
 
 // Known returns how many rows have a fresh reading.

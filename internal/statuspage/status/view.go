@@ -15,10 +15,10 @@ import (
 // view is what the rows of a group have in common at one moment. It never changes, so they can be asked for more at any time.
 type view struct {
 	Settings
-	listings    Listings
-	maintenance notices.Planned
-	withData    timeline.Periods
-	targets     []Targets // of each day, from the first to today
+	listings Listings
+	effects  notices.Effects
+	withData timeline.Periods
+	targets  []Targets // of each day, from the first to today
 
 	grid        snapshot.Grid // the page's, which is newer than the record's if that is stale
 	first       int64         // the start of the oldest day that is kept
@@ -30,17 +30,17 @@ type view struct {
 	coming      timeline.Periods // the part of that which is being fetched, with no failure so far
 }
 
-func (r *Record) newView(grid snapshot.Grid, maintenance notices.Planned, now time.Time) *view {
+func (r *Record) newView(grid snapshot.Grid, effects notices.Effects, now time.Time) *view {
 	v := &view{
-		Settings:    r.settings,
-		listings:    r.settings.Display.Listings(),
-		maintenance: maintenance,
-		withData:    r.withData,
-		grid:        grid,
-		first:       min(cmp.Or(r.first, grid.Start), grid.Start),
-		now:         now.Unix(),
-		until:       r.latest.To,
-		hasStates:   now.Before(r.StatesExpire()),
+		Settings:  r.settings,
+		listings:  r.settings.Display.Listings(),
+		effects:   effects,
+		withData:  r.withData,
+		grid:      grid,
+		first:     min(cmp.Or(r.first, grid.Start), grid.Start),
+		now:       now.Unix(),
+		until:     r.latest.To,
+		hasStates: now.Before(r.StatesExpire()),
 	}
 	end := max(grid.End()+1, r.recentFrom)
 	if v.HistoryOnly {
@@ -67,8 +67,8 @@ func (r *Record) newView(grid snapshot.Grid, maintenance notices.Planned, now ti
 func (v *view) shown() timeline.Period { return timeline.Period{From: v.grid.Start, To: v.until} }
 
 // Group returns what the page shows of the group at a time, with its days on the given grid.
-func (r *Record) Group(grid snapshot.Grid, maintenance notices.Planned, now time.Time) Group {
-	v := r.newView(grid, maintenance, now)
+func (r *Record) Group(grid snapshot.Grid, effects notices.Effects, now time.Time) Group {
+	v := r.newView(grid, effects, now)
 	group := r.EmptyGroup()
 	group.Stale = r.isStale
 	group.HistoryAt = r.historyAt
@@ -168,20 +168,27 @@ func (r *Record) newRow(v *view, name string) Row {
 		Target:   r.targets.For(name),
 		Values:   known.values.onGrid(v.grid),
 		Today:    math.NaN(),
-		Now:      math.NaN(),
-		Timeline: known.timeline,
-		planned:  v.Planned(known.timeline, v.maintenance.For(name)),
+		measured: known.timeline,
 		valued:   valued,
 		view:     v,
 	}
+	row.correct()
 	if v.hasStates {
-		row.Today = row.Timeline.Totals(dayFrom(v.grid.End()), nil).Availability()
-		row.Now = v.ShareNow(row.Timeline, v.until)
+		row.Today = row.MeasuredTotals(dayFrom(v.grid.End())).Availability()
 	}
+	row.Now = v.shareNow(row.Timeline)
 	if v.hasStates && isOddNow {
 		row.Now = known.odd
 	}
 	return row
+}
+
+// shareNow returns the latest share of a timeline, or NaN if the states are not known.
+func (v *view) shareNow(t timeline.Timeline) float64 {
+	if !v.hasStates {
+		return math.NaN()
+	}
+	return v.ShareNow(t, v.until)
 }
 
 // sumOfDays returns the totals of some rows together, on each day of a grid and today.
@@ -208,9 +215,10 @@ func (g Group) Row(name string) *Row {
 // ReadUntil returns the time up to which the store has been asked about the group.
 func (g Group) ReadUntil() int64 { return g.view.until }
 
-// Covered returns the time in which any row had data, or was in maintenance.
+// Covered returns the time in which any row had data, or that a notice accounts for.
 func (g Group) Covered() timeline.Periods {
-	return g.view.withData.With(g.view.maintenance.ForAny()...)
+	effects := g.view.effects
+	return g.view.withData.With(slices.Concat(effects.Maintenance.ForAny(), effects.Downtime.ForAny(), effects.Disregarded.ForAny())...)
 }
 
 // HasRead reports whether the store has answered for a period, up to the latest round that succeeded.

@@ -43,5 +43,14 @@ function leaveFrame({ target }) {
   if (link && self !== top && link.origin !== location.origin) link.target = "_blank";
 }
 
+/** Follows a link such as /#notice-x to that notice's own page, if the front page has no room for it. */
+function findNotice() {
+  const slug = /^#notice-([\w.~-]+)$/.exec(location.hash)?.[1];
+  const isFront = document.getElementById("trouble") !== null;
+  if (slug && isFront && !document.getElementById(`notice-${slug}`)) location.replace(`incidents/${slug}`);
+}
+
 showLocalTimes();
+findNotice();
+addEventListener("hashchange", findNotice);
 addEventListener("click", leaveFrame);

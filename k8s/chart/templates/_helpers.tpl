@@ -88,6 +88,35 @@ argocd.argoproj.io/compare-options: IgnoreExtraneous
 {{- toJson (dict "claim" $claim "secret" $secret) }}
 {{- end }}
 
+{{/* An Ingress with some .values, which leads from a .path to the Service whose name ends in .service. */}}
+{{- define "cluster-health.ingress" -}}
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  {{- include "cluster-health.metadata" (list .root .service) | nindent 2 }}
+  annotations: {{ toJson .values.annotations }}
+spec:
+  {{- with .values.className }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  {{- if .values.tlsSecret }}
+  tls:
+    - hosts: [{{ quote .values.host }}]
+      secretName: {{ quote .values.tlsSecret }}
+  {{- end }}
+  rules:
+    - host: {{ quote .values.host }}
+      http:
+        paths:
+          - path: {{ .path }}
+            pathType: Prefix
+            backend:
+              service:
+                name: {{ include "cluster-health.name" .root }}-{{ .service }}
+                port:
+                  name: http
+{{- end }}
+
 {{/* What the pods of both programs have in their spec. */}}
 {{- define "cluster-health.pod" -}}
 enableServiceLinks: false

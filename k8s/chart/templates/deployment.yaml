@@ -2,6 +2,7 @@
 {{- $name := include "cluster-health.name" . }}
 {{- $selector := include "cluster-health.selector" . | fromYaml }}
 {{- $database := include "cluster-health.database" . | fromJson }}
+{{- $desk := dig "desk" "tokenSecret" "" .Values.AsMap }}
 {{- $annotations := .Values.podAnnotations | default dict }}
 {{- if and .Values.monitoring.scrape (eq .Values.monitoring.operator "none") }}
 {{- $annotations = merge dict $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" "9090") }}
@@ -81,6 +82,10 @@ spec:
               valueFrom:
                 secretKeyRef: {name: {{ quote $database.secret }}, key: url}
             {{- end }}
+            {{- if $desk }}
+            - name: DESK_TOKEN_FILE
+              value: /etc/cluster-health/desk/token
+            {{- end }}
             {{- include "cluster-health.env" .Values | indent 12 }}
           volumeMounts:
             - name: groups
@@ -95,6 +100,11 @@ spec:
             {{- if $database.claim }}
             - name: database
               mountPath: /var/lib/cluster-health
+            {{- end }}
+            {{- if $desk }}
+            - name: desk
+              mountPath: /etc/cluster-health/desk
+              readOnly: true
             {{- end }}
           livenessProbe:
             httpGet:
@@ -127,4 +137,9 @@ spec:
         - name: database
           persistentVolumeClaim:
             claimName: {{ quote . }}
+        {{- end }}
+        {{- with $desk }}
+        - name: desk
+          secret:
+            secretName: {{ quote . }}
         {{- end }}

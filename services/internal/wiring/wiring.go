@@ -44,7 +44,7 @@ func TokenFile(cfg config.Config) web.TokenFunc {
 // Login returns a function that puts routes behind the token.
 func Login(token web.TokenFunc, log *slog.Logger) func(http.Handler) http.Handler {
 	return func(routes http.Handler) http.Handler {
-		return web.RequireToken(token, func(err error) { log.Error("node view", "error", err) }, routes)
+		return web.RequireToken("admin", token, func(err error) { log.Error("node view", "error", err) }, routes)
 	}
 }
 

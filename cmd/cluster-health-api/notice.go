@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"io"
+	"os"
+
+	"github.com/cluster-health/cluster-health/internal/cli"
+	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+)
+
+const noticeUsage = `notice takes one of these, with ADMIN_URL and DESK_TOKEN_FILE in the environment:
+  notice open --title TITLE [--text TEXT] [--impact minor] [--affects ROW]... [--group GROUP] [--status investigating] [--at TIME] [--id ID]
+  notice update ID --status STATUS [--text TEXT] [--at TIME]
+  notice resolve ID [--text TEXT] [--at TIME]
+  notice list`
+
+func notice(args []string) int {
+	run, ok := readNoticeFlags(args)
+	if !ok {
+		return fail(exitBadInput, errors.New(noticeUsage))
+	}
+	client, err := config.LoadDeskClient(os.Environ())
+	if err != nil {
+		return fail(exitBadInput, err)
+	}
+	err = run(cli.Desk{DeskClient: client, Out: os.Stdout, Messages: os.Stderr})
+	switch {
+	case errors.Is(err, cli.ErrRefused):
+		return fail(exitBadInput, err)
+	case err != nil:
+		return fail(exitFailure, err)
+	}
+	return exitOK
+}
+
+func readNoticeFlags(args []string) (run func(cli.Desk) error, ok bool) {
+	if len(args) == 0 {
+		return nil, false
+	}
+	var update notices.DraftUpdate
+	flags := flag.NewFlagSet("notice", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVar(&update.Text, "text", "", "")
+	flags.StringVar(&update.At, "at", "", "")
+	switch args[0] {
+	case "list":
+		return func(d cli.Desk) error { return d.List(context.Background()) }, len(args) == 1
+	case "open":
+		return readOpenFlags(flags, &update, args[1:])
+	case "update":
+		flags.StringVar(&update.Status, "status", "", "")
+	case "resolve":
+		update.Status = notices.Resolved.String()
+	default:
+		return nil, false
+	}
+	id, ok := oneArgument(flags, args[1:])
+	return func(d cli.Desk) error { return d.Update(context.Background(), id, update) }, ok
+}
+
+func readOpenFlags(flags *flag.FlagSet, update *notices.DraftUpdate, args []string) (run func(cli.Desk) error, ok bool) {
+	var draft notices.Draft
+	var group *string
+	flags.StringVar(&draft.ID, "id", "", "")
+	flags.StringVar(&draft.Title, "title", "", "")
+	flags.StringVar(&draft.Impact, "impact", "", "")
+	flags.StringVar(&update.Status, "status", notices.Investigating.String(), "")
+	flags.Func("affects", "", func(name string) error {
+		draft.Affects = append(draft.Affects, notices.DraftTarget{Name: &name})
+		return nil
+	})
+	flags.Func("group", "", func(header string) error {
+		group = &header
+		return nil
+	})
+	ok = flags.Parse(args) == nil && flags.NArg() == 0
+	if group != nil && draft.Affects == nil {
+		draft.Affects = []notices.DraftTarget{{}}
+	}
+	for i := range draft.Affects {
+		draft.Affects[i].Group = group
+	}
+	draft.Updates = []notices.DraftUpdate{*update}
+	return func(d cli.Desk) error { return d.Open(context.Background(), draft) }, ok
+}
+
+func importNotices(args []string) int {
+	if len(args) < 2 || args[0] != "statuspage" {
+		return fail(exitBadInput, errors.New("import takes the files that Statuspage's API has given, as in: "+
+			"GROUPS_FILE=groups.yaml cluster-health-api import statuspage incidents.json > notices.yaml"))
+	}
+	directory, err := config.LoadDirectory(os.Environ())
+	if err != nil {
+		return fail(exitBadInput, err)
+	}
+	export, err := cli.ReadStatuspage(args[1:])
+	if err != nil {
+		return fail(exitBadInput, err)
+	}
+	err = cli.Import(export, directory, os.Stdout, os.Stderr)
+	if err != nil {
+		return fail(exitFailure, err)
+	}
+	return exitOK
+}

@@ -1,0 +1,101 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cluster-health/cluster-health/internal/secretfile"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+)
+
+const (
+	deskVariable = "DESK_TOKEN_FILE"
+	minDeskToken = 16
+)
+
+// Desk holds the settings of the desk.
+type Desk struct{ tokenFile, adminTokenFile string }
+
+// Token reads the desk's token. That must not be the admin token too, since whoever may only read could then post.
+func (d Desk) Token() (string, error) {
+	token, err := secretfile.Token(deskVariable, d.tokenFile)
+	if err != nil {
+		return "", err
+	}
+	const remedy = "; write a new one into the file, such as with: openssl rand -hex 16"
+	if utf8.RuneCountInString(token) < minDeskToken {
+		return "", fmt.Errorf("%s: the token has under %d characters%s", deskVariable, minDeskToken, remedy)
+	}
+	admin, _ := secretfile.Token("ADMIN_TOKEN_FILE", d.adminTokenFile) // With none, it is not the same.
+	if token == admin {
+		return "", errors.New(deskVariable + ": the token is that of ADMIN_TOKEN_FILE, which only reads" + remedy)
+	}
+	return token, nil
+}
+
+// loadDesk returns the settings of the desk, or nil if it is off.
+func loadDesk(s settings, found *findings) *Desk {
+	if s.DeskTokenFile == "" {
+		return nil
+	}
+	var missing []string
+	if !s.StatusPage {
+		missing = append(missing, "STATUS_PAGE=true")
+	}
+	if s.Database == "" {
+		missing = append(missing, "DATABASE")
+	}
+	if s.AdminListen == "" {
+		missing = append(missing, "ADMIN_LISTEN")
+	}
+	if missing != nil {
+		found.fault(deskVariable, fmt.Errorf("the desk also needs %s; set that, or unset this", strings.Join(missing, " and ")))
+	}
+	desk := &Desk{tokenFile: s.DeskTokenFile, adminTokenFile: s.AdminTokenFile}
+	_, err := desk.Token()
+	if err != nil {
+		found.faults = append(found.faults, err)
+	}
+	return desk
+}
+
+// DeskClient holds the settings of the notice command.
+type DeskClient struct {
+	URL   *url.URL // of the admin port
+	Token string
+}
+
+// LoadDeskClient is Load for the notice command.
+func LoadDeskClient(environ []string) (DeskClient, error) {
+	variables := toVariables(environ)
+	var found findings
+	address, ok := parseHTTPURL(variables["ADMIN_URL"])
+	if !ok || address.User != nil || address.RawQuery != "" {
+		found.fault("ADMIN_URL", errors.New("not set to the address of the admin port; give one such as http://127.0.0.1:9090, with no login"))
+	} else {
+		address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), "/admin") // The desk's own address will do too.
+	}
+	token, err := secretfile.Token(deskVariable, variables[deskVariable])
+	switch {
+	case variables[deskVariable] == "":
+		found.fault(deskVariable, errors.New("not set; give the path of a file with the desk's token"))
+	case err != nil:
+		found.faults = append(found.faults, err)
+	}
+	return DeskClient{URL: address, Token: token}, errors.Join(found.faults...)
+}
+
+// LoadDirectory is Load for the import command. It reads only the groups, and returns none if they are not set.
+func LoadDirectory(environ []string) (notices.Directory, error) {
+	variables := toVariables(environ)
+	s := settings{Groups: variables["GROUPS"], GroupsFile: variables["GROUPS_FILE"]}
+	if s.Groups == "" && s.GroupsFile == "" {
+		return nil, nil
+	}
+	var found findings
+	cfg := Config{Groups: loadGroups(s, &found)}
+	return cfg.Directory(), errors.Join(found.faults...)
+}

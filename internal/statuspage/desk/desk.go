@@ -1,0 +1,97 @@
+// Package desk serves /admin/, where notices are posted: as pages with forms that need no script, and as JSON.
+// Both make a notices.Draft, which change.go checks and saves. It leaves the login to its caller.
+package desk
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/statuspage"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/ui"
+	"github.com/cluster-health/cluster-health/internal/web"
+)
+
+// Path is where the desk is served. All of it lies below, so that a proxy can pass on this alone.
+const Path = "/admin/"
+
+const (
+	maxBodyBytes = 1 << 20
+	// readPatience is how long a reader waits for what other replicas have posted, and writePatience an author for the database.
+	readPatience  = 2 * time.Second
+	writePatience = 20 * time.Second
+)
+
+//go:embed templates
+var files embed.FS
+
+// Options configures a Desk.
+type Options struct {
+	Page   *statuspage.Service // which must have a database
+	Title  string              // of the page
+	URL    string              // its public address, or empty
+	Now    func() time.Time
+	Logger *slog.Logger
+}
+
+// Desk serves the routes.
+type Desk struct {
+	Options
+	home, form *template.Template
+	brand      ui.Brand
+	policy     string
+}
+
+// New returns the handler for Path.
+func New(opts Options) (http.Handler, error) {
+	style, _ := files.ReadFile("templates/desk.css") // It is embedded.
+	d := &Desk{Options: opts, brand: ui.Brand{CSS: string(style)}}
+	d.policy = ui.SecurityPolicy(d.brand, nil)
+	funcs := template.FuncMap{
+		"count":    format.Count,
+		"duration": format.ExactDuration,
+		"markdown": func(text notices.Text) template.HTML { return template.HTML(text.HTML) }, // NewText has made it safe.
+	}
+	var homeErr, formErr error
+	d.home, homeErr = ui.ParsePage(funcs, files, "templates/parts.html", "templates/home.html")
+	d.form, formErr = ui.ParsePage(funcs, files, "templates/parts.html", "templates/form.html")
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /admin/{$}", d.serveHome)
+	mux.HandleFunc("GET /admin/form", d.serveForm)
+	mux.HandleFunc("POST /admin/form", d.serveForm)
+	mux.HandleFunc("GET /admin/notices", d.serveList)
+	mux.HandleFunc("POST /admin/notices", d.serveCreate)
+	mux.HandleFunc("GET /admin/notices/{id}", d.serveOne)
+	mux.HandleFunc("PUT /admin/notices/{id}", d.serveReplace)
+	mux.HandleFunc("DELETE /admin/notices/{id}", d.serveDelete)
+	mux.HandleFunc("POST /admin/notices/{id}/updates", d.serveUpdate)
+	onRefusal := func(w http.ResponseWriter) {
+		d.Logger.Warn("desk", "result", "refused", "reason", "the request came from another site")
+		web.JSONError(w, http.StatusForbidden, "the request came from another site; use the desk's own page, and let any proxy pass the Host header on")
+	}
+	return web.SameSite(http.MaxBytesHandler(mux, maxBodyBytes), onRefusal), errors.Join(homeErr, formErr)
+}
+
+// latest returns the notices with all that other replicas have posted. isCurrent is false if the database could not say.
+func (d *Desk) latest(ctx context.Context) (_ notices.List, isCurrent bool) {
+	ctx, cancel := context.WithTimeout(ctx, readPatience)
+	defer cancel()
+	err := d.Page.CatchUp(ctx)
+	return d.Page.Notices(), err == nil
+}
+
+func find(list notices.List, id string) *notices.Notice {
+	for i := range list.Notices {
+		if list.Notices[i].ID == id {
+			return &list.Notices[i]
+		}
+	}
+	return nil
+}

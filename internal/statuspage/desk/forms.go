@@ -1,0 +1,261 @@
+package desk
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+// form is one thing that can be done on the desk.
+type form struct {
+	Heading, Lead, Button string
+	IsDeletion            bool
+	Sections              []section
+
+	initial url.Values
+	// edit returns what the values make of a notice. key is the same for a form that is sent twice, and for no other.
+	edit func(old *notices.Notice, values url.Values, key string) (*notices.Draft, error)
+	// fieldOf returns the name of the field that has a fault. It is nil if that is the fault's own.
+	fieldOf func(fault notices.Fault, draft *notices.Draft) string
+}
+
+// newForm returns the form of a kind for a new notice.
+func newForm(kind string, now time.Time) (_ form, found bool) {
+	var f form
+	switch kind {
+	case "incident":
+		f = incidentForm(now)
+	case "maintenance":
+		f = maintenanceForm(now)
+	case "disregard":
+		f = disregardForm(now)
+	default:
+		return form{}, false
+	}
+	fresh := f.edit
+	f.edit = func(old *notices.Notice, values url.Values, key string) (*notices.Draft, error) {
+		if old != nil {
+			return nil, errDone
+		}
+		return fresh(nil, values, key)
+	}
+	return f, true
+}
+
+func incidentForm(now time.Time) form {
+	return form{
+		Heading: "Open an incident",
+		Button:  "Post",
+		Sections: []section{
+			{Fields: []field{titleField(), textField("Message"), impactField(), rowsField()}},
+			{Fields: []field{statusField(notices.Investigating, notices.Identified, notices.Monitoring)}},
+			{Title: "Times", Fields: []field{
+				timeField("at", "Began", "Leave it empty for now."),
+				timeField("ended", "Resolved", "Only if it is over already. The message then goes with its end."),
+				zoneField(now),
+			}},
+			downtimeSection(),
+		},
+		initial: url.Values{"impact": {notices.Minor.String()}, "status": {notices.Investigating.String()}},
+		edit: func(_ *notices.Notice, values url.Values, _ string) (*notices.Draft, error) {
+			draft := &notices.Draft{Updates: []notices.DraftUpdate{{At: values.Get("at"), Status: values.Get("status")}}}
+			fill(draft, values)
+			if values.Get("ended") != "" {
+				draft.Updates = append(draft.Updates, notices.DraftUpdate{At: values.Get("ended"), Status: notices.Resolved.String()})
+			}
+			draft.Updates[len(draft.Updates)-1].Text = draft.Text
+			draft.Text = ""
+			return draft, nil
+		},
+		fieldOf: func(fault notices.Fault, _ *notices.Draft) string {
+			switch {
+			case fault.Field() == "updates[1].at":
+				return "ended"
+			case strings.HasPrefix(fault.Object, "updates"):
+				return fault.Key
+			}
+			return fault.Field()
+		},
+	}
+}
+
+const announceNow = "now"
+
+func maintenanceForm(now time.Time) form {
+	announce := field{Name: "maintenance.announce", Label: "Announce it", Kind: "radios", Choices: []choice{
+		{Value: announceNow, Label: "Now"},
+		{Value: "1w", Label: "A week before"},
+		{Value: "1d", Label: "A day before"},
+	}}
+	return form{
+		Heading: "Plan maintenance",
+		Button:  "Post",
+		Sections: []section{
+			{Fields: []field{titleField(), textField("Description")}},
+			{Fields: append(scheduleFields(now), announce, rowsField())},
+		},
+		initial: url.Values{announce.Name: {announceNow}},
+		edit: func(_ *notices.Notice, values url.Values, key string) (*notices.Draft, error) {
+			draft := &notices.Draft{ID: key, Maintenance: &notices.DraftMaintenance{}}
+			fill(draft, values)
+			if draft.Maintenance.Announce != announceNow {
+				return draft, nil
+			}
+			draft.Maintenance.Announce = ""
+			planned, _ := draft.Check(time.Time{})
+			next := planned.NextPeriods(now.Unix(), 1)
+			if next != nil && next[0].Status == notices.Scheduled {
+				draft.Updates = []notices.DraftUpdate{{Status: notices.Scheduled.String()}}
+			}
+			return draft, nil
+		},
+	}
+}
+
+func disregardForm(now time.Time) form {
+	return form{
+		Heading: "Mark a false alarm",
+		Lead:    "What was measured in this time is left out of the figures. The page and the reports say so, with this notice.",
+		Button:  "Post",
+		Sections: []section{
+			{Fields: []field{titleField(), textField("Reason")}},
+			{Fields: append(disregardFields(), zoneField(now), rowsField())},
+		},
+		edit: func(_ *notices.Notice, values url.Values, _ string) (*notices.Draft, error) {
+			draft := &notices.Draft{}
+			fill(draft, values)
+			draft.Disregard = cmp.Or(draft.Disregard, &notices.DraftPeriod{})
+			return draft, nil
+		},
+	}
+}
+
+// noticeForm corrects all of a notice but its updates, so it cannot undo one that a colleague adds meanwhile.
+func noticeForm(notice notices.Notice, now time.Time) form {
+	main := []field{titleField(), textField("Text above the updates")}
+	switch {
+	case notice.IsMaintenance():
+		main = slices.Concat(main, scheduleFields(now), []field{
+			{Name: "maintenance.except", Label: "Skip", Kind: "line", Hint: "The dates of periods to leave out, such as 2027-01-10, with spaces between them."},
+			{Name: "maintenance.announce", Label: "Announce it", Kind: "line", Hint: "How long before each start, such as 3d. Leave it empty for a week."},
+		})
+	case notice.IsIncident():
+		main = append(main, impactField(), zoneField(now))
+	default:
+		main = append(main, zoneField(now))
+	}
+	return form{
+		Heading: "Correct the notice",
+		Button:  "Save",
+		Sections: []section{
+			{Fields: append(main, rowsField())},
+			downtimeSection(),
+			{Title: "Disregard what was measured", Fields: disregardFields()},
+		},
+		initial: valuesOf(notice),
+		edit: func(old *notices.Notice, values url.Values, _ string) (*notices.Draft, error) {
+			if old == nil {
+				return nil, notFound()
+			}
+			draft := old.Draft()
+			fill(&draft, values)
+			return &draft, nil
+		},
+	}
+}
+
+// fill gives a draft all that a form has beside the updates.
+func fill(draft *notices.Draft, values url.Values) {
+	draft.Title = values.Get("title")
+	draft.Text = values.Get("text")
+	draft.Impact = values.Get("impact")
+	draft.Affects = picked(values)
+	draft.Timezone = values.Get("timezone")
+	draft.Downtime = periodOf(values, "downtime")
+	draft.Disregard = periodOf(values, "disregard")
+	if draft.Maintenance != nil {
+		draft.Maintenance = &notices.DraftMaintenance{
+			Start:    values.Get("maintenance.start"),
+			End:      values.Get("maintenance.end"),
+			Repeat:   strings.TrimSpace(values.Get("maintenance.repeat")),
+			Except:   strings.Fields(strings.ReplaceAll(values.Get("maintenance.except"), ",", " ")),
+			Announce: strings.TrimSpace(values.Get("maintenance.announce")),
+		}
+	}
+}
+
+func periodOf(values url.Values, key string) *notices.DraftPeriod {
+	period := notices.DraftPeriod{Start: values.Get(key + ".start"), End: values.Get(key + ".end")}
+	if period == (notices.DraftPeriod{}) {
+		return nil
+	}
+	return &period
+}
+
+// valuesOf returns the values that fill turns back into a notice.
+func valuesOf(notice notices.Notice) url.Values {
+	draft := notice.Draft()
+	zone := zoneOf(notice)
+	values := url.Values{"title": {draft.Title}, "text": {draft.Text}, "impact": {draft.Impact}}
+	for _, target := range notice.Affects {
+		values.Add("affects", targetValue(target))
+	}
+	for key, period := range map[string]timeline.Period{"downtime": notice.Downtime, "disregard": notice.Disregard} {
+		if period.To != 0 {
+			values.Set(key+".start", inZone(period.From, zone))
+		}
+		if period.To != 0 && period.To != timeline.Forever {
+			values.Set(key+".end", inZone(period.To, zone))
+		}
+	}
+	if notice.IsMaintenance() {
+		values.Set("timezone", draft.Maintenance.Timezone)
+		values.Set("maintenance.start", draft.Maintenance.Start)
+		values.Set("maintenance.end", draft.Maintenance.End)
+		values.Set("maintenance.repeat", draft.Maintenance.Repeat)
+		values.Set("maintenance.except", strings.Join(draft.Maintenance.Except, " "))
+		values.Set("maintenance.announce", draft.Maintenance.Announce)
+	}
+	return values
+}
+
+// zoneOf returns the zone of the times in a notice's forms. It is nil for maintenance that has only an offset.
+func zoneOf(notice notices.Notice) *time.Location {
+	if !notice.IsMaintenance() {
+		return time.UTC
+	}
+	name := notice.Draft().Maintenance.Timezone
+	if name == "" {
+		return nil
+	}
+	zone, _ := time.LoadLocation(name) // It is the name of one that has loaded.
+	return zone
+}
+
+func deleteForm() form {
+	return form{
+		Heading:    "Delete the notice",
+		Lead:       "This removes it and its updates for good, from the page, the feed and the figures. Links to it will no longer work.",
+		Button:     "Delete",
+		IsDeletion: true,
+		edit: func(old *notices.Notice, _ url.Values, _ string) (*notices.Draft, error) {
+			if old == nil {
+				return nil, errDone
+			}
+			return nil, nil
+		},
+	}
+}
+
+func readOnlyForm() form {
+	return form{
+		Heading: "Read-only notice",
+		Lead:    "It is in NOTICES_FILE. To change it, edit that file.",
+		edit:    func(*notices.Notice, url.Values, string) (*notices.Draft, error) { return nil, readOnly() },
+	}
+}

@@ -1,0 +1,92 @@
+package desk
+
+import (
+	"bytes"
+	"html/template"
+	"net/http"
+	"strings"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/ui"
+	"github.com/cluster-health/cluster-health/internal/web"
+)
+
+// maxOpenPast is how many past notices are in view. The others are in a fold.
+const maxOpenPast = 5
+
+// frame is what every page of the desk has.
+type frame struct {
+	ui.Frame
+	PageURL string // of the status page, with a slash at its end; empty if that is not known
+}
+
+func (d *Desk) frame(subject string) frame {
+	f := frame{Frame: ui.Frame{Title: d.Title + ": desk", Subject: subject, State: d.Page.Overview().State().String(), Brand: d.brand}}
+	if subject != "" {
+		f.Home = "./"
+	}
+	if d.URL != "" {
+		f.PageURL = strings.TrimSuffix(d.URL, "/") + "/"
+	}
+	return f
+}
+
+// homePage is what home.html shows.
+type homePage struct {
+	frame
+	Overview               *status.Overview
+	Done                   string    // what the last form has done
+	Saved                  *standing // the notice to which it did that
+	IsCurrent              bool
+	Faults, Warnings       []string
+	Current, Past, Earlier []standing
+	Uncovered              []suggestion
+	MoreUncovered          int
+	LacksOutages           bool
+}
+
+func (d *Desk) serveHome(w http.ResponseWriter, r *http.Request) {
+	list, isCurrent := d.latest(r.Context())
+	overview := d.Page.Overview()
+	page := homePage{
+		frame:        d.frame(""),
+		Overview:     overview,
+		Done:         map[string]string{"saved": "Saved", "deleted": "Deleted"}[r.FormValue("done")],
+		IsCurrent:    isCurrent,
+		Faults:       faultsOf(list),
+		Warnings:     d.Page.Warnings(list),
+		LacksOutages: !overview.HasData() || overview.Outages.Incomplete,
+	}
+	named := d.Page.Directory(notices.Names(list.Notices)).Apply(list)
+	for _, s := range standings(named.Notices, d.Now().Unix()) {
+		s.Subjects = overview.Subjects(s.Notice)
+		switch {
+		case !s.IsOver():
+			page.Current = append(page.Current, s)
+		case len(page.Past) < maxOpenPast:
+			page.Past = append(page.Past, s)
+		default:
+			page.Earlier = append(page.Earlier, s)
+		}
+		if s.ID == r.FormValue("id") {
+			page.Saved = &s
+		}
+	}
+	page.Uncovered = uncovered(overview)
+	page.MoreUncovered = max(len(page.Uncovered)-maxSuggestions, 0)
+	page.Uncovered = page.Uncovered[:len(page.Uncovered)-page.MoreUncovered]
+	d.writePage(w, http.StatusOK, d.home, page)
+}
+
+func (d *Desk) writePage(w http.ResponseWriter, code int, page *template.Template, data any) {
+	var html bytes.Buffer
+	err := page.Execute(&html, data)
+	if err != nil {
+		d.Logger.Error("desk", "result", "failure", "error", err)
+		web.JSONError(w, http.StatusInternalServerError, "the page cannot be rendered")
+		return
+	}
+	w.Header().Set("Content-Security-Policy", d.policy)
+	web.Uncached(w, code, web.HTML, html.Bytes())
+}

@@ -1,0 +1,81 @@
+package desk
+
+import (
+	"slices"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+// standing is how a notice stands now. Unlike a post on the page, it may not be public yet.
+type standing struct {
+	notices.Notice
+	Event    notices.Event // the current one, or else the one that is to come
+	IsPublic bool
+	Subjects []string
+}
+
+func standingOf(notice notices.Notice, now int64) standing {
+	s := standing{Notice: notice}
+	for _, post := range notices.BoardAt([]notices.Notice{notice}, now, now).Posts {
+		s.Event = post.Current()
+		s.IsPublic = true
+	}
+	next := notice.NextPeriods(now, 1)
+	switch {
+	case next != nil:
+		s.Event = next[0]
+		s.IsPublic = s.Event.AnnouncedAt <= now
+	case s.IsPublic:
+	case notice.IsMaintenance(): // It was called off before it was announced.
+		s.Event = notices.Event{Status: notices.Cancelled, Period: timeline.Period{From: now, To: now}}
+	case notice.IsIncident():
+		s.Event = notices.Event{Status: notices.Scheduled, Period: timeline.Period{From: notice.Updates[0].At}}
+	default:
+		s.Event = notices.Event{Status: notices.Scheduled, Period: notice.Disregard}
+	}
+	return s
+}
+
+// IsOver reports whether nothing more is to come.
+func (s standing) IsOver() bool { return s.Event.Status.IsOver() }
+
+// Class returns the notice's class in the style.
+func (s standing) Class() string {
+	switch {
+	case s.IsOver():
+		return "past"
+	case s.IsMaintenance():
+		return status.Maintenance.String()
+	case s.IsIncident() && s.Impact > notices.None:
+		return status.StateFor(s.Impact).String()
+	}
+	return "info"
+}
+
+// standings returns what is open, newest first; then what is to come, soonest first; and then the past, newest first.
+func standings(all []notices.Notice, now int64) (list []standing) {
+	for _, notice := range all {
+		list = append(list, standingOf(notice, now))
+	}
+	rank := func(s standing) []int64 {
+		switch {
+		case s.IsOver():
+			return []int64{2, -s.Event.From}
+		case s.Event.Status.IsOpen():
+			return []int64{0, -s.Event.From}
+		}
+		return []int64{1, s.Event.From}
+	}
+	slices.SortStableFunc(list, func(a, b standing) int { return slices.Compare(rank(a), rank(b)) })
+	return list
+}
+
+func faultsOf(list notices.List) (texts []string) {
+	faults, _ := list.Findings()
+	for _, fault := range faults {
+		texts = append(texts, fault.Error())
+	}
+	return texts
+}

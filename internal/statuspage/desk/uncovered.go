@@ -1,0 +1,141 @@
+package desk
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+const (
+	recentSecs     = 7 * snapshot.DaySecs
+	togetherSecs   = 5 * 60 // Outages of a group that begin so close together are one suggestion.
+	maxSuggestions = 10
+	// maxLinkBytes keeps an address within what proxies take. With more rows than fit, a suggestion is of their whole group.
+	maxLinkBytes = 6000
+)
+
+// suggestion is some outages of a group that no notice covers.
+type suggestion struct {
+	timeline.Period
+	Group     string // its title
+	IsOpen    bool
+	IsMajor   bool
+	IsExcused bool // none of them counts for the headline
+
+	header  string
+	outages []status.Outage // one for each row
+}
+
+// uncovered returns the open and the recent outages that no notice covers: what counts for the headline first, and of that the open.
+func uncovered(overview *status.Overview) (all []suggestion) {
+	since := overview.GeneratedAt.Unix() - recentSecs
+	for _, group := range overview.Groups {
+		first := len(all)
+		for _, outage := range slices.Backward(group.Outages.List) {
+			isRecent := outage.Open || outage.To > since
+			if !isRecent || isCovered(overview, outage) {
+				continue
+			}
+			if len(all) == first || outage.From > all[len(all)-1].From+togetherSecs {
+				all = append(all, suggestion{Period: outage.Period, Group: group.Title(), IsExcused: true, header: group.Header})
+			}
+			all[len(all)-1].add(outage)
+		}
+	}
+	rank := func(s suggestion) []int64 {
+		oneIf := map[bool]int64{true: 1}
+		return []int64{oneIf[s.IsExcused], oneIf[!s.IsOpen], -s.From}
+	}
+	slices.SortStableFunc(all, func(a, b suggestion) int { return slices.Compare(rank(a), rank(b)) })
+	return all
+}
+
+// isCovered reports whether a notice tells of an outage. One that is over does not tell of an outage that goes on.
+func isCovered(overview *status.Overview, outage status.Outage) bool {
+	if outage.Open {
+		now := overview.GeneratedAt.Unix()
+		outage.Period = timeline.Period{From: now - 1, To: now + 1}
+	}
+	return outage.IsPlanned() && !outage.Open || len(overview.NoticesOn(outage)) > 0
+}
+
+func (s *suggestion) add(outage status.Outage) {
+	s.To = max(s.To, outage.To)
+	s.IsOpen = s.IsOpen || outage.Open
+	s.IsMajor = s.IsMajor || outage.IsMajor()
+	s.IsExcused = s.IsExcused && outage.IsExcused
+	if !slices.ContainsFunc(s.outages, func(o status.Outage) bool { return o.Name == outage.Name }) {
+		s.outages = append(s.outages, outage)
+	}
+}
+
+// Rows returns the titles of a few rows, or else their number.
+func (s suggestion) Rows() string {
+	const few = 3
+	if len(s.outages) > few {
+		return format.Count(len(s.outages), "row")
+	}
+	var titles []string
+	for _, outage := range s.outages {
+		titles = append(titles, outage.Title)
+	}
+	slices.SortFunc(titles, format.CompareNames)
+	return strings.Join(titles, ", ")
+}
+
+// subject returns what a title calls the rows.
+func (s suggestion) subject() string {
+	if len(s.outages) == 1 {
+		return s.Rows()
+	}
+	return cmp.Or(s.Group, s.Rows())
+}
+
+// Incident returns the address of the form for an incident, filled in.
+func (s suggestion) Incident() string {
+	values := url.Values{
+		"kind":   {"incident"},
+		"title":  {"Errors on " + s.subject()},
+		"impact": {notices.Minor.String()},
+		"at":     {inZone(s.From, time.UTC)},
+	}
+	if s.IsMajor {
+		values.Set("title", "Outage of "+s.subject())
+		values.Set("impact", notices.Major.String())
+	}
+	if !s.IsOpen {
+		values.Set("ended", inZone(s.To, time.UTC))
+	}
+	return s.link(values)
+}
+
+// FalseAlarm returns that of the form which disregards the outages.
+func (s suggestion) FalseAlarm() string {
+	values := url.Values{
+		"kind":            {"disregard"},
+		"title":           {"False alarm: " + s.subject()},
+		"disregard.start": {inZone(s.From, time.UTC)},
+	}
+	if !s.IsOpen {
+		values.Set("disregard.end", inZone(s.To, time.UTC))
+	}
+	return s.link(values)
+}
+
+func (s suggestion) link(values url.Values) string {
+	for _, outage := range s.outages {
+		values.Add("affects", targetValue(notices.Target{Group: s.header, Name: outage.Name}))
+	}
+	if len(values.Encode()) > maxLinkBytes {
+		values.Set("affects", targetValue(notices.Target{Group: s.header}))
+	}
+	return "form?" + values.Encode()
+}

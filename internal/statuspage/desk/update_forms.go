@@ -1,0 +1,137 @@
+package desk
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+)
+
+// updateForm adds an update.
+func updateForm(notice notices.Notice, now time.Time) form {
+	status := standingOf(notice, now.Unix()).Event.Status
+	switch {
+	case notice.IsMaintenance():
+		status = notices.Note
+	case status == notices.Resolved:
+		status = notices.Postmortem
+	case !slices.Contains(notices.IncidentStatuses(), status):
+		status = notices.Resolved
+	}
+	f := form{
+		Heading:  "Post an update",
+		Button:   "Post",
+		Sections: updateSections(notice, notices.Update{Status: status}, now),
+		initial:  url.Values{"status": {status.String()}, "timezone": {cmp.Or(zoneOf(notice), time.UTC).String()}},
+		edit: func(old *notices.Notice, values url.Values, key string) (*notices.Draft, error) {
+			draft, err := withUpdate(old, updateOf(values, key))
+			if err == nil {
+				draft.Impact = cmp.Or(values.Get("impact"), draft.Impact)
+			}
+			return draft, err
+		},
+		fieldOf: func(fault notices.Fault, draft *notices.Draft) string {
+			return fieldInUpdate(fault, len(draft.Updates)-1)
+		},
+	}
+	if notice.IsIncident() {
+		impact := impactField()
+		impact.Choices = slices.Insert(impact.Choices, 0, choice{Label: "As it is"})
+		f.Sections = append(f.Sections, section{Title: "Change the impact", Fields: []field{impact}})
+	}
+	return f
+}
+
+// correctionForm corrects an update, which keeps its id.
+func correctionForm(notice notices.Notice, update notices.Update, now time.Time) form {
+	zone := cmp.Or(zoneOf(notice), time.UTC)
+	initial := url.Values{
+		"status":   {update.Status.String()},
+		"text":     {update.Text.Markdown},
+		"at":       {inZone(update.At, zone)},
+		"date":     {update.Draft().Date},
+		"timezone": {zone.String()},
+	}
+	if update.End != 0 {
+		initial.Set("end", inZone(update.End, zone))
+	}
+	return form{
+		Heading:  "Correct the update",
+		Button:   "Save",
+		Sections: updateSections(notice, update, now),
+		initial:  initial,
+		edit: func(old *notices.Notice, values url.Values, _ string) (*notices.Draft, error) {
+			if old == nil || placeOf(old, update.ID) < 0 {
+				return nil, notFound()
+			}
+			draft := old.Draft()
+			draft.Updates[placeOf(old, update.ID)] = updateOf(values, update.ID)
+			return &draft, nil
+		},
+		fieldOf: func(fault notices.Fault, draft *notices.Draft) string {
+			return fieldInUpdate(fault, slices.IndexFunc(draft.Updates, func(u notices.DraftUpdate) bool { return u.ID == update.ID }))
+		},
+	}
+}
+
+func deleteUpdateForm(id string) form {
+	return form{
+		Heading:    "Delete the update",
+		Lead:       "This removes it for good. Readers of the feed may have seen it.",
+		Button:     "Delete",
+		IsDeletion: true,
+		edit: func(old *notices.Notice, _ url.Values, _ string) (*notices.Draft, error) {
+			switch {
+			case old == nil || placeOf(old, id) < 0:
+				return nil, errDone
+			case old.IsIncident() && len(old.Updates) == 1 && old.Disregard.To == 0:
+				return nil, refuse(http.StatusBadRequest, "", "an incident needs an update; correct this one, or delete the whole notice")
+			}
+			draft := old.Draft()
+			draft.Updates = slices.DeleteFunc(draft.Updates, func(u notices.DraftUpdate) bool { return u.ID == id })
+			return &draft, nil
+		},
+	}
+}
+
+// updateSections returns the fields for an update, with a choice for any status and date that it has.
+func updateSections(notice notices.Notice, update notices.Update, now time.Time) []section {
+	statuses := notices.IncidentStatuses()
+	times := section{Title: "Time", Fields: []field{timeField("at", "Time of the update", "Leave it empty for now.")}}
+	var period []field
+	if notice.IsMaintenance() {
+		statuses = []notices.Status{notices.Note, notices.Scheduled, notices.InProgress, notices.Verifying, notices.Completed, notices.Cancelled}
+		times.Title = "Extend it, or give a time"
+		times.Fields = slices.Insert(times.Fields, 0, timeField("end", "New end", "Downtime until then is planned. It changes only this period."))
+	}
+	if notice.IsMaintenance() && notice.Schedule.Repeats() {
+		period = []field{periodField(notice, update.Draft().Date, now.Unix())}
+	}
+	if !slices.Contains(statuses, update.Status) {
+		statuses = append(statuses, update.Status)
+	}
+	times.Fields = append(times.Fields, zoneField(now))
+	return []section{{Fields: append(period, statusField(statuses...), textField("Message"))}, times}
+}
+
+func updateOf(values url.Values, id string) notices.DraftUpdate {
+	return notices.DraftUpdate{
+		ID:       id,
+		At:       values.Get("at"),
+		Status:   values.Get("status"),
+		Text:     values.Get("text"),
+		Date:     values.Get("date"),
+		End:      values.Get("end"),
+		Timezone: values.Get("timezone"),
+	}
+}
+
+func fieldInUpdate(fault notices.Fault, place int) string {
+	if fault.Object == notices.ItemOf("updates", place) {
+		return fault.Key
+	}
+	return fault.Field()
+}
