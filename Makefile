@@ -69,7 +69,7 @@ test:
 # The tests of what is kept have run on SQLite, and now run on PostgreSQL.
 test-system:
 	go test $(RACE) -count=1 -p 1 -parallel 2 -timeout 40m -tags system -run '^TestSystem' ./e2e/...
-	TEST_POSTGRES=1 go test -count=1 -p 1 -timeout 20m -run '^TestKept' ./internal/statuspage ./internal/statuspage/database ./e2e/page
+	TEST_POSTGRES=1 go test -count=1 -p 1 -timeout 20m -run '^TestKept' ./internal/statuspage ./internal/statuspage/database ./internal/statuspage/desk ./e2e/page
 
 lint: $(LINT) $(NPM)
 	@files=$$(gofmt -l .) && [ -z "$$files" ] || { echo "Run gofmt -w on: $$files"; exit 1; }

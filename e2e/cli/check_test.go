@@ -97,7 +97,7 @@ func TestCheckReadsTheNotices(t *testing.T) {
 	}
 	notices := e2e.Incident("Old", e2e.Now().Add(-49*time.Hour)) + `- id: b
   title: Upgrade
-  affects: [{group: Nodes, name: API}, {group: Nodes, name: today}]
+  affects: [{group: Nodes, name: API}, {group: Nodes, name: Web}, {group: Nodes, name: today}]
   maintenance: {start: 2099-03-22 02:00, end: 2099-03-22 04:00, timezone: Europe/Berlin, repeat: weekly}
 `
 	offline := []string{
@@ -111,7 +111,7 @@ func TestCheckReadsTheNotices(t *testing.T) {
 	e2e.ExpectLines(t, check(notices, "--offline"), 0, append(offline, "The settings load: 1 group, 1 warning.")...)
 	e2e.ExpectLines(t, check(notices), 0, append(offline, `group "Nodes"`, "  status page: ",
 		`  warning: "rows" lists "typo", but no series has that name, so nothing is hidden`,
-		`  warning: NOTICES_FILE, line 6, notice "b": the name "API" matches no row; that is a title, so write "a"`,
+		`  warning: NOTICES_FILE, line 6, notice "b": the name "Web" matches no row`,
 		"/health would be served: 1 row, 3 warnings.")...)
 	for _, args := range [][]string{nil, {"--offline"}} {
 		e2e.ExpectExit(t, check(strings.Replace(notices, "04:00", "01:00", 1), args...), 2, `NOTICES_FILE, line 9, notice "b": end: `)

@@ -19,11 +19,10 @@ func TestTheContract(t *testing.T) {
 	l := e2e.NewTimeline()
 	now := time.Now()
 	store := e2e.StoreWith(t, l.Series("up node=a job=j", l.Today-1440, e2e.UpExcept(l.Now-30, l.Now+10)), e2e.Reported("node=a", now, 1), e2e.Reported("node=lost", now.Add(-time.Hour), 1))
-	env := []string{
-		e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithPage, e2e.WithAdmin, e2e.WithReports, "NODE_POLL_SECS=1",
-		"NOTICES_FILE=" + e2e.TempFile(t, e2e.EveryKindOfNotice(e2e.Now())), "PAGE_LOGO_FILE=" + e2e.TempFile(t, e2e.Logo),
-		"DATABASE=" + filepath.Join(t.TempDir(), "status.db"),
-	}
+	env := append(e2e.WithDesk(t, filepath.Join(t.TempDir(), "status.db")),
+		e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithReports, "NODE_POLL_SECS=1",
+		"NOTICES_FILE="+e2e.TempFile(t, e2e.EveryKindOfNotice(e2e.Now())), "PAGE_LOGO_FILE="+e2e.TempFile(t, e2e.Logo),
+	)
 	s := e2e.StartService(t, store.URL, env...)
 	s.Status()
 	s.AwaitNodes("a=ready")
@@ -36,11 +35,25 @@ func TestTheContract(t *testing.T) {
 		e2e.Must(t, json.Unmarshal(text, &value))
 		got = append(got, e2e.FieldPaths("field "+place+" ", value)...)
 	}
+	period := fmt.Sprintf(`{"start": %q, "end": %q}`, e2e.Stamp(l.At(l.Today-60)), e2e.Stamp(l.At(l.Today-50)))
+	corrected := `{"id": "n", "title": "N", "downtime": ` + period + `, "disregard": ` + strings.ReplaceAll(period, "T23:", "T22:") + `, "updates": [{"status": "resolved"}]}`
+	for _, c := range [][3]string{
+		{"POST", "notices", corrected}, {"POST", "notices", "{}"}, {"POST", "notices/n/updates", `{"status": "postmortem", "text": "T"}`},
+		{"PUT", "notices/n", corrected}, {"GET", "notices/n"}, {"GET", "notices"}, {"GET", ""},
+		{"POST", "notices", strings.Replace(corrected, `"n"`, `"gone"`, 1)}, {"DELETE", "notices/gone"},
+	} {
+		reply := s.Desk(c[0], c[1], c[2])
+		route := fmt.Sprint(c[0], " /admin/", c[1], " ", reply.Status)
+		got = append(got, "route ADMIN_LISTEN "+route)
+		if c[1] == "notices" {
+			addFields(route, reply.Body)
+		}
+	}
 	for port, side := range map[string]struct {
 		e2e.Service
 		paths []string
 	}{
-		"LISTEN":       {s, slices.Concat(e2e.PublicPaths(), e2e.RequestedPaths("a"), []string{"/health", "/logo"})},
+		"LISTEN":       {s, slices.Concat(e2e.PublicPaths(), e2e.RequestedPaths("a"), []string{"/health", "/logo", "/incidents/open"})},
 		"ADMIN_LISTEN": {s.OnAdmin(), []string{"/livez", "/readyz", "/metrics", "/nodes", "/node/status", "/node/events"}},
 	} {
 		for _, path := range side.paths {
@@ -71,6 +84,8 @@ func TestTheContract(t *testing.T) {
 		{"check", "NOTICES_FILE=absent", "bad notices"}, {"check --offline", "NOTICES_FILE=absent", "bad notices"},
 		{"report", "", "a report"}, {"report --month 2020-01 --csv", "", "a report"}, {"report --json", "METRICS_URL=" + e2e.UnusedStore + " DATABASE=", "no report"}, {"report --month 13", "", "no month"},
 		{"forget --row a", "", "no --yes"}, {"forget --row a --yes", "", "removed"}, {"forget --row absent --yes", "", "no match"}, {"forget", "", "nothing named"},
+		{"notice list", "ADMIN_URL=http://" + s.AdminAddress(), "a list"}, {"notice list", "ADMIN_URL=" + e2e.UnusedStore, "no desk"}, {"notice list", "", "bad settings"},
+		{"notice open", "ADMIN_URL=http://" + s.AdminAddress(), "bad input"}, {"import statuspage absent", "", "no file"},
 		{"backup -", "", "a copy"}, {"backup -", "DATABASE=absent", "no database"}, {"backup", "", "no file"},
 		{"show URL", "", "a snapshot"}, {"show --json URL", "", "a snapshot"}, {"show " + e2e.UnusedStore, "", "no snapshot"}, {"show", "", "no URL"},
 		{"nodes", "NODE_WATCHES=none", "fine"}, {"nodes", "NODE_LOST_AFTER_SECS=86400", "a warning"}, {"nodes --json", "", "critical"},

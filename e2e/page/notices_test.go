@@ -98,11 +98,11 @@ func TestThePagesAddressGivesAbsoluteLinksAndAFeedOfItsOwn(t *testing.T) {
 	for address, base := range map[string]string{"": "./", "https://example.com/status": "https://example.com/status/", "https://other.example.com/": "https://other.example.com/"} {
 		s := e2e.StartService(t, e2e.UnusedStore, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithPage, file, "PAGE_URL="+address)
 		feed := string(s.Get("/feed.atom").Body)
-		e2e.ExpectText(t, feed, `href="`+base+`"`, `href="`+base+`#notice-a"`)
+		e2e.ExpectText(t, feed, `href="`+base+`"`, `href="`+strings.TrimPrefix(base, "./")+`incidents/a"`)
 		feedIDs[strings.Split(feed, "id>")[1]] = true
 		e2e.ExpectText(t, string(s.Get("/api/v2/summary.json").Body), `"url":"`+address+`"`)
 		if address != "" {
-			e2e.ExpectText(t, string(s.Get("/api/v2/summary.json").Body), `"shortlink":"`+base+`#notice-a"`)
+			e2e.ExpectText(t, string(s.Get("/api/v2/summary.json").Body), `"shortlink":"`+base+`incidents/a"`)
 			e2e.ExpectText(t, string(s.Get("/").Body), ">"+base+"feed.atom</a>")
 		}
 	}

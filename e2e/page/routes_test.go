@@ -22,7 +22,10 @@ func TestThePagesRoutesSpeakHTTPAsHealthDoes(t *testing.T) {
 	s := e2e.StartService(t, e2e.OddFleet(t, e2e.NewTimeline()).URL, e2e.WithPage, e2e.WithAdmin, e2e.Groups("Nodes", e2e.NodeQuery), "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
 	s.AwaitReady()
 	const page = "text/html; charset=utf-8"
-	types := map[string]string{"/": page, "/row": page, "/day": page, "/report.csv": "text/csv; charset=utf-8", "/feed.atom": "application/atom+xml; charset=utf-8", "/badge.svg": "image/svg+xml"}
+	types := map[string]string{
+		"/": page, "/row": page, "/day": page, "/history": page, "/report.csv": "text/csv; charset=utf-8", "/badge.svg": "image/svg+xml",
+		"/feed.atom": "application/atom+xml; charset=utf-8", "/history.atom": "application/atom+xml; charset=utf-8", "/history.rss": "application/rss+xml; charset=utf-8",
+	}
 	for _, path := range append(e2e.PublicPaths(), e2e.RequestedPaths("a/b")...) {
 		route, _, _ := strings.Cut(path, "?")
 		got := s.Get(path)

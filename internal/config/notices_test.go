@@ -122,7 +122,7 @@ func TestBadNotices(t *testing.T) {
 
 func TestWarningsAboutNotices(t *testing.T) {
 	for _, c := range [][3]string{
-		{"status: resolved", "status: monitoring", `line 2, notice "api-errors": it is open, and has had no update since 6 Dec 2026, 10:05 UTC`},
+		{"status: resolved", "status: monitoring", `line 2, notice "api-errors": it is open, and has had no update for 1 d 13 h`},
 		{"updates: [{at: 2027-01-03 03:00,", "updates: [{end: 2027-01-10 03:00, at: 2027-01-03 03:00,", "after the next does"},
 		{"11:05", "10:05", `resolved at 6 Dec 2026, 09:05 UTC comes before the first update`},
 		{"{group: Nodes}", "{group: nodes}", `no group has the header or title "nodes"`},

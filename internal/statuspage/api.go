@@ -73,7 +73,6 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 		Retired      bool    `json:"retired"`
 		Title        string  `json:"title"`
 		Maintenance  bool    `json:"maintenance"`
-		Incident     string  `json:"incident,omitzero"`
 	}
 	type group struct {
 		Header string `json:"header"`
@@ -105,9 +104,6 @@ func statusJSON(w io.Writer, overview *status.Overview) error {
 				Retired:      r.Retired,
 				Title:        g.Listings.Title(r.Name),
 				Maintenance:  r.InMaintenance,
-			}
-			if r.Incident != status.Unknown {
-				groups[i].Rows[j].Incident = r.Incident.String()
 			}
 		}
 	}

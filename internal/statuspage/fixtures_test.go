@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
@@ -40,6 +42,7 @@ func fixture(t *testing.T, version int) database.Location {
 
 // Each fixture was last written at 10:00 on 3 December 2026, with twoRows and a row that had errors on the 1st alone.
 // Half an hour before, the target had been raised from 99%, and the nightly work on b had been moved from 07:00 to 05:00 in Berlin.
+// From version 2 on, the desk has an incident that corrects b on the 2nd, and work that was moved. It has deleted another notice.
 func TestKeptDatabasesOfEveryVersionOpenWhole(t *testing.T) {
 	t.Parallel()
 	now := time.Date(2026, 12, 3, 10, 0, 0, 0, time.UTC)
@@ -47,6 +50,9 @@ func TestKeptDatabasesOfEveryVersionOpenWhole(t *testing.T) {
 		r := newKeptReplica(t, noStore(), fixture(t, version), nodesGroup(upQuery))
 		r.SetNotices(notices.List{IsIncomplete: true})
 		r.syncAt(now.Sub(midnight()))
+		if version >= 2 {
+			expectTheFixturesDesk(r)
+		}
 
 		rows, _, _ := strings.Cut(r.past(), "; a ")
 		expect(t, rows, "a [1,1,0.9583333333333334,1,1] 7200 of 468000; b [1,0.9930555555555556,1,1,1] 0 of 446400; "+
@@ -58,3 +64,22 @@ func TestKeptDatabasesOfEveryVersionOpenWhole(t *testing.T) {
 		r.expectOnPage("a is down", "We are <strong>looking</strong> into it.", "Nightly work", "2026-12-05T04:00:00Z")
 	}
 }
+
+// expectTheFixturesDesk checks the notices of the desk, and then deletes them.
+func expectTheFixturesDesk(r *replica) {
+	posted, _ := r.desk.Notices()
+	expect(r.t, join(posted, func(n notices.Notice) string {
+		text, _ := json.Marshal(n.Draft(), json.Deterministic(true))
+		return string(text)
+	}), deskOfFixtures)
+	expect(r.t, posted[1].Schedule.Spec().Past.Periods[0].From, time.Date(2026, 11, 25, 20, 0, 0, 0, time.UTC).Unix())
+	for _, notice := range posted {
+		must(r.t, r.ChangeNotice(r.t.Context(), notice.ID, func(*notices.Notice) (*notices.Notice, error) { return nil, nil }))
+	}
+}
+
+const deskOfFixtures = `{"id":"dns","title":"DNS","text":"Two\nlines","impact":"major","affects":[{"group":"Nodes","name":"b"}],` +
+	`"downtime":{"start":"2026-12-02T10:00:00Z"},"disregard":{"start":"2026-12-02T09:00:00Z","end":"2026-12-02T12:00:00Z"},` +
+	`"updates":[{"id":"u1","at":"2026-12-02T10:30:00Z","status":"resolved","text":"Fixed."}]}; ` +
+	`{"id":"weekly","title":"Weekly work","maintenance":{"start":"2026-11-25T22:00:00","end":"2026-11-25T23:00:00","timezone":"Europe/Berlin","repeat":"weekly","announce":"3d"},` +
+	`"updates":[{"id":"u2","at":"2026-12-03T09:00:00Z","status":"scheduled","date":"2026-12-09","end":"2026-12-09T23:00:00Z"}]}`

@@ -49,7 +49,7 @@ func (d *Desk) serveForm(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	query := r.URL.Query()
-	list, _ := d.latest(r.Context())
+	list, isCurrent := d.latest(r.Context())
 	notice := find(list, query.Get("id"))
 	f, found := d.formFor(query, notice)
 	page := formPage{form: f, Nonce: cmp.Or(r.PostForm.Get("nonce"), rand.Text()), Notice: d.view(notice)}
@@ -66,6 +66,8 @@ func (d *Desk) serveForm(w http.ResponseWriter, r *http.Request) {
 	}
 	var refused *refusal
 	switch {
+	case !found && !isCurrent:
+		refused = new(databaseAway())
 	case !found:
 		refused = new(notFound())
 	case r.Method == http.MethodPost:
@@ -170,7 +172,7 @@ func (d *Desk) view(notice *notices.Notice) *noticeView {
 // showForm writes a form with its values, and each fault beside its field.
 func (d *Desk) showForm(w http.ResponseWriter, page formPage, values url.Values, refused *refusal) {
 	if page.Heading == "" {
-		page.Heading = "Not found"
+		page.Heading = "The notice cannot be shown"
 		if values.Get("text") != "" {
 			page.Sections = []section{{Fields: []field{{Name: "text", Label: "What you typed", Kind: "text"}}}}
 		}

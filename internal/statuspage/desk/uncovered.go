@@ -2,6 +2,7 @@ package desk
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -30,8 +31,8 @@ type suggestion struct {
 	IsMajor   bool
 	IsExcused bool // none of them counts for the headline
 
-	header  string
-	outages []status.Outage // one for each row
+	header string
+	titles map[string]string // of its rows, by name
 }
 
 // uncovered returns the open and the recent outages that no notice covers: what counts for the headline first, and of that the open.
@@ -45,7 +46,13 @@ func uncovered(overview *status.Overview) (all []suggestion) {
 				continue
 			}
 			if len(all) == first || outage.From > all[len(all)-1].From+togetherSecs {
-				all = append(all, suggestion{Period: outage.Period, Group: group.Title(), IsExcused: true, header: group.Header})
+				all = append(all, suggestion{
+					Period:    outage.Period,
+					Group:     group.Title(),
+					IsExcused: true,
+					header:    group.Header,
+					titles:    map[string]string{},
+				})
 			}
 			all[len(all)-1].add(outage)
 		}
@@ -72,28 +79,21 @@ func (s *suggestion) add(outage status.Outage) {
 	s.IsOpen = s.IsOpen || outage.Open
 	s.IsMajor = s.IsMajor || outage.IsMajor()
 	s.IsExcused = s.IsExcused && outage.IsExcused
-	if !slices.ContainsFunc(s.outages, func(o status.Outage) bool { return o.Name == outage.Name }) {
-		s.outages = append(s.outages, outage)
-	}
+	s.titles[outage.Name] = outage.Title
 }
 
 // Rows returns the titles of a few rows, or else their number.
 func (s suggestion) Rows() string {
 	const few = 3
-	if len(s.outages) > few {
-		return format.Count(len(s.outages), "row")
+	if len(s.titles) > few {
+		return format.Count(len(s.titles), "row")
 	}
-	var titles []string
-	for _, outage := range s.outages {
-		titles = append(titles, outage.Title)
-	}
-	slices.SortFunc(titles, format.CompareNames)
-	return strings.Join(titles, ", ")
+	return strings.Join(slices.SortedFunc(maps.Values(s.titles), format.CompareNames), ", ")
 }
 
 // subject returns what a title calls the rows.
 func (s suggestion) subject() string {
-	if len(s.outages) == 1 {
+	if len(s.titles) == 1 {
 		return s.Rows()
 	}
 	return cmp.Or(s.Group, s.Rows())
@@ -131,8 +131,8 @@ func (s suggestion) FalseAlarm() string {
 }
 
 func (s suggestion) link(values url.Values) string {
-	for _, outage := range s.outages {
-		values.Add("affects", targetValue(notices.Target{Group: s.header, Name: outage.Name}))
+	for _, name := range slices.Sorted(maps.Keys(s.titles)) {
+		values.Add("affects", targetValue(notices.Target{Group: s.header, Name: name}))
 	}
 	if len(values.Encode()) > maxLinkBytes {
 		values.Set("affects", targetValue(notices.Target{Group: s.header}))

@@ -107,7 +107,7 @@ func updateSections(notice notices.Notice, update notices.Update, now time.Time)
 		times.Title = "Extend it, or give a time"
 		times.Fields = slices.Insert(times.Fields, 0, timeField("end", "New end", "Downtime until then is planned. It changes only this period."))
 	}
-	if notice.IsMaintenance() && notice.Schedule.Repeats() {
+	if notice.IsMaintenance() && notice.Schedule.Repeats() || update.Date != 0 {
 		period = []field{periodField(notice, update.Draft().Date, now.Unix())}
 	}
 	if !slices.Contains(statuses, update.Status) {

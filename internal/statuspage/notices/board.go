@@ -88,6 +88,10 @@ func (b *Board) announced(notice Notice, since, now int64) (events []Event) {
 		if event.AnnouncedAt > now || coming > maxAnnounced {
 			break
 		}
+		isNeverHeardOf := event.Status == Cancelled && event.Updates[len(event.Updates)-1].At < event.AnnouncedAt
+		if isNeverHeardOf {
+			continue
+		}
 		b.expireAt(event.From, now)
 		b.expireAt(event.To, now)
 		if len(events) == 1 && events[0].To < since {

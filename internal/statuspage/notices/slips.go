@@ -94,13 +94,16 @@ func (s *Schedule) isEndOfItsPeriod(update Update, updates []Update) bool {
 // reminders returns what may have been forgotten about a post.
 func (p Post) reminders(now int64) []string {
 	event := p.Current()
-	if event.HasEnd() || now-event.Updates[len(event.Updates)-1].At <= snapshot.DaySecs {
+	if event.HasEnd() {
+		return nil
+	}
+	age := now - event.Updates[len(event.Updates)-1].At
+	if age <= snapshot.DaySecs {
 		return nil
 	}
 	closing := Resolved
 	if p.IsMaintenance() {
 		closing = Completed
 	}
-	since := format.Time(event.Updates[len(event.Updates)-1].At)
-	return []string{fmt.Sprintf("it is open, and has had no update since %s; add one, with the status %s if it is over", since, closing)}
+	return []string{fmt.Sprintf("it is open, and has had no update for %s; add one, with the status %s if it is over", format.Duration(age), closing)}
 }

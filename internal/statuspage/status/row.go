@@ -48,10 +48,11 @@ func (r *Row) judge() []Outage {
 		r.Incident = StateFor(v.effects.Impact(r.Name))
 	}
 
-	uncorrected := *r
 	outages := r.judgeState()
 	r.Measured = r.State
 	if r.declared != nil || r.disregarded != nil {
+		uncorrected := *r
+		uncorrected.State = Unknown
 		uncorrected.Timeline = r.measured
 		uncorrected.declared = nil
 		uncorrected.Now = v.shareNow(r.measured)
