@@ -6,9 +6,11 @@ import (
 	"flag"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/cli"
 	"github.com/cluster-health/cluster-health/internal/config"
+	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
@@ -19,9 +21,11 @@ const noticeUsage = `notice takes one of these, with ADMIN_URL and DESK_TOKEN_FI
   notice list`
 
 func notice(args []string) int {
-	run, ok := readNoticeFlags(args)
+	var complaint strings.Builder // of the flags, which ends in a list of them
+	run, ok := readNoticeFlags(args, &complaint)
 	if !ok {
-		return fail(exitBadInput, errors.New(noticeUsage))
+		cause, _, _ := strings.Cut(complaint.String(), "\n")
+		return fail(exitBadInput, errors.New(strings.TrimSpace(safetext.Excerpt(cause)+"\n"+noticeUsage)))
 	}
 	client, err := config.LoadDeskClient(os.Environ())
 	if err != nil {
@@ -37,13 +41,13 @@ func notice(args []string) int {
 	return exitOK
 }
 
-func readNoticeFlags(args []string) (run func(cli.Desk) error, ok bool) {
+func readNoticeFlags(args []string, complaints io.Writer) (run func(cli.Desk) error, ok bool) {
 	if len(args) == 0 {
 		return nil, false
 	}
 	var update notices.DraftUpdate
 	flags := flag.NewFlagSet("notice", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
+	flags.SetOutput(complaints)
 	flags.StringVar(&update.Text, "text", "", "")
 	flags.StringVar(&update.At, "at", "", "")
 	switch args[0] {

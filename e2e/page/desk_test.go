@@ -59,6 +59,8 @@ func TestKeptIncidentFromATerminalShowsOnEveryReplicaAndInTheReport(t *testing.T
 	e2e.ExpectNoSecret(t, string(s.Desk(http.MethodGet, "", "").Body), "about API")
 	e2e.ExpectExit(t, s.Notice("update", id, "--status", "fixed"), 2, `status: "fixed" is not known`)
 	e2e.ExpectExit(t, s.Notice("open", "--title", "T", "--affects", "Web"), 2, `"Web"`)
+	e2e.ExpectExit(t, s.Notice("open", "--titel", "T"), 2, "not defined: -titel")
+	e2e.ExpectExit(t, s.Notice("resolve", "other"), 2, "no such notice")
 	e2e.ExpectEqual(t, other.Notice("update", "--status", "monitoring", id).Code, 0)
 	e2e.ExpectEqual(t, s.Notice("resolve", id).Stdout, id+"\n")
 	e2e.ExpectText(t, other.Notice("list").Stdout, id+"  resolved", `Errors \u001b[2J`)

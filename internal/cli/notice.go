@@ -115,7 +115,7 @@ func (d Desk) call(ctx context.Context, method, path string, body []byte, reply 
 	for line := range strings.SplitSeq(failure.Error, "\n") {
 		lines = append(lines, errors.New(safetext.Printable(line)))
 	}
-	if response.StatusCode == http.StatusBadRequest {
+	if response.StatusCode < http.StatusInternalServerError {
 		lines = append(lines, ErrRefused)
 	}
 	return errors.Join(lines...)

@@ -48,12 +48,15 @@ func (s *Service) CatchUp(ctx context.Context) error {
 	if db == nil {
 		return errDatabaseAway
 	}
-	hasNews, err := s.desk.Load(ctx, db)
-	if hasNews {
+	changes, err := s.desk.Load(ctx, db)
+	if err != nil {
+		return err
+	}
+	if s.caughtUpTo.Swap(changes) != changes { // The keeper may have taken them in, and not have had them shown yet.
 		s.markChanged()
 		s.publish()
 	}
-	return err
+	return nil
 }
 
 // Overview returns what the page shows now.

@@ -53,10 +53,11 @@ type Service struct {
 	ready         atomic.Bool
 	showsNews     atomic.Bool // the first round has had its time, so what a round learns is shown before it ends
 
-	notices *keep.Notices // of the file
-	desk    keep.Desk
-	warned  map[string]bool // the warnings about notices that the log has had; used only while publishing
-	keeper  *keep.Keeper    // nil if there is no database
+	notices    *keep.Notices // of the file
+	desk       keep.Desk
+	caughtUpTo atomic.Int64    // the desk's changes that CatchUp has had shown
+	warned     map[string]bool // the warnings about notices that the log has had; used only while publishing
+	keeper     *keep.Keeper    // nil if there is no database
 
 	*publisher
 	packer   web.Packer // is used only in the throttle's turn

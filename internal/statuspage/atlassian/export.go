@@ -26,6 +26,7 @@ type exported struct {
 	exportedComponent
 	Status         string           `json:"status"`
 	Impact         string           `json:"impact"`
+	Override       string           `json:"impact_override"`
 	CreatedAt      time.Time        `json:"created_at"`
 	UpdatedAt      time.Time        `json:"updated_at"`
 	StartedAt      time.Time        `json:"started_at"`

@@ -49,27 +49,18 @@ func (e *Export) Drafts(directory notices.Directory) (drafts []notices.Draft, wa
 func (im *importer) draft(item exported) notices.Draft {
 	draft := notices.Draft{ID: item.ID, Title: item.Name, Affects: im.targets(item)}
 	isMaintenance := !item.ScheduledFor.IsZero()
-	updates := slices.Clone(item.Updates)
-	slices.Reverse(updates) // They come newest first, which decides between two with one time.
 	if isMaintenance {
 		draft.Maintenance = &notices.DraftMaintenance{Start: utc(item.ScheduledFor), End: utc(item.ScheduledUntil)}
 		if !item.ScheduledUntil.After(item.ScheduledFor) { // It has no length there.
 			draft.Maintenance.End = utc(item.ScheduledFor.Add(time.Second))
 		}
 	} else if item.Impact != "maintenance" {
-		draft.Impact = cmp.Or(item.Impact, notices.None.String())
+		draft.Impact = cmp.Or(item.Impact, item.Override, notices.None.String())
 	}
-	slices.SortStableFunc(updates, func(a, b exportedUpdate) int { return a.at().Compare(b.at()) })
-
-	// The times of updates can be edited there, and need not end in the status that the incident has.
-	var last exportedUpdate
-	if len(updates) > 0 {
-		last = updates[len(updates)-1]
+	if isMaintenance && draft.Affects == nil {
+		im.warnings = append(im.warnings, fmt.Sprintf("notice %s: it lists no component, so its time is left out of the figures of every row; give it affects if that is wrong", safetext.Quote(item.ID)))
 	}
-	if len(updates) == 0 || isOver(item.Status) && !isOver(last.Status) {
-		at := firstOf(item.ResolvedAt, item.UpdatedAt, item.CreatedAt)
-		updates = append(updates, exportedUpdate{ID: "last", Status: item.Status, CreatedAt: latest(at, last.at())})
-	}
+	updates := item.wholeUpdates(isMaintenance)
 	for _, update := range im.withPostmortem(item, updates) {
 		draft.Updates = append(draft.Updates, notices.DraftUpdate{
 			ID:     update.ID,
@@ -79,6 +70,35 @@ func (im *importer) draft(item exported) notices.Draft {
 		})
 	}
 	return draft
+}
+
+// wholeUpdates returns the updates, oldest first, so that they begin and end as the incident does. Statuspage lets the two differ.
+func (item exported) wholeUpdates(isMaintenance bool) []exportedUpdate {
+	updates := slices.Clone(item.Updates)
+	slices.Reverse(updates) // They come newest first, which decides between two with one time.
+	slices.SortStableFunc(updates, func(a, b exportedUpdate) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	var last time.Time
+	hasBegun := false
+	for i, update := range updates {
+		last = latest(last, update.at())
+		if isOver(update.Status) {
+			updates[i].DisplayAt = last
+		}
+		hasBegun = hasBegun || update.Status == notices.InProgress.String() || !last.Before(item.ScheduledFor)
+		if !hasBegun && update.Status == notices.Completed.String() { // That is how it is called off there.
+			updates[i].Status = notices.Cancelled.String()
+		}
+	}
+	if len(updates) == 0 || isOver(item.Status) && !isOver(updates[len(updates)-1].Status) {
+		at := firstOf(item.ResolvedAt, item.UpdatedAt, item.CreatedAt)
+		updates = append(updates, exportedUpdate{ID: "last", Status: item.Status, CreatedAt: latest(at, last)})
+	}
+	isBackfilled := !isMaintenance && isOver(updates[0].Status) && !item.StartedAt.IsZero()
+	if isBackfilled && updates[0].at().Sub(item.StartedAt) >= time.Minute {
+		updates = slices.Insert(updates, 0, exportedUpdate{ID: "first", Status: notices.Investigating.String(), CreatedAt: item.StartedAt})
+	}
+	slices.SortStableFunc(updates, func(a, b exportedUpdate) int { return a.at().Compare(b.at()) })
+	return updates
 }
 
 // lineBreak matches Windows' line ends, and the one tag that people often write there. Ours would show it as text.

@@ -60,6 +60,28 @@ inc3 Leak none [] [] 01-01T00:00 resolved ""
 	}
 }
 
+func TestAnImportedIncidentKeepsItsTrueTimes(t *testing.T) {
+	var export Export
+	err := export.Add([]byte(`[
+		{"id": "a", "name": "Backfilled", "status": "resolved", "impact": null, "impact_override": "critical", "started_at": "2026-03-03T08:00:00Z",
+			"incident_updates": [{"status": "resolved", "created_at": "2026-03-09T00:00:00Z", "display_at": "2026-03-03T10:00:00Z"}]},
+		{"id": "b", "name": "Edited", "status": "postmortem", "created_at": "2026-03-02T08:00:00Z", "incident_updates": [
+			{"status": "postmortem", "created_at": "2026-03-06T00:00:00Z"},
+			{"status": "resolved", "created_at": "2026-03-02T09:00:00Z", "display_at": "2026-03-02T07:00:00Z"},
+			{"status": "investigating", "created_at": "2026-03-02T08:00:00Z"}]},
+		{"id": "c", "name": "All", "status": "completed", "scheduled_for": "2026-03-01T00:00:00Z", "scheduled_until": "2026-03-01T01:00:00Z", "resolved_at": "2026-03-01T01:00:00Z"}]`))
+	drafts, warnings := export.Drafts(nil)
+	var got string
+	for _, draft := range drafts {
+		notice, _ := draft.Check(time.Time{})
+		post := notices.BoardAt([]notices.Notice{notice}, 0, time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC).Unix()).Posts[0]
+		got += fmt.Sprint(post.ImpactName(), " ", post.Current().Secs(), ", ")
+	}
+	if err != nil || got != "critical 7200, none 0, maintenance 3600, " || !strings.Contains(fmt.Sprint(warnings), "every row") {
+		t.Error(err, got, warnings)
+	}
+}
+
 func TestWhatIsNoExportIsRefused(t *testing.T) {
 	for _, file := range []string{"", "<html>", `{"error": "Could not authenticate"}`, `[{"email": "a@example.com"}]`, "null", public[:300], `{"incidents": [{"id": "a", "name": "b", "created_at": "today"}]}`} {
 		err := new(Export).Add([]byte(file))

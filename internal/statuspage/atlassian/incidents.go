@@ -79,7 +79,7 @@ func (b builder) incidents() (all []incident) {
 		ended := 0
 		for _, outage := range group.Outages.List {
 			isListed := outage.Open || ended < maxListed && outage.HasLastingID()
-			if isListed && !outage.IsExcused {
+			if isListed && outage.IsNews() {
 				all = append(all, b.fromOutage(outage))
 				if !outage.Open {
 					ended++

@@ -117,7 +117,7 @@ func (d *Desk) apply(id string, old *notices.Notice, change edit) (*notices.Noti
 		notice.IsOnDesk = true
 		giveIDs(notice.Updates, previous.Updates)
 		notice = notice.Replacing(*previous, now.Unix())
-		faults = slices.Concat(notice.Slips(now.Unix()), notice.SlipsSince(*previous))
+		faults = notice.Slips(*previous, now.Unix())
 	}
 	if faults != nil {
 		return nil, refusal{http.StatusBadRequest, faults}
@@ -200,6 +200,10 @@ func withUpdate(old *notices.Notice, update notices.DraftUpdate) (*notices.Draft
 	}
 	if placeOf(old, strings.TrimSpace(update.ID)) >= 0 {
 		return nil, errDone
+	}
+	isNote := update.Status == "" || update.Status == notices.Note.String()
+	if old.IsMaintenance() && isNote && strings.TrimSpace(update.Text+update.End) == "" {
+		return nil, refuse(http.StatusBadRequest, "text", "the update says nothing; give it a text, a status or a new end")
 	}
 	draft := old.Draft()
 	draft.Updates = append(draft.Updates, update)

@@ -129,9 +129,9 @@ func disregardFields() []field {
 // periodField offers the latest and the next periods of maintenance that repeats, and any date that an update has.
 func periodField(notice notices.Notice, chosen string, now int64) field {
 	const ahead = 6
-	date := field{Name: "date", Label: "Period", Kind: "select", Choices: []choice{{Label: "The one that runs, or else the nearest"}}}
+	date := field{Name: "date", Label: "Period", Kind: "select", Choices: []choice{{Label: "Go by the time of the update"}}}
 	var events []notices.Event
-	for _, post := range notices.BoardAt([]notices.Notice{notice}, now, now).Posts {
+	for _, post := range notices.BoardAt([]notices.Notice{notice}, now-recentSecs, now).Posts {
 		events = post.Events
 	}
 	seen := map[string]bool{"": true}

@@ -2,18 +2,13 @@ package desk
 
 import (
 	"cmp"
-	"crypto/rand"
-	"errors"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
-	"github.com/cluster-health/cluster-health/internal/web"
 )
 
 // formPage is what form.html shows.
@@ -22,6 +17,7 @@ type formPage struct {
 	form
 	Action   string // its own address, without any values
 	Nonce    string
+	Marks    string // see marksField
 	Problems []problem
 	Rows     []rowGroup
 	More     *field // for rows that have no box; nil if all have one
@@ -40,106 +36,6 @@ type noticeView struct {
 	Now    int64
 }
 
-// serveForm shows a form, previews it, or carries it out and leads home, so that a reload does not repeat it.
-// The address picks the form, and may fill in its fields.
-func (d *Desk) serveForm(w http.ResponseWriter, r *http.Request) {
-	err := r.ParseForm()
-	if err != nil {
-		writeRefusal(w, new(unreadable(err)))
-		return
-	}
-	query := r.URL.Query()
-	list, isCurrent := d.latest(r.Context())
-	notice := find(list, query.Get("id"))
-	f, found := d.formFor(query, notice)
-	page := formPage{form: f, Nonce: cmp.Or(r.PostForm.Get("nonce"), rand.Text()), Notice: d.view(notice)}
-	page.Action = "form?" + url.Values{"kind": {query.Get("kind")}, "id": {query.Get("id")}, "update": {query.Get("update")}}.Encode()
-	if query.Get("kind") == "delete" {
-		page.Doomed = query.Get("update")
-	}
-
-	values := url.Values{"timezone": {"UTC"}}
-	maps.Copy(values, f.initial)
-	maps.Copy(values, query)
-	if r.Method == http.MethodPost {
-		values = typed(r.PostForm)
-	}
-	var refused *refusal
-	switch {
-	case !found && !isCurrent:
-		refused = new(databaseAway())
-	case !found:
-		refused = new(notFound())
-	case r.Method == http.MethodPost:
-		key := ids.Of("form", page.Action, page.Nonce, values.Encode()).Short()[:idLength]
-		id := cmp.Or(query.Get("id"), key)
-		var draft *notices.Draft
-		change := func(old *notices.Notice) (_ *notices.Draft, err error) {
-			draft, err = f.edit(old, values, key)
-			return draft, err
-		}
-		if r.PostForm.Has("preview") {
-			page.Preview, refused = d.preview(id, notice, change)
-		} else {
-			_, refused = d.save(r.Context(), id, change)
-		}
-		if refused == nil && !r.PostForm.Has("preview") {
-			done := map[bool]string{true: "deleted", false: "saved"}[f.IsDeletion]
-			web.Redirect(w, "./?"+url.Values{"done": {done}, "id": {id}}.Encode())
-			return
-		}
-		refused = f.located(refused, draft)
-	}
-	d.showForm(w, page, values, refused)
-}
-
-// formFor returns the form that an address names. Without its notice, it has at most a place for what was typed.
-func (d *Desk) formFor(query url.Values, notice *notices.Notice) (_ form, found bool) {
-	now := d.Now()
-	kind := query.Get("kind")
-	updateID := query.Get("update")
-	switch {
-	case query.Get("id") == "":
-		return newForm(kind, now)
-	case notice != nil && !notice.IsOnDesk:
-		return readOnlyForm(), true
-	case kind == "delete" && updateID == "":
-		return deleteForm(), true
-	case kind == "delete":
-		return deleteUpdateForm(updateID), true
-	case notice == nil:
-	case kind == "update":
-		return updateForm(*notice, now), true
-	case kind == "edit" && updateID == "":
-		return noticeForm(*notice, now), true
-	case kind == "edit" && placeOf(notice, updateID) >= 0:
-		return correctionForm(*notice, notice.Updates[placeOf(notice, updateID)], now), true
-	}
-	return form{}, false
-}
-
-// typed returns the values of a form that was sent, without those that say what to do with it.
-func typed(sent url.Values) url.Values {
-	values := url.Values{}
-	for name, all := range sent {
-		for _, value := range all {
-			values.Add(name, strings.ToValidUTF8(value, "\ufffd"))
-		}
-	}
-	values.Del("nonce")
-	values.Del("preview")
-	return values
-}
-
-func (d *Desk) preview(id string, old *notices.Notice, change edit) (*noticeView, *refusal) {
-	notice, err := d.apply(id, old, change)
-	refused, isRefusal := errors.AsType[refusal](err)
-	if isRefusal {
-		return nil, &refused
-	}
-	return d.view(notice), nil
-}
-
 // located returns a refusal whose faults have the names of the form's fields as their keys.
 func (f form) located(refused *refusal, draft *notices.Draft) *refusal {
 	if refused == nil {
@@ -152,6 +48,10 @@ func (f form) located(refused *refusal, draft *notices.Draft) *refusal {
 			name = "affects"
 		case f.fieldOf != nil && draft != nil:
 			name = f.fieldOf(fault, draft)
+		}
+		if strings.HasPrefix(name, "updates[") { // No field has it.
+			name = ""
+			fault.Cause = "in another update, " + fault.Cause + ". The links below correct or delete that."
 		}
 		refused.faults[i] = notices.Fault{Key: name, Cause: fault.Cause}
 	}
@@ -173,9 +73,8 @@ func (d *Desk) view(notice *notices.Notice) *noticeView {
 func (d *Desk) showForm(w http.ResponseWriter, page formPage, values url.Values, refused *refusal) {
 	if page.Heading == "" {
 		page.Heading = "The notice cannot be shown"
-		if values.Get("text") != "" {
-			page.Sections = []section{{Fields: []field{{Name: "text", Label: "What you typed", Kind: "text"}}}}
-		}
+		wasEmpty := func(f field) bool { return values.Get(f.Name) == "" }
+		page.Sections = []section{{Fields: slices.DeleteFunc([]field{titleField(), textField("What you typed")}, wasEmpty)}}
 	}
 	page.frame = d.frame(page.Heading)
 	labels := map[string]string{}

@@ -56,7 +56,7 @@ func incidentForm(now time.Time) form {
 			{Fields: []field{statusField(notices.Investigating, notices.Identified, notices.Monitoring)}},
 			{Title: "Times", Fields: []field{
 				timeField("at", "Began", "Leave it empty for now."),
-				timeField("ended", "Resolved", "Only if it is over already. The message then goes with its end."),
+				timeField("ended", "Resolved", "Only if it is over already."),
 				zoneField(now),
 			}},
 			downtimeSection(),
@@ -65,11 +65,12 @@ func incidentForm(now time.Time) form {
 		edit: func(_ *notices.Notice, values url.Values, _ string) (*notices.Draft, error) {
 			draft := &notices.Draft{Updates: []notices.DraftUpdate{{At: values.Get("at"), Status: values.Get("status")}}}
 			fill(draft, values)
-			if values.Get("ended") != "" {
+			if values.Get("ended") != "" { // The message is then about all of it.
 				draft.Updates = append(draft.Updates, notices.DraftUpdate{At: values.Get("ended"), Status: notices.Resolved.String()})
+			} else {
+				draft.Updates[0].Text = draft.Text
+				draft.Text = ""
 			}
-			draft.Updates[len(draft.Updates)-1].Text = draft.Text
-			draft.Text = ""
 			return draft, nil
 		},
 		fieldOf: func(fault notices.Fault, _ *notices.Draft) string {
@@ -135,7 +136,7 @@ func disregardForm(now time.Time) form {
 	}
 }
 
-// noticeForm corrects all of a notice but its updates, so it cannot undo one that a colleague adds meanwhile.
+// noticeForm corrects all of a notice but its updates, which have a form each.
 func noticeForm(notice notices.Notice, now time.Time) form {
 	main := []field{titleField(), textField("Text above the updates")}
 	switch {
@@ -163,9 +164,31 @@ func noticeForm(notice notices.Notice, now time.Time) form {
 				return nil, notFound()
 			}
 			draft := old.Draft()
-			fill(&draft, values)
+			fill(&draft, over(valuesOf(*old), values))
+			if old.IsMaintenance() && !old.Schedule.Repeats() {
+				planAnew(&draft, *old, now)
+			}
 			return &draft, nil
 		},
+	}
+}
+
+// planAnew keeps the updates on maintenance that does not repeat from overruling new times that a draft gives it.
+func planAnew(draft *notices.Draft, old notices.Notice, now time.Time) {
+	bare := *draft
+	bare.Updates = nil
+	moved, faults := bare.Check(now)
+	if faults != nil || moved.Schedule.Spec().Times == old.Schedule.Spec().Times {
+		return
+	}
+	for i := range draft.Updates {
+		draft.Updates[i].Date = ""
+		draft.Updates[i].End = ""
+	}
+	next := moved.NextPeriods(now.Unix(), 1)
+	isAhead := next != nil && next[0].Status == notices.Scheduled
+	if isAhead && standingOf(old, now.Unix()).Event.Status != notices.Scheduled {
+		draft.Updates = append(draft.Updates, notices.DraftUpdate{Status: notices.Scheduled.String()})
 	}
 }
 
@@ -201,7 +224,7 @@ func periodOf(values url.Values, key string) *notices.DraftPeriod {
 func valuesOf(notice notices.Notice) url.Values {
 	draft := notice.Draft()
 	zone := zoneOf(notice)
-	values := url.Values{"title": {draft.Title}, "text": {draft.Text}, "impact": {draft.Impact}}
+	values := url.Values{"title": {draft.Title}, "text": {draft.Text}, "impact": {draft.Impact}, "timezone": {"UTC"}}
 	for _, target := range notice.Affects {
 		values.Add("affects", targetValue(target))
 	}

@@ -78,11 +78,13 @@ func TestAFormThatIsSentTwicePostsOnce(t *testing.T) {
 	id := r.submit(address, values)
 	r.now.Add(5)
 	expect(t, r.submit(address, values), id)
+	values.Set("title", "After going back")
+	expect(t, r.post(address, values).Code, 409)
 
 	update := "form?kind=update&id=" + id
 	mine := r.open(update, "text", "Mine")
 	theirs := r.open(update, "text", "Mine", "impact", "critical")
-	correction := r.open("form?kind=edit&id="+id, "title", "Corrected", "impact", "critical")
+	correction := r.open("form?kind=edit&id="+id, "title", "Corrected")
 	for _, sent := range []url.Values{mine, theirs, mine} {
 		r.submit(update, sent)
 	}
@@ -184,4 +186,54 @@ func TestTheDeskShowsWhatIsAmissInTheFile(t *testing.T) {
 	expectText(t, r.send("GET", "", "").Body.String(), "line 9: &lt;bad&gt;", "first update is in the future", "no group has the header", "the desk has a notice with this id", "in the file")
 	expectText(t, r.send("GET", "form?kind=update&id=ahead", "").Body.String(), "Read-only notice")
 	expect(t, r.post("form?kind=delete&id=ahead", nil).Code, 409)
+}
+
+func TestAFormThatWasOpenMeanwhileDoesNotReopenAnIncident(t *testing.T) {
+	t.Parallel()
+	r := start(t, testbed.Database(t))
+	r.call("POST", "notices", strings.Replace(incident, "[{", "[{'id': 'first', 'at': '2027-01-10T10:00Z', ", 1), 201)
+	const address = "form?kind=update&id=a"
+	untouched := r.open(address, "text", "Still looking")
+	chosen := r.open(address, "status", "identified")
+	r.call("POST", "notices/a/updates", "{'id': 'end', 'status': 'resolved', 'at': '2027-01-10T11:00Z'}", 201)
+	r.submit(address, untouched)
+	expect(t, r.call("GET", "notices/a", "", 200).Info.Status, "resolved")
+
+	for update, at := range map[string]string{"end": "2027-01-10T09:00", "first": "2027-01-10T11:30"} {
+		correction := "form?kind=edit&id=a&update=" + update
+		expectText(t, r.post(correction, r.open(correction, "at", at)).Body.String(), "would open it again")
+	}
+	r.submit(address, chosen)
+	expect(t, r.call("GET", "notices/a", "", 200).Info.Status, "identified")
+}
+
+func TestJustAfterAPeriodTheFormIsAboutThatPeriod(t *testing.T) {
+	t.Parallel()
+	for status, want := range map[string]string{"in_progress": "In progress, running over", "cancelled": "2027-01-17T10:00:00Z"} {
+		r := start(t, testbed.Database(t))
+		r.call("POST", "notices", "{'id': 'w', 'title': 'W', 'maintenance': {'start': '2027-01-03T10:00Z', 'end': '2027-01-03T11:55Z', 'repeat': 'weekly'}}", 201)
+		expectText(t, r.send("GET", "", "").Body.String(), "It runs over")
+		const address = "form?kind=update&id=w"
+		expect(t, r.post(address, r.open(address)).Code, 400)
+		r.submit(address, r.open(address+"&status="+status))
+		expect(t, r.call("GET", "notices/w", "", 200).Updates[0].Date, "2027-01-10")
+		expectText(t, r.public("/"), want)
+	}
+}
+
+func TestNewTimesPlanMaintenanceAnew(t *testing.T) {
+	t.Parallel()
+	r := start(t, testbed.Database(t))
+	r.call("POST", "notices", `{'id': 'w', 'title': 'W', 'maintenance': {'start': '2027-01-11T10:00Z', 'end': '2027-01-11T11:00Z'},
+		'updates': [{'end': '2027-01-11T23:00Z'}, {'status': 'cancelled'}]}`, 201)
+	const address = "form?kind=edit&id=w"
+	r.submit(address, r.open(address, "maintenance.start", "2027-01-10T20:00", "maintenance.end", "2027-01-10T21:00"))
+	expectText(t, r.public("/api/notices"), `"status":"scheduled","impact":"maintenance","start":"2027-01-10T20:00:00Z","end":"2027-01-10T21:00:00Z"`)
+}
+
+func TestAFalseAlarmThatStillRunsIsAmongWhatIsOpen(t *testing.T) {
+	t.Parallel()
+	r := start(t, testbed.Database(t))
+	r.call("POST", "notices", "{'title': 'F', 'disregard': {'start': '2027-01-10T10:00Z', 'end': '2027-01-10T14:00Z'}}", 201)
+	expectText(t, r.send("GET", "", "").Body.String(), "Open and planned", "disregards until")
 }

@@ -13,14 +13,25 @@ type standing struct {
 	notices.Notice
 	Event    notices.Event // the current one, or else the one that is to come
 	IsPublic bool
-	Subjects []string
+	// IsDisregarding means that some of its disregarded time is still to come.
+	IsDisregarding bool
+	// JustEnded is a period of maintenance that the clock has just ended, and that may in truth run over.
+	JustEnded timeline.Period
+	Subjects  []string
 }
 
 func standingOf(notice notices.Notice, now int64) standing {
-	s := standing{Notice: notice}
-	for _, post := range notices.BoardAt([]notices.Notice{notice}, now, now).Posts {
+	s := standing{Notice: notice, IsDisregarding: notice.Disregard.To > now}
+	lately := now - notices.AfterwordSecs
+	for _, post := range notices.BoardAt([]notices.Notice{notice}, lately, now).Posts {
 		s.Event = post.Current()
 		s.IsPublic = true
+		for _, event := range post.Events {
+			isEndedByClock := event.Status == notices.Completed && event.To == event.Planned.To
+			if isEndedByClock && event.To >= lately {
+				s.JustEnded = event.Planned
+			}
+		}
 	}
 	next := notice.NextPeriods(now, 1)
 	switch {
@@ -39,7 +50,18 @@ func standingOf(notice notices.Notice, now int64) standing {
 }
 
 // IsOver reports whether nothing more is to come.
-func (s standing) IsOver() bool { return s.Event.Status.IsOver() }
+func (s standing) IsOver() bool { return s.Event.Status.IsOver() && !s.IsDisregarding }
+
+// lastingStatus returns that of an update which leaves an incident as it stands.
+func (s standing) lastingStatus() notices.Status {
+	switch {
+	case s.Event.Status.IsOver():
+		return notices.Resolved
+	case s.Event.Status.IsOpen():
+		return s.Event.Status
+	}
+	return notices.Investigating
+}
 
 // Class returns the notice's class in the style.
 func (s standing) Class() string {
@@ -63,7 +85,7 @@ func standings(all []notices.Notice, now int64) (list []standing) {
 		switch {
 		case s.IsOver():
 			return []int64{2, -s.Event.From}
-		case s.Event.Status.IsOpen():
+		case s.Event.Status != notices.Scheduled:
 			return []int64{0, -s.Event.From}
 		}
 		return []int64{1, s.Event.From}

@@ -31,8 +31,9 @@ type suggestion struct {
 	IsMajor   bool
 	IsExcused bool // none of them counts for the headline
 
-	header string
-	titles map[string]string // of its rows, by name
+	isBackground bool
+	header       string
+	titles       map[string]string // of its rows, by name
 }
 
 // uncovered returns the open and the recent outages that no notice covers: what counts for the headline first, and of that the open.
@@ -47,11 +48,12 @@ func uncovered(overview *status.Overview) (all []suggestion) {
 			}
 			if len(all) == first || outage.From > all[len(all)-1].From+togetherSecs {
 				all = append(all, suggestion{
-					Period:    outage.Period,
-					Group:     group.Title(),
-					IsExcused: true,
-					header:    group.Header,
-					titles:    map[string]string{},
+					Period:       outage.Period,
+					Group:        group.Title(),
+					IsExcused:    true,
+					isBackground: group.Display.IsBackground,
+					header:       group.Header,
+					titles:       map[string]string{},
 				})
 			}
 			all[len(all)-1].add(outage)
@@ -111,6 +113,9 @@ func (s suggestion) Incident() string {
 		values.Set("title", "Outage of "+s.subject())
 		values.Set("impact", notices.Major.String())
 	}
+	if s.isBackground { // Its outages do not raise the headline, so one tap must not either.
+		values.Set("impact", notices.None.String())
+	}
 	if !s.IsOpen {
 		values.Set("ended", inZone(s.To, time.UTC))
 	}
@@ -123,9 +128,11 @@ func (s suggestion) FalseAlarm() string {
 		"kind":            {"disregard"},
 		"title":           {"False alarm: " + s.subject()},
 		"disregard.start": {inZone(s.From, time.UTC)},
+		"disregard.end":   {inZone(s.To, time.UTC)},
 	}
-	if !s.IsOpen {
-		values.Set("disregard.end", inZone(s.To, time.UTC))
+	if s.IsOpen {
+		const timeToMend = 3600
+		values.Set("disregard.end", inZone(s.To+timeToMend, time.UTC))
 	}
 	return s.link(values)
 }

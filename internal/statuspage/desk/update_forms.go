@@ -12,22 +12,29 @@ import (
 
 // updateForm adds an update.
 func updateForm(notice notices.Notice, now time.Time) form {
-	status := standingOf(notice, now.Unix()).Event.Status
+	s := standingOf(notice, now.Unix())
+	first := notices.Update{Status: s.lastingStatus()}
 	switch {
 	case notice.IsMaintenance():
-		status = notices.Note
-	case status == notices.Resolved:
-		status = notices.Postmortem
-	case !slices.Contains(notices.IncidentStatuses(), status):
-		status = notices.Resolved
+		first.Status = notices.Note
+	case notice.IsIncident() && first.Status == notices.Resolved:
+		first.Status = notices.Postmortem
+	}
+	initial := url.Values{"status": {first.Status.String()}, "timezone": {cmp.Or(zoneOf(notice), time.UTC).String()}}
+	if notice.IsMaintenance() && s.Event.Planned.To != 0 {
+		initial.Set("date", notice.Schedule.DateOf(cmp.Or(s.JustEnded.From, s.Event.Planned.From)))
 	}
 	f := form{
 		Heading:  "Post an update",
 		Button:   "Post",
-		Sections: updateSections(notice, notices.Update{Status: status}, now),
-		initial:  url.Values{"status": {status.String()}, "timezone": {cmp.Or(zoneOf(notice), time.UTC).String()}},
+		Sections: updateSections(notice, first, now),
+		initial:  initial,
 		edit: func(old *notices.Notice, values url.Values, key string) (*notices.Draft, error) {
-			draft, err := withUpdate(old, updateOf(values, key))
+			update := updateOf(values, key)
+			if old != nil && old.IsIncident() && isUntouched(values, "status") && update.Status != notices.Postmortem.String() {
+				update.Status = standingOf(*old, now.Unix()).lastingStatus().String()
+			}
+			draft, err := withUpdate(old, update)
 			if err == nil {
 				draft.Impact = cmp.Or(values.Get("impact"), draft.Impact)
 			}
@@ -114,7 +121,11 @@ func updateSections(notice notices.Notice, update notices.Update, now time.Time)
 		statuses = append(statuses, update.Status)
 	}
 	times.Fields = append(times.Fields, zoneField(now))
-	return []section{{Fields: append(period, statusField(statuses...), textField("Message"))}, times}
+	status := statusField(statuses...)
+	if notice.IsMaintenance() {
+		status.Hint = "If the work runs over, pick In progress. It then stays open until you complete it."
+	}
+	return []section{{Fields: append(period, status, textField("Message"))}, times}
 }
 
 func updateOf(values url.Values, id string) notices.DraftUpdate {

@@ -18,6 +18,7 @@ type Desk struct {
 	lost     map[string]bool            // those that a database which was replaced may lack
 	readTo   int64                      // the revision up to which it has every write
 	isLoaded bool
+	changes  int64
 }
 
 // Notices returns them in order of id. isLoaded is false until the database has been read.
@@ -33,27 +34,29 @@ func (d *Desk) Notices() (all []notices.Notice, isLoaded bool) {
 	return all, d.isLoaded
 }
 
-// Load takes in what has been posted since it last did, and reports whether there was any.
-func (d *Desk) Load(ctx context.Context, db *database.DB) (hasNews bool, err error) {
+// Load takes in what has been posted since it last did. It returns a count that moves whenever Notices does.
+func (d *Desk) Load(ctx context.Context, db *database.DB) (changes int64, err error) {
 	d.mu.Lock()
 	since := d.readTo
 	d.mu.Unlock()
 	news, err := db.PostedSince(ctx, since)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	hasNews = !d.isLoaded
-	d.isLoaded = true
+	if !d.isLoaded {
+		d.isLoaded = true
+		d.changes++
+	}
 	for _, posted := range news {
 		d.readTo = max(d.readTo, posted.Revision)
-		if !d.lost[posted.ID] && d.take(posted) {
-			hasNews = true
+		if !d.lost[posted.ID] {
+			d.take(posted)
 		}
 	}
-	return hasNews, nil
+	return d.changes, nil
 }
 
 // Change is DB.ChangeNotice, and then takes the result in.
@@ -69,15 +72,14 @@ func (d *Desk) Change(ctx context.Context, db *database.DB, id string, change da
 	return nil
 }
 
-func (d *Desk) take(posted database.Posted) (isNew bool) {
+func (d *Desk) take(posted database.Posted) {
 	if d.posted == nil {
 		d.posted = map[string]database.Posted{}
 	}
-	isNew = posted.Revision > d.posted[posted.ID].Revision
-	if isNew {
+	if posted.Revision > d.posted[posted.ID].Revision {
 		d.posted[posted.ID] = posted
+		d.changes++
 	}
-	return isNew
 }
 
 // markLost notes that the database has gone back in time, so that all in memory must be written again.

@@ -40,7 +40,7 @@ func Names(all []Notice) (names []string) {
 func (d Directory) group(text string) *Group {
 	i := slices.IndexFunc(d, func(g Group) bool { return g.Header == text })
 	if i < 0 {
-		i = slices.IndexFunc(d, func(g Group) bool { return g.Title != "" && strings.EqualFold(g.Title, text) })
+		i = slices.IndexFunc(d, func(g Group) bool { return g.Title != "" && strings.EqualFold(g.Title, strings.TrimSpace(text)) })
 	}
 	if i < 0 {
 		return nil
@@ -54,7 +54,7 @@ func (g Group) rows(text string) (found []Target) {
 		return []Target{{g.Header, text}}
 	}
 	for _, row := range g.Listed {
-		if row.Title != "" && strings.EqualFold(row.Title, text) {
+		if row.Title != "" && strings.EqualFold(row.Title, strings.TrimSpace(text)) {
 			found = append(found, Target{g.Header, row.Name})
 		}
 	}
@@ -140,20 +140,19 @@ func (d Directory) Apply(l List) List {
 	return l
 }
 
-// Warnings returns what is amiss with a valid notice at a time. Rows and groups come and go,
-// so it asks what a notice affects only if that was not over before since.
+// Warnings returns what is amiss with a valid notice at a time, unless that was over before since.
+// Rows and groups come and go, and the past would bury what matters now.
 func (d Directory) Warnings(notice Notice, since, now int64) (warnings []string) {
-	for _, slip := range notice.Slips(now) {
+	for _, slip := range notice.Slips(Notice{}, now) {
 		warnings = append(warnings, slip.Cause)
 	}
-	isOld := false
 	for _, post := range BoardAt([]Notice{notice}, now, now).Posts {
+		if post.Extent().To < since && notice.NextPeriods(now, 1) == nil {
+			return nil
+		}
 		warnings = append(warnings, post.reminders(now)...)
-		isOld = post.Extent().To < since && notice.NextPeriods(now, 1) == nil
 	}
-	if !isOld {
-		warnings = append(warnings, d.targetWarnings(notice)...)
-	}
+	warnings = append(warnings, d.targetWarnings(notice)...)
 	for i, warning := range warnings {
 		warnings[i] = notice.Place() + ": " + warning
 	}

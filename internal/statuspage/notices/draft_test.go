@@ -116,13 +116,20 @@ func TestFaultsAndSlipsNameTheirField(t *testing.T) {
 		"'downtime': {'start': '2027-01-10 02:00', 'end': '2027-01-10 03:00'}":                     "updates",
 		"'affects': [{'group': 'A', 'name': ' '}], " + open:                                        "affects[0].name",
 
-		updates("10 04:00 identified"):                                               "slip updates[0].at",
-		updates("10 02:30 identified", "10 02:00 resolved"):                          "slip updates[1].at",
-		"'downtime': {'start': '2027-01-10 04:00'}, " + open:                         "slip downtime.start",
-		"'downtime': {'start': '2027-01-10 02:30'}, " + updates("10 02:00 resolved"): "slip downtime.start",
-		once + updates("10 02:30 note 'end': '2027-01-10 01:00'"):                    "slip updates[0].end",
-		weekly + updates("10 02:30 note 'end': '2027-01-17 03:00'"):                  "slip updates[0].end",
+		updates("10 04:00 identified"):                                                  "slip updates[0].at",
+		updates("10 02:30 identified", "10 02:00 resolved"):                             "slip updates[1].at",
+		"'downtime': {'start': '2027-01-10 04:00'}, " + open:                            "slip downtime.start",
+		"'downtime': {'start': '2027-01-10 02:30'}, " + updates("10 02:00 resolved"):    "slip downtime.start",
+		once + updates("10 02:30 note 'end': '2027-01-10 01:00'"):                       "slip updates[0].end",
+		weekly + updates("10 02:30 note 'end': '2027-01-17 03:00'"):                     "slip updates[0].end",
+		updates("10 02:30 identified", "10 02:00 resolved", "10 09:00 resolved"):        "slip updates[1].at",
+		"'downtime': {'start': '2027-01-10 02:00', 'end': '2027-01-11 02:00'}, " + open: "slip downtime.end",
+		"'disregard': {'start': '2027-01-10 02:00', 'end': '2062-01-10 03:00'}":         "slip disregard.end",
+		weekly + updates("10 02:30 completed 'date': '2027-01-17'"):                     "slip updates[0].status",
+		weekly + updates("10 02:30 in_progress 'date': '2027-01-17'"):                   "slip updates[0].status",
 
+		once + updates("10 01:00 in_progress", "10 01:30 completed"):                      "",
+		updates("10 02:00 identified", "10 02:10 resolved", "10 02:30 identified"):        "",
 		updates("10 02:00 resolved", "10 02:30 postmortem"):                               "",
 		updates("10 02:00 identified", "10 09:00 resolved"):                               "",
 		weekly + updates("10 02:30 note 'end': '2027-01-17 05:00', 'date': '2027-01-17'"): "",
@@ -133,7 +140,7 @@ func TestFaultsAndSlipsNameTheirField(t *testing.T) {
 			got = append(got, fault.Field())
 		}
 		if faults == nil {
-			for _, slip := range notice.Slips(unix("2027-01-10 03:00")) {
+			for _, slip := range notice.Slips(Notice{}, unix("2027-01-10 03:00")) {
 				got = append(got, "slip "+slip.Field())
 			}
 		}

@@ -6,8 +6,8 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
-// afterwordSecs is how long after a period's end a plain message is still about that period.
-const afterwordSecs = 3600
+// AfterwordSecs is how long after a period's end a plain message is still about that period.
+const AfterwordSecs = 3600
 
 // events yields every period as it stands, each with its part of some updates, which are in order.
 // It holds one period at a time, since a schedule may have begun years ago.
@@ -35,7 +35,7 @@ func (s *Schedule) events(updates []Update, now int64) iter.Seq[Event] {
 // divide takes the updates that are about a period from those about later ones. An update with no date is about the period
 // that runs. Between two it is about the next, unless it tells of work that goes on, or that has ended.
 func (s *Schedule) divide(updates []Update, period timeline.Period, nextStart int64) (own, rest []Update) {
-	lastWord := period.To + afterwordSecs
+	lastWord := period.To + AfterwordSecs
 	for _, u := range updates {
 		if u.Status.IsOver() && u.Status != Cancelled && u.Date == 0 && u.At < nextStart {
 			lastWord = max(lastWord, u.At)

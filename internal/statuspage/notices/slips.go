@@ -13,6 +13,9 @@ import (
 // skewSecs is how far ahead of ours the clock of a notice's author may be.
 const skewSecs = 60
 
+// maxDisregardAhead is how far ahead measurements can be known to be wrong. A later end is a slip that would hide real outages.
+const maxDisregardAhead = 31 * snapshot.DaySecs
+
 // PlaceInFile says where a notice is, at the start of a message about it.
 func PlaceInFile(id string, line int) string {
 	return fmt.Sprintf("NOTICES_FILE, line %d, notice %s", line, safetext.Quote(id))
@@ -26,69 +29,111 @@ func (n Notice) Place() string {
 	return PlaceInFile(n.ID, n.Line)
 }
 
-// Slips returns the times in a valid notice that keep it from doing what was surely meant.
+// Slips returns the times in a valid notice that keep it from doing what was surely meant. old is the form that it replaces, or zero.
 // The desk refuses them. In the file they are warnings, since nobody is there to mend them at once.
-func (n Notice) Slips(now int64) (slips []Fault) {
+func (n Notice) Slips(old Notice, now int64) []Fault {
+	slips := n.correctionSlips(now)
 	ordered := n.updatesUntil(timeline.Forever)
 	add := func(update Update, key, cause string) {
-		slips = append(slips, Fault{Object: ItemOf("updates", slices.Index(n.Updates, update)), Key: key, Cause: cause})
+		slips = append(slips, Fault{Object: ItemOf("updates", slices.Index(n.Updates, update)), Key: key, Cause: cause + checkZone})
 	}
-	if n.Downtime.From > now+skewSecs {
-		slips = append(slips, Fault{"downtime", "start", "the downtime starts in the future, at " + format.Time(n.Downtime.From) + checkZone})
+	if n.IsIncident() && ordered[0].At > now+skewSecs {
+		add(ordered[0], "at", "the first update is in the future, at "+format.Time(ordered[0].At)+", so nothing shows until then")
 	}
-	if n.IsMaintenance() {
-		for _, update := range n.Updates {
-			if update.End != 0 && !n.Schedule.isEndOfItsPeriod(update, ordered) {
-				add(update, "end", "the new end, "+format.Time(update.End)+", is before its period starts, or after the next does"+checkZone)
+	for i, update := range ordered {
+		if n.IsMaintenance() {
+			key, cause := n.Schedule.slipOf(update, ordered)
+			if cause != "" {
+				add(update, key, cause)
 			}
 		}
-	}
-	if !n.IsIncident() {
-		return slips
-	}
-
-	first := ordered[0]
-	if first.At > now+skewSecs {
-		add(first, "at", "the first update is in the future, at "+format.Time(first.At)+", so nothing shows until then"+checkZone)
-	}
-	event := incident(ordered)
-	if first.Status.IsOver() && event.Status.IsOpen() {
-		add(first, "at", fmt.Sprintf("%s at %s comes before the first update, so the incident is still open", first.Status, format.Time(first.At))+checkZone)
-	}
-	if n.Downtime.To == timeline.Forever && event.To <= n.Downtime.From {
-		slips = append(slips, Fault{"downtime", "start", "the downtime starts after the incident was resolved, so it has no length; correct it, or give it an end"})
+		if !update.Status.IsOver() {
+			continue
+		}
+		ending := fmt.Sprintf("%s at %s comes before", update.Status, format.Time(update.At))
+		for _, later := range ordered[i+1:] {
+			if !n.undoes(later, update) || old.hasInOrder(update, later) {
+				continue
+			}
+			if old.placeOf(later) >= 0 {
+				add(update, "at", fmt.Sprintf("%s the update of %s, which would open it again", ending, format.Time(later.At)))
+				break
+			}
+			if i == 0 && n.IsIncident() && old.placeOf(update) < 0 {
+				add(update, "at", ending+" the first update, so it ends nothing")
+				break
+			}
+		}
 	}
 	return slips
 }
 
-// SlipsSince returns the slip of an update that was just added to end an incident, and that a later one keeps from doing so.
-func (n Notice) SlipsSince(old Notice) (slips []Fault) {
-	if !n.IsIncident() || len(n.Updates) != len(old.Updates)+1 {
-		return nil
+// undoes reports whether an update opens again what an earlier one has ended.
+func (n Notice) undoes(later, ending Update) bool {
+	if n.IsMaintenance() {
+		isSamePeriod := !n.Schedule.Repeats() || later.Date == ending.Date && later.Date != 0
+		return isSamePeriod && later.Status.isAtWork()
 	}
-	added := n.Updates[len(old.Updates)]
-	ordered := n.updatesUntil(timeline.Forever)
-	latest := ordered[len(ordered)-1]
-	isNew := !slices.ContainsFunc(old.Updates, func(u Update) bool { return u.ID == added.ID })
-	if isNew && added.Status.IsOver() && !latest.Status.IsOver() && added != ordered[0] {
-		cause := fmt.Sprintf("%s at %s comes before the update of %s, so the incident would stay open", added.Status, format.Time(added.At), format.Time(latest.At))
-		slips = append(slips, Fault{ItemOf("updates", len(old.Updates)), "at", cause + checkZone})
+	return !later.Status.IsOver()
+}
+
+// placeOf returns the place of the update with another's id, or -1.
+func (n Notice) placeOf(update Update) int {
+	return slices.IndexFunc(n.Updates, func(u Update) bool { return u.ID == update.ID })
+}
+
+// hasInOrder reports whether the notice has two updates, by their ids, and the first no later than the second.
+func (n Notice) hasInOrder(first, second Update) bool {
+	i := n.placeOf(first)
+	j := n.placeOf(second)
+	return i >= 0 && j >= 0 && n.Updates[i].At <= n.Updates[j].At
+}
+
+func (n Notice) correctionSlips(now int64) (slips []Fault) {
+	switch {
+	case n.Downtime.From > now+skewSecs:
+		slips = append(slips, Fault{"downtime", "start", "the downtime starts in the future, at " + format.Time(n.Downtime.From) + checkZone})
+	case n.Downtime.To == timeline.Forever && incident(n.updatesUntil(timeline.Forever)).To <= n.Downtime.From:
+		slips = append(slips, Fault{"downtime", "start", "the downtime starts after the incident was resolved, so it has no length; correct it, or give it an end"})
+	case n.Downtime.To != timeline.Forever && n.Downtime.To > now+skewSecs:
+		slips = append(slips, Fault{"downtime", "end", "the downtime ends in the future, at " + format.Time(n.Downtime.To) + checkZone + ", or leave it out while the incident lasts"})
+	}
+	if n.Disregard.To > now+maxDisregardAhead {
+		slips = append(slips, Fault{"disregard", "end", "the disregarded time ends over a month ahead, at " + format.Time(n.Disregard.To) + ", and hides all outages until then; give an earlier end"})
 	}
 	return slips
 }
 
 const checkZone = "; check the time and its zone"
 
-// isEndOfItsPeriod reports whether the End of one of some updates lies between the start of its period and that of the next.
-func (s *Schedule) isEndOfItsPeriod(update Update, updates []Update) bool {
-	isAfterOwn := false
-	for event := range s.events(updates, update.At) {
-		if isAfterOwn || event.Planned.From >= update.End {
-			return isAfterOwn && update.End <= event.Planned.From
-		}
-		isAfterOwn = slices.Contains(event.Updates, update)
+// slipOf returns what does not fit between one of some updates and the period that it is about, and the key that has it.
+func (s *Schedule) slipOf(update Update, updates []Update) (key, cause string) {
+	const earliestSecs = 12 * 3600 // at which work may begin before its time
+	if update.End == 0 && update.Status != Completed && !update.Status.isAtWork() {
+		return "", ""
 	}
-	return isAfterOwn
+	var own Event
+	nextStart := int64(timeline.Forever)
+	for event := range s.events(updates, update.At) {
+		if own.Updates != nil || event.Planned.From > update.At+int64(maxAnnounce.Seconds()) {
+			nextStart = event.Planned.From
+			break
+		}
+		if slices.Contains(event.Updates, update) {
+			own = event
+		}
+	}
+	start := own.Planned.From
+	switch {
+	case own.Updates == nil:
+	case update.End != 0 && (update.End <= start || update.End > nextStart):
+		return "end", "the new end, " + format.Time(update.End) + ", is before its period starts, or after the next does"
+	case update.Status == Completed && own.Status == Completed && own.IsCalledOff():
+		return "status", "it completes a period that only starts at " + format.Time(start) + ", where cancelled would call it off"
+	case update.Status.isAtWork() && update.At < start-earliestSecs:
+		return "status", "it begins a period that only starts at " + format.Time(start)
+	}
+	return "", ""
 }
 
 // reminders returns what may have been forgotten about a post.

@@ -15,10 +15,10 @@ const (
 	togetherSecs = 5 * 60
 )
 
-// announcements returns those of a group's outages that are not excused, with many that began together as one.
+// announcements returns those of a group's outages that are news, with many that began together as one.
 // It overwrites the list, since that of a large fleet takes tens of megabytes.
 func (o Outages) announcements(window int64) Outages {
-	rest := slices.DeleteFunc(o.List, func(outage Outage) bool { return outage.IsExcused })
+	rest := slices.DeleteFunc(o.List, func(outage Outage) bool { return !outage.IsNews() })
 	slices.Reverse(rest) // Going forward in time, a later outage cannot change an earlier announcement's id.
 	o.List = rest[:0]
 	for len(rest) > 0 {

@@ -27,6 +27,8 @@ type Outage struct {
 	// IsExcused keeps it out of the overall state, the feed and the incidents. Its group is in the
 	// background, or it lies within maintenance, or its time outside that is under the group's MinOutage.
 	IsExcused bool
+	// IsDeclared means that nothing measured it. Its notice tells of it, so the feed and the incidents need not.
+	IsDeclared bool
 	// State is the row's while the outage is open. If that is Unknown, the row has been silent since the outage's end.
 	State   State
 	IsRough bool // its times are right only to a window
@@ -42,6 +44,9 @@ type Outage struct {
 
 // IsSilent reports whether the outage is open, but its row has no fresh reading.
 func (o Outage) IsSilent() bool { return o.Open && o.State == Unknown }
+
+// IsNews reports whether the outage belongs in the feed and among the incidents.
+func (o Outage) IsNews() bool { return !o.IsExcused && !o.IsDeclared }
 
 // IsPlanned reports whether all of the outage's downtime lies in maintenance.
 func (o Outage) IsPlanned() bool { return o.Planned == o.Downtime }
