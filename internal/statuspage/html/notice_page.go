@@ -36,7 +36,8 @@ func (r Renderer) Notice(w io.Writer, overview, measured *status.Overview, post 
 	}
 
 	outages, isWhole := outagesOf(measured, post)
-	page.IsMeasured = isWhole
+	outlastsItsMonth := measured != overview && post.Extent().To > measured.GeneratedAt.Unix()
+	page.IsMeasured = isWhole && !outlastsItsMonth
 	page.LeftOut = max(len(outages)-maxOutages, 0)
 	var views []outageView
 	for _, outage := range outages[:len(outages)-page.LeftOut] {
