@@ -155,7 +155,7 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 	lines, err := csv.NewReader(strings.NewReader(asCSV.Stdout)).ReadAll()
 	e2e.Must(t, err)
 	budget := strconv.Itoa(want.Rows[2].BudgetSecs)
-	e2e.ExpectEqual(t, lines[3], []string{"Nodes", "'=1+1", "'=1+1", "0.999", "1", "1", strconv.Itoa(60 * m.length), "0", "0", "0", budget, budget, "true", want.Month, "true", "0"})
+	e2e.ExpectEqual(t, lines[3], []string{"Nodes", "'=1+1", "'=1+1", "0.999", "1", "1", strconv.Itoa(60 * m.length), "0", "0", "0", budget, budget, "true", want.Month, "true", "0", "0", "0", ""})
 	table := e2e.RunReport(t, env).Stdout
 	e2e.ExpectText(t, strings.Join(strings.Fields(table), " "), m.start.Format("January 2006 (UTC) Nodes MET"), "NO 99.99", " 99.995% -", "unknown 100% 99.9% ", " 2 h hole",
 		"12 rows: 4 met the target, 5 missed it, 1 unknown since the time with no data could decide it, 2 with no data.")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -95,4 +96,34 @@ func TestSystemAnOldLinkReachesItsNoticeUnderASubPath(t *testing.T) {
 	b.Do(chromedp.KeyEvent("incident 119"))
 	b.Await(`document.querySelectorAll("article").length === 1`)
 	b.ExpectAccessible()
+}
+
+func TestSystemAnOpenIncidentOutlivesACrashOfPostgreSQL(t *testing.T) {
+	t.Parallel()
+	server, err := testbed.StartPostgres(e2e.Patiently(t))
+	e2e.Must(t, err)
+	t.Cleanup(server.Remove)
+	env := append(e2e.WithDesk(t, server.URL), titledNodes())
+	s := e2e.StartService(t, e2e.UnusedStore, env...)
+	other := e2e.StartService(t, e2e.UnusedStore, env...)
+	other.Desk(http.MethodGet, "", "")
+	e2e.ExpectEqual(t, s.Notice("open", "--id", "a", "--title", "Errors on the API").Code, 0)
+	posted := time.Now()
+	other.AwaitText("/", "Errors on the API")
+	t.Log("the other replica showed it after", time.Since(posted))
+
+	_ = server.Stop(syscall.SIGQUIT)
+	client := e2e.Environment("ADMIN_URL=http://"+s.AdminAddress(), "DESK_TOKEN_FILE="+e2e.TempFile(t, e2e.DeskToken))
+	refused := e2e.Run(t, client, e2e.ServiceProgram, "notice", "resolve", "a")
+	e2e.ExpectExit(t, refused, 1, "the database did not confirm it")
+	e2e.ExpectNoSecret(t, refused.Stderr+s.Output(), testbed.PostgresPassword)
+	e2e.ExpectText(t, s.Text("/"), "Degraded service", "Errors on the API")
+	late := e2e.StartService(t, e2e.UnusedStore, env...)
+	late.AwaitText("/", "Some notices cannot be shown")
+
+	awaitMetric(s, "cluster_health_database_up 0")
+	e2e.Must(t, server.Start(e2e.Patiently(t)))
+	late.AwaitText("/", "Errors on the API")
+	e2e.ExpectEqual(t, s.Notice("resolve", "a").Code, 0)
+	other.AwaitText("/api/notices", `"status":"resolved"`)
 }

@@ -125,7 +125,7 @@ func TestWarningsAboutNotices(t *testing.T) {
 		{"status: resolved", "status: monitoring", `line 2, notice "api-errors": it is open, and has had no update for 1 d 13 h`},
 		{"updates: [{at: 2027-01-03 03:00,", "updates: [{end: 2027-01-10 03:00, at: 2027-01-03 03:00,", "after the next does"},
 		{"11:05", "10:05", `resolved at 6 Dec 2026, 09:05 UTC comes before the first update`},
-		{"{group: Nodes}", "{group: nodes}", `no group has the header or title "nodes"`},
+		{"{group: Nodes}", "{group: nodes}", `no group has the header "nodes"`},
 		{"  text: # none yet\n", "  impact: major\n", `line 14, notice "7": maintenance never raises the headline`},
 		{"text: # none yet", "affects: # none yet", `line 16, notice "7": affects lists nothing`},
 		{"# none yet", "See ticket #4512 for more", `line 16, notice "7": YAML takes "#4512 for more" for a comment`},

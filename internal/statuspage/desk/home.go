@@ -12,8 +12,8 @@ import (
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-// maxOpenPast is how many past notices are in view. The others are in a fold.
-const maxOpenPast = 5
+// maxInView is how many past notices, and how many warnings, are in view. The others are in a fold.
+const maxInView = 5
 
 // frame is what every page of the desk has.
 type frame struct {
@@ -40,6 +40,7 @@ type homePage struct {
 	Saved                  *standing // the notice to which it did that
 	IsCurrent              bool
 	Faults, Warnings       []string
+	MoreWarnings           []string
 	Current, Past, Earlier []standing
 	Uncovered              []suggestion
 	MoreUncovered          int
@@ -58,13 +59,16 @@ func (d *Desk) serveHome(w http.ResponseWriter, r *http.Request) {
 		Warnings:     d.Page.Warnings(list),
 		LacksOutages: !overview.HasData() || overview.Outages.Incomplete,
 	}
+	inView := min(len(page.Warnings), maxInView)
+	page.MoreWarnings = page.Warnings[inView:]
+	page.Warnings = page.Warnings[:inView]
 	named := d.Page.Directory(notices.Names(list.Notices)).Apply(list)
 	for _, s := range standings(named.Notices, d.Now().Unix()) {
 		s.Subjects = overview.Subjects(s.Notice)
 		switch {
 		case !s.IsOver():
 			page.Current = append(page.Current, s)
-		case len(page.Past) < maxOpenPast:
+		case len(page.Past) < maxInView:
 			page.Past = append(page.Past, s)
 		default:
 			page.Earlier = append(page.Earlier, s)

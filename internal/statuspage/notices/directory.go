@@ -78,7 +78,7 @@ func (d Directory) Find(text string) (found []Target) {
 func (d Directory) Resolve(target Target) (_ []Target, cause string) {
 	group := d.group(target.Group)
 	if group == nil {
-		return []Target{target}, fmt.Sprintf("no group has the header or title %s; write it as the groups have it", safetext.Quote(target.Group))
+		return []Target{target}, fmt.Sprintf("no group has the header %s, nor that title; write it as the groups have it", safetext.Quote(target.Group))
 	}
 	target.Group = group.Header
 	if target.Name == "" {
@@ -140,32 +140,32 @@ func (d Directory) Apply(l List) List {
 	return l
 }
 
-// Warnings returns what is amiss with a valid notice at a time, unless that was over before since.
-// Rows and groups come and go, and the past would bury what matters now.
+// Warnings returns what is amiss with a valid notice at a time.
+// Rows come and go, so one that was over before since may name a row that is no longer known.
 func (d Directory) Warnings(notice Notice, since, now int64) (warnings []string) {
 	for _, slip := range notice.Slips(Notice{}, now) {
 		warnings = append(warnings, slip.Cause)
 	}
+	isOld := false
 	for _, post := range BoardAt([]Notice{notice}, now, now).Posts {
-		if post.Extent().To < since && notice.NextPeriods(now, 1) == nil {
-			return nil
-		}
+		isOld = post.Extent().To < since && notice.NextPeriods(now, 1) == nil
 		warnings = append(warnings, post.reminders(now)...)
 	}
-	warnings = append(warnings, d.targetWarnings(notice)...)
+	warnings = append(warnings, d.targetWarnings(notice, isOld)...)
 	for i, warning := range warnings {
 		warnings[i] = notice.Place() + ": " + warning
 	}
 	return warnings
 }
 
-func (d Directory) targetWarnings(notice Notice) (warnings []string) {
+func (d Directory) targetWarnings(notice Notice, isOld bool) (warnings []string) {
 	written := notice.Affects
 	notice.Affects = nil
 	for _, target := range written {
 		resolved, cause := d.Resolve(target)
 		notice.Affects = append(notice.Affects, resolved...)
-		if cause != "" {
+		mayHaveRetired := isOld && d.group(target.Group) != nil
+		if cause != "" && !mayHaveRetired {
 			warnings = append(warnings, cause)
 		}
 	}
