@@ -91,23 +91,3 @@ func readOpenFlags(flags *flag.FlagSet, update *notices.DraftUpdate, args []stri
 	draft.Updates = []notices.DraftUpdate{*update}
 	return func(d cli.Desk) error { return d.Open(context.Background(), draft) }, ok
 }
-
-func importNotices(args []string) int {
-	if len(args) < 2 || args[0] != "statuspage" {
-		return fail(exitBadInput, errors.New("import takes the files that Statuspage's API has given, as in: "+
-			"GROUPS_FILE=groups.yaml cluster-health-api import statuspage incidents.json > notices.yaml"))
-	}
-	directory, err := config.LoadDirectory(os.Environ())
-	if err != nil {
-		return fail(exitBadInput, err)
-	}
-	export, err := cli.ReadStatuspage(args[1:])
-	if err != nil {
-		return fail(exitBadInput, err)
-	}
-	err = cli.Import(export, directory, os.Stdout, os.Stderr)
-	if err != nil {
-		return fail(exitFailure, err)
-	}
-	return exitOK
-}

@@ -73,11 +73,7 @@ func describeNotice(notice notices.Notice, now int64) (lines []string) {
 			lines = append(lines, fmt.Sprintf("the maintenance of %s is over", format.RFC3339(event.From)))
 		}
 	}
-	for _, update := range notice.Updates {
-		if update.At > now {
-			lines = append(lines, fmt.Sprintf("an update (%s) waits until %s", update.Status, format.RFC3339(update.At)))
-		}
-	}
+	lines = append(lines, notice.Waiting(now)...)
 	for _, event := range next {
 		period := event.Planned
 		line := fmt.Sprintf("maintenance from %s to %s", format.RFC3339(period.From), format.RFC3339(period.To))

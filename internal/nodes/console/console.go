@@ -3,7 +3,6 @@
 package console
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"html/template"
@@ -117,12 +116,8 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 }
 
 func (s *Service) writePage(w http.ResponseWriter, status int, data pageData) {
-	var html bytes.Buffer
-	if err := s.page.Execute(&html, data); err != nil {
+	err := ui.WritePage(w, status, s.policy, s.page, data)
+	if err != nil {
 		s.opts.Logger.Error("node view", "error", err)
-		web.JSONError(w, http.StatusInternalServerError, "the page cannot be rendered")
-		return
 	}
-	w.Header().Set("Content-Security-Policy", s.policy)
-	web.Uncached(w, status, web.HTML, html.Bytes())
 }

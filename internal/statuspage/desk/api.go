@@ -3,7 +3,6 @@ package desk
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"reflect"
@@ -146,7 +145,9 @@ func (d *Desk) serveUpdate(w http.ResponseWriter, r *http.Request) {
 		return withUpdate(old, update)
 	})
 	if refused != nil {
-		refused = refused.asUpdate(place)
+		for i, fault := range refused.faults {
+			refused.faults[i] = notices.Fault{Key: fieldInUpdate(fault, place), Cause: fault.Cause}
+		}
 	}
 	d.writeNotice(w, http.StatusCreated, saved, refused)
 }
@@ -233,11 +234,7 @@ func (d *Desk) writeNotice(w http.ResponseWriter, status int, notice *notices.No
 	now := d.Now().Unix()
 	reply := standingOf(*notice, now).json()
 	reply.Info.Warnings = d.Page.Warnings(notices.List{Notices: []notices.Notice{*notice}})
-	for _, update := range notice.Updates {
-		if update.At > now {
-			reply.Info.Warnings = append(reply.Info.Warnings, fmt.Sprintf("an update (%s) waits until %s", update.Status, format.RFC3339(update.At)))
-		}
-	}
+	reply.Info.Warnings = append(reply.Info.Warnings, notice.Waiting(now)...)
 	writeJSON(w, status, reply)
 }
 

@@ -198,7 +198,7 @@ func withUpdate(old *notices.Notice, update notices.DraftUpdate) (*notices.Draft
 	if old == nil {
 		return nil, notFound()
 	}
-	if placeOf(old, strings.TrimSpace(update.ID)) >= 0 {
+	if old.PlaceOf(strings.TrimSpace(update.ID)) >= 0 {
 		return nil, errDone
 	}
 	isNote := update.Status == "" || update.Status == notices.Note.String()
@@ -208,19 +208,4 @@ func withUpdate(old *notices.Notice, update notices.DraftUpdate) (*notices.Draft
 	draft := old.Draft()
 	draft.Updates = append(draft.Updates, update)
 	return &draft, nil
-}
-
-// placeOf returns the place of an update in a notice, or -1.
-func placeOf(notice *notices.Notice, id string) int {
-	return slices.IndexFunc(notice.Updates, func(u notices.Update) bool { return u.ID == id })
-}
-
-// asUpdate makes the faults of one update those of the whole request, for an author who has sent only that.
-func (r *refusal) asUpdate(place int) *refusal {
-	for i := range r.faults {
-		if r.faults[i].Object == notices.ItemOf("updates", place) {
-			r.faults[i].Object = ""
-		}
-	}
-	return r
 }

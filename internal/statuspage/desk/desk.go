@@ -13,6 +13,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage"
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
@@ -56,7 +57,7 @@ func New(opts Options) (http.Handler, error) {
 	funcs := template.FuncMap{
 		"count":    format.Count,
 		"duration": format.ExactDuration,
-		"markdown": func(text notices.Text) template.HTML { return template.HTML(text.HTML) }, // NewText has made it safe.
+		"markdown": html.Markdown,
 	}
 	var homeErr, formErr error
 	d.home, homeErr = ui.ParsePage(funcs, files, "templates/parts.html", "templates/home.html")

@@ -1,7 +1,6 @@
 package desk
 
 import (
-	"bytes"
 	"html/template"
 	"net/http"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/ui"
-	"github.com/cluster-health/cluster-health/internal/web"
 )
 
 // maxInView is how many past notices, and how many warnings, are in view. The others are in a fold.
@@ -84,13 +82,8 @@ func (d *Desk) serveHome(w http.ResponseWriter, r *http.Request) {
 }
 
 func (d *Desk) writePage(w http.ResponseWriter, code int, page *template.Template, data any) {
-	var html bytes.Buffer
-	err := page.Execute(&html, data)
+	err := ui.WritePage(w, code, d.policy, page, data)
 	if err != nil {
 		d.Logger.Error("desk", "result", "failure", "error", err)
-		web.JSONError(w, http.StatusInternalServerError, "the page cannot be rendered")
-		return
 	}
-	w.Header().Set("Content-Security-Policy", d.policy)
-	web.Uncached(w, code, web.HTML, html.Bytes())
 }

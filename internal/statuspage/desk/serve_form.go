@@ -68,7 +68,10 @@ func (d *Desk) serveForm(w http.ResponseWriter, r *http.Request) {
 	default:
 		_, refused = d.save(r.Context(), id, change)
 		if refused == nil {
-			done := map[bool]string{true: "deleted", false: "saved"}[f.IsDeletion]
+			done := "saved"
+			if f.IsDeletion {
+				done = "deleted"
+			}
 			web.Redirect(w, "./?"+url.Values{"done": {done}, "id": {id}}.Encode())
 			return
 		}
@@ -95,8 +98,8 @@ func (d *Desk) formFor(query url.Values, notice *notices.Notice) (_ form, found 
 		return updateForm(*notice, now), true
 	case kind == "edit" && updateID == "":
 		return noticeForm(*notice, now), true
-	case kind == "edit" && placeOf(notice, updateID) >= 0:
-		return correctionForm(*notice, notice.Updates[placeOf(notice, updateID)], now), true
+	case kind == "edit" && notice.PlaceOf(updateID) >= 0:
+		return correctionForm(*notice, notice.Updates[notice.PlaceOf(updateID)], now), true
 	}
 	return form{}, false
 }

@@ -3,8 +3,8 @@ package desk
 import (
 	"slices"
 
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
-	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
@@ -64,17 +64,7 @@ func (s standing) lastingStatus() notices.Status {
 }
 
 // Class returns the notice's class in the style.
-func (s standing) Class() string {
-	switch {
-	case s.IsOver():
-		return "past"
-	case s.IsMaintenance():
-		return status.Maintenance.String()
-	case s.IsIncident() && s.Impact > notices.None:
-		return status.StateFor(s.Impact).String()
-	}
-	return "info"
-}
+func (s standing) Class() string { return html.NoticeClass(s.Notice, s.IsOver()) }
 
 // standings returns what is open, newest first; then what is to come, soonest first; and then the past, newest first.
 func standings(all []notices.Notice, now int64) (list []standing) {

@@ -71,11 +71,11 @@ func correctionForm(notice notices.Notice, update notices.Update, now time.Time)
 		Sections: updateSections(notice, update, now),
 		initial:  initial,
 		edit: func(old *notices.Notice, values url.Values, _ string) (*notices.Draft, error) {
-			if old == nil || placeOf(old, update.ID) < 0 {
+			if old == nil || old.PlaceOf(update.ID) < 0 {
 				return nil, notFound()
 			}
 			draft := old.Draft()
-			draft.Updates[placeOf(old, update.ID)] = updateOf(values, update.ID)
+			draft.Updates[old.PlaceOf(update.ID)] = updateOf(values, update.ID)
 			return &draft, nil
 		},
 		fieldOf: func(fault notices.Fault, draft *notices.Draft) string {
@@ -92,7 +92,7 @@ func deleteUpdateForm(id string) form {
 		IsDeletion: true,
 		edit: func(old *notices.Notice, _ url.Values, _ string) (*notices.Draft, error) {
 			switch {
-			case old == nil || placeOf(old, id) < 0:
+			case old == nil || old.PlaceOf(id) < 0:
 				return nil, errDone
 			case old.IsIncident() && len(old.Updates) == 1 && old.Disregard.To == 0:
 				return nil, refuse(http.StatusBadRequest, "", "an incident needs an update; correct this one, or delete the whole notice")
@@ -140,6 +140,7 @@ func updateOf(values url.Values, id string) notices.DraftUpdate {
 	}
 }
 
+// fieldInUpdate returns the field of a fault, for an author who has sent only the update in some place.
 func fieldInUpdate(fault notices.Fault, place int) string {
 	if fault.Object == notices.ItemOf("updates", place) {
 		return fault.Key

@@ -211,19 +211,19 @@ func (v *dayView) addNotice(post notices.Post, announced notices.Event, now int6
 // addCorrection lists a correction beside what was measured in its time, so that it hides nothing.
 func (v *dayView) addCorrection(row *status.Row, c notices.Correction) {
 	e := event{
-		Class: "severe",
-		Title: c.Notice.Title,
-		Link:  c.Notice.Path(),
-		Kind:  strings.ToLower(c.Label()),
+		Class:    "severe",
+		Title:    c.Notice.Title,
+		Link:     c.Notice.Path(),
+		Kind:     strings.ToLower(c.Label()),
+		Captions: []string{"counted as down"},
 	}
-	applied := row.Declared()
 	if !c.IsDowntime {
 		e.Class = "ignored"
-		applied = row.Disregarded()
+		e.Captions = []string{"left out"}
 	}
 	var measured timeline.Totals
 	var secs int64
-	for part := range applied.Within(c.Intersect(v.Period)) {
+	for part := range row.TimeLike(c).Within(c.Intersect(v.Period)) {
 		secs += part.Secs()
 		measured.Add(row.MeasuredTotals(part))
 		if !c.IsDowntime {
@@ -231,7 +231,6 @@ func (v *dayView) addCorrection(row *status.Row, c notices.Correction) {
 		}
 	}
 	e.Figure = format.Duration(secs)
-	e.Captions = []string{map[bool]string{true: "counted as down", false: "left out"}[c.IsDowntime]}
 	switch {
 	case measured.Measured == 0:
 		e.Lasted = "nothing was measured"

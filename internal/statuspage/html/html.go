@@ -56,7 +56,7 @@ func NewRenderer(site Site) (Renderer, error) {
 			"count":    format.Count,
 			"duration": format.ExactDuration,
 			"observed": observed,
-			"markdown": markdown,
+			"markdown": Markdown,
 		}, templates, "templates/"+name, "templates/parts.html", "templates/notices.html")
 		errs = append(errs, err)
 		return page

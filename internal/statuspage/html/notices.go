@@ -63,19 +63,13 @@ func newPostView(post notices.Post, subjects []string) postView {
 	view := postView{
 		Post:     post,
 		Event:    post.Current(),
-		Class:    "info",
 		Link:     post.Path(),
 		Subjects: subjects,
 	}
+	view.Class = NoticeClass(post.Notice, view.Event.Status.IsOver())
 	inView := 3
-	switch {
-	case view.Event.Status.IsOver():
-		view.Class = "past"
+	if view.Event.Status.IsOver() {
 		inView = 1
-	case post.IsMaintenance():
-		view.Class = status.Maintenance.String()
-	case post.Impact > notices.None:
-		view.Class = status.StateFor(post.Impact).String()
 	}
 	for _, event := range post.Events {
 		if event.From > view.Event.From && event.Status == notices.Scheduled {
@@ -90,10 +84,23 @@ func newPostView(post notices.Post, subjects []string) postView {
 	return view
 }
 
+// NoticeClass returns a notice's class in the style.
+func NoticeClass(notice notices.Notice, isOver bool) string {
+	switch {
+	case isOver:
+		return "past"
+	case notice.IsMaintenance():
+		return status.Maintenance.String()
+	case notice.IsIncident() && notice.Impact > notices.None:
+		return status.StateFor(notice.Impact).String()
+	}
+	return "info"
+}
+
 // firstFew returns as many posts as an outage has room to link to.
 func firstFew(posts []notices.Post) []notices.Post {
 	return posts[:min(len(posts), maxNoticesOfOutage)]
 }
 
-// markdown marks a text's HTML as safe, which notices.NewText has made it.
-func markdown(text notices.Text) template.HTML { return template.HTML(text.HTML) }
+// Markdown marks a text's HTML as safe, which notices.NewText has made it.
+func Markdown(text notices.Text) template.HTML { return template.HTML(text.HTML) }

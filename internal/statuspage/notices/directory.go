@@ -61,8 +61,8 @@ func (g Group) rows(text string) (found []Target) {
 	return found
 }
 
-// Find returns the rows of any group that have a name or a title, or else the group that has it.
-func (d Directory) Find(text string) (found []Target) {
+// find returns the rows of any group that have a name or a title, or else the group that has it.
+func (d Directory) find(text string) (found []Target) {
 	for _, group := range d {
 		found = append(found, group.rows(text)...)
 	}
@@ -116,7 +116,7 @@ func (d Directory) Match(written DraftTarget) ([]Target, Fault) {
 }
 
 func (d Directory) matchAnywhere(text string) ([]Target, Fault) {
-	found := d.Find(text)
+	found := d.find(text)
 	switch {
 	case found == nil:
 		return nil, Fault{Key: "name", Cause: fmt.Sprintf("no row or group that the page knows has the title or name %s; write it as the page has it", safetext.Quote(text))}

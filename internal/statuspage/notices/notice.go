@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
@@ -89,6 +90,21 @@ type Update struct {
 	// These are about maintenance, and may be 0.
 	Date int64 // the day on which the period that it is about starts, as in Schedule
 	End  int64 // the new end of that period
+}
+
+// PlaceOf returns the place of the update with an id, or -1.
+func (n Notice) PlaceOf(id string) int {
+	return slices.IndexFunc(n.Updates, func(u Update) bool { return u.ID == id })
+}
+
+// Waiting says of each update whose time has not come when it will show.
+func (n Notice) Waiting(now int64) (lines []string) {
+	for _, update := range n.Updates {
+		if update.At > now {
+			lines = append(lines, fmt.Sprintf("an update (%s) waits until %s", update.Status, format.RFC3339(update.At)))
+		}
+	}
+	return lines
 }
 
 // updatesUntil returns the updates whose time has come, oldest first. Of two with one time, the later stage is the newer.

@@ -55,11 +55,11 @@ func (n Notice) Slips(old Notice, now int64) []Fault {
 			if !n.undoes(later, update) || old.hasInOrder(update, later) {
 				continue
 			}
-			if old.placeOf(later) >= 0 {
+			if old.PlaceOf(later.ID) >= 0 {
 				add(update, "at", fmt.Sprintf("%s the update of %s, which would open it again", ending, format.Time(later.At)))
 				break
 			}
-			if i == 0 && n.IsIncident() && old.placeOf(update) < 0 {
+			if i == 0 && n.IsIncident() && old.PlaceOf(update.ID) < 0 {
 				add(update, "at", ending+" the first update, so it ends nothing")
 				break
 			}
@@ -77,15 +77,10 @@ func (n Notice) undoes(later, ending Update) bool {
 	return !later.Status.IsOver()
 }
 
-// placeOf returns the place of the update with another's id, or -1.
-func (n Notice) placeOf(update Update) int {
-	return slices.IndexFunc(n.Updates, func(u Update) bool { return u.ID == update.ID })
-}
-
 // hasInOrder reports whether the notice has two updates, by their ids, and the first no later than the second.
 func (n Notice) hasInOrder(first, second Update) bool {
-	i := n.placeOf(first)
-	j := n.placeOf(second)
+	i := n.PlaceOf(first.ID)
+	j := n.PlaceOf(second.ID)
 	return i >= 0 && j >= 0 && n.Updates[i].At <= n.Updates[j].At
 }
 

@@ -66,16 +66,20 @@ func (r *Row) hasEndedByNotice(outage timeline.Outage) bool {
 // Corrections returns those that change the row's figures for a period, oldest first.
 func (r Row) Corrections(p timeline.Period) (all []notices.Correction) {
 	for _, c := range r.view.effects.Corrections {
-		applied := r.disregarded
-		if c.IsDowntime {
-			applied = r.declared
-		}
-		if applied.Overlaps(c.Intersect(p)) && c.Notice.Concerns(r.view.Header, r.Name) {
+		if r.TimeLike(c).Overlaps(c.Intersect(p)) && c.Notice.Concerns(r.view.Header, r.Name) {
 			all = append(all, c)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b notices.Correction) int { return cmp.Compare(a.From, b.From) })
 	return all
+}
+
+// TimeLike returns all of the row's time that corrections of one's kind have changed.
+func (r Row) TimeLike(c notices.Correction) timeline.Periods {
+	if c.IsDowntime {
+		return r.declared
+	}
+	return r.disregarded
 }
 
 // Declared returns the time in which a notice says that the row was down.
