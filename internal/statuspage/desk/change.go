@@ -113,6 +113,9 @@ func (d *Desk) apply(id string, old *notices.Notice, change edit) (*notices.Noti
 	}
 	notice, ofKeys := draft.Check(keptUntil)
 	faults = append(faults, ofKeys...)
+	if draft.Maintenance != nil && draft.Impact != "" && notice.Impact != notices.None {
+		faults = append(faults, notices.Fault{Key: "impact", Cause: "maintenance never raises the headline, so it would have no effect; remove it"})
+	}
 	if faults == nil {
 		notice.IsOnDesk = true
 		giveIDs(notice.Updates, previous.Updates)

@@ -210,6 +210,7 @@ func TestKeptBadInputNamesItsFieldAndChangesNothing(t *testing.T) {
 	for _, c := range []struct{ request, body, want string }{
 		{"POST notices", "{'updates': [{'status': 'identifed'}]}", "400 title updates[0].status"},
 		{"POST notices", with("'impact': 3"), "400 impact"},
+		{"POST notices", "{'title': 'T', 'impact': 'major', 'maintenance': {'start': '2027-02-01T01:00Z', 'end': '2027-02-01T02:00Z'}}", "400 impact"},
 		{"POST notices", with("'resolved': true"), "400 resolved"},
 		{"POST notices", with("'affects': [{'group': 'Nodes'}, {'name': 'Web'}, {}]"), "400 affects[0].group affects[1].name affects[2].name"},
 		{"POST notices", with("'id': '" + strings.Repeat("x", 9000) + "'"), "400 id"},

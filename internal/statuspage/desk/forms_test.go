@@ -237,3 +237,14 @@ func TestAFalseAlarmThatStillRunsIsAmongWhatIsOpen(t *testing.T) {
 	r.call("POST", "notices", "{'title': 'F', 'disregard': {'start': '2027-01-10T10:00Z', 'end': '2027-01-10T14:00Z'}}", 201)
 	expectText(t, r.send("GET", "", "").Body.String(), "Open and planned", "disregards until")
 }
+
+func TestTwoPeopleCorrectDifferentFieldsOfAnUpdate(t *testing.T) {
+	t.Parallel()
+	r := start(t, testbed.Database(t))
+	r.call("POST", "notices", strings.Replace(incident, "[{", "[{'id': 'u', 'text': 'Tpyo', ", 1), 201)
+	const address = "form?kind=edit&id=a&update=u"
+	text := r.open(address, "text", "Typo")
+	r.submit(address, r.open(address, "at", "2027-01-10T11:00", "status", "identified"))
+	r.submit(address, text)
+	expect(t, r.call("GET", "notices/a", "", 200).Updates[0], notices.DraftUpdate{ID: "u", At: "2027-01-10T11:00:00Z", Status: "identified", Text: "Typo"})
+}

@@ -37,6 +37,9 @@ func (d *Desk) serveForm(w http.ResponseWriter, r *http.Request) {
 	maps.Copy(values, f.initial)
 	page.Marks = marksOf(values)
 	maps.Copy(values, query)
+	if query.Has("together") {
+		values["affects"] = rowsOf(d.Page.Overview(), query)
+	}
 	if r.Method == http.MethodPost {
 		values = typed(r.PostForm)
 		page.Marks = values.Get(marksField)

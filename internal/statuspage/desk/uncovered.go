@@ -19,7 +19,7 @@ const (
 	recentSecs     = 7 * snapshot.DaySecs
 	togetherSecs   = 5 * 60 // Outages of a group that begin so close together are one suggestion.
 	maxSuggestions = 10
-	// maxLinkBytes keeps an address within what proxies take. With more rows than fit, a suggestion is of their whole group.
+	// maxLinkBytes keeps an address within what proxies take.
 	maxLinkBytes = 6000
 )
 
@@ -137,12 +137,32 @@ func (s suggestion) FalseAlarm() string {
 	return s.link(values)
 }
 
+// link returns the address of a form with the suggestion's rows. If they do not fit in that, it names the suggestion, for rowsOf.
 func (s suggestion) link(values url.Values) string {
-	for _, name := range slices.Sorted(maps.Keys(s.titles)) {
-		values.Add("affects", targetValue(notices.Target{Group: s.header, Name: name}))
-	}
+	values["affects"] = s.targets()
 	if len(values.Encode()) > maxLinkBytes {
-		values.Set("affects", targetValue(notices.Target{Group: s.header}))
+		values.Set("affects", s.wholeGroup())
+		values.Set("together", format.RFC3339(s.From))
 	}
 	return "form?" + values.Encode()
+}
+
+func (s suggestion) wholeGroup() string { return targetValue(notices.Target{Group: s.header}) }
+
+func (s suggestion) targets() (values []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.titles)) {
+		values = append(values, targetValue(notices.Target{Group: s.header, Name: name}))
+	}
+	return values
+}
+
+// rowsOf returns the rows that a link had no room for, unless they are more than a notice may name.
+func rowsOf(overview *status.Overview, link url.Values) []string {
+	for _, s := range uncovered(overview) {
+		isIt := s.wholeGroup() == link.Get("affects") && format.RFC3339(s.From) == link.Get("together")
+		if isIt && len(s.titles) <= maxTargets {
+			return s.targets()
+		}
+	}
+	return link["affects"]
 }

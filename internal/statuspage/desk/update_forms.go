@@ -54,8 +54,31 @@ func updateForm(notice notices.Notice, now time.Time) form {
 
 // correctionForm corrects an update, which keeps its id.
 func correctionForm(notice notices.Notice, update notices.Update, now time.Time) form {
+	return form{
+		Heading:  "Correct the update",
+		Button:   "Save",
+		Sections: updateSections(notice, update, now),
+		initial:  valuesOfUpdate(notice, update),
+		edit: func(old *notices.Notice, values url.Values, _ string) (*notices.Draft, error) {
+			if old == nil || old.PlaceOf(update.ID) < 0 {
+				return nil, notFound()
+			}
+			draft := old.Draft()
+			place := old.PlaceOf(update.ID)
+			latest := valuesOfUpdate(*old, old.Updates[place])
+			draft.Updates[place] = updateOf(over(latest, values), update.ID)
+			return &draft, nil
+		},
+		fieldOf: func(fault notices.Fault, draft *notices.Draft) string {
+			return fieldInUpdate(fault, slices.IndexFunc(draft.Updates, func(u notices.DraftUpdate) bool { return u.ID == update.ID }))
+		},
+	}
+}
+
+// valuesOfUpdate returns the values that updateOf turns back into an update of a notice.
+func valuesOfUpdate(notice notices.Notice, update notices.Update) url.Values {
 	zone := cmp.Or(zoneOf(notice), time.UTC)
-	initial := url.Values{
+	values := url.Values{
 		"status":   {update.Status.String()},
 		"text":     {update.Text.Markdown},
 		"at":       {inZone(update.At, zone)},
@@ -63,25 +86,9 @@ func correctionForm(notice notices.Notice, update notices.Update, now time.Time)
 		"timezone": {zone.String()},
 	}
 	if update.End != 0 {
-		initial.Set("end", inZone(update.End, zone))
+		values.Set("end", inZone(update.End, zone))
 	}
-	return form{
-		Heading:  "Correct the update",
-		Button:   "Save",
-		Sections: updateSections(notice, update, now),
-		initial:  initial,
-		edit: func(old *notices.Notice, values url.Values, _ string) (*notices.Draft, error) {
-			if old == nil || old.PlaceOf(update.ID) < 0 {
-				return nil, notFound()
-			}
-			draft := old.Draft()
-			draft.Updates[old.PlaceOf(update.ID)] = updateOf(values, update.ID)
-			return &draft, nil
-		},
-		fieldOf: func(fault notices.Fault, draft *notices.Draft) string {
-			return fieldInUpdate(fault, slices.IndexFunc(draft.Updates, func(u notices.DraftUpdate) bool { return u.ID == update.ID }))
-		},
-	}
+	return values
 }
 
 func deleteUpdateForm(id string) form {
