@@ -67,22 +67,22 @@ func printNotices(out io.Writer, cfg config.Config) {
 func describeNotice(notice notices.Notice, now int64) (lines []string) {
 	next := notice.NextPeriods(now, nextPeriods)
 	for _, post := range notices.BoardAt([]notices.Notice{notice}, now, now).Posts {
-		if event := post.Current(); !post.IsMaintenance() && event.Status.IsOpen() {
-			lines = append(lines, fmt.Sprintf("%s, with impact %s, since %s", event.Status, post.Impact, format.RFC3339(event.From)))
+		if episode := post.Current(); !post.IsMaintenance() && episode.Status.IsOpen() {
+			lines = append(lines, fmt.Sprintf("%s, with impact %s, since %s", episode.Status, post.Impact, format.RFC3339(episode.From)))
 		} else if post.IsMaintenance() && next == nil {
-			lines = append(lines, fmt.Sprintf("the maintenance of %s is over", format.RFC3339(event.From)))
+			lines = append(lines, fmt.Sprintf("the maintenance of %s is over", format.RFC3339(episode.From)))
 		}
 	}
 	lines = append(lines, notice.Waiting(now)...)
-	for _, event := range next {
-		period := event.Planned
+	for _, episode := range next {
+		period := episode.Planned
 		line := fmt.Sprintf("maintenance from %s to %s", format.RFC3339(period.From), format.RFC3339(period.To))
 		start := time.Unix(period.From, 0).In(notice.Schedule.Zone())
 		if start.Location() != time.UTC {
 			line += start.Format(", which starts on Monday at 15:04 MST")
 		}
-		if event.AnnouncedAt > now {
-			line += "; public from " + format.RFC3339(event.AnnouncedAt)
+		if episode.AnnouncedAt > now {
+			line += "; public from " + format.RFC3339(episode.AnnouncedAt)
 		}
 		lines = append(lines, line)
 	}

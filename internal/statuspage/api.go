@@ -183,16 +183,16 @@ func noticesJSON(w io.Writer, overview *status.Overview) error {
 	}
 	all := make([]notice, len(overview.Notices.Posts))
 	for i, post := range overview.Notices.Posts {
-		event := post.Current()
+		episode := post.Current()
 		all[i] = notice{
 			ID:     post.ID,
 			Title:  post.Title,
-			Status: event.Status.String(),
+			Status: episode.Status.String(),
 			Impact: post.ImpactName(),
 			Text:   post.Text.Markdown,
 			HTML:   post.Text.HTML,
-			Start:  format.RFC3339(event.From),
-			End:    timeIf(event.HasEnd(), event.To),
+			Start:  format.RFC3339(episode.From),
+			End:    timeIf(episode.HasEnd(), episode.To),
 		}
 		for _, affected := range post.Affects {
 			one := target{Group: affected.Group}

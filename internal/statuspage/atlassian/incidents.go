@@ -123,24 +123,24 @@ func (b builder) fromOutage(outage status.Outage) incident {
 	return i
 }
 
-// fromPost returns an incident for each of a post's newest events.
+// fromPost returns an incident for each of a post's newest episodes.
 func (b builder) fromPost(post notices.Post) (all []incident) {
 	affected := b.affected(b.targets(post.Notice)...)
-	for _, event := range post.Events[max(len(post.Events)-maxListed, 0):] {
-		i := b.newIncident(post.EventID(event).Short(), post.Title, known(event.Status), event.From)
+	for _, episode := range post.Episodes[max(len(post.Episodes)-maxListed, 0):] {
+		i := b.newIncident(post.EpisodeID(episode).Short(), post.Title, known(episode.Status), episode.From)
 		i.Impact = post.ImpactName()
 		i.Shortlink = b.link(post.Path())
 		i.Components = affected
 		i.isNotice = true
 		if post.IsMaintenance() {
-			i.addSchedule(post, event)
+			i.addSchedule(post, episode)
 		} else {
-			i.addUpdates(post, event)
+			i.addUpdates(post, episode)
 		}
-		if event.IsCalledOff() {
+		if episode.IsCalledOff() {
 			i.ResolvedAt = new(i.UpdatedAt)
-		} else if event.Status.IsOver() {
-			i.ResolvedAt = new(format.RFC3339(event.To))
+		} else if episode.Status.IsOver() {
+			i.ResolvedAt = new(format.RFC3339(episode.To))
 		}
 		all = append(all, i)
 	}
@@ -148,13 +148,13 @@ func (b builder) fromPost(post notices.Post) (all []incident) {
 }
 
 // addUpdates adds those of an incident. The format has no place for the notice's own text, so that goes before the first.
-func (i *incident) addUpdates(post notices.Post, event notices.Event) {
-	for n, u := range event.Updates {
+func (i *incident) addUpdates(post notices.Post, episode notices.Episode) {
+	for n, u := range episode.Updates {
 		body := u.Text.Markdown
 		if n == 0 {
 			body = strings.TrimSpace(post.Text.Markdown + "\n\n" + body)
 		}
-		i.add(post.UpdateID(event.Updates, n).Short(), u.At, u.Status, body)
+		i.add(post.UpdateID(episode.Updates, n).Short(), u.At, u.Status, body)
 		if u.Status == notices.Monitoring {
 			i.MonitoringAt = new(format.RFC3339(u.At))
 		}
@@ -162,34 +162,34 @@ func (i *incident) addUpdates(post notices.Post, event notices.Event) {
 }
 
 // addSchedule adds an update for each stage that a period of maintenance has reached, and the operator's own among them.
-func (i *incident) addSchedule(post notices.Post, event notices.Event) {
-	i.ScheduledFor = format.RFC3339(event.Planned.From)
-	i.ScheduledUntil = format.RFC3339(event.Planned.To)
+func (i *incident) addSchedule(post notices.Post, episode notices.Episode) {
+	i.ScheduledFor = format.RFC3339(episode.Planned.From)
+	i.ScheduledUntil = format.RFC3339(episode.Planned.To)
 	bodies := map[notices.Status]string{
 		notices.Scheduled:  cmp.Or(post.Text.Markdown, "Maintenance is planned."),
 		notices.InProgress: "The maintenance has begun.",
 		notices.Completed:  "The time for the maintenance is over.",
 	}
-	for _, stage := range event.Stages() {
-		i.add(post.StageID(event, stage).Short(), stage.At, stage.Status, bodies[stage.Status])
+	for _, stage := range episode.Stages() {
+		i.add(post.StageID(episode, stage).Short(), stage.At, stage.Status, bodies[stage.Status])
 	}
-	for n, u := range event.Updates {
+	for n, u := range episode.Updates {
 		body := cmp.Or(u.Text.Markdown, u.Status.Label()+".")
 		if u.Status == notices.Scheduled {
 			body = cmp.Or(strings.TrimSpace(post.Text.Markdown+"\n\n"+u.Text.Markdown), body)
 		}
-		i.add(post.UpdateID(event.Updates, n).Short(), u.At, stageOf(u, event), body)
+		i.add(post.UpdateID(episode.Updates, n).Short(), u.At, stageOf(u, episode), body)
 	}
 }
 
 // stageOf returns the format's status for an update on a period of maintenance.
-func stageOf(u notices.Update, event notices.Event) notices.Status {
+func stageOf(u notices.Update, episode notices.Episode) notices.Status {
 	switch {
 	case u.Status == notices.Scheduled, u.Status == notices.InProgress, u.Status == notices.Verifying:
 		return u.Status
-	case u.At >= event.To, u.Status.IsOver():
+	case u.At >= episode.To, u.Status.IsOver():
 		return notices.Completed
-	case u.At < event.From:
+	case u.At < episode.From:
 		return notices.Scheduled
 	}
 	return notices.InProgress

@@ -62,8 +62,8 @@ func (s standing) json() Notice {
 	}
 	return Notice{Draft: s.Draft(), Info: Info{
 		Source:   source,
-		Status:   s.Event.Status.String(),
-		Start:    format.RFC3339(s.Event.From),
+		Status:   s.Episode.Status.String(),
+		Start:    format.RFC3339(s.Episode.From),
 		IsOver:   s.IsOver(),
 		IsPublic: s.IsPublic,
 	}}

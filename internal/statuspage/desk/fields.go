@@ -130,16 +130,16 @@ func disregardFields() []field {
 func periodField(notice notices.Notice, chosen string, now int64) field {
 	const ahead = 6
 	date := field{Name: "date", Label: "Period", Kind: "select", Choices: []choice{{Label: "Go by the time of the update"}}}
-	var events []notices.Event
+	var episodes []notices.Episode
 	for _, post := range notices.BoardAt([]notices.Notice{notice}, now-recentSecs, now).Posts {
-		events = post.Events
+		episodes = post.Episodes
 	}
 	seen := map[string]bool{"": true}
-	for _, event := range append(events, notice.NextPeriods(now, ahead)...) {
-		value := notice.Schedule.DateOf(event.Planned.From)
+	for _, episode := range append(episodes, notice.NextPeriods(now, ahead)...) {
+		value := notice.Schedule.DateOf(episode.Planned.From)
 		if !seen[value] {
-			start := time.Unix(event.Planned.From, 0).In(notice.Schedule.Zone()).Format("Mon 2 Jan, 15:04")
-			date.Choices = append(date.Choices, choice{Value: value, Label: fmt.Sprintf("%s (%s)", start, strings.ToLower(event.Label()))})
+			start := time.Unix(episode.Planned.From, 0).In(notice.Schedule.Zone()).Format("Mon 2 Jan, 15:04")
+			date.Choices = append(date.Choices, choice{Value: value, Label: fmt.Sprintf("%s (%s)", start, strings.ToLower(episode.Label()))})
 		}
 		seen[value] = true
 	}

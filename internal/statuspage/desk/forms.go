@@ -187,7 +187,7 @@ func planAnew(draft *notices.Draft, old notices.Notice, now time.Time) {
 	}
 	next := moved.NextPeriods(now.Unix(), 1)
 	isAhead := next != nil && next[0].Status == notices.Scheduled
-	if isAhead && standingOf(old, now.Unix()).Event.Status != notices.Scheduled {
+	if isAhead && standingOf(old, now.Unix()).Episode.Status != notices.Scheduled {
 		draft.Updates = append(draft.Updates, notices.DraftUpdate{Status: notices.Scheduled.String()})
 	}
 }

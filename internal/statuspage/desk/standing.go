@@ -11,7 +11,7 @@ import (
 // standing is how a notice stands now. Unlike a post on the page, it may not be public yet.
 type standing struct {
 	notices.Notice
-	Event    notices.Event // the current one, or else the one that is to come
+	Episode  notices.Episode // the current one, or else the one that is to come
 	IsPublic bool
 	// IsDisregarding means that some of its disregarded time is still to come.
 	IsDisregarding bool
@@ -24,41 +24,41 @@ func standingOf(notice notices.Notice, now int64) standing {
 	s := standing{Notice: notice, IsDisregarding: notice.Disregard.To > now}
 	lately := now - notices.AfterwordSecs
 	for _, post := range notices.BoardAt([]notices.Notice{notice}, lately, now).Posts {
-		s.Event = post.Current()
+		s.Episode = post.Current()
 		s.IsPublic = true
-		for _, event := range post.Events {
-			isEndedByClock := event.Status == notices.Completed && event.To == event.Planned.To
-			if isEndedByClock && event.To >= lately {
-				s.JustEnded = event.Planned
+		for _, episode := range post.Episodes {
+			isEndedByClock := episode.Status == notices.Completed && episode.To == episode.Planned.To
+			if isEndedByClock && episode.To >= lately {
+				s.JustEnded = episode.Planned
 			}
 		}
 	}
 	next := notice.NextPeriods(now, 1)
 	switch {
 	case next != nil:
-		s.Event = next[0]
-		s.IsPublic = s.Event.AnnouncedAt <= now
+		s.Episode = next[0]
+		s.IsPublic = s.Episode.AnnouncedAt <= now
 	case s.IsPublic:
 	case notice.IsMaintenance(): // It was called off before it was announced.
-		s.Event = notices.Event{Status: notices.Cancelled, Period: timeline.Period{From: now, To: now}}
+		s.Episode = notices.Episode{Status: notices.Cancelled, Period: timeline.Period{From: now, To: now}}
 	case notice.IsIncident():
-		s.Event = notices.Event{Status: notices.Scheduled, Period: timeline.Period{From: notice.Updates[0].At}}
+		s.Episode = notices.Episode{Status: notices.Scheduled, Period: timeline.Period{From: notice.Updates[0].At}}
 	default:
-		s.Event = notices.Event{Status: notices.Scheduled, Period: notice.Disregard}
+		s.Episode = notices.Episode{Status: notices.Scheduled, Period: notice.Disregard}
 	}
 	return s
 }
 
 // IsOver reports whether nothing more is to come.
-func (s standing) IsOver() bool { return s.Event.Status.IsOver() && !s.IsDisregarding }
+func (s standing) IsOver() bool { return s.Episode.Status.IsOver() && !s.IsDisregarding }
 
 // lastingStatus returns that of an update which leaves an incident as it stands.
 func (s standing) lastingStatus() notices.Status {
 	switch {
-	case s.Event.Status.IsOver():
+	case s.Episode.Status.IsOver():
 		return notices.Resolved
-	case s.Event.Status.IsOpen():
-		return s.Event.Status
+	case s.Episode.Status.IsOpen():
+		return s.Episode.Status
 	}
 	return notices.Investigating
 }
@@ -74,11 +74,11 @@ func standings(all []notices.Notice, now int64) (list []standing) {
 	rank := func(s standing) []int64 {
 		switch {
 		case s.IsOver():
-			return []int64{2, -s.Event.From}
-		case s.Event.Status != notices.Scheduled:
-			return []int64{0, -s.Event.From}
+			return []int64{2, -s.Episode.From}
+		case s.Episode.Status != notices.Scheduled:
+			return []int64{0, -s.Episode.From}
 		}
-		return []int64{1, s.Event.From}
+		return []int64{1, s.Episode.From}
 	}
 	slices.SortStableFunc(list, func(a, b standing) int { return slices.Compare(rank(a), rank(b)) })
 	return list

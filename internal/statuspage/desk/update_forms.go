@@ -21,8 +21,8 @@ func updateForm(notice notices.Notice, now time.Time) form {
 		first.Status = notices.Postmortem
 	}
 	initial := url.Values{"status": {first.Status.String()}, "timezone": {cmp.Or(zoneOf(notice), time.UTC).String()}}
-	if notice.IsMaintenance() && s.Event.Planned.To != 0 {
-		initial.Set("date", notice.Schedule.DateOf(cmp.Or(s.JustEnded.From, s.Event.Planned.From)))
+	if notice.IsMaintenance() && s.Episode.Planned.To != 0 {
+		initial.Set("date", notice.Schedule.DateOf(cmp.Or(s.JustEnded.From, s.Episode.Planned.From)))
 	}
 	f := form{
 		Heading:  "Post an update",

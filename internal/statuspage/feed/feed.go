@@ -156,15 +156,15 @@ func (f Feed) postEntries(post notices.Post, subjects []string) (entries []atomE
 		}
 		label := post.Label(update)
 		content := cmp.Or(update.Text.HTML, "<p>"+label+".</p>")
-		period, found := post.EventOf(update)
+		period, found := post.EpisodeOf(update)
 		if found && post.IsMaintenance() {
 			content += when(period)
 		}
 		add(post.UpdateID(post.Updates, i), label, content+background, update.At)
 	}
-	for i, period := range post.Events {
+	for i, period := range post.Episodes {
 		// Of the periods that are over only the last stays, or daily work would fill the feed.
-		isOld := i+1 < len(post.Events) && post.Events[i+1].Status.IsOver()
+		isOld := i+1 < len(post.Episodes) && post.Episodes[i+1].Status.IsOver()
 		if isOld || !post.IsMaintenance() {
 			continue
 		}
@@ -180,7 +180,7 @@ func (f Feed) postEntries(post notices.Post, subjects []string) (entries []atomE
 }
 
 // when returns the times of a period of maintenance, as HTML.
-func when(period notices.Event) string {
+func when(period notices.Episode) string {
 	if period.IsCalledOff() {
 		return "<p>The maintenance that was planned for " + format.Time(period.From) + " has been called off.</p>"
 	}

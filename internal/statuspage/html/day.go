@@ -37,7 +37,7 @@ type dayView struct {
 	Summary                           string
 	Measured                          []segment // later ones are drawn over earlier ones
 	Announced                         []segment
-	Events                            []event // in order of their starts
+	Episodes                          []episode // in order of their starts
 	IsFetched, HasSamples, HasOutages bool
 	HasHours                          bool // the row has readings, and they mean something on this day
 	HasSlightErrors                   bool // it has lost some time, with or without an outage
@@ -49,8 +49,8 @@ type segment struct {
 	X, Width int64
 }
 
-// event is one thing that happened on a day.
-type event struct {
+// episode is one thing that happened on a day.
+type episode struct {
 	Class, Title, Link, Kind string
 	When, Lasted             string
 	Figure                   string
@@ -70,14 +70,14 @@ func newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
 	}
 	view.HasSlightErrors = page.Facts.TotalsFor(view.Period).Lost > 0
 	for _, post := range posts {
-		for _, e := range eventsOn(post, view.Period) {
+		for _, e := range episodesOn(post, view.Period) {
 			view.addNotice(post, e, page.Overview.GeneratedAt.Unix())
 		}
 	}
 	for _, c := range page.Facts.Corrections(view.Period) {
 		view.addCorrection(page.Facts, c)
 	}
-	slices.SortStableFunc(view.Events, func(a, b event) int { return cmp.Compare(a.from, b.from) })
+	slices.SortStableFunc(view.Episodes, func(a, b episode) int { return cmp.Compare(a.from, b.from) })
 	return view
 }
 
@@ -117,7 +117,7 @@ func (v *dayView) addSamples(row *status.Row, until int64) {
 	for _, gap := range withData.With(row.Disregarded()...).Gaps(v.Intersect(timeline.Period{To: until})) {
 		v.Measured = append(v.Measured, v.segment("none", gap))
 		if v.IsFetched {
-			v.add(gap, event{
+			v.add(gap, episode{
 				Class:  "none",
 				Title:  "No data",
 				Kind:   "neither up nor down",
@@ -142,7 +142,7 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 	part := outage.Intersect(v.Period)
 	v.HasOutages = true
 	totals := row.TotalsFor(part)
-	e := event{
+	e := episode{
 		Class:    "slight",
 		Title:    "Outage",
 		Kind:     "partly down",
@@ -188,8 +188,8 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 	v.add(outage.Period, e)
 }
 
-func (v *dayView) addNotice(post notices.Post, announced notices.Event, now int64) {
-	e := event{
+func (v *dayView) addNotice(post notices.Post, announced notices.Episode, now int64) {
+	e := episode{
 		Class:  "incident",
 		Title:  post.Title,
 		Link:   post.Path(),
@@ -210,7 +210,7 @@ func (v *dayView) addNotice(post notices.Post, announced notices.Event, now int6
 
 // addCorrection lists a correction beside what was measured in its time, so that it hides nothing.
 func (v *dayView) addCorrection(row *status.Row, c notices.Correction) {
-	e := event{
+	e := episode{
 		Class:    "severe",
 		Title:    c.Notice.Title,
 		Link:     c.Notice.Path(),
@@ -245,13 +245,13 @@ func (v *dayView) addCorrection(row *status.Row, c notices.Correction) {
 	v.add(c.Period, e)
 }
 
-func (v *dayView) add(p timeline.Period, e event) {
+func (v *dayView) add(p timeline.Period, e episode) {
 	if e.When == "" && p.Secs() == 0 {
 		e.When = v.clock(p.From)
 	}
 	e.When = cmp.Or(e.When, v.clock(p.From)+" to "+v.clock(p.To))
 	e.from = p.From
-	v.Events = append(v.Events, e)
+	v.Episodes = append(v.Episodes, e)
 }
 
 // segment returns a part of the day, made wide enough to be seen on a phone.
@@ -275,9 +275,9 @@ func (v *dayView) clock(at int64) string {
 	return inUTC(at, "15:04")
 }
 
-// eventsOn returns the events of a post that take place on a day. An incident that is posted only once it is over has no length, and still counts.
-func eventsOn(post notices.Post, day timeline.Period) []notices.Event {
-	return slices.DeleteFunc(slices.Clone(post.Events), func(e notices.Event) bool {
+// episodesOn returns the episodes of a post that take place on a day. An incident that is posted only once it is over has no length, and still counts.
+func episodesOn(post notices.Post, day timeline.Period) []notices.Episode {
+	return slices.DeleteFunc(slices.Clone(post.Episodes), func(e notices.Episode) bool {
 		isBefore := e.From < day.From && e.To <= day.From
 		isAfter := e.From >= day.To
 		return e.IsCalledOff() || e.Status == notices.Disregarded || isBefore || isAfter

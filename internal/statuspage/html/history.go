@@ -43,9 +43,9 @@ func (r Renderer) History(w io.Writer, overview *status.Overview, query string) 
 	if query != "" {
 		page.Search.Outcome = format.Count(len(posts), "notice")
 	}
-	slices.SortStableFunc(posts, func(a, b postView) int { return cmp.Compare(b.Event.From, a.Event.From) })
+	slices.SortStableFunc(posts, func(a, b postView) int { return cmp.Compare(b.Episode.From, a.Episode.From) })
 	for _, post := range posts {
-		month := sla.MonthOf(post.Event.From)
+		month := sla.MonthOf(post.Episode.From)
 		if len(page.Months) == 0 || page.Months[len(page.Months)-1].Month != month {
 			page.Months = append(page.Months, monthOfPosts{Month: month})
 		}

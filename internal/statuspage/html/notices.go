@@ -25,12 +25,12 @@ type noticesView struct {
 
 type postView struct {
 	notices.Post
-	Event           notices.Event // the current one
+	Episode         notices.Episode // the current one
 	Class           string
 	Link            string // to its own page; empty on that
 	Subjects        []string
-	Later           []notices.Event  // the periods that are announced after it
-	Latest, History []notices.Update // those in view and those in a fold, newest first
+	Later           []notices.Episode // the periods that are announced after it
+	Latest, History []notices.Update  // those in view and those in a fold, newest first
 }
 
 // newNoticesView shows some of the overview's posts. Those that are not over must come first.
@@ -40,7 +40,7 @@ func newNoticesView(overview *status.Overview, posts []notices.Post) (view notic
 	for _, post := range posts {
 		one := newPostView(post, overview.Subjects(post.Notice))
 		switch {
-		case !one.Event.Status.IsOver():
+		case !one.Episode.Status.IsOver():
 			view.Current = append(view.Current, one)
 			continue
 		case len(view.Past)+len(view.Earlier) == maxPastNotices || pastBytes > maxPastNoticeBytes:
@@ -62,23 +62,23 @@ func newNoticesView(overview *status.Overview, posts []notices.Post) (view notic
 func newPostView(post notices.Post, subjects []string) postView {
 	view := postView{
 		Post:     post,
-		Event:    post.Current(),
+		Episode:  post.Current(),
 		Link:     post.Path(),
 		Subjects: subjects,
 	}
-	view.Class = NoticeClass(post.Notice, view.Event.Status.IsOver())
+	view.Class = NoticeClass(post.Notice, view.Episode.Status.IsOver())
 	inView := 3
-	if view.Event.Status.IsOver() {
+	if view.Episode.Status.IsOver() {
 		inView = 1
 	}
-	for _, event := range post.Events {
-		if event.From > view.Event.From && event.Status == notices.Scheduled {
-			view.Later = append(view.Later, event)
+	for _, episode := range post.Episodes {
+		if episode.From > view.Episode.From && episode.Status == notices.Scheduled {
+			view.Later = append(view.Later, episode)
 		}
 	}
 	updates := slices.Clone(post.Updates)
 	slices.Reverse(updates)
-	inView = min(inView, len(view.Event.Updates)) // Those of an earlier period would contradict this one.
+	inView = min(inView, len(view.Episode.Updates)) // Those of an earlier period would contradict this one.
 	view.Latest = updates[:inView]
 	view.History = updates[inView:]
 	return view

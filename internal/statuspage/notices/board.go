@@ -30,16 +30,16 @@ func BoardAt(all []Notice, since, now int64) (board Board) {
 		post.Updates = notice.updatesUntil(now)
 		switch {
 		case notice.IsMaintenance():
-			post.Events = board.announced(post.Notice, since, now)
+			post.Episodes = board.announced(post.Notice, since, now)
 		case len(post.Updates) > 0:
-			post.Events = []Event{incident(post.Updates)}
+			post.Episodes = []Episode{incident(post.Updates)}
 		case notice.IsIncident(): // Its first update is still to come.
 		case notice.Disregard.From > now:
 			board.expireAt(notice.Disregard.From, now)
 		default:
-			post.Events = []Event{{Period: notice.Disregard, Status: Disregarded}}
+			post.Episodes = []Episode{{Period: notice.Disregard, Status: Disregarded}}
 		}
-		if len(post.Events) > 0 {
+		if len(post.Episodes) > 0 {
 			board.Posts = append(board.Posts, post)
 		}
 	}
@@ -48,14 +48,14 @@ func BoardAt(all []Notice, since, now int64) (board Board) {
 }
 
 func (p Post) rank() []int64 {
-	event := p.Current()
+	episode := p.Current()
 	switch {
-	case event.Status.IsOver():
-		return []int64{2, -event.From}
+	case episode.Status.IsOver():
+		return []int64{2, -episode.From}
 	case p.IsMaintenance():
-		return []int64{1, event.From}
+		return []int64{1, episode.From}
 	default:
-		return []int64{0, -int64(p.Impact), -event.From}
+		return []int64{0, -int64(p.Impact), -episode.From}
 	}
 }
 
@@ -65,41 +65,41 @@ func (b *Board) expireAt(at, now int64) {
 	}
 }
 
-func incident(updates []Update) Event {
-	event := Event{
+func incident(updates []Update) Episode {
+	episode := Episode{
 		Period:  timeline.Period{From: updates[0].At, To: timeline.Forever},
 		Status:  updates[len(updates)-1].Status,
 		Updates: updates,
 	}
 	if at, isClosed := closedAt(updates); isClosed {
-		event.To = at
+		episode.To = at
 	}
-	return event
+	return episode
 }
 
 // announced returns the periods of maintenance that are public, and notes when they will change.
-func (b *Board) announced(notice Notice, since, now int64) (events []Event) {
+func (b *Board) announced(notice Notice, since, now int64) (episodes []Episode) {
 	coming := 0
-	for event := range notice.Schedule.events(notice.Updates, now) {
-		b.expireAt(event.AnnouncedAt, now)
-		if event.Planned.From > now {
+	for episode := range notice.Schedule.episodes(notice.Updates, now) {
+		b.expireAt(episode.AnnouncedAt, now)
+		if episode.Planned.From > now {
 			coming++
 		}
-		if event.AnnouncedAt > now || coming > maxAnnounced {
+		if episode.AnnouncedAt > now || coming > maxAnnounced {
 			break
 		}
-		isNeverHeardOf := event.Status == Cancelled && event.Updates[len(event.Updates)-1].At < event.AnnouncedAt
+		isNeverHeardOf := episode.Status == Cancelled && episode.Updates[len(episode.Updates)-1].At < episode.AnnouncedAt
 		if isNeverHeardOf {
 			continue
 		}
-		b.expireAt(event.From, now)
-		b.expireAt(event.To, now)
-		if len(events) == 1 && events[0].To < since {
-			events = events[:0]
+		b.expireAt(episode.From, now)
+		b.expireAt(episode.To, now)
+		if len(episodes) == 1 && episodes[0].To < since {
+			episodes = episodes[:0]
 		}
-		events = append(events, event)
+		episodes = append(episodes, episode)
 	}
-	return events
+	return episodes
 }
 
 // Public returns the board as readers may see it. publish gives each target its public form, if it has one.
@@ -141,7 +141,7 @@ func (b Board) Impact() Impact {
 	return None
 }
 
-// Has reports whether the current event of any post has a status that fits.
+// Has reports whether the current episode of any post has a status that fits.
 func (b Board) Has(fits func(Status) bool) bool {
 	return slices.ContainsFunc(b.Posts, func(p Post) bool { return fits(p.Current().Status) })
 }
@@ -157,13 +157,13 @@ func (b Board) Covering(p timeline.Period, group string, names ...string) (posts
 	return posts
 }
 
-// Find returns the post that the last part of an address names: by its slug, its id, or the id of one of its events.
+// Find returns the post that the last part of an address names: by its slug, its id, or the id of one of its episodes.
 func (b Board) Find(key string) (_ Post, found bool) {
 	for _, isIt := range []func(Post) bool{
 		func(p Post) bool { return p.Slug() == key },
 		func(p Post) bool { return p.ID == key },
 		func(p Post) bool {
-			return slices.ContainsFunc(p.Events, func(e Event) bool { return p.EventID(e).Short() == key })
+			return slices.ContainsFunc(p.Episodes, func(e Episode) bool { return p.EpisodeID(e).Short() == key })
 		},
 	} {
 		i := slices.IndexFunc(b.Posts, isIt)

@@ -47,7 +47,7 @@ const (
 )
 
 func TestUpdatesOnMaintenanceMeanWhatTheySay(t *testing.T) {
-	for _, c := range []struct{ name, notice, now, events, planned string }{
+	for _, c := range []struct{ name, notice, now, episodes, planned string }{
 		{"not announced", once + updates(), "01 00:00", "", ""},
 		{"announced by its key", "'maintenance': {'start': '2027-01-15 02:00', 'end': '2027-01-15 04:00', 'announce': '15d'}", "01 00:00", "Scheduled", "01-15 02:00 2h"},
 		{"announced by an update", once + updates("01 00:00 scheduled"), "01 00:00", "Scheduled", "01-10 02:00 2h"},
@@ -75,22 +75,22 @@ func TestUpdatesOnMaintenanceMeanWhatTheySay(t *testing.T) {
 		board := BoardAt([]Notice{mustCheck(t, c.notice)}, 0, unix("2027-01-"+c.now))
 		var labels []string
 		for _, post := range board.Posts {
-			for _, event := range post.Events {
-				labels = append(labels, event.Label())
+			for _, episode := range post.Episodes {
+				labels = append(labels, episode.Label())
 			}
 		}
 		planned := describe(board.Effects("").Maintenance.For("a")...)
-		if strings.Join(labels, "; ") != c.events || planned != c.planned {
-			t.Errorf("%s: %q, with %q planned; want %q and %q", c.name, labels, planned, c.events, c.planned)
+		if strings.Join(labels, "; ") != c.episodes || planned != c.planned {
+			t.Errorf("%s: %q, with %q planned; want %q and %q", c.name, labels, planned, c.episodes, c.planned)
 		}
 	}
 }
 
 func TestAnUpdateJustAfterAPeriodIsAboutThatPeriod(t *testing.T) {
 	notice := mustCheck(t, weekly+updates("10 04:05 note", "11 00:00 note"))
-	events := BoardAt([]Notice{notice}, 0, unix("2027-01-12 00:00")).Posts[0].Events
-	if len(events[0].Updates) != 1 || len(events[1].Updates) != 1 {
-		t.Errorf("%+v", events)
+	episodes := BoardAt([]Notice{notice}, 0, unix("2027-01-12 00:00")).Posts[0].Episodes
+	if len(episodes[0].Updates) != 1 || len(episodes[1].Updates) != 1 {
+		t.Errorf("%+v", episodes)
 	}
 }
 

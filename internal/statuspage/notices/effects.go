@@ -55,7 +55,7 @@ func (p Post) Corrections() (all []Correction) {
 // declared returns the post's Downtime, with the incident's end if it has none of its own.
 func (p Post) declared() timeline.Period {
 	if p.Downtime.To == timeline.Forever {
-		return timeline.Period{From: p.Downtime.From, To: p.Events[0].To}
+		return timeline.Period{From: p.Downtime.From, To: p.Episodes[0].To}
 	}
 	return p.Downtime
 }
@@ -71,9 +71,9 @@ func (b Board) Effects(group string) Effects {
 		// An incident of the whole page names no row, and a mark on each would claim more than its author has.
 		marksRows := post.IsIncident() && post.Current().Status.IsOpen() && !post.IsPageWide()
 		for _, name := range post.namesIn(group) {
-			for _, event := range post.Events {
+			for _, episode := range post.Episodes {
 				if post.IsMaintenance() {
-					maintenance[name] = append(maintenance[name], event.Intersect(event.Planned))
+					maintenance[name] = append(maintenance[name], episode.Intersect(episode.Planned))
 				}
 			}
 			for _, c := range corrections {

@@ -9,17 +9,17 @@ import (
 // AfterwordSecs is how long after a period's end a plain message is still about that period.
 const AfterwordSecs = 3600
 
-// events yields every period as it stands, each with its part of some updates, which are in order.
+// episodes yields every period as it stands, each with its part of some updates, which are in order.
 // It holds one period at a time, since a schedule may have begun years ago.
-func (s *Schedule) events(updates []Update, now int64) iter.Seq[Event] {
-	return func(yield func(Event) bool) {
+func (s *Schedule) episodes(updates []Update, now int64) iter.Seq[Episode] {
+	return func(yield func(Episode) bool) {
 		var period timeline.Period // zero before the first
 		var own []Update
 		rest := updates
 		for next := range s.periods() {
 			if period.To != 0 {
 				own, rest = s.divide(rest, period, next.From)
-				if !yield(s.event(period, own, next.From, now)) {
+				if !yield(s.episode(period, own, next.From, now)) {
 					return
 				}
 			}
@@ -27,7 +27,7 @@ func (s *Schedule) events(updates []Update, now int64) iter.Seq[Event] {
 		}
 		if period.To != 0 {
 			own, _ = s.divide(rest, period, timeline.Forever)
-			yield(s.event(period, own, timeline.Forever, now))
+			yield(s.episode(period, own, timeline.Forever, now))
 		}
 	}
 }
@@ -67,10 +67,10 @@ func (s *Schedule) divide(updates []Update, period timeline.Period, nextStart in
 	return own, rest
 }
 
-// event returns one period as it stands. The clock begins and ends it, unless an update has.
+// episode returns one period as it stands. The clock begins and ends it, unless an update has.
 // Work that an update has called in progress goes on until another ends it, or the next period begins.
-func (s *Schedule) event(planned timeline.Period, updates []Update, nextStart, now int64) Event {
-	e := Event{
+func (s *Schedule) episode(planned timeline.Period, updates []Update, nextStart, now int64) Episode {
+	e := Episode{
 		Period:      planned,
 		Status:      Scheduled,
 		Planned:     planned,
@@ -126,16 +126,16 @@ func (s *Schedule) event(planned timeline.Period, updates []Update, nextStart, n
 }
 
 // NextPeriods returns the periods of maintenance that run or are to come, announced or not, up to a count.
-func (n Notice) NextPeriods(now int64, count int) (next []Event) {
+func (n Notice) NextPeriods(now int64, count int) (next []Episode) {
 	if !n.IsMaintenance() {
 		return nil
 	}
-	for event := range n.Schedule.events(n.updatesUntil(now), now) {
+	for episode := range n.Schedule.episodes(n.updatesUntil(now), now) {
 		if len(next) == count {
 			break
 		}
-		if !event.Status.IsOver() {
-			next = append(next, event)
+		if !episode.Status.IsOver() {
+			next = append(next, episode)
 		}
 	}
 	return next

@@ -27,10 +27,10 @@ func describe(periods ...timeline.Period) string {
 	return strings.Join(parts, ", ")
 }
 
-func describeEvents(events []Event) string {
+func describeEpisodes(episodes []Episode) string {
 	var periods []timeline.Period
-	for _, event := range events {
-		periods = append(periods, event.Period)
+	for _, episode := range episodes {
+		periods = append(periods, episode.Period)
 	}
 	return describe(periods...)
 }
@@ -159,10 +159,10 @@ func TestAnIncidentFollowsItsUpdatesAndTheClock(t *testing.T) {
 		board := BoardAt([]Notice{notice}, 0, now)
 		got := fmt.Sprint(board.Impact(), " ", board.Expires)
 		for _, post := range board.Posts {
-			event := post.Current()
-			got += fmt.Sprint(" ", event.Status, " ", len(post.Updates))
-			if event.Status.IsOver() {
-				got += fmt.Sprint(" to ", event.To)
+			episode := post.Current()
+			got += fmt.Sprint(" ", episode.Status, " ", len(post.Updates))
+			if episode.Status.IsOver() {
+				got += fmt.Sprint(" to ", episode.To)
 			}
 		}
 		if got != want {
@@ -186,8 +186,8 @@ func TestMaintenanceIsAnnouncedRunsAndEnds(t *testing.T) {
 		board := BoardAt([]Notice{notice}, unix(now)-30*snapshot.DaySecs, unix(now))
 		got := ""
 		for _, post := range board.Posts {
-			for _, event := range post.Events {
-				got += fmt.Sprint(event.Status, " ", describe(event.Period), ", ")
+			for _, episode := range post.Episodes {
+				got += fmt.Sprint(episode.Status, " ", describe(episode.Period), ", ")
 			}
 		}
 		got += time.Unix(board.Expires, 0).UTC().Format("until 01-02 15:04")
@@ -205,7 +205,7 @@ func BenchmarkBoard(b *testing.B) {
 		b.Run("since "+day, func(b *testing.B) {
 			for b.Loop() {
 				board := BoardAt([]Notice{{Schedule: daily}}, now-30*snapshot.DaySecs, now)
-				b.ReportMetric(float64(cap(board.Posts[0].Events)), "periods")
+				b.ReportMetric(float64(cap(board.Posts[0].Episodes)), "periods")
 			}
 		})
 	}
@@ -222,15 +222,15 @@ func TestUpdatesGoToThePeriodThatTheyAreAbout(t *testing.T) {
 	}}
 	now := unix("2027-01-09 12:00")
 	got := ""
-	for _, event := range BoardAt([]Notice{notice}, 0, now).Posts[0].Events {
-		got += fmt.Sprint(event.Status, " ", len(event.Updates), ", ")
+	for _, episode := range BoardAt([]Notice{notice}, 0, now).Posts[0].Episodes {
+		got += fmt.Sprint(episode.Status, " ", len(episode.Updates), ", ")
 	}
-	got += describeEvents(notice.NextPeriods(now, 2))
+	got += describeEpisodes(notice.NextPeriods(now, 2))
 	if got != "completed 2, scheduled 1, 01-09 23:30 2h, 01-23 23:30 2h" {
 		t.Error(got)
 	}
 	notice.Updates = []Update{{At: unix("2026-12-01 00:00"), Status: Resolved}, {At: unix("2026-12-02 00:00"), Status: Note}}
-	if got := describeEvents(notice.NextPeriods(unix("2026-12-03 00:00"), 1)); got != "01-09 23:30 2h" {
+	if got := describeEpisodes(notice.NextPeriods(unix("2026-12-03 00:00"), 1)); got != "01-09 23:30 2h" {
 		t.Errorf("with the first period called off, the next is %s", got)
 	}
 }

@@ -10,15 +10,15 @@ import (
 )
 
 // Post is a notice as it stands at one time. Its own Updates are those whose time has come, oldest first.
-// They are divided among its events.
+// They are divided among its episodes.
 type Post struct {
 	Notice
-	// Events is the incident, the disregarded time, or the periods of the maintenance, oldest first. There is at least one.
-	Events []Event
+	// Episodes is the incident, the disregarded time, or the periods of the maintenance, oldest first. There is at least one.
+	Episodes []Episode
 }
 
-// Event is an incident, a disregarded time, or one period of maintenance.
-type Event struct {
+// Episode is an incident, a disregarded time, or one period of maintenance.
+type Episode struct {
 	timeline.Period // as it has gone. Its To is Forever for an open incident, and for maintenance that runs over.
 	Status          Status
 	Updates         []Update // oldest first
@@ -28,19 +28,19 @@ type Event struct {
 	AnnouncedAt int64
 }
 
-// HasEnd reports whether the event's end is known.
-func (e Event) HasEnd() bool { return e.To != timeline.Forever }
+// HasEnd reports whether the episode's end is known.
+func (e Episode) HasEnd() bool { return e.To != timeline.Forever }
 
-// IsRunningOver reports whether the event is maintenance that goes on after its planned end.
-func (e Event) IsRunningOver() bool { return !e.HasEnd() && e.Status.isAtWork() }
+// IsRunningOver reports whether the episode is maintenance that goes on after its planned end.
+func (e Episode) IsRunningOver() bool { return !e.HasEnd() && e.Status.isAtWork() }
 
-// IsCalledOff reports whether the event is maintenance that never began.
-func (e Event) IsCalledOff() bool {
+// IsCalledOff reports whether the episode is maintenance that never began.
+func (e Episode) IsCalledOff() bool {
 	return e.Status == Cancelled || e.Status == Completed && e.Secs() == 0
 }
 
 // Stages returns an update with no text for each stage that a period of maintenance has reached with no update to say so, oldest first.
-func (e Event) Stages() []Update {
+func (e Episode) Stages() []Update {
 	stages := []Update{{At: e.AnnouncedAt, Status: Scheduled}}
 	if e.Status != Scheduled && !e.IsCalledOff() {
 		stages = append(stages, Update{At: e.From, Status: InProgress})
@@ -53,8 +53,8 @@ func (e Event) Stages() []Update {
 	})
 }
 
-// Label returns the event's status as a heading.
-func (e Event) Label() string {
+// Label returns the episode's status as a heading.
+func (e Episode) Label() string {
 	switch {
 	case e.IsCalledOff():
 		return Cancelled.Label()
@@ -64,30 +64,30 @@ func (e Event) Label() string {
 	return e.Status.Label()
 }
 
-// Current returns the event that matters most now: the first that is not over, or else the last.
-func (p Post) Current() Event {
-	i := slices.IndexFunc(p.Events, func(e Event) bool { return !e.Status.IsOver() })
+// Current returns the episode that matters most now: the first that is not over, or else the last.
+func (p Post) Current() Episode {
+	i := slices.IndexFunc(p.Episodes, func(e Episode) bool { return !e.Status.IsOver() })
 	if i < 0 {
-		i = len(p.Events) - 1
+		i = len(p.Episodes) - 1
 	}
-	return p.Events[i]
+	return p.Episodes[i]
 }
 
-// EventOf returns the event that one of the post's updates is about, unless the post does not have that.
-func (p Post) EventOf(update Update) (_ Event, found bool) {
-	for _, event := range p.Events {
-		if slices.Contains(event.Updates, update) {
-			return event, true
+// EpisodeOf returns the episode that one of the post's updates is about, unless the post does not have that.
+func (p Post) EpisodeOf(update Update) (_ Episode, found bool) {
+	for _, episode := range p.Episodes {
+		if slices.Contains(episode.Updates, update) {
+			return episode, true
 		}
 	}
-	return Event{}, false
+	return Episode{}, false
 }
 
 // Label returns the heading of one of the post's updates.
 func (p Post) Label(update Update) string {
-	event, _ := p.EventOf(update)
-	if event.IsCalledOff() && update.Status == Resolved {
-		return event.Label()
+	episode, _ := p.EpisodeOf(update)
+	if episode.IsCalledOff() && update.Status == Resolved {
+		return episode.Label()
 	}
 	return update.Status.Label()
 }
@@ -95,7 +95,7 @@ func (p Post) Label(update Update) string {
 // Covers reports whether the post is about some time in a period.
 // An incident that is posted only once it is over has no length, and still counts.
 func (p Post) Covers(period timeline.Period) bool {
-	return p.declared().Overlaps(period) || slices.ContainsFunc(p.Events, func(e Event) bool {
+	return p.declared().Overlaps(period) || slices.ContainsFunc(p.Episodes, func(e Episode) bool {
 		shared := e.Intersect(period).Secs()
 		touches := shared == 0 && p.IsIncident()
 		return e.Status != Scheduled && (shared > 0 || touches)
@@ -104,7 +104,7 @@ func (p Post) Covers(period timeline.Period) bool {
 
 // Extent returns the time from the first that the post is about to the last.
 func (p Post) Extent() timeline.Period {
-	extent := timeline.Period{From: p.Events[0].From, To: p.Events[len(p.Events)-1].To}
+	extent := timeline.Period{From: p.Episodes[0].From, To: p.Episodes[len(p.Episodes)-1].To}
 	for _, c := range p.Corrections() {
 		extent.From = min(extent.From, c.From)
 		extent.To = max(extent.To, c.To)
@@ -112,10 +112,10 @@ func (p Post) Extent() timeline.Period {
 	return extent
 }
 
-// EventID returns the id of one of the post's events. That of a single event stays the same if its times are corrected.
-func (p Post) EventID(event Event) ids.ID {
+// EpisodeID returns the id of one of the post's episodes. That of a single episode stays the same if its times are corrected.
+func (p Post) EpisodeID(episode Episode) ids.ID {
 	if p.IsMaintenance() && p.Schedule.Repeats() {
-		return ids.Of("notice", p.ID, format.RFC3339(event.Planned.From))
+		return ids.Of("notice", p.ID, format.RFC3339(episode.Planned.From))
 	}
 	return ids.Of("notice", p.ID)
 }
@@ -131,7 +131,7 @@ func (p Post) UpdateID(updates []Update, i int) ids.ID {
 	return ids.Of("update", p.ID, format.RFC3339(update.At), update.Status.String(), strconv.Itoa(i-first))
 }
 
-// StageID returns the id of one of an event's Stages.
-func (p Post) StageID(event Event, stage Update) ids.ID {
-	return ids.Of("stage", p.ID, format.RFC3339(event.Planned.From), stage.Status.String())
+// StageID returns the id of one of an episode's Stages.
+func (p Post) StageID(episode Episode, stage Update) ids.ID {
+	return ids.Of("stage", p.ID, format.RFC3339(episode.Planned.From), stage.Status.String())
 }

@@ -107,15 +107,15 @@ func (s *Schedule) slipOf(update Update, updates []Update) (key, cause string) {
 	if update.End == 0 && update.Status != Completed && !update.Status.isAtWork() {
 		return "", ""
 	}
-	var own Event
+	var own Episode
 	nextStart := int64(timeline.Forever)
-	for event := range s.events(updates, update.At) {
-		if own.Updates != nil || event.Planned.From > update.At+int64(maxAnnounce.Seconds()) {
-			nextStart = event.Planned.From
+	for episode := range s.episodes(updates, update.At) {
+		if own.Updates != nil || episode.Planned.From > update.At+int64(maxAnnounce.Seconds()) {
+			nextStart = episode.Planned.From
 			break
 		}
-		if slices.Contains(event.Updates, update) {
-			own = event
+		if slices.Contains(episode.Updates, update) {
+			own = episode
 		}
 	}
 	start := own.Planned.From
@@ -133,11 +133,11 @@ func (s *Schedule) slipOf(update Update, updates []Update) (key, cause string) {
 
 // reminders returns what may have been forgotten about a post.
 func (p Post) reminders(now int64) []string {
-	event := p.Current()
-	if event.HasEnd() {
+	episode := p.Current()
+	if episode.HasEnd() {
 		return nil
 	}
-	age := now - event.Updates[len(event.Updates)-1].At
+	age := now - episode.Updates[len(episode.Updates)-1].At
 	if age <= snapshot.DaySecs {
 		return nil
 	}

@@ -79,7 +79,7 @@ func (w world) group(t *testing.T) status.Group {
 
 	var board notices.Board
 	for _, p := range w.maintenance {
-		post := notices.Post{Notice: notices.Notice{Schedule: &notices.Schedule{}}, Events: []notices.Event{{Period: p, Planned: p}}}
+		post := notices.Post{Notice: notices.Notice{Schedule: &notices.Schedule{}}, Episodes: []notices.Episode{{Period: p, Planned: p}}}
 		board.Posts = append(board.Posts, post)
 	}
 	group := record.Group(grid, board.Effects(""), now)
