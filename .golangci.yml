@@ -28,7 +28,7 @@ linters:
           files:
             - "**/internal/{format,safetext,health/snapshot,promapi/series,nodes/render,query/lint,query/meaning,query/syntax}/*.go"
             - "**/internal/{nodes,query}/*.go"
-            - "**/internal/statuspage/{atlassian,feed,ids,notices,sla,status,timeline}/*.go"
+            - "**/internal/statuspage/{atlassian,events,feed,ids,notices,sla,status,timeline}/*.go"
             - "!$test"
           allow:
             - github.com/cluster-health/cluster-health/internal/format$
@@ -39,6 +39,7 @@ linters:
             - github.com/cluster-health/cluster-health/internal/query/meaning$
             - github.com/cluster-health/cluster-health/internal/query/syntax$
             - github.com/cluster-health/cluster-health/internal/safetext$
+            - github.com/cluster-health/cluster-health/internal/statuspage/events$
             - github.com/cluster-health/cluster-health/internal/statuspage/ids$
             - github.com/cluster-health/cluster-health/internal/statuspage/notices$
             - github.com/cluster-health/cluster-health/internal/statuspage/status$

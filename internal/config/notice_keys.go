@@ -25,6 +25,7 @@ type noticeKeys struct {
 	Downtime    yaml.Node   `yaml:"downtime"`
 	Disregard   yaml.Node   `yaml:"disregard"`
 	Timezone    string      `yaml:"timezone"`
+	IsQuiet     bool        `yaml:"quiet"`
 }
 
 // noticeObjects is the objects of one notice, by the names that a notices.Fault gives them.
@@ -46,6 +47,7 @@ func readNotice(node *yaml.Node, keptUntil time.Time, faults *lineFaults) (notic
 		Downtime:    decodePart[notices.DraftPeriod](objects, "downtime"),
 		Disregard:   decodePart[notices.DraftPeriod](objects, "disregard"),
 		Timezone:    keys.Timezone,
+		IsQuiet:     keys.IsQuiet,
 	}
 	for i := range draft.Affects {
 		objects[notices.ItemOf("affects", i)].forbidEmpty("name") // With no value it would read as missing, and so as the whole group.

@@ -86,8 +86,10 @@ func explain[T any](mapping *yaml.Node, failure *yaml.LoadError) error {
 		switch {
 		case isAt(value) && isOwn:
 			return fmt.Errorf("%s: %w", key, own)
-		case isAt(value) && isListKey[T](key):
+		case isAt(value) && kindOf[T](key) == reflect.Slice:
 			return fmt.Errorf("%s: not a list; write one, as in %[1]s: [ … ]", key)
+		case isAt(value) && kindOf[T](key) == reflect.Bool:
+			return fmt.Errorf("%s: neither true nor false; write one of those, with no quotes", key)
 		case isAt(value):
 			return notText(key)
 		case !isAt(pair[0]):
@@ -125,13 +127,13 @@ func keyOf(field reflect.StructField) string {
 	return key
 }
 
-func isListKey[T any](key string) bool {
+func kindOf[T any](key string) reflect.Kind {
 	for field := range reflect.TypeFor[T]().Fields() {
 		if keyOf(field) == key {
-			return field.Type.Kind() == reflect.Slice
+			return field.Type.Kind()
 		}
 	}
-	return false
+	return reflect.Invalid
 }
 
 // value returns what is written for a key, or nil if the key is missing.

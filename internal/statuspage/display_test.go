@@ -48,7 +48,7 @@ func TestListedRows(t *testing.T) {
 	}),
 		"strict <b>Strict</b> operational false; never never unknown false; gone gone unknown false; lax lax operational false; a a operational false; z z down false")
 	expect(t, r.titlesOnPage(), "&lt;b&gt;Strict&lt;/b&gt;; never; gone; lax; z; a")
-	expect(t, r.feedTitles(), "z (Nodes): outage; N: Investigating; <b>Strict</b> (Nodes): 18 s of downtime")
+	expect(t, r.feedTitles(), "z (Nodes): outage; N: Investigating; <b>Strict</b> (Nodes): 18 s of downtime; <b>Strict</b> (Nodes): outage")
 	r.expectOnPage("&lt;i&gt;Ours&lt;/i&gt;", `href="https://example.com/?a&amp;b"`, "Soon", "target 99.99%", "name=strict")
 	for path := range r.current.Load().documents {
 		if body := r.get(path); bytes.Contains(body, []byte("secret")) || bytes.Contains(body, []byte("Vault")) {
@@ -166,7 +166,7 @@ func TestWhatCountsForTheHeadline(t *testing.T) {
 		expect(t, r.rows()[0].Status+" "+r.rows()[1].Status, "down "+step.state)
 	}
 	expect(t, fmt.Sprint(len(r.outages()), lost(r.rows()[1]), len(r.v2("incidents").Incidents)), "3 3720 1")
-	expect(t, r.feedTitles(), "host-1 (Services): 1 h of downtime")
+	expect(t, r.feedTitles(), "host-1 (Services): 1 h of downtime; host-1 (Services): outage")
 }
 
 func TestNoticesRaiseTheHeadlineAndNeverLowerIt(t *testing.T) {
@@ -230,9 +230,11 @@ func TestOnlyMoreThanTenRowsThatFailTogetherAreOneEntry(t *testing.T) {
 		}))
 	}
 	r := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery)).roundAt(5 * hour)
-	if feed := r.feed(); len(feed) != 11 || feed[10].Title != "11 rows (Nodes): outage of 1 h" || len(r.outages()) != 21 {
+	if feed := r.feed(); len(feed) != 22 || feed[20].Title != "11 rows (Nodes): outage of 1 h" || len(r.outages()) != 21 {
 		t.Errorf("%d outages give: %s", len(r.outages()), r.feedTitles())
 	}
+	incidents := r.v2("incidents").Incidents
+	expect(t, fmt.Sprint(len(incidents), " ", incidents[10].Name, " ", incidents[10].Impact, " ", len(incidents[10].Components)), "11 11 rows (Nodes): outage of 1 h major 11")
 }
 
 func TestManyNoticesLeaveThePageAndTheListsBounded(t *testing.T) {

@@ -61,7 +61,7 @@ func TestAnOutageThatOverrunsItsMaintenance(t *testing.T) {
 		// No reading has been taken since the end, so nothing unplanned is known yet.
 		{3*hour + 30*minute + 20*second, "down false", "operational/none/No lasting problems/0", completed + "; " + begun},
 		{3*hour + 31*minute, "down false", "down/major/Outage in progress/1", completed + "; db (Nodes): outage; " + begun},
-		{12 * hour, "operational false", "operational/none/All systems operational/0", completed + "; db (Nodes): 2 h of downtime, 1 h 30 min of it planned; " + begun},
+		{12 * hour, "operational false", "operational/none/All systems operational/0", "db (Nodes): 2 h of downtime, 1 h 30 min of it planned; " + completed + "; db (Nodes): outage; " + begun},
 	} {
 		rows := r.roundAt(step.at).rows()
 		expect(t, fmt.Sprint(rows[0].Status, " ", rows[0].Maintenance, rows[1].Maintenance), step.db+" false")

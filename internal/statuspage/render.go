@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/cluster-health/cluster-health/internal/statuspage/atlassian"
+	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/feed"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -37,6 +38,7 @@ func newSite(opts Options, brand ui.Brand) (s site, err error) {
 type renderedPage struct {
 	site      site // which has rendered it
 	overview  *status.Overview
+	events    *events.List
 	cache     *responseCache           // of what has been rendered on request
 	documents map[string]*web.Response // by path. A document with nothing true to say is nil, and is answered with 503.
 	badges    func() badges
@@ -51,12 +53,13 @@ func (s site) render(overview *status.Overview) (*renderedPage, error) {
 	page := &renderedPage{
 		site:      s,
 		overview:  overview,
+		events:    events.Of(overview),
 		cache:     newResponseCache(),
 		documents: map[string]*web.Response{frontPath: front},
 		badges:    sync.OnceValue(func() badges { return s.newBadges(overview) }),
 	}
 	var packer web.Packer
-	for _, route := range s.routes(overview) {
+	for _, route := range s.routes(overview, page.events) {
 		page.documents[route.path] = nil
 		if !route.hasContent {
 			continue
@@ -78,8 +81,8 @@ type route struct {
 }
 
 // routes lists the documents that are rendered in advance, beside the front page.
-func (s site) routes(overview *status.Overview) []route {
-	news := feed.Feed{Title: s.Title, URL: s.URL, Link: s.Link}
+func (s site) routes(overview *status.Overview, list *events.List) []route {
+	news := feed.Feed{Title: s.Title, URL: s.URL, Link: s.Link, Events: list.Events}
 	routes := []route{
 		{path: feedPath, contentType: feed.Atom, hasContent: true, render: news.WriteAtom},
 		{path: "/history.rss", contentType: feed.RSS, hasContent: true, render: news.WriteRSS},

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/feed"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
@@ -117,8 +118,10 @@ func TestALargeGroupKeepsItsUnknownRowsWithinReach(t *testing.T) {
 }
 
 func TestTheFeedHasAHundredOutages(t *testing.T) {
-	text := render(t, feed.Feed{Link: testSite(t).Link}.WriteAtom, &status.Overview{Announcements: status.Outages{List: make([]status.Outage, 101)}})
-	expect(t, strings.Count(text, "<entry>"), 100)
+	overview := &status.Overview{GeneratedAt: midnight(), Announcements: status.Outages{List: slices.Repeat([]status.Outage{{OverAt: 1}}, 101)}}
+	text := render(t, feed.Feed{Link: testSite(t).Link, Events: events.Of(overview).Events}.WriteAtom, overview)
+	expect(t, strings.Count(text, ": outage</title>"), 100)
+	expect(t, strings.Count(text, " of downtime</title>"), 100)
 }
 
 func BenchmarkRender(b *testing.B) {

@@ -45,15 +45,14 @@ func TestAFailureIsListedWithin90SecondsAndARecoveryWithin150(t *testing.T) {
 			ids[incident.ID] = true
 		}
 		for _, entry := range r.feed() {
-			if strings.Contains(entry.Title, " rows") {
-				jointIDs[entry.ID] = true
-			}
+			jointIDs[entry.ID] = true
 		}
 	}
-	if len(ids) != len(fleet) || len(jointIDs) != 1 {
+	if len(ids) != 1 || len(jointIDs) != 1 {
 		t.Errorf("%d outages have had %d ids, and their one entry in the feed %d", len(fleet), len(ids), len(jointIDs))
 	}
-	expect(t, r.feedTitles(), "20 rows (Nodes): outage of 10 min")
+	expect(t, r.feedTitles(), "20 rows (Nodes): outage")
+	expect(t, r.roundAt(10*hour+15*minute).feedTitles(), "20 rows (Nodes): outage of 10 min; 20 rows (Nodes): outage")
 }
 
 func TestAReplicaThatFollowedEachMinuteAgreesWithANewOne(t *testing.T) {

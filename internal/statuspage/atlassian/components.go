@@ -119,9 +119,9 @@ func (list components) index() index {
 			wanted[target] = true
 		}
 	}
-	for _, group := range list.Groups {
-		for _, outage := range group.Outages.List {
-			wanted[notices.Target{Group: outage.Group, Name: outage.Name}] = true
+	for _, outage := range list.Announcements.List {
+		for _, target := range outage.Targets() {
+			wanted[target] = true
 		}
 	}
 	found := index{named: map[notices.Target]component{}, rowsOf: map[string][]component{}}

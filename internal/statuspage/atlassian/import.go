@@ -63,10 +63,11 @@ func (im *importer) draft(item exported) notices.Draft {
 	updates := item.wholeUpdates(isMaintenance)
 	for _, update := range im.withPostmortem(item, updates) {
 		draft.Updates = append(draft.Updates, notices.DraftUpdate{
-			ID:     update.ID,
-			At:     utc(update.at()),
-			Status: statusFor(update.Status, isMaintenance),
-			Text:   lineBreak.ReplaceAllString(strings.TrimSpace(update.Body), "\n"),
+			ID:      update.ID,
+			At:      utc(update.at()),
+			Status:  statusFor(update.Status, isMaintenance),
+			Text:    lineBreak.ReplaceAllString(strings.TrimSpace(update.Body), "\n"),
+			IsQuiet: true, // Statuspage has told of it.
 		})
 	}
 	return draft

@@ -75,16 +75,15 @@ func (b builder) incidents() (all []incident) {
 			all = append(all, b.fromPost(post)...)
 		}
 	}
-	for _, group := range b.Groups {
-		ended := 0
-		for _, outage := range group.Outages.List {
-			isListed := outage.Open || ended < maxListed && outage.HasLastingID()
-			if isListed && outage.IsNews() {
-				all = append(all, b.fromOutage(outage))
-				if !outage.Open {
-					ended++
-				}
-			}
+	ended := 0
+	for _, outage := range b.Announcements.List {
+		switch {
+		case outage.IsEarly:
+		case outage.Open:
+			all = append(all, b.fromOutage(outage))
+		case ended < maxListed && outage.HasLastingID():
+			all = append(all, b.fromOutage(outage))
+			ended++
 		}
 	}
 	return newestFirst(all)
@@ -106,16 +105,11 @@ func (b builder) fromOutage(outage status.Outage) incident {
 		stage = notices.Resolved
 	}
 	id := outage.ID().Short()
-	begun := outage
-	begun.Open = true
 	i := b.newIncident(id, outage.Heading(), stage, outage.From)
-	i.Impact = notices.Minor.String()
+	i.Impact = outage.Impact().String()
 	i.Shortlink = b.link("#outages")
-	i.Components = b.affected(notices.Target{Group: outage.Group, Name: outage.Name})
-	if outage.IsMajor() {
-		i.Impact = notices.Major.String()
-	}
-	i.add(id, outage.From, notices.Investigating, begun.Text())
+	i.Components = b.affected(outage.Targets()...)
+	i.add(id, outage.From, notices.Investigating, outage.AsBegun().Text())
 	if !outage.Open {
 		i.add(ids.Of("end", id).Short(), outage.To, notices.Resolved, outage.Text())
 		i.ResolvedAt = new(format.RFC3339(outage.To))

@@ -24,6 +24,7 @@ type storedNotice struct {
 
 	Downtime  storedPeriod `msgpack:"downtime"`
 	Disregard storedPeriod `msgpack:"disregard"`
+	IsQuiet   bool         `msgpack:"quiet"`
 }
 
 type storedTarget struct {
@@ -32,12 +33,13 @@ type storedTarget struct {
 }
 
 type storedUpdate struct {
-	ID     string `msgpack:"id"`
-	At     int64  `msgpack:"at"`
-	Status string `msgpack:"status"`
-	Text   string `msgpack:"text"`
-	Date   int64  `msgpack:"date"`
-	End    int64  `msgpack:"end"`
+	ID      string `msgpack:"id"`
+	At      int64  `msgpack:"at"`
+	Status  string `msgpack:"status"`
+	Text    string `msgpack:"text"`
+	Date    int64  `msgpack:"date"`
+	End     int64  `msgpack:"end"`
+	IsQuiet bool   `msgpack:"quiet"`
 }
 
 type storedSchedule struct {
@@ -100,18 +102,20 @@ func storeNotice(notice notices.Notice) storedNotice {
 		Impact:    notice.Impact.String(),
 		Downtime:  storedPeriod(notice.Downtime),
 		Disregard: storedPeriod(notice.Disregard),
+		IsQuiet:   notice.IsQuiet,
 	}
 	for _, target := range notice.Affects {
 		stored.Affects = append(stored.Affects, storedTarget(target))
 	}
 	for _, update := range notice.Updates {
 		stored.Updates = append(stored.Updates, storedUpdate{
-			ID:     update.ID,
-			At:     update.At,
-			Status: update.Status.String(),
-			Text:   update.Text.Markdown,
-			Date:   update.Date,
-			End:    update.End,
+			ID:      update.ID,
+			At:      update.At,
+			Status:  update.Status.String(),
+			Text:    update.Text.Markdown,
+			Date:    update.Date,
+			End:     update.End,
+			IsQuiet: update.IsQuiet,
 		})
 	}
 	if notice.IsMaintenance() {
@@ -154,6 +158,7 @@ func (stored storedNotice) notice() (notices.Notice, error) {
 		Impact:    impact,
 		Downtime:  timeline.Period(stored.Downtime),
 		Disregard: timeline.Period(stored.Disregard),
+		IsQuiet:   stored.IsQuiet,
 	}
 	for _, target := range stored.Affects {
 		notice.Affects = append(notice.Affects, notices.Target(target))
@@ -163,12 +168,13 @@ func (stored storedNotice) notice() (notices.Notice, error) {
 		status, statusErr := notices.Named(update.Status, notices.MaintenanceStatuses())
 		errs = append(errs, textErr, statusErr)
 		notice.Updates = append(notice.Updates, notices.Update{
-			ID:     update.ID,
-			At:     update.At,
-			Status: status,
-			Text:   text,
-			Date:   update.Date,
-			End:    update.End,
+			ID:      update.ID,
+			At:      update.At,
+			Status:  status,
+			Text:    text,
+			Date:    update.Date,
+			End:     update.End,
+			IsQuiet: update.IsQuiet,
 		})
 	}
 	if stored.Schedule != nil {

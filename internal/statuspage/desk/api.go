@@ -209,6 +209,8 @@ func explain(err error) refusal {
 		cause = "no such key is known there; the keys are " + keysOf(wrong.GoType)
 	case wrong.GoType.Kind() == reflect.Slice:
 		cause = "it must be a list"
+	case wrong.GoType.Kind() == reflect.Bool:
+		cause = "it must be true or false, with no quotes"
 	case wrong.GoType.Kind() == reflect.Struct:
 		cause = "it must be an object, with keys from " + keysOf(wrong.GoType)
 	}

@@ -63,7 +63,7 @@ func (d *Desk) view(notice *notices.Notice) *noticeView {
 		return nil
 	}
 	view := &noticeView{standing: standingOf(*notice, d.Now().Unix()), Newest: slices.Clone(notice.Updates), Now: d.Now().Unix()}
-	view.Subjects = d.Page.Overview().Subjects(*notice)
+	view.Subjects = d.Page.Overview().Subjects(notice.Affects)
 	slices.SortStableFunc(view.Newest, func(a, b notices.Update) int { return cmp.Compare(a.At, b.At) })
 	slices.Reverse(view.Newest)
 	return view

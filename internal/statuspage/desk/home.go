@@ -62,7 +62,7 @@ func (d *Desk) serveHome(w http.ResponseWriter, r *http.Request) {
 	page.Warnings = page.Warnings[:inView]
 	named := d.Page.Directory(notices.Names(list.Notices)).Apply(list)
 	for _, s := range standings(named.Notices, d.Now().Unix()) {
-		s.Subjects = overview.Subjects(s.Notice)
+		s.Subjects = overview.Subjects(s.Affects)
 		switch {
 		case !s.IsOver():
 			page.Current = append(page.Current, s)

@@ -1,17 +1,14 @@
-// Package feed writes the outages and the notices of the status page as a feed, in Atom or in RSS.
+// Package feed writes the events of the status page as a feed, in Atom or in RSS.
 package feed
 
 import (
-	"cmp"
 	"encoding/xml"
-	"html"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
-	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
@@ -21,15 +18,16 @@ const (
 	RSS  = "application/rss+xml; charset=utf-8"
 )
 
-// Feed describes the page that a feed belongs to.
+// Feed is the events of a page.
 type Feed struct {
-	Title string
-	URL   string                   // the page's public address, or empty
-	Link  func(path string) string // returns the address of a part of the page
+	Title  string
+	URL    string                   // the page's public address, or empty
+	Link   func(path string) string // returns the address of a part of the page
+	Events []events.Event           // oldest first
 }
 
-// maxEntries is how many outages the feed has, and how many entries about notices, apart from any that are open.
-const maxEntries = 100
+// maxPast is how many outages the feed has that are over, and how many entries about such notices.
+const maxPast = 100
 
 type atomLink struct {
 	Rel  string `xml:"rel,attr"`
@@ -60,7 +58,7 @@ type atomFeed struct {
 	Entries []atomEntry `xml:"entry"`
 }
 
-// WriteAtom renders the outages and the notices, newest first.
+// WriteAtom renders the events, newest first.
 func (f Feed) WriteAtom(w io.Writer, overview *status.Overview) error {
 	return writeXML(w, f.atom(overview))
 }
@@ -76,7 +74,7 @@ func (f Feed) atom(overview *status.Overview) atomFeed {
 		Author:  f.Title,
 		Updated: format.RFC3339(overview.Grid.Start),
 		Links:   []atomLink{{"alternate", f.Link("")}, {"self", f.Link("feed.atom")}},
-		Entries: newestFirst(slices.Concat(f.noticeEntries(overview), f.outageEntries(overview))),
+		Entries: f.entries(f.Events),
 	}
 	for _, entry := range feed.Entries {
 		feed.Updated = max(feed.Updated, entry.Updated)
@@ -92,97 +90,29 @@ func writeXML(w io.Writer, feed any) error {
 	return err
 }
 
-func newestFirst(entries []atomEntry) []atomEntry {
-	slices.SortStableFunc(entries, func(a, b atomEntry) int { return cmp.Compare(b.Published, a.Published) })
-	return entries
-}
-
-// outageEntries returns the open and the newest outages. An entry's text does not follow
-// a running outage, so a subscriber hears of it when it begins and when it ends.
-func (f Feed) outageEntries(overview *status.Overview) (entries []atomEntry) {
-	for _, outage := range overview.Announcements.Limit(maxEntries).List {
-		if !outage.HasLastingID() {
+// entries returns the events of all that is not over, and the newest of the others, newest first.
+func (f Feed) entries(all []events.Event) (entries []atomEntry) {
+	room := map[bool]int{false: maxPast, true: 2 * maxPast} // by whether they are of outages, which have two each
+	for _, event := range slices.Backward(all) {
+		isOutage := event.Kind == events.Outage
+		if event.IsOver {
+			room[isOutage]--
+		}
+		if event.IsOver && room[isOutage] < 0 {
 			continue
 		}
 		entry := atomEntry{
-			ID:        outage.ID().URN(),
-			Title:     outage.Heading(),
-			Content:   atomContent{Text: outage.Text()},
-			Published: format.RFC3339(outage.From),
-			Updated:   format.RFC3339(outage.From),
-			Link:      atomLink{"alternate", f.Link("#outages")},
+			ID:        event.ID.URN(),
+			Title:     event.Heading(),
+			Content:   atomContent{Type: "html", Text: event.HTML},
+			Published: format.RFC3339(event.At),
+			Updated:   format.RFC3339(event.At),
+			Link:      atomLink{"alternate", f.Link(event.Path)},
 		}
-		if !outage.Open {
-			entry.Updated = format.RFC3339(outage.To)
+		if isOutage {
+			entry.Content = atomContent{Text: event.Text}
 		}
 		entries = append(entries, entry)
 	}
 	return entries
-}
-
-// noticeEntries returns an entry for each update, and for each stage of a period of maintenance.
-// Those of notices that are not over come before any others get a place.
-func (f Feed) noticeEntries(overview *status.Overview) []atomEntry {
-	var current, past []atomEntry
-	for _, post := range overview.Notices.Posts {
-		entries := f.postEntries(post, overview.Subjects(post.Notice))
-		if post.Current().Status.IsOver() {
-			past = append(past, entries...)
-		} else {
-			current = append(current, entries...)
-		}
-	}
-	return append(current, newestFirst(past)[:min(len(past), maxEntries)]...)
-}
-
-func (f Feed) postEntries(post notices.Post, subjects []string) (entries []atomEntry) {
-	background := post.Text.HTML
-	if len(subjects) > 0 {
-		background += "<p>Affects: " + html.EscapeString(strings.Join(subjects, ", ")) + "</p>"
-	}
-	add := func(id ids.ID, label, content string, at int64) {
-		entries = append(entries, atomEntry{
-			ID:        id.URN(),
-			Title:     post.Title + ": " + label,
-			Content:   atomContent{Type: "html", Text: content},
-			Published: format.RFC3339(at),
-			Updated:   format.RFC3339(at),
-			Link:      atomLink{"alternate", f.Link(post.Path())},
-		})
-	}
-	for i, update := range slices.Backward(post.Updates) {
-		if len(entries) == maxEntries {
-			break
-		}
-		label := post.Label(update)
-		content := cmp.Or(update.Text.HTML, "<p>"+label+".</p>")
-		period, found := post.EpisodeOf(update)
-		if found && post.IsMaintenance() {
-			content += when(period)
-		}
-		add(post.UpdateID(post.Updates, i), label, content+background, update.At)
-	}
-	for i, period := range post.Episodes {
-		// Of the periods that are over only the last stays, or daily work would fill the feed.
-		isOld := i+1 < len(post.Episodes) && post.Episodes[i+1].Status.IsOver()
-		if isOld || !post.IsMaintenance() {
-			continue
-		}
-		for _, stage := range period.Stages() {
-			label := "Maintenance " + strings.ToLower(stage.Status.Label())
-			if stage.Status == notices.Scheduled {
-				label += " for " + format.Time(period.Planned.From)
-			}
-			add(post.StageID(period, stage), label, when(period)+background, stage.At)
-		}
-	}
-	return entries
-}
-
-// when returns the times of a period of maintenance, as HTML.
-func when(period notices.Episode) string {
-	if period.IsCalledOff() {
-		return "<p>The maintenance that was planned for " + format.Time(period.From) + " has been called off.</p>"
-	}
-	return "<p>Planned maintenance from " + format.Time(period.Planned.From) + " to " + format.Time(min(period.To, period.Planned.To)) + ".</p>"
 }

@@ -37,7 +37,7 @@ func (r Renderer) History(w io.Writer, overview *status.Overview, query string) 
 	var posts []postView
 	for _, post := range overview.Notices.Posts {
 		if mentions(overview, post, words) {
-			posts = append(posts, newPostView(post, overview.Subjects(post.Notice)))
+			posts = append(posts, newPostView(post, overview.Subjects(post.Affects)))
 		}
 	}
 	if query != "" {
@@ -60,7 +60,7 @@ func mentions(overview *status.Overview, post notices.Post, words []string) bool
 	if len(words) == 0 {
 		return true
 	}
-	parts := append(overview.Subjects(post.Notice), post.Title, post.Text.Markdown)
+	parts := append(overview.Subjects(post.Affects), post.Title, post.Text.Markdown)
 	for _, update := range post.Updates {
 		parts = append(parts, update.Text.Markdown)
 	}

@@ -25,7 +25,7 @@ type noticePage struct {
 func (r Renderer) Notice(w io.Writer, overview, measured *status.Overview, post notices.Post, home string) error {
 	page := noticePage{
 		Frame: r.frame(post.Title, overview.State()),
-		Post:  newPostView(post, overview.Subjects(post.Notice)),
+		Post:  newPostView(post, overview.Subjects(post.Affects)),
 	}
 	page.Home = home
 	page.Post.Link = ""

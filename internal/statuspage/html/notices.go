@@ -38,7 +38,7 @@ func newNoticesView(overview *status.Overview, posts []notices.Post) (view notic
 	view.LacksNotices = overview.Notices.IsIncomplete
 	pastBytes := 0
 	for _, post := range posts {
-		one := newPostView(post, overview.Subjects(post.Notice))
+		one := newPostView(post, overview.Subjects(post.Affects))
 		switch {
 		case !one.Episode.Status.IsOver():
 			view.Current = append(view.Current, one)

@@ -37,10 +37,11 @@ func (d Draft) Check(keptUntil time.Time) (Notice, []Fault) {
 	var faults []Fault
 	top := reader{faults: &faults, keptUntil: keptUntil}.enter("", d.Timezone)
 	notice := Notice{
-		ID:     strings.TrimSpace(top.require("id", d.ID)),
-		Title:  strings.Join(strings.Fields(top.require("title", d.Title)), " "),
-		Text:   top.text(d.Text),
-		Impact: choose(top, "impact", cmp.Or(d.Impact, Minor.String()), Impacts()),
+		ID:      strings.TrimSpace(top.require("id", d.ID)),
+		Title:   strings.Join(strings.Fields(top.require("title", d.Title)), " "),
+		Text:    top.text(d.Text),
+		Impact:  choose(top, "impact", cmp.Or(d.Impact, Minor.String()), Impacts()),
+		IsQuiet: d.IsQuiet,
 	}
 	for i, target := range d.Affects {
 		notice.Affects = append(notice.Affects, top.enter(ItemOf("affects", i), "").target(target))
@@ -179,7 +180,12 @@ func (r reader) period(d DraftPeriod, mayBeOpen bool) timeline.Period {
 
 // update reads one. The schedule of maintenance is nil if that has a fault.
 func (r reader) update(d DraftUpdate, isMaintenance bool, schedule *Schedule) Update {
-	update := Update{ID: strings.TrimSpace(d.ID), At: r.unix("at", d.At), Text: r.text(d.Text)}
+	update := Update{
+		ID:      strings.TrimSpace(d.ID),
+		At:      r.unix("at", d.At),
+		Text:    r.text(d.Text),
+		IsQuiet: d.IsQuiet,
+	}
 	if !isMaintenance {
 		update.Status = choose(r, "status", d.Status, IncidentStatuses())
 		const remedy = "only an update on maintenance has this key; remove it"

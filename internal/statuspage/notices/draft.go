@@ -22,6 +22,7 @@ type Draft struct {
 	Disregard   *DraftPeriod      `json:"disregard,omitzero" yaml:"disregard,omitempty"`
 	Updates     []DraftUpdate     `json:"updates,omitzero" yaml:"updates,omitempty"`
 	Timezone    string            `json:"timezone,omitzero" yaml:"timezone,omitempty"`
+	IsQuiet     bool              `json:"quiet,omitzero" yaml:"quiet,omitempty"`
 }
 
 // DraftTarget is a Target as it is written. Its keys may be missing, which is not the same as empty.
@@ -39,6 +40,7 @@ type DraftUpdate struct {
 	Date     string `json:"date,omitzero" yaml:"date,omitempty"`
 	End      string `json:"end,omitzero" yaml:"end,omitempty"`
 	Timezone string `json:"timezone,omitzero" yaml:"timezone,omitempty"`
+	IsQuiet  bool   `json:"quiet,omitzero" yaml:"quiet,omitempty"`
 }
 
 // DraftMaintenance is a Schedule as it is written.
@@ -66,6 +68,7 @@ func (n Notice) Draft() Draft {
 		Text:      n.Text.Markdown,
 		Downtime:  draftPeriod(n.Downtime),
 		Disregard: draftPeriod(n.Disregard),
+		IsQuiet:   n.IsQuiet,
 	}
 	if n.IsIncident() {
 		d.Impact = n.Impact.String()
@@ -92,7 +95,13 @@ func (t Target) Draft() DraftTarget {
 
 // Draft returns the update as it is written.
 func (u Update) Draft() DraftUpdate {
-	d := DraftUpdate{ID: u.ID, At: format.RFC3339(u.At), Status: u.Status.String(), Text: u.Text.Markdown}
+	d := DraftUpdate{
+		ID:      u.ID,
+		At:      format.RFC3339(u.At),
+		Status:  u.Status.String(),
+		Text:    u.Text.Markdown,
+		IsQuiet: u.IsQuiet,
+	}
 	if u.Date != 0 {
 		d.Date = dateOfDay(u.Date)
 	}

@@ -27,6 +27,7 @@ type Notice struct {
 	Downtime timeline.Period
 	// Disregard is when the measurements say nothing about its rows, or zero.
 	Disregard timeline.Period
+	IsQuiet   bool // nothing about it is mailed or sent to a webhook
 
 	Line     int // where it starts in the file
 	IsOnDesk bool
@@ -80,12 +81,18 @@ func (n Notice) Anchor() string { return "notice-" + n.Slug() }
 // Target is a row, or a whole group if it has no name.
 type Target struct{ Group, Name string }
 
+// Overlaps reports whether two targets have a row in common.
+func (t Target) Overlaps(other Target) bool {
+	return t.Group == other.Group && (t.Name == other.Name || t.Name == "" || other.Name == "")
+}
+
 // Update is one message about a notice.
 type Update struct {
-	ID     string // may be empty in the file
-	At     int64
-	Status Status
-	Text   Text
+	ID      string // may be empty in the file
+	At      int64
+	Status  Status
+	Text    Text
+	IsQuiet bool // as in Notice
 
 	// These are about maintenance, and may be 0.
 	Date int64 // the day on which the period that it is about starts, as in Schedule

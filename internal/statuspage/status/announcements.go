@@ -1,39 +1,105 @@
 package status
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
-	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
+
+// An announcement is what people hear of as one outage. Both ways of making one go forward in time,
+// so that a later outage cannot change the id of an earlier announcement.
 
 const (
 	// maxAnnouncedSingly is the most rows that can fail together and still be announced one by one.
 	maxAnnouncedSingly = 10
 	// togetherSecs is how soon after the first they must fail, unless their group's window is longer.
 	togetherSecs = 5 * 60
+
+	// A row flaps from its flapsFrom-th outage on, until it has been well for calmSecs.
+	flapsFrom = 3
+	calmSecs  = 3600
 )
 
-// announcements returns those of a group's outages that are news, with many that began together as one.
+// announcements returns those of the row's outages that are news, with the ones of a time in which it flaps as one. Both lists are newest first.
+func (r *Row) announcements(outages []Outage) (all []Outage) {
+	v := r.view
+	count := 0 // of the outages since the row was last calm
+	for _, outage := range slices.Backward(outages) {
+		if !outage.IsNews() {
+			continue
+		}
+		last := len(all) - 1
+		if last >= 0 && outage.From-max(all[last].To, all[last].SilentUntil) >= calmSecs {
+			count = 0
+		}
+		count++
+		if count > flapsFrom {
+			all[last].extend(outage)
+			continue
+		}
+		outage.IsFlapping = count == flapsFrom
+		// The outages before it decide whether it gets an announcement of its own.
+		dayBefore := timeline.Period{From: outage.From - snapshot.DaySecs, To: outage.From}
+		outage.isStartComing = outage.isStartComing || v.coming.Overlaps(dayBefore)
+		all = append(all, outage)
+	}
+	for i := range all {
+		r.settle(&all[i])
+	}
+	slices.Reverse(all)
+	return all
+}
+
+// extend takes in the row's next outage.
+func (o *Outage) extend(next Outage) {
+	o.To = next.To
+	o.SilentUntil = next.SilentUntil
+	o.Open = next.Open
+	o.State = next.State
+	o.Downtime += next.Downtime
+	o.Planned += next.Planned
+	o.newer = next.newer
+}
+
+// settle notes when an announcement's end became certain. That takes readings, so a row that falls silent has no end.
+func (r *Row) settle(o *Outage) {
+	wait := r.view.Window
+	if o.IsFlapping {
+		wait = max(wait, calmSecs+int64(r.view.Display.MinOutage.Seconds()))
+	}
+	switch {
+	case o.Open:
+	case o.SilentUntil != 0 && o.SilentUntil+wait <= r.Timeline.Extent().To:
+		o.OverAt = o.SilentUntil + wait
+	case r.Retired, o.SilentUntil == 0:
+		o.goneAt = o.To + r.view.RetireAfter
+	}
+}
+
+// joinMassFailures returns the announcements of a group with some live rows, with many that began together as one.
 // It overwrites the list, since that of a large fleet takes tens of megabytes.
-func (o Outages) announcements(window int64) Outages {
-	rest := slices.DeleteFunc(o.List, func(outage Outage) bool { return !outage.IsNews() })
-	slices.Reverse(rest) // Going forward in time, a later outage cannot change an earlier announcement's id.
+func (v *view) joinMassFailures(o Outages, rows int) Outages {
+	rest := o.List
+	slices.Reverse(rest)
 	o.List = rest[:0]
 	for len(rest) > 0 {
-		count := slices.IndexFunc(rest, func(outage Outage) bool { return outage.From > rest[0].From+max(window, togetherSecs) })
+		announcement := rest[0]
+		count := slices.IndexFunc(rest, func(outage Outage) bool { return outage.From > announcement.From+max(v.Window, togetherSecs) })
 		if count < 0 {
 			count = len(rest)
 		}
-		announcement := rest[0]
+		together := rest[:count]
 		if count > maxAnnouncedSingly {
-			announcement = join(rest[:count])
+			announcement = join(together)
+			together = together[:1] // It is known for what it is, and need not wait for the last row.
 		}
-		if announcement.Rows <= maxAnnouncedSingly {
+		if len(announcement.Names) <= maxAnnouncedSingly {
 			announcement = rest[0]
 			count = 1
 		}
+		announcement.IsEarly = rows > maxAnnouncedSingly && v.isSpreading(together)
 		o.List = append(o.List, announcement)
 		rest = rest[count:]
 	}
@@ -41,93 +107,46 @@ func (o Outages) announcements(window int64) Outages {
 	return o
 }
 
-// join returns one announcement for some outages, oldest first. It lasts until the last of them ends.
+// isSpreading reports whether each reading since the first of some outages has brought another, oldest first.
+// Even rows that fail in one moment are scraped at different ones, and so take two readings to show.
+func (v *view) isSpreading(outages []Outage) bool {
+	countsFrom := func(o Outage) int64 { return max(o.SeenAt, o.From+int64(v.Display.MinOutage.Seconds())) }
+	next := countsFrom(outages[0]) + v.Step()
+	for _, outage := range outages {
+		if countsFrom(outage) <= next {
+			next = max(next, countsFrom(outage)+v.Step())
+		}
+	}
+	return v.hasStates && v.until < next
+}
+
+// join returns one announcement for some others, oldest first. It lasts until each row has recovered or retired.
 func join(outages []Outage) Outage {
-	announcement := outages[0]
-	names := map[string]bool{}
+	joined := outages[0]
+	joined.Name = ""
+	joined.Title = ""
+	joined.IsFlapping = false
+	joined.newer = 0
+	isOver := true
 	for _, o := range outages {
-		names[o.Name] = true
-		announcement.To = max(announcement.To, o.To)
-		announcement.window = min(announcement.window, o.window)
-		announcement.Open = announcement.Open || o.Open
-		announcement.isStartComing = announcement.isStartComing || o.isStartComing
+		joined.Names = append(joined.Names, o.Name)
+		joined.To = max(joined.To, o.To)
+		joined.SilentUntil = max(joined.SilentUntil, o.SilentUntil)
+		joined.Downtime = max(joined.Downtime, o.Downtime)
+		joined.State = max(joined.State, o.State)
+		joined.OverAt = max(joined.OverAt, o.OverAt, o.goneAt)
+		joined.window = min(joined.window, o.window)
+		joined.Open = joined.Open || o.Open
+		joined.isStartComing = joined.isStartComing || o.isStartComing
+		isOver = isOver && cmp.Or(o.OverAt, o.goneAt) != 0
+		if o.goneAt != 0 {
+			joined.Gone++
+		}
 	}
-	announcement.Name = ""
-	announcement.Title = ""
-	announcement.Rows = len(names)
-	announcement.newer = 0
-	return announcement
-}
-
-// ID returns the id of an outage, in the feed and among the incidents.
-func (o Outage) ID() ids.ID {
-	start := format.RFC3339(o.window)
-	if o.BeganEarlier {
-		start = "" // This is not the true start, and it would change the id every day.
+	if !isOver || joined.Gone == len(outages) {
+		joined.OverAt = 0
 	}
-	if o.Rows > 1 {
-		return ids.Of("outages", o.Group, start)
-	}
-	return ids.Of("outage", o.Group, o.Name, start)
-}
-
-// HasLastingID reports whether subscribers can be told of the outage without hearing of it twice. They cannot while its start
-// is being fetched. Nor can they if it has ended and its start may be cut off, since they have had it under its true id.
-func (o Outage) HasLastingID() bool {
-	return !o.isStartComing && (o.Open || !o.BeganEarlier)
-}
-
-// Heading returns the outage in a few words. Like Text, it does not follow an outage that is open.
-func (o Outage) Heading() string {
-	what := subject(o.Title, o.GroupTitle)
-	if o.Rows > 1 {
-		what = subject(format.Count(o.Rows, "row"), o.GroupTitle)
-	}
-	// Do not say "recovered", because an outage also ends when its row is retired.
-	switch {
-	case o.Open:
-		return what + ": outage"
-	case o.Rows > 1:
-		return what + ": outage of " + o.About() + format.ExactDuration(o.Secs())
-	}
-	what += ": " + o.About() + format.ExactDuration(format.Round(o.Downtime)) + " of downtime"
-	if planned := format.Round(o.Planned); planned > 0 {
-		what += ", " + format.ExactDuration(planned) + " of it planned"
-	}
-	return what
-}
-
-// Text returns the outage's times as a sentence or two.
-func (o Outage) Text() string {
-	start := o.About() + format.Time(o.From)
-	if o.BeganEarlier {
-		start = format.Time(o.From) + " or earlier"
-	}
-	end := o.About() + format.Time(o.To)
-	switch {
-	case o.Rows > 1 && o.Open:
-		return fmt.Sprintf("%s fell below target together, the first at %s.", format.Count(o.Rows, "row"), start)
-	case o.Rows > 1:
-		return fmt.Sprintf("%s fell below target together, the first at %s. The last of their outages ended at %s.", format.Count(o.Rows, "row"), start, end)
-	case o.Open:
-		return "Below target since " + start + "."
-	default:
-		return fmt.Sprintf("Below target from %s to %s. After that it was on target, or had no data.", start, end)
-	}
-}
-
-// About returns the word that goes before a time or a length of the outage, if that is not exact.
-func (o Outage) About() string {
-	if o.IsRough {
-		return "about "
-	}
-	return ""
-}
-
-// subject names a row and its group, either of which may be empty.
-func subject(title, group string) string {
-	if title == "" || group == "" {
-		return title + group
-	}
-	return title + " (" + group + ")"
+	slices.Sort(joined.Names)
+	joined.Names = slices.Compact(joined.Names)
+	return joined
 }

@@ -21,9 +21,9 @@ type Outage struct {
 	timeline.Outage
 	Group, Name string
 	GroupTitle  string
-	Title       string  // of the row
-	Rows        int     // 1, or more in an announcement of several rows' outages, which has no name or title
-	Planned     float64 // the seconds of its downtime that lie in maintenance
+	Title       string   // of the row
+	Names       []string // in an announcement of several rows' outages, which has no name or title
+	Planned     float64  // the seconds of its downtime that lie in maintenance
 	// IsExcused keeps it out of the overall state, the feed and the incidents. Its group is in the
 	// background, or it lies within maintenance, or its time outside that is under the group's MinOutage.
 	IsExcused bool
@@ -35,10 +35,17 @@ type Outage struct {
 	// BeganEarlier means that it may have begun before its start, which is the start of the history or of what has been fetched.
 	BeganEarlier bool
 
+	// These are set in an announcement.
+	IsFlapping bool  // it stands for outages that follow one another closely
+	IsEarly    bool  // the next reading may show it to be a part of a mass failure
+	OverAt     int64 // since when its end is certain, or 0
+	Gone       int   // how many of its rows have retired with no recovery
+
 	// isStartUnknown means that the time before it has not been fetched, so its start and its id may change.
 	isStartUnknown bool
 	isStartComing  bool  // that time is being fetched, with no failure so far
 	window         int64 // the start of the window that holds its first bad reading, which gives it its id
+	goneAt         int64 // when its row retired with no recovery, or 0
 	newer          int   // how many outages its row has had since
 }
 

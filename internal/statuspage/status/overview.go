@@ -35,7 +35,7 @@ func NewOverview(now time.Time, grid snapshot.Grid, groups []Group, board notice
 		Outages:       mergeOutages(groups, func(g Group) Outages { return g.Outages }),
 		Announcements: mergeOutages(groups, func(g Group) Outages { return g.Announcements }),
 	}
-	o.Notices = board.Public(o.publicTarget)
+	o.Notices = o.Public(board)
 	// A page with only background groups has nothing that could be in trouble, as long as it has data.
 	isAllBackground := !slices.ContainsFunc(groups, func(g Group) bool { return !g.Display.IsBackground })
 	for _, group := range groups {
@@ -138,6 +138,9 @@ func (o Overview) Headline() string {
 	}[state]
 }
 
+// Public returns a board as readers may see it.
+func (o Overview) Public(board notices.Board) notices.Board { return board.Public(o.publicTarget) }
+
 // publicTarget returns what a notice may say that it affects. A notice outlives the groups that it was written for,
 // so it does not name a row whose group has gone, or which another group now hides.
 func (o Overview) publicTarget(target notices.Target) (_ notices.Target, ok bool) {
@@ -159,9 +162,9 @@ func (o Overview) NoticesOn(outage Outage) []notices.Post {
 	return o.Notices.Covering(during, outage.Group, outage.Name)
 }
 
-// Subjects returns what a notice affects, in words.
-func (o Overview) Subjects(notice notices.Notice) (subjects []string) {
-	for _, target := range notice.Affects {
+// Subjects returns some rows and groups in words.
+func (o Overview) Subjects(targets []notices.Target) (subjects []string) {
+	for _, target := range targets {
 		group, _ := o.group(target.Group)
 		text := subject(group.Listings.Title(target.Name), cmp.Or(group.Title(), target.Group))
 		if text != "" {

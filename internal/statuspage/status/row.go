@@ -102,9 +102,6 @@ func (r *Row) outages() (listed []Outage) {
 		if outage.Open || !outage.isStartUnknown {
 			listed = append(listed, outage)
 		}
-		if len(listed) > MaxOutages {
-			break
-		}
 	}
 	return listed
 }
@@ -118,7 +115,6 @@ func (r *Row) outage(found timeline.Outage) Outage {
 		GroupTitle:     cmp.Or(v.Display.Title, v.Header),
 		Name:           r.Name,
 		Title:          v.listings.Title(r.Name),
-		Rows:           1,
 		IsRough:        v.IsRough(),
 		window:         (found.SeenAt - 1) / v.Window * v.Window,
 		isStartUnknown: v.unread.Overlaps(before),

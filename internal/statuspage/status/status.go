@@ -84,7 +84,7 @@ type Group struct {
 	Days func() []timeline.Totals
 
 	Outages Outages
-	// Announcements is the outages that subscribers hear of. Many that began together are one.
+	// Announcements is the outages that people hear of. A mass failure is one, and so are those of a row that flaps.
 	Announcements Outages
 
 	view *view // nil if the store has never answered

@@ -77,10 +77,12 @@ func (r *Record) Group(grid snapshot.Grid, effects notices.Effects, now time.Tim
 
 	shown, former := r.names(v)
 	rows := make([]Row, len(shown))
-	var outages Outages
+	var outages, announced Outages
 	for i, name := range shown {
 		rows[i] = r.newRow(v, name)
-		outages.add(rows[i].judge())
+		own := rows[i].judge()
+		outages.add(own)
+		announced.add(rows[i].announcements(own))
 	}
 	for _, name := range former {
 		group.Former = append(group.Former, r.newRow(v, name))
@@ -95,7 +97,8 @@ func (r *Record) Group(grid snapshot.Grid, effects notices.Effects, now time.Tim
 	slices.SortFunc(outages.List, newestFirst)
 	outages.Incomplete = v.mayLackOutages()
 	group.Outages = outages.Limit(MaxOutages)
-	group.Announcements = outages.announcements(v.Window).Limit(MaxOutages)
+	slices.SortFunc(announced.List, newestFirst)
+	group.Announcements = v.joinMassFailures(announced, group.Live()).Limit(MaxOutages)
 	return group
 }
 

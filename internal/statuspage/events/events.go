@@ -1,0 +1,103 @@
+// Package events lists what people should hear of. The feed, the webhooks and the mail all come from this one list.
+// It does no I/O and reads no clock. All times are Unix seconds.
+package events
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+// newsSecs is how long an event is news.
+const newsSecs = snapshot.DaySecs
+
+// The kinds of events.
+const (
+	Incident    = "incident"
+	Maintenance = "maintenance"
+	Outage      = "outage"
+	// These are sent to one recipient, and are in no list.
+	Confirmation = "confirmation"
+	Test         = "test"
+)
+
+// Event is an update of a notice, a stage of maintenance, or the start or the end of an outage.
+type Event struct {
+	Message
+	// NewsUntil is the time from which it is too late to send it.
+	NewsUntil int64
+	IsQuiet   bool // it is not sent at all
+	IsUpdate  bool // so its time can be corrected, and make it news again
+	IsOver    bool // its notice or its outage is
+}
+
+// Message is what people are told of an event. It names no hidden row.
+type Message struct {
+	ID     ids.ID // is the same on every replica
+	Thread ids.ID // of the incident, the period of maintenance or the outage
+	First  ids.ID // of the first event of a notice's thread
+	Kind   string
+	Status string // that of the update or the stage, or "began" or "ended"
+	Impact string
+	At     int64
+	During timeline.Period // its To is Forever while that is not known
+	Notice string          // the id of its notice, if it has one
+
+	Title      string
+	Label      string // the status in words; an outage has that in its title
+	Text, HTML string // the first has the operator's Markdown as it was written
+	Path       string // of its page
+
+	Affects    []notices.Target
+	IsPageWide bool
+}
+
+// Heading returns the message in one line.
+func (m Message) Heading() string {
+	if m.Label == "" {
+		return m.Title
+	}
+	return m.Title + ": " + m.Label
+}
+
+// Concerns reports whether the message is for someone who follows some rows and groups. With none, that is the whole page.
+func (m Message) Concerns(followed []notices.Target) bool {
+	return len(followed) == 0 || m.IsPageWide || slices.ContainsFunc(m.Affects, func(affected notices.Target) bool {
+		return slices.ContainsFunc(followed, affected.Overlaps)
+	})
+}
+
+// IsNews reports whether the event is to be sent at a time, to those who have not had it.
+func (e Event) IsNews(now int64) bool { return !e.IsQuiet && now < e.NewsUntil }
+
+// List is the events of one overview. It never changes.
+type List struct {
+	Events []Event // oldest first
+	// HasOutages tells of each group, by its header, whether all of its outages have been fetched.
+	HasOutages map[string]bool
+}
+
+// Of returns the events of an overview.
+func Of(overview *status.Overview) *List {
+	list := &List{HasOutages: map[string]bool{}}
+	for _, group := range overview.Groups {
+		list.HasOutages[group.Header] = overview.HasData() && !group.Outages.Incomplete
+	}
+	for _, outage := range slices.Backward(overview.Announcements.List) {
+		list.Events = append(list.Events, ofOutage(outage, overview.GeneratedAt.Unix())...)
+	}
+	for _, post := range slices.Backward(overview.Notices.Posts) {
+		list.Events = append(list.Events, OfPost(overview, post)...)
+	}
+	oldestFirst(list.Events)
+	return list
+}
+
+func oldestFirst(all []Event) {
+	slices.SortStableFunc(all, func(a, b Event) int { return cmp.Compare(a.At, b.At) })
+}

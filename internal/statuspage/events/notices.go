@@ -1,0 +1,139 @@
+package events
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+)
+
+// maxUpdates is how many of a notice's updates are events: the newest.
+const maxUpdates = 100
+
+// OfPost returns an event for each update of a public post, and for each stage of its maintenance, oldest first.
+func OfPost(overview *status.Overview, post notices.Post) (all []Event) {
+	t := teller{Post: post, subjects: overview.Subjects(post.Affects), now: overview.GeneratedAt.Unix()}
+	for i, episode := range post.Episodes {
+		// Of the periods that are over only the last stays, or daily work would fill the feed.
+		isOld := i+1 < len(post.Episodes) && post.Episodes[i+1].Status.IsOver()
+		if isOld || !post.IsMaintenance() {
+			continue
+		}
+		for _, stage := range episode.Stages() {
+			all = append(all, t.ofStage(i, stage))
+		}
+	}
+	for i := max(len(post.Updates)-maxUpdates, 0); i < len(post.Updates); i++ {
+		all = append(all, t.ofUpdate(i))
+	}
+	oldestFirst(all)
+	for i := range all {
+		first := slices.IndexFunc(all, func(e Event) bool { return e.Thread == all[i].Thread })
+		all[i].First = all[first].ID
+	}
+	return all
+}
+
+// teller makes the events of one post.
+type teller struct {
+	notices.Post
+	subjects []string
+	now      int64
+}
+
+func (t teller) ofUpdate(i int) Event {
+	update := t.Updates[i]
+	episode, found := t.EpisodeOf(update)
+	label := t.Label(update)
+	words := []notices.Text{cmp.Or(update.Text, plain(label+"."))}
+	if found && t.IsMaintenance() {
+		words = append(words, when(episode))
+	}
+	e := t.event(episode, update, words...)
+	e.ID = t.UpdateID(t.Updates, i)
+	e.Label = label
+	e.IsUpdate = true
+	if update.Status == notices.Scheduled && episode.Status == notices.Scheduled {
+		e.NewsUntil = max(e.NewsUntil, episode.From)
+	}
+	return e
+}
+
+// ofStage returns the event for a stage of an episode. It is news only while the work is in that stage.
+func (t teller) ofStage(i int, stage notices.Update) Event {
+	episode := t.Episodes[i]
+	e := t.event(episode, stage, when(episode))
+	e.ID = t.StageID(episode, stage)
+	e.Label = "Maintenance " + strings.ToLower(stage.Status.Label())
+	if stage.Status == notices.Scheduled {
+		e.Label += " for " + format.Time(episode.Planned.From)
+		// Daily work that is new has a week of periods to announce. The first will do, and those that have only just come up.
+		isBehindAnother := i > 0 && t.Episodes[i-1].Status == notices.Scheduled
+		e.IsQuiet = e.IsQuiet || isBehindAnother && e.NewsUntil <= t.now
+		e.NewsUntil = episode.From
+	}
+	if stage.Status != episode.Status {
+		e.NewsUntil = 0
+	}
+	return e
+}
+
+// event returns what updates and stages have in common. Its text is some words, and then what is true of the whole notice.
+func (t teller) event(episode notices.Episode, update notices.Update, words ...notices.Text) Event {
+	e := Event{
+		Message: Message{
+			Thread:     t.EpisodeID(episode),
+			Kind:       Incident,
+			Status:     update.Status.String(),
+			Impact:     t.ImpactName(),
+			At:         update.At,
+			During:     episode.Period,
+			Notice:     t.ID,
+			Title:      t.Title,
+			Path:       t.Path(),
+			Affects:    t.Affects,
+			IsPageWide: t.IsPageWide(),
+		},
+		NewsUntil: update.At + newsSecs,
+		IsQuiet:   t.IsQuiet || update.IsQuiet,
+		IsOver:    t.Current().Status.IsOver(),
+	}
+	if t.IsMaintenance() {
+		e.Kind = Maintenance
+	}
+	words = append(words, t.Text)
+	if later := t.later(episode); later != nil && update.Status == notices.Scheduled {
+		words = append(words, plain("Again on "+strings.Join(later, "; ")+"."))
+	}
+	if len(t.subjects) > 0 {
+		words = append(words, plain("Affects: "+strings.Join(t.subjects, ", ")))
+	}
+	for _, part := range words {
+		e.Text = strings.TrimSpace(e.Text + "\n\n" + part.Markdown)
+		e.HTML += part.HTML
+	}
+	return e
+}
+
+// later returns the starts of the periods that are announced for after one.
+func (t teller) later(episode notices.Episode) (starts []string) {
+	for _, other := range t.Episodes {
+		if other.Status == notices.Scheduled && other.From > episode.From {
+			starts = append(starts, format.Time(other.From))
+		}
+	}
+	return starts
+}
+
+// when returns the times of a period of maintenance.
+func when(period notices.Episode) notices.Text {
+	if period.IsCalledOff() {
+		return plain("The maintenance that was planned for " + format.Time(period.From) + " has been called off.")
+	}
+	return plain("Planned maintenance from " + format.Time(period.Planned.From) + " to " + format.Time(min(period.To, period.Planned.To)) + ".")
+}
+
+func plain(text string) notices.Text { return notices.Text{Markdown: text, HTML: paragraph(text)} }

@@ -1,0 +1,48 @@
+package events
+
+import (
+	"html"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
+)
+
+// ofOutage returns the start of an announcement, and its end once that is certain.
+func ofOutage(outage status.Outage, now int64) (all []Event) {
+	describe := func(id ids.ID, stage string, at int64, as status.Outage) Event {
+		return Event{
+			Message: Message{
+				ID:      id,
+				Thread:  outage.ID(),
+				Kind:    Outage,
+				Status:  stage,
+				Impact:  outage.Impact().String(),
+				At:      at,
+				During:  outage.Period,
+				Title:   as.Heading(),
+				Text:    as.Text(),
+				HTML:    paragraph(as.Text()),
+				Path:    "#outages",
+				Affects: outage.Targets(),
+			},
+			IsOver: !outage.Open,
+		}
+	}
+	if outage.HasLastingID() && !outage.IsEarly {
+		start := describe(outage.ID(), "began", outage.From, outage.AsBegun())
+		start.During.To = timeline.Forever
+		if !outage.BeganEarlier { // or it may come again, under the id of its true start
+			start.NewsUntil = outage.From + newsSecs
+		}
+		all = append(all, start)
+	}
+	if outage.OverAt != 0 && outage.OverAt <= now {
+		end := describe(outage.EndID(), "ended", outage.SilentUntil, outage)
+		end.NewsUntil = outage.OverAt + newsSecs
+		all = append(all, end)
+	}
+	return all
+}
+
+func paragraph(text string) string { return "<p>" + html.EscapeString(text) + "</p>" }

@@ -1,0 +1,106 @@
+package statuspage
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
+	"github.com/cluster-health/cluster-health/internal/testbed"
+)
+
+// listener collects what would be sent, round by round.
+type listener struct {
+	*replica
+	told map[ids.ID]bool
+}
+
+func listen(r *replica) listener { return listener{r, map[ids.ID]bool{}} }
+
+// during runs a round at each step, and returns the news with the time at which each came.
+func (l listener) during(from, to, step time.Duration) string {
+	var news []string
+	for now := from; now <= to; now += step {
+		for _, event := range l.roundAt(now).current.Load().events.Events {
+			if !l.told[event.ID] && event.IsNews(l.now.Unix()) {
+				news = append(news, l.now.Format("15:04 ")+event.Heading())
+			}
+			l.told[event.ID] = true
+		}
+	}
+	return strings.Join(news, "\n")
+}
+
+func TestAnEndIsToldAfterAGoodWindow(t *testing.T) {
+	t.Parallel()
+	twice := func(at time.Duration) float64 {
+		return min(downBetween(hour, hour+5*minute)(at), downBetween(hour+8*minute, hour+10*minute)(at))
+	}
+	l := listen(newReplica(t, storeWith(t, sampled("up node=a", longAgo, 3*hour, minute, twice)), nodesGroup(upQuery)))
+	expect(t, l.during(hour-minute, hour+20*minute, minute), "01:01 a (Nodes): outage\n01:15 a (Nodes): 7 min of downtime")
+}
+
+func TestARowThatFlapsIsToldOfThreeTimes(t *testing.T) {
+	t.Parallel()
+	flaps := func(at time.Duration) float64 {
+		if at < hour || at >= 5*hour {
+			return downBetween(7*hour, 7*hour+2*minute)(at)
+		}
+		return downBetween(0, 2*minute)(at % (10 * minute))
+	}
+	store := storeWith(t, sampled("up node=a", longAgo, 9*hour, minute, flaps))
+	l := listen(newReplica(t, store, nodesGroup(upQuery)))
+	expect(t, l.during(hour-2*minute, 7*hour+10*minute, 2*minute), `01:02 a (Nodes): outage
+01:08 a (Nodes): 2 min of downtime
+01:12 a (Nodes): outage
+01:18 a (Nodes): 2 min of downtime
+01:22 a (Nodes): outage
+05:52 a (Nodes): 44 min of downtime
+07:02 a (Nodes): outage
+07:08 a (Nodes): 2 min of downtime`)
+	expect(t, len(l.v2("incidents").Incidents), 4)
+	expectToAgree(t, l.replica, newReplica(t, store, nodesGroup(upQuery)).roundAt(7*hour+10*minute))
+}
+
+func TestASilentRowHasNoEndUntilItRecovers(t *testing.T) {
+	t.Parallel()
+	failing := downBetween(hour, 3*hour)
+	group := nodesGroup(upQuery)
+	group.RetireAfter = 6 * hour
+	store := storeWith(t,
+		sampled("up node=gone", longAgo, 2*hour, minute, failing),
+		sampled("up node=back", longAgo, 2*hour, minute, failing), sampled("up node=back", 5*hour, 12*hour, minute, alwaysUp))
+	l := listen(newReplica(t, store, group))
+	expect(t, l.during(30*minute, 10*hour, 30*minute), "01:30 gone (Nodes): outage\n01:30 back (Nodes): outage\n05:30 back (Nodes): 1 h of downtime")
+}
+
+func TestAMassFailureEndsOnceEachRowHasRecoveredOrRetired(t *testing.T) {
+	t.Parallel()
+	fleet := []testbed.Series{sampled("up node=gone", longAgo, hour+10*minute, minute, downBetween(hour, 2*hour))}
+	for n := range 15 {
+		fleet = append(fleet, sampled(fmt.Sprint("up node=", n), longAgo+time.Duration(n)*4*second, 9*hour, minute, downBetween(hour+30*second, 2*hour)))
+	}
+	group := nodesGroup(upQuery)
+	group.RetireAfter = 3 * hour
+	l := listen(newReplica(t, storeWith(t, fleet...), group))
+	expect(t, l.during(hour, hour+5*minute, minute), "01:02 16 rows (Nodes): outage")
+	expect(t, l.during(2*hour, 5*hour, hour), "05:00 16 rows (Nodes): outage of 1 h")
+	expect(t, strings.HasSuffix(l.feed()[0].Content, "and 1 row fell silent for good."), true)
+}
+
+func TestOnlyTheStageThatMaintenanceIsInIsNews(t *testing.T) {
+	t.Parallel()
+	news := func(start, end time.Duration, repeat string, times ...time.Duration) (all []string) {
+		l := listen(newReplica(t, noStore(), nodesGroup(upQuery)))
+		l.now = midnight()
+		l.with(work(t, start, end, repeat))
+		for _, at := range times {
+			all = append(all, fmt.Sprint(strings.Count(l.during(at, at, hour), "Upgrade")))
+		}
+		return all
+	}
+	expect(t, fmt.Sprint(news(3*day, 3*day+hour, "", 0, day, 3*day, 3*day+hour)), "[1 0 1 1]")
+	expect(t, fmt.Sprint(news(-3*hour, -2*hour, "", 0), news(-3*day, -2*day, "", 0)), "[1] [0]")
+	expect(t, fmt.Sprint(news(hour, 2*hour, "daily", 0, hour, 2*hour)), "[2 2 1]")
+}

@@ -1,0 +1,118 @@
+package status
+
+import (
+	"fmt"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+)
+
+// ID returns the id of an outage, in the feed and among the incidents.
+func (o Outage) ID() ids.ID {
+	start := format.RFC3339(o.window)
+	if o.BeganEarlier {
+		start = "" // This is not the true start, and it would change the id every day.
+	}
+	if o.Names != nil {
+		return ids.Of("outages", o.Group, start)
+	}
+	return ids.Of("outage", o.Group, o.Name, start)
+}
+
+// EndID returns the id of an outage's end. It comes from that alone, since the start may leave the history first.
+func (o Outage) EndID() ids.ID { return ids.Of("end of outage", o.Group, o.Name, format.RFC3339(o.To)) }
+
+// Targets returns the outage's rows, or its group if they are too many to list.
+func (o Outage) Targets() (targets []notices.Target) {
+	const maxListed = 100
+	if o.Names == nil || len(o.Names) > maxListed {
+		return []notices.Target{{Group: o.Group, Name: o.Name}}
+	}
+	for _, name := range o.Names {
+		targets = append(targets, notices.Target{Group: o.Group, Name: name})
+	}
+	return targets
+}
+
+// Impact returns the outage's, as an incident would have it.
+func (o Outage) Impact() notices.Impact {
+	if o.IsMajor() {
+		return notices.Major
+	}
+	return notices.Minor
+}
+
+// AsBegun returns the outage as it read before its end.
+func (o Outage) AsBegun() Outage {
+	o.Open = true
+	return o
+}
+
+// HasLastingID reports whether subscribers can be told of the outage without hearing of it twice. They cannot while its start
+// is being fetched. Nor can they if it has ended and its start may be cut off, since they have had it under its true id.
+func (o Outage) HasLastingID() bool {
+	return !o.isStartComing && (o.Open || !o.BeganEarlier)
+}
+
+// Heading returns the outage in a few words. Like Text, it does not follow an outage that is open.
+func (o Outage) Heading() string {
+	what := subject(o.Title, o.GroupTitle)
+	if o.Names != nil {
+		what = subject(format.Count(len(o.Names), "row"), o.GroupTitle)
+	}
+	// Do not say "recovered", because an outage also ends when its row is retired.
+	switch {
+	case o.Open:
+		return what + ": outage"
+	case o.Names != nil:
+		return what + ": outage of " + o.About() + format.ExactDuration(o.Secs())
+	}
+	what += ": " + o.About() + format.ExactDuration(format.Round(o.Downtime)) + " of downtime"
+	if planned := format.Round(o.Planned); planned > 0 {
+		what += ", " + format.ExactDuration(planned) + " of it planned"
+	}
+	return what
+}
+
+// Text returns the outage's times as a sentence or two.
+func (o Outage) Text() string {
+	start := o.About() + format.Time(o.From)
+	if o.BeganEarlier {
+		start = format.Time(o.From) + " or earlier"
+	}
+	end := o.About() + format.Time(o.To)
+	together := fmt.Sprintf("%s fell below target together, the first at %s.", format.Count(len(o.Names), "row"), start)
+	switch {
+	case o.Names != nil && o.Open:
+		return together
+	case o.Gone > 0:
+		return fmt.Sprintf("%s The last bad reading was at %s, and %s fell silent for good.", together, end, format.Count(o.Gone, "row"))
+	case o.Names != nil:
+		return fmt.Sprintf("%s The last of their outages ended at %s.", together, end)
+	case o.IsFlapping && o.Open:
+		return "Below target again since " + start + ". It keeps failing, so this counts as one outage until it has been well for an hour."
+	case o.IsFlapping:
+		return fmt.Sprintf("Below target on and off from %s to %s.", start, end)
+	case o.Open:
+		return "Below target since " + start + "."
+	default:
+		return fmt.Sprintf("Below target from %s to %s. After that it was on target, or had no data.", start, end)
+	}
+}
+
+// About returns the word that goes before a time or a length of the outage, if that is not exact.
+func (o Outage) About() string {
+	if o.IsRough {
+		return "about "
+	}
+	return ""
+}
+
+// subject names a row and its group, either of which may be empty.
+func subject(title, group string) string {
+	if title == "" || group == "" {
+		return title + group
+	}
+	return title + " (" + group + ")"
+}
