@@ -69,7 +69,7 @@ test:
 # The tests of what is kept have run on SQLite, and now run on PostgreSQL.
 test-system:
 	go test $(RACE) -count=1 -p 1 -parallel 2 -timeout 40m -tags system -run '^TestSystem' ./e2e/...
-	TEST_POSTGRES=1 go test -count=1 -p 1 -timeout 20m -run '^TestKept' ./internal/statuspage ./internal/statuspage/database ./internal/statuspage/desk ./e2e/page
+	TEST_POSTGRES=1 go test -count=1 -p 1 -timeout 20m -run '^TestKept' ./internal/statuspage ./internal/statuspage/database ./internal/statuspage/desk ./internal/statuspage/notify ./e2e/page
 
 lint: $(LINT) $(NPM)
 	@files=$$(gofmt -l .) && [ -z "$$files" ] || { echo "Run gofmt -w on: $$files"; exit 1; }
@@ -80,7 +80,7 @@ lint: $(LINT) $(NPM)
 
 bench:
 	go test -run '^$$' -bench . -benchmem -timeout 30m ./services/... ./internal/...
-	go test -tags system -run '^$$' -bench 'Serving|Refreshing|RealStore|Minutes|AYearKept|InitAndCheck' -benchtime 1x -timeout 4h ./e2e/bench
+	go test -tags system -run '^$$' -bench 'Serving|Refreshing|RealStore|Minutes|AYearKept|Mail|InitAndCheck' -benchtime 1x -timeout 4h ./e2e/bench
 	go test -tags system -run '^$$' -bench 'PageLoad|NodePoll|NodePage' -benchtime 9x ./e2e/bench
 
 soak:

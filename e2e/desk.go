@@ -14,12 +14,18 @@ func WithDesk(t testing.TB, database string) []string {
 }
 
 // Desk sends a request to a path below /admin/, once the database is open.
-func (s Service) Desk(method, path, body string) Response {
+func (s Service) Desk(method, path, body string, headers ...string) Response {
 	s.T.Helper()
 	s.OnAdmin().AwaitText("/metrics", "\ncluster_health_database_up 1\n")
 	req, err := http.NewRequestWithContext(Patiently(s.T), method, "http://"+s.AdminAddress()+"/admin/"+path, strings.NewReader(body))
 	Must(s.T, err)
-	return roundTrip(s.T, req, "Authorization", "Bearer "+DeskToken)
+	return roundTrip(s.T, req, append(headers, "Authorization", "Bearer "+DeskToken)...)
+}
+
+// DeskForm is Desk for a form.
+func (s Service) DeskForm(path, values string) Response {
+	s.T.Helper()
+	return s.Desk(http.MethodPost, path, values, "Content-Type", "application/x-www-form-urlencoded")
 }
 
 // Notice runs the notice command on the service's desk.

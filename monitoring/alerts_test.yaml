@@ -113,6 +113,36 @@ tests:
         exp_samples: [{labels: '{severity="warning"}', value: 1}]
       - {expr: 'ALERTS{alertstate="firing", alertname="ClusterHealthDatabaseFailing"}', eval_time: 15m, exp_samples: []}
 
+  - name: an outage outlasts a restart that knows nothing, and ends with the row's recovery
+    interval: 1m
+    input_series:
+      - {series: 'cluster_health_row_outage_open{job="j", instance="1", group="g", name="a"}', values: 0 1 1 stale}
+      - {series: 'cluster_health_row_outage_open{job="j", instance="2", group="g", name="a"}', values: _x30 1 0}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertname="ClusterHealthOutage"}', eval_time: 0m, exp_samples: []}
+      - expr: count by (name) (ALERTS{alertstate="firing", alertname="ClusterHealthOutage"})
+        eval_time: 20m
+        exp_samples: [{labels: '{name="a"}', value: 1}]
+      - {expr: 'ALERTS{alertname="ClusterHealthOutage"}', eval_time: 31m, exp_samples: []}
+
+  - name: deliveries that wait or fail, but for those to an address that a visitor has typed
+    interval: 1m
+    input_series:
+      - {series: 'cluster_health_deliveries_longest_wait_seconds{job="j", channel="webhook"}', values: 0+60x20}
+      - {series: 'cluster_health_deliveries_longest_wait_seconds{job="j", channel="confirmation"}', values: 0+60x20}
+      - {series: 'cluster_health_deliveries_total{job="a", channel="mail", result="given_up"}', values: 0 1x20}
+      - {series: 'cluster_health_deliveries_total{job="b", channel="confirmation", result="given_up"}', values: 0+1x20}
+      - {series: 'cluster_health_deliveries_total{job="c", channel="confirmation", result="unreachable"}', values: 0+6x20}
+      - {series: 'cluster_health_deliveries_total{job="d", channel="mail", result="unreachable"}', values: 0 8x20}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing", alertname=~"ClusterHealthDeliveries.*"}', eval_time: 10m, exp_samples: []}
+      - expr: count by (alertname, job, channel) (ALERTS{alertstate="firing", alertname=~"ClusterHealthDeliveries.*"})
+        eval_time: 18m
+        exp_samples:
+          - {labels: '{alertname="ClusterHealthDeliveriesWaiting", job="j", channel="webhook"}', value: 1}
+          - {labels: '{alertname="ClusterHealthDeliveriesFailing", job="a", channel="mail"}', value: 1}
+          - {labels: '{alertname="ClusterHealthDeliveriesFailing", job="c", channel="confirmation"}', value: 1}
+
   - name: a node that goes from not ready to lost is never without an alert
     interval: 1m
     input_series:

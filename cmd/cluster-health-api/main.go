@@ -34,7 +34,7 @@ const errorPrefix = "cluster-health-api: "
 const usage = `Serves daily availability from a metrics store at GET /health.
 
 Usage:
-  cluster-health-api                    serve, with the settings below; SIGHUP reads the groups and the page's files again
+  cluster-health-api                    serve, with the settings below; SIGHUP reads the groups, the webhooks and the page's files again
   cluster-health-api init               print a groups file for the known metrics that the store has
   cluster-health-api check              run one refresh, and report on each group
   cluster-health-api check --offline    check the settings and queries, without the store
@@ -46,6 +46,9 @@ Usage:
   cluster-health-api notice list        post on the desk of a running service, or list its notices; notice alone has more flags
   cluster-health-api import statuspage FILE...
                                         print a notices file with the incidents in Statuspage's JSON
+  cluster-health-api subscribers import FILE...
+                                        add the addresses in Statuspage's JSON or a CSV to DATABASE, as confirmed; - is a pipe
+  cluster-health-api subscribers export print them all as CSV
   cluster-health-api forget [--group HEADER] [--row NAME] [--from 2026-11-01] [--to 2026-11-30] [--yes]
                                         say what DATABASE has of these, and with --yes remove it
   cluster-health-api backup FILE        copy a SQLite DATABASE to a new file, or with - to a pipe, while the service runs
@@ -59,8 +62,8 @@ Settings, from the environment:
 bash drops GROUPS=... and export GROUPS=...; type env GROUPS='...' cluster-health-api.
 init needs only METRICS_URL. check needs that and the groups, and fails if /health would answer 503.
 report needs what check needs, and reads NOTICES_FILE, whose maintenance does not count as downtime, and DATABASE.
-forget and backup need only DATABASE.
-notice needs only ADMIN_URL, the address of the admin port, and DESK_TOKEN_FILE. import reads the groups, if they are set.
+forget, backup and subscribers need only DATABASE.
+notice needs only ADMIN_URL, the address of the admin port, and DESK_TOKEN_FILE. Both imports read the groups, if they are set.
 show draws in colour on a terminal, unless NO_COLOR is set.
 Exit codes: 0 success, 1 failure, 2 bad settings or arguments.
 nodes exits as a monitoring plugin does: 0 fine, 1 warning, 2 critical, 3 misconfigured or unreachable.
@@ -91,6 +94,8 @@ func run(args []string) int {
 		return notice(args[1:])
 	case args[0] == "import":
 		return importNotices(args[1:])
+	case args[0] == "subscribers":
+		return moveSubscribers(args[1:])
 	case args[0] == "forget":
 		return forget(args[1:])
 	case args[0] == "backup":
@@ -104,7 +109,7 @@ func run(args []string) int {
 		return exitOK
 	default:
 		// Do not repeat the arguments, since one may be a setting with a password.
-		return fail(exitBadInput, errors.New("unknown arguments; the commands are init, check, report, notice, import, forget, backup, nodes, show and version, and settings come from the environment: see --help"))
+		return fail(exitBadInput, errors.New("unknown arguments; the commands are init, check, report, notice, import, subscribers, forget, backup, nodes, show and version, and settings come from the environment: see --help"))
 	}
 }
 

@@ -18,7 +18,8 @@ const noticeUsage = `notice takes one of these, with ADMIN_URL and DESK_TOKEN_FI
   notice open --title TITLE [--text TEXT] [--impact minor] [--affects ROW]... [--group GROUP] [--status investigating] [--at TIME] [--id ID]
   notice update ID --status STATUS [--text TEXT] [--at TIME]
   notice resolve ID [--text TEXT] [--at TIME]
-  notice list`
+  notice list
+With --quiet, no mail or webhook is sent.`
 
 func notice(args []string) int {
 	var complaint strings.Builder // of the flags, which ends in a list of them
@@ -50,6 +51,7 @@ func readNoticeFlags(args []string, complaints io.Writer) (run func(cli.Desk) er
 	flags.SetOutput(complaints)
 	flags.StringVar(&update.Text, "text", "", "")
 	flags.StringVar(&update.At, "at", "", "")
+	flags.BoolVar(&update.IsQuiet, "quiet", false, "")
 	switch args[0] {
 	case "list":
 		return func(d cli.Desk) error { return d.List(context.Background()) }, len(args) == 1

@@ -77,11 +77,17 @@ func run(ctx context.Context, listen string) error {
 	if err != nil {
 		return err
 	}
+	webhooksFile, stopWebhook, err := serveWebhook(dir)
+	defer stopWebhook()
+	if err != nil {
+		return err
+	}
 	service, err := testbed.StartService(starting, serviceProgram, []string{
 		"LISTEN=" + listen, "METRICS_URL=" + store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS_FILE=" + groupsFile,
 		"STATUS_PAGE=true", "STATUS_REFRESH_SECS=15", "PAGE_TITLE=Sample status",
 		"DATABASE=" + filepath.Join(dir, "status.db"), fmt.Sprint("PAGE_DAYS=", pageDays),
 		"NOTICES_FILE=" + noticesFile, "DESK_TOKEN_FILE=" + tokenFile, `PAGE_LINKS={"Support": "mailto:support@example.com"}`,
+		"WEBHOOKS_FILE=" + webhooksFile,
 		"ADMIN_LISTEN=127.0.0.1:0", "NODE_REPORT_METRIC=kubelet_running_pods", "NODE_POLL_SECS=15", "NODE_CLUSTERS=sample", "KUBECONFIG=" + kubeconfig,
 	})
 	if err != nil {
@@ -110,6 +116,7 @@ Notices to edit: %[4]s
 The node view:   http://%[3]s/nodes
 The snapshot:    %[2]s/health
 VictoriaMetrics: %[1]s/vmui
+Post on the desk, and what a webhook gets shows here. Nothing leaves this machine.
 Ctrl-C stops both.
 `, store.URL, service.URL, admin, noticesFile, token)
 

@@ -23,6 +23,8 @@ func TestTheContract(t *testing.T) {
 		e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithReports, "NODE_POLL_SECS=1",
 		"NOTICES_FILE="+e2e.TempFile(t, e2e.EveryKindOfNotice(e2e.Now())), "PAGE_LOGO_FILE="+e2e.TempFile(t, e2e.Logo),
 	)
+	hook := e2e.StartWebhook(t)
+	env = slices.Concat(env, e2e.WithMail(e2e.UnusedMailServer), []string{"WEBHOOKS_FILE=" + e2e.TempFile(t, hook.Entry)})
 	s := e2e.StartService(t, store.URL, env...)
 	s.Status()
 	s.AwaitNodes("a=ready")
@@ -40,6 +42,7 @@ func TestTheContract(t *testing.T) {
 	for _, c := range [][3]string{
 		{"POST", "notices", corrected}, {"POST", "notices", "{}"}, {"POST", "notices/n/updates", `{"status": "postmortem", "text": "T"}`},
 		{"PUT", "notices/n", corrected}, {"GET", "notices/n"}, {"GET", "notices"}, {"GET", ""},
+		{"GET", "subscribers"}, {"GET", "deliveries"},
 		{"POST", "notices", strings.Replace(corrected, `"n"`, `"gone"`, 1)}, {"DELETE", "notices/gone"},
 	} {
 		reply := s.Desk(c[0], c[1], c[2])
@@ -49,11 +52,16 @@ func TestTheContract(t *testing.T) {
 			addFields(route, reply.Body)
 		}
 	}
+	s.Notice("open", "--title", "T", "--affects", "a", "--status", "monitoring")
+	sent := hook.Await("incident.monitoring")
+	addFields("webhook", sent[len(sent)-1].Body)
+	token := "?token=" + strings.Repeat("A", 26)
+	got = append(got, fmt.Sprint("route LISTEN POST /unsubscribe?token= ", e2e.Request(t, "POST", s.URL+"/unsubscribe"+token).Status))
 	for port, side := range map[string]struct {
 		e2e.Service
 		paths []string
 	}{
-		"LISTEN":       {s, slices.Concat(e2e.PublicPaths(), e2e.RequestedPaths("a"), []string{"/health", "/logo", "/incidents/open"})},
+		"LISTEN":       {s, slices.Concat(e2e.PublicPaths(), e2e.RequestedPaths("a"), []string{"/health", "/logo", "/incidents/open", "/subscribe", "/confirm" + token, "/unsubscribe" + token})},
 		"ADMIN_LISTEN": {s.OnAdmin(), []string{"/livez", "/readyz", "/metrics", "/nodes", "/node/status", "/node/events"}},
 	} {
 		for _, path := range side.paths {
@@ -86,6 +94,7 @@ func TestTheContract(t *testing.T) {
 		{"forget --row a", "", "no --yes"}, {"forget --row a --yes", "", "removed"}, {"forget --row absent --yes", "", "no match"}, {"forget", "", "nothing named"},
 		{"notice list", "ADMIN_URL=http://" + s.AdminAddress(), "a list"}, {"notice list", "ADMIN_URL=" + e2e.UnusedStore, "no desk"}, {"notice list", "", "bad settings"},
 		{"notice open", "ADMIN_URL=http://" + s.AdminAddress(), "bad input"}, {"import statuspage absent", "", "no file"},
+		{"subscribers export", "", "a list"}, {"subscribers import absent", "", "no file"},
 		{"backup -", "", "a copy"}, {"backup -", "DATABASE=absent", "no database"}, {"backup", "", "no file"},
 		{"show URL", "", "a snapshot"}, {"show --json URL", "", "a snapshot"}, {"show " + e2e.UnusedStore, "", "no snapshot"}, {"show", "", "no URL"},
 		{"nodes", "NODE_WATCHES=none", "fine"}, {"nodes", "NODE_LOST_AFTER_SECS=86400", "a warning"}, {"nodes --json", "", "critical"},

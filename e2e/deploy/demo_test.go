@@ -51,6 +51,9 @@ func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
 	_, example, _ := strings.Cut(string(e2e.ReadFile(t, noticesFile)), "#\n")
 	e2e.ReplaceFile(t, noticesFile, strings.ReplaceAll(example, "# ", ""))
 	live.AwaitText("/", "Degraded service", "Search is slow")
+	first, err := demo.Await(e2e.Patiently(t), `Webhook: (.*)\n`)
+	e2e.Must(t, err)
+	e2e.ExpectText(t, first, "incident.investigating | Search is slow | We are looking into it.")
 
 	token, err := demo.Await(e2e.Patiently(t), `this token: (\S+)\n`)
 	e2e.Must(t, err)

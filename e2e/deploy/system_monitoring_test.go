@@ -30,7 +30,8 @@ func countSeries(t testing.TB, store *testbed.Store, query string) int {
 
 func TestSystemPromtoolAcceptsTheMetricsAndTheRules(t *testing.T) {
 	t.Parallel()
-	s := e2e.StartService(t, e2e.OddFleet(t, e2e.NewTimeline()).URL, e2e.Groups("Nodes", e2e.NodeQuery, "\"<ü>\"\n\\", e2e.NodeQuery), e2e.WithAdmin, e2e.WithPage, "NOTICES_FILE=absent")
+	env := append(e2e.WithDesk(t, testbed.Database(t)), e2e.Groups("Nodes", e2e.NodeQuery, "\"<ü>\"\n\\", e2e.NodeQuery), "NOTICES_FILE=absent")
+	s := e2e.StartService(t, e2e.OddFleet(t, e2e.NewTimeline()).URL, append(env, e2e.WithMail(e2e.UnusedMailServer)...)...)
 	s.AwaitWholePage()
 	e2e.ExpectDocumentedMetrics(t, s)
 	e2e.Execute(t, "../../monitoring", e2e.FromDebian(t, "promtool", "prometheus"), "test", "rules", "alerts_test.yaml")
@@ -113,4 +114,17 @@ func TestSystemTheAlertsFire(t *testing.T) {
 		e2e.Must(t, s.Stop(os.Interrupt))
 	}
 	awaitAlert("ClusterHealthAbsent")
+}
+
+func TestSystemTheAlertOnAnOutageOutlivesTheStore(t *testing.T) {
+	t.Parallel()
+	l := e2e.NewTimeline()
+	front := e2e.StartProxy(t, e2e.StoreWith(t, l.Series("up node=a", l.Today, e2e.UpExcept(l.Now-30, l.Now+10))))
+	s := e2e.StartService(t, front.URL, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithAdmin, e2e.WithPage, "STATUS_REFRESH_SECS=1")
+	s.AwaitWholePage()
+	front.Inject(e2e.Answering(http.StatusBadGateway, ""))
+	s.OnAdmin().AwaitText("/metrics", `cluster_health_row_state{group="Nodes",name="a",state="unknown"} 1`)
+	notifier, sent := e2e.StartRecorder(t)
+	e2e.StartVmalert(t, e2e.StartScraper(t, s), notifier)
+	e2e.Eventually(t, "the alert", func() bool { return strings.Contains(sent(), "a (Nodes) is in an outage") })
 }

@@ -46,7 +46,7 @@ func TestSystemTheUnit(t *testing.T) {
 	s := e2e.StartWrapped(t, slices.Concat(env, credentials(e2e.TempFile(t, "t0ken"), e2e.TempFile(t, id.CertPEM), e2e.TempFile(t, id.CertPEM), e2e.TempFile(t, id.KeyPEM))), commands[0][1])
 	absent := filepath.Join(dir, "credentials")
 	env = append(env, credentials(absent, absent, absent, absent)...) // as ExecReload has them
-	env = append(env, "DESK_TOKEN_FILE="+absent)
+	env = append(env, "DESK_TOKEN_FILE="+absent, "WEBHOOKS_FILE="+absent)
 	reload := func(content string) (got e2e.Outcome) {
 		e2e.ReplaceFile(t, groupsFile, content)
 		for _, command := range commands[1:] {

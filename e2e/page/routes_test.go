@@ -96,7 +96,7 @@ func TestBadgesTheFeedAndTheSummary(t *testing.T) {
 	for _, entry := range feed.Entries {
 		titles[entry.ID] = entry.Title
 	}
-	e2e.ExpectEqual(t, len(titles), len(e2e.OddNames())+1)
+	e2e.ExpectEqual(t, len(titles), 2*len(e2e.OddNames())+1)
 	e2e.ExpectText(t, fmt.Sprint(titles), "<b>x</b> ("+oddHeader+"): 6 min of downtime")
 
 	type entry struct{ ID, Name, Status, Impact string }

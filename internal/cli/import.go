@@ -23,22 +23,31 @@ const maxExportBytes = 64 << 20
 // ReadStatuspage reads files of Statuspage's JSON.
 func ReadStatuspage(paths []string) (*atlassian.Export, error) {
 	export := &atlassian.Export{}
+	return export, readEach(paths, func(_ string, text []byte) error { return export.Add(text) })
+}
+
+// readEach calls add with the name and the text of each file. The path - is a pipe.
+func readEach(paths []string, add func(name string, text []byte) error) error {
 	for _, path := range paths {
+		name := safetext.Quote(path)
+		if path == "-" {
+			path = "/dev/stdin"
+		}
 		data, err := secretfile.ReadPrefix(path, maxExportBytes+1)
 		switch {
 		case err != nil:
 			err = fmt.Errorf("it cannot be read (%w); check the path", err)
 		case len(data) > maxExportBytes:
-			err = errors.New("it is over the limit of 64 MiB; give each page of the API as a file of its own")
+			err = errors.New("it is over the limit of 64 MiB; give it in parts, such as a file for each page of the API")
 		default:
 			data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // It never fails.
-			err = export.Add(data)
+			err = add(name, data)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", safetext.Quote(path), err)
+			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return export, nil
+	return nil
 }
 
 // Import prints an export as a notices file, and to messages what it could not carry over.

@@ -31,6 +31,7 @@ type Config struct {
 	Notices     []notices.Notice  // only from LoadForCheck, since a fault in them must not stop the service
 	Database    database.Location // of the status page; zero if there is none
 	Desk        *Desk             // nil if it is off
+	Notify      *Notify           // nil if there are neither webhooks nor mail
 	Nodes       *Nodes            // nil if the node view is off
 	Warnings    []Warning
 }
@@ -59,6 +60,9 @@ type settings struct {
 	PageLinks     links    `env:"PAGE_LINKS" help:"JSON object of links for the top of the status page, such as {\"Support\": \"https://example.com/support\"}"`
 	NoticesFile   string   `env:"NOTICES_FILE" help:"path of a JSON or YAML file of incidents and maintenance for the status page; an edit needs no restart"`
 	DeskTokenFile string   `env:"DESK_TOKEN_FILE" help:"path of a file with a token of 16 or more characters; adds the desk, at /admin/ on ADMIN_LISTEN, to a page with a DATABASE"`
+	WebhooksFile  string   `env:"WEBHOOKS_FILE" help:"path of a JSON or YAML list of {url, format, secret, groups} that get the events of a page with a DATABASE"`
+	SMTPURL       smtpURL  `env:"SMTP_URL" help:"smtp:// or smtps:// URL of a mail server, with any login; lets visitors subscribe to a page with a DATABASE, MAIL_FROM and PAGE_URL"`
+	MailFrom      sender   `env:"MAIL_FROM" help:"sender of the mail, such as Example status <status@example.com>"`
 	StatusRefresh positive `env:"STATUS_REFRESH_SECS" envDefault:"60" help:"seconds between two updates of the status page"`
 	TokenFile     string   `env:"METRICS_TOKEN_FILE" help:"path of a file with a bearer token for the store; read for each refresh"`
 	Headers       headers  `env:"METRICS_HEADERS" help:"JSON object of headers for the store, such as {\"X-Scope-OrgID\": \"team-a\"}"`
@@ -99,8 +103,9 @@ func LoadForCheck(environ []string) (Config, error) {
 
 // LoadForReport is LoadForCheck for the report command, which reads the database even with the page off.
 func LoadForReport(environ []string) (Config, error) {
-	withoutDesk := append(slices.Clip(environ), deskVariable+"=") // That may be set for the notice command.
-	cfg, found := loadToServe(withoutDesk, servingOnlyVariables()...)
+	// These need a page that serves, and may be set for that or for the notice command.
+	narrowed := append(slices.Clip(environ), deskVariable+"=", webhooksVariable+"=", smtpVariable+"=", "MAIL_FROM=")
+	cfg, found := loadToServe(narrowed, servingOnlyVariables()...)
 	if cfg.Page == nil {
 		cfg.Database = loadDatabase(toVariables(environ)["DATABASE"], found)
 	}
@@ -158,8 +163,9 @@ func loadToServe(environ []string, notRequired ...string) (Config, *findings) {
 	if cfg.Page != nil {
 		cfg.Database = loadDatabase(s.Database, found)
 	}
-	cfg.Desk = loadDesk(s, found)
+	cfg.Desk = loadDesk(s, toVariables(environ), found)
 	cfg.Groups = loadGroups(s, found)
+	cfg.Notify = loadNotify(s, toVariables(environ), cfg.Directory(), found)
 	return cfg, found
 }
 

@@ -37,23 +37,11 @@ func (d Desk) Token() (string, error) {
 }
 
 // loadDesk returns the settings of the desk, or nil if it is off.
-func loadDesk(s settings, found *findings) *Desk {
+func loadDesk(s settings, variables map[string]string, found *findings) *Desk {
 	if s.DeskTokenFile == "" {
 		return nil
 	}
-	var missing []string
-	if !s.StatusPage {
-		missing = append(missing, "STATUS_PAGE=true")
-	}
-	if s.Database == "" {
-		missing = append(missing, "DATABASE")
-	}
-	if s.AdminListen == "" {
-		missing = append(missing, "ADMIN_LISTEN")
-	}
-	if missing != nil {
-		found.fault(deskVariable, fmt.Errorf("the desk also needs %s; set that, or unset this", strings.Join(missing, " and ")))
-	}
+	requireFor(deskVariable, "the desk", s, variables, found, "ADMIN_LISTEN")
 	desk := &Desk{tokenFile: s.DeskTokenFile, adminTokenFile: s.AdminTokenFile}
 	_, err := desk.Token()
 	if err != nil {

@@ -56,6 +56,22 @@ func loadPage(s settings, found *findings) *Page {
 	return page
 }
 
+// requireFor adds a fault to the variable that turns a feature on, unless there is a page with a database, and some others are set.
+func requireFor(variable, feature string, s settings, variables map[string]string, found *findings, others ...string) {
+	var missing []string
+	if !s.StatusPage {
+		missing = append(missing, "STATUS_PAGE=true")
+	}
+	for _, name := range append([]string{"DATABASE"}, others...) {
+		if variables[name] == "" {
+			missing = append(missing, name)
+		}
+	}
+	if missing != nil {
+		found.fault(variable, fmt.Errorf("%s also needs %s; set that, or unset this", feature, strings.Join(missing, " and ")))
+	}
+}
+
 func readLogo(path string) (image []byte, mediaType string, err error) {
 	image, err = readFile(path, "image")
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/web"
 )
 
 // Each type here is a kind of setting, which the env library fills through UnmarshalText.
@@ -42,7 +43,7 @@ func (a address) clashesWith(other address) bool {
 
 func (a address) isLoopback() bool {
 	host, _, _ := net.SplitHostPort(string(a))
-	return host == "localhost" || net.ParseIP(host).IsLoopback()
+	return web.IsLoopback(host)
 }
 
 const escapeHint = "in a user name or password, write / as %2F, ? as %3F, # as %23 and % as %25"

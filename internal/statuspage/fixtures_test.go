@@ -12,8 +12,11 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
+	"github.com/cluster-health/cluster-health/internal/statuspage/events"
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
@@ -43,6 +46,7 @@ func fixture(t *testing.T, version int) database.Location {
 // Each fixture was last written at 10:00 on 3 December 2026, with twoRows and a row that had errors on the 1st alone.
 // Half an hour before, the target had been raised from 99%, and the nightly work on b had been moved from 07:00 to 05:00 in Berlin.
 // From version 2 on, the desk has an incident that corrects b on the 2nd, and work that was moved. It has deleted another notice.
+// From version 3 on, it has a quiet notice too, a mail waits for a subscriber, and another address waits to be confirmed.
 func TestKeptDatabasesOfEveryVersionOpenWhole(t *testing.T) {
 	t.Parallel()
 	now := time.Date(2026, 12, 3, 10, 0, 0, 0, time.UTC)
@@ -50,6 +54,9 @@ func TestKeptDatabasesOfEveryVersionOpenWhole(t *testing.T) {
 		r := newKeptReplica(t, noStore(), fixture(t, version), nodesGroup(upQuery))
 		r.SetNotices(notices.List{IsIncomplete: true})
 		r.syncAt(now.Sub(midnight()))
+		if version >= 3 {
+			expectTheFixturesOutbox(r)
+		}
 		if version >= 2 {
 			expectTheFixturesDesk(r)
 		}
@@ -83,3 +90,31 @@ const deskOfFixtures = `{"id":"dns","title":"DNS","text":"Two\nlines","impact":"
 	`"updates":[{"id":"u1","at":"2026-12-02T10:30:00Z","status":"resolved","text":"Fixed."}]}; ` +
 	`{"id":"weekly","title":"Weekly work","maintenance":{"start":"2026-11-25T22:00:00","end":"2026-11-25T23:00:00","timezone":"Europe/Berlin","repeat":"weekly","announce":"3d"},` +
 	`"updates":[{"id":"u2","at":"2026-12-03T09:00:00Z","status":"scheduled","date":"2026-12-09","end":"2026-12-09T23:00:00Z"}]}`
+
+func messageOfFixtures() events.Message {
+	return events.Message{
+		ID: ids.Of("event"), Thread: ids.Of("thread"), First: ids.Of("first"), Kind: events.Incident, Status: "identified", Impact: "major",
+		At: 3, During: timeline.Period{From: 1, To: 2}, Notice: "dns", Title: "DNS", Label: "Identified", Text: "Text", HTML: "<p>Text</p>", Path: "incidents/dns",
+		Affects: []notices.Target{{Group: "Nodes", Name: "b"}}, IsPageWide: true,
+	}
+}
+
+// expectTheFixturesOutbox checks what version 3 has added, and then deletes its notice.
+func expectTheFixturesOutbox(r *replica) {
+	ctx := r.t.Context()
+	db := r.keeper.DB()
+	waiting, err := db.Exchange(ctx, database.Exchange{Room: map[string]int{database.Mail: 9}, Orphans: 1})
+	must(r.t, err)
+	expect(r.t, fmt.Sprint(len(waiting), waiting[0].Address, *waiting[0].Message), fmt.Sprint(1, "ann@example.com", messageOfFixtures()))
+	must(r.t, db.Tell(ctx, database.Mail, r.now.Unix(), func(told database.Told) []database.Telling {
+		expect(r.t, told.Has(ids.Of("event")) && !told.IsNew, true)
+		return nil
+	}))
+	_, err = db.Confirm(ctx, r.confirmations()[0].Recipient, r.now.Unix())
+	must(r.t, err)
+	expect(r.t, r.subscribers(), "ann@example.com[{Nodes b}]; bo@example.com[{Nodes }]")
+	must(r.t, r.ChangeNotice(ctx, "quiet", func(old *notices.Notice) (*notices.Notice, error) {
+		expect(r.t, old.IsQuiet && old.Updates[0].IsQuiet, true)
+		return nil, nil
+	}))
+}

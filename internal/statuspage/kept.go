@@ -2,9 +2,11 @@ package statuspage
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
+	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/keep"
 )
 
@@ -23,6 +25,15 @@ func (s *Service) newKeeper() *keep.Keeper {
 		Logger:     s.opts.Logger,
 		Registerer: s.opts.Registerer,
 	})
+}
+
+// DB returns the database of a page that has one, unless that is away.
+func (s *Service) DB() (*database.DB, error) {
+	db := s.keeper.DB()
+	if db == nil {
+		return nil, errors.New("DATABASE: it is not open; the lines of the log with the message database have the cause")
+	}
+	return db, nil
 }
 
 // save has what is new written to the database, if there is one. It does not wait for that.

@@ -8,8 +8,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
 // maxRowsWithMetrics keeps a large fleet from flooding the store that scrapes us.
@@ -17,8 +19,8 @@ const maxRowsWithMetrics = 1000
 
 // rowCollector exports each live row's state, availability and error budget. A figure that is not known has no series.
 type rowCollector struct {
-	current                                                                *atomic.Pointer[renderedPage]
-	state, availability, monthAvailability, budget, left, covered, leftOut *prometheus.Desc
+	current                                                                        *atomic.Pointer[renderedPage]
+	state, outage, availability, monthAvailability, budget, left, covered, leftOut *prometheus.Desc
 }
 
 func newRowCollector(current *atomic.Pointer[renderedPage]) rowCollector {
@@ -28,6 +30,7 @@ func newRowCollector(current *atomic.Pointer[renderedPage]) rowCollector {
 	return rowCollector{
 		current:           current,
 		state:             describe("row_state", "1 for the state that a row was measured in, or for maintenance, and 0 for the others.", "group", "name", "state"),
+		outage:            describe("row_outage_open", "1 while a row has an open outage that counts for the headline, even if it has fallen silent, and otherwise 0.", "group", "name"),
 		availability:      describe("row_availability_ratio", "A row's availability over the history and today, as the page shows it.", "group", "name"),
 		monthAvailability: describe("row_month_availability_ratio", "A row's availability in this calendar month (UTC).", "group", "name"),
 		budget:            describe("row_budget_seconds", "A row's error budget for this calendar month (UTC).", "group", "name"),
@@ -38,7 +41,7 @@ func newRowCollector(current *atomic.Pointer[renderedPage]) rowCollector {
 }
 
 func (c rowCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{c.state, c.availability, c.monthAvailability, c.budget, c.left, c.covered, c.leftOut} {
+	for _, desc := range []*prometheus.Desc{c.state, c.outage, c.availability, c.monthAvailability, c.budget, c.left, c.covered, c.leftOut} {
 		out <- desc
 	}
 }
@@ -55,6 +58,7 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	oneIf := map[bool]float64{true: 1}
 	month := sla.MonthOf(overview.GeneratedAt.Unix())
+	lastDay := timeline.Period{From: overview.Grid.End() - snapshot.DaySecs, To: timeline.Forever}
 	room := maxRowsWithMetrics
 	leftOut := 0
 	// Small groups go first, so that a fleet of nodes cannot push out the few services beside it.
@@ -63,7 +67,11 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 		rows := firstLiveRows(group, room)
 		room -= len(rows)
 		leftOut = leftOut + group.Live() - len(rows)
+		isOpen := openOutages(group)
 		for _, row := range rows {
+			if isOpen[row.Name] || group.HasRead(lastDay) {
+				gauge(c.outage, oneIf[isOpen[row.Name] && !row.InMaintenance], group.Header, row.Name)
+			}
 			shown := row.Measured // An alert must neither follow a notice about an incident, nor be silenced by one.
 			if row.InMaintenance {
 				shown = status.Maintenance
@@ -82,6 +90,17 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	gauge(c.covered, oneIf[sla.Uncovered(overview, overview.Groups, month) == ""])
 	gauge(c.leftOut, float64(leftOut))
+}
+
+// openOutages returns the names of a group's rows with an open outage that is news.
+func openOutages(group status.Group) map[string]bool {
+	names := map[string]bool{}
+	for _, outage := range group.Outages.List {
+		if outage.Open && outage.IsNews() {
+			names[outage.Name] = true
+		}
+	}
+	return names
 }
 
 // firstLiveRows returns up to count rows: those that are listed or in trouble, and then the others.

@@ -2,14 +2,12 @@ package statuspage
 
 import (
 	"context"
-	"errors"
 
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
+	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
-
-var errDatabaseAway = errors.New("DATABASE: it is not open; the lines of the log with the message database have the cause")
 
 // SetNotices replaces those of the file, and returns once the page shows them. The caller must not change the list afterwards.
 func (s *Service) SetNotices(list notices.List) {
@@ -29,11 +27,11 @@ func (s *Service) Notices() notices.List {
 
 // ChangeNotice changes one notice of the desk, and returns once the database has that and the page shows it.
 func (s *Service) ChangeNotice(ctx context.Context, id string, change database.Change) error {
-	db := s.keeper.DB()
-	if db == nil {
-		return errDatabaseAway
+	db, err := s.DB()
+	if err != nil {
+		return err
 	}
-	err := s.desk.Change(ctx, db, id, change)
+	err = s.desk.Change(ctx, db, id, change)
 	if err != nil {
 		return err
 	}
@@ -44,23 +42,27 @@ func (s *Service) ChangeNotice(ctx context.Context, id string, change database.C
 
 // CatchUp takes in what has been posted through other replicas, without waiting for the next poll.
 func (s *Service) CatchUp(ctx context.Context) error {
-	db := s.keeper.DB()
-	if db == nil {
-		return errDatabaseAway
+	db, err := s.DB()
+	if err != nil {
+		return err
 	}
 	changes, err := s.desk.Load(ctx, db)
 	if err != nil {
 		return err
 	}
-	if s.caughtUpTo.Swap(changes) != changes { // The keeper may have taken them in, and not have had them shown yet.
+	if s.caughtUpTo.Load() != changes { // The keeper may have taken them in, and not have had them shown yet.
 		s.markChanged()
 		s.publish()
+		s.caughtUpTo.Store(changes)
 	}
 	return nil
 }
 
 // Overview returns what the page shows now.
 func (s *Service) Overview() *status.Overview { return s.current.Load().overview }
+
+// Events returns those of the Overview.
+func (s *Service) Events() *events.List { return s.current.Load().events }
 
 // Directory returns the groups as notices see them, with those of some names that their rows have.
 func (s *Service) Directory(names []string) (directory notices.Directory) {

@@ -30,6 +30,7 @@ func newSite(opts Options, brand ui.Brand) (s site, err error) {
 		URL:     opts.URL,
 		Brand:   brand,
 		Refresh: opts.Interval,
+		HasMail: opts.HasMail,
 	})
 	return s, err
 }

@@ -4,6 +4,7 @@
 // and swaps them in. So it does for new notices, which notices.go takes from the file and the desk.
 // What there are too many of, such as the pages of rows, is rendered on request: see request.go and throttle.go.
 // With a database, kept.go has the page's memory filled and saved, and earlier.go reports on the months that have left that.
+// With mail, subscribe.go lets visitors subscribe and leave.
 // reload.go changes the groups and the brand of a page that is running.
 //
 // The page is public. It is rendered from a status.Overview, which holds no query, URL or error text,
@@ -28,7 +29,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-// Options configures a Service. Every field is required, but for URL, Brand, Database, HasDesk and IsKept, which follows from that.
+// Options configures a Service. Every field is required, but for URL, Brand, Database, HasDesk, HasMail and IsKept, which follows from that.
 type Options struct {
 	collect.Options
 	Title      string
@@ -38,6 +39,7 @@ type Options struct {
 	Origins    []string        // the origins that CORS allows, and that may frame the page
 	Database   database.Location
 	HasDesk    bool // so the database may have an open incident
+	HasMail    bool // so visitors can subscribe
 	Registerer prometheus.Registerer
 }
 
@@ -63,7 +65,9 @@ type Service struct {
 	packer   web.Packer // is used only in the throttle's turn
 	throttle throttle
 	earlier  throttle // of the requests that read the database, so that they hold up no others
-	cors     web.CORS
+	// These keep visitors from taking the database from the outbox, and a flood of the form from keeping others subscribed.
+	requests, links throttle
+	cors            web.CORS
 }
 
 // New returns a Service whose page says that there is no data, until Run has fetched some.
@@ -82,6 +86,8 @@ func New(opts Options) (*Service, error) {
 		notices:       keep.NewNotices(opts.IsKept, opts.Now().Unix()),
 		throttle:      newThrottle(),
 		earlier:       newThrottle(),
+		requests:      newThrottle(),
+		links:         newThrottle(),
 		cors:          web.NewCORS(opts.Origins, http.MethodGet, http.MethodHead),
 	}
 	first, err := s.newLayout(opts.Groups, opts.Brand)

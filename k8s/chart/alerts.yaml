@@ -75,6 +75,43 @@ groups:
           summary: A replica of cluster-health runs older groups than its files have
           description: The last reload line of its log names the cause. Mend that before a restart, which would not keep the old groups.
 
+  # These have nothing to say unless the status page is on.
+  - name: cluster-health-page
+    rules:
+      # The metric stays 1 while a row is silent or the store is down. The second part is for a replica that restarts then, and knows nothing.
+      - alert: ClusterHealthOutage
+        expr: |
+          (
+            max by (namespace, job, group, name) (cluster_health_row_outage_open)
+            or max by (namespace, job, group, name) (last_over_time(cluster_health_row_outage_open[1h]))
+          ) == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ $labels.name }} ({{ $labels.group }}) is in an outage'
+          description: The status page has it. It ends when the row is on target again, and not when its data stops.
+
+      # Requests to confirm are left out, since any visitor can give an address that takes no mail.
+      - alert: ClusterHealthDeliveriesWaiting
+        expr: max by (namespace, job, channel) (cluster_health_deliveries_longest_wait_seconds{channel!="confirmation"}) > 900
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: A {{ $labels.channel }} has waited for {{ $value | humanizeDuration }}
+          description: It is tried for a day. The desk's page Deliveries has the cause, and so have the lines of the log with the message delivery.
+
+      - alert: ClusterHealthDeliveriesFailing
+        expr: |
+          sum by (namespace, job, channel) (increase(cluster_health_deliveries_total{result="unreachable"}[5m])) > 0
+          or sum by (namespace, job, channel) (increase(cluster_health_deliveries_total{result="given_up", channel!="confirmation"}[1h])) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: The mail server takes no mail, or a {{ $labels.channel }} has been given up
+          description: The desk's page Deliveries has the cause, and so have the lines of the log with the message delivery.
+
   # These have nothing to say unless the node view is on.
   - name: cluster-health-nodes
     rules:

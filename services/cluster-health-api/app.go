@@ -16,6 +16,8 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/statuspage/desk"
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notify"
 	"github.com/cluster-health/cluster-health/internal/web"
 	"github.com/cluster-health/cluster-health/services/internal/wiring"
 )
@@ -26,6 +28,7 @@ type app struct {
 	refreshLog *refreshLog
 	page       *statuspage.Service    // nil if the status page is off
 	notices    *config.NoticesWatcher // nil if that is off, or has no notices file
+	notifier   *notify.Notifier       // nil if there are neither webhooks nor mail
 	desk       http.Handler           // with its login; nil if it is off
 	nodeView   *view.Service          // nil if the node view is off
 	nodeLogin  func(http.Handler) http.Handler
@@ -76,6 +79,7 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 			Origins:    cfg.Origins,
 			Database:   cfg.Database,
 			HasDesk:    cfg.Desk != nil,
+			HasMail:    cfg.Notify != nil && cfg.Notify.Mail != nil,
 			Registerer: registry,
 		})
 		if err != nil {
@@ -88,13 +92,32 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 		a.notices = config.NewNoticesWatcher(cfg, a.page.SetNotices, log, registry)
 	}
 
+	if cfg.Notify != nil {
+		notifier, err := notify.New(notify.Options{
+			Site:       html.Site{Title: cfg.Page.Title, URL: cfg.Page.URL},
+			Webhooks:   cfg.Notify.Webhooks,
+			Mail:       cfg.Notify.Mail,
+			DB:         a.page.DB,
+			Events:     a.page.Events,
+			CatchUp:    a.page.CatchUp,
+			Now:        now,
+			Logger:     log,
+			Registerer: registry,
+		})
+		if err != nil {
+			return nil, err
+		}
+		a.notifier = notifier
+	}
+
 	if cfg.Desk != nil {
 		routes, err := desk.New(desk.Options{
-			Page:   a.page,
-			Title:  cfg.Page.Title,
-			URL:    cfg.Page.URL,
-			Now:    now,
-			Logger: log,
+			Page:     a.page,
+			Notifier: a.notifier,
+			Title:    cfg.Page.Title,
+			URL:      cfg.Page.URL,
+			Now:      now,
+			Logger:   log,
 		})
 		if err != nil {
 			return nil, err
@@ -119,10 +142,19 @@ func (a *app) start(ctx context.Context) {
 	if a.notices != nil {
 		go a.notices.Run(ctx)
 	}
+	pageCtx := ctx
+	if a.notifier != nil { // It needs the page's database until it has noted what it has sent.
+		var stopPage context.CancelFunc
+		pageCtx, stopPage = context.WithCancel(context.WithoutCancel(ctx))
+		go func() {
+			defer stopPage()
+			a.notifier.Run(ctx)
+		}()
+	}
 	if a.page != nil {
 		go func() {
 			a.awaitNotices()
-			a.page.Run(ctx)
+			a.page.Run(pageCtx)
 		}()
 	}
 	if a.nodeView != nil {
@@ -130,9 +162,12 @@ func (a *app) start(ctx context.Context) {
 	}
 }
 
-// awaitSaved lets the page save its last news, once the context of start has ended.
+// awaitSaved lets the last deliveries arrive and the page save its last news, once the context of start has ended.
 // Nothing else is waited for, since a loop that hangs would keep the process alive.
 func (a *app) awaitSaved() {
+	if a.notifier != nil {
+		a.notifier.AwaitStop()
+	}
 	if a.page != nil {
 		a.page.AwaitSaved()
 	}

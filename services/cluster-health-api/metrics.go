@@ -41,7 +41,7 @@ func newResponseCounter(registry prometheus.Registerer) responseCounter {
 		Help: "Responses on LISTEN, by status code.",
 	}, []string{"code"})
 	counter := responseCounter{}
-	for _, status := range []int{200, 204, 304, 400, 404, 405, 503} {
+	for _, status := range []int{200, 204, 304, 400, 404, 405, 429, 503} {
 		counter[status] = responses.WithLabelValues(strconv.Itoa(status))
 	}
 	return counter

@@ -24,7 +24,7 @@ type Reload struct {
 	Load    func(context.Context) (config.Config, error)
 }
 
-// reloader gives the app new groups and a new brand: all of them, or nothing.
+// reloader gives the app new groups, a new brand and new webhooks: all of them, or nothing.
 type reloader struct {
 	Reload
 	app        *app
@@ -107,6 +107,9 @@ func (r *reloader) apply(ctx context.Context, next config.Config) (err error) {
 		}
 	}
 	changePage()
+	if r.app.notifier != nil {
+		r.app.notifier.SetWebhooks(ctx, next.Notify.Webhooks)
+	}
 	r.groups = next.Groups
 	return nil
 }

@@ -17,11 +17,14 @@ import (
 
 // Export is what some replies of a real Statuspage hold, from its public routes or its account API. Its zero value is empty.
 type Export struct {
-	incidents  map[string]exported
-	components map[string]exportedComponent
+	TakesSubscribers bool // or else it refuses them
+
+	incidents   map[string]exported
+	components  map[string]exportedComponent
+	subscribers []exported
 }
 
-// exported is an incident or a maintenance. A list of components decodes as one of these too, with no updates.
+// exported is an incident or a maintenance. A component or a subscriber decodes as one of these too, with no updates.
 type exported struct {
 	exportedComponent
 	Status         string           `json:"status"`
@@ -39,6 +42,11 @@ type exported struct {
 	Postmortem string `json:"postmortem_body"`
 	// PostmortemAt is empty if the key is missing, and null while the postmortem is a draft.
 	PostmortemAt jsontext.Value `json:"postmortem_published_at"`
+
+	// These are of a subscriber.
+	Mode          string `json:"mode"`
+	Email         string `json:"email"`
+	QuarantinedAt string `json:"quarantined_at"`
 }
 
 type exportedUpdate struct {
@@ -71,6 +79,10 @@ func (c *componentOrID) UnmarshalJSON(text []byte) error {
 
 // Add takes in a file. That may hold several replies, one after the other.
 func (e *Export) Add(data []byte) error {
+	routes := "/api/v2/incidents.json, or of /v1/pages/…/incidents"
+	if e.TakesSubscribers {
+		routes = "/v1/pages/…/subscribers"
+	}
 	decoder := jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowInvalidUTF8(true))
 	for count := 0; ; count++ {
 		value, err := decoder.ReadValue()
@@ -81,7 +93,7 @@ func (e *Export) Add(data []byte) error {
 			err = e.addReply(value)
 		}
 		if err != nil {
-			return fmt.Errorf("it is not Statuspage's JSON (%s); save the reply of /api/v2/incidents.json, or of /v1/pages/…/incidents, as it comes", safetext.Excerpt(err.Error()))
+			return fmt.Errorf("it is not Statuspage's JSON (%s); save the reply of %s, as it comes", safetext.Excerpt(err.Error()), routes)
 		}
 	}
 }
@@ -125,6 +137,8 @@ func (e *Export) addItems(items []exported) error {
 	}
 	for _, item := range items {
 		switch {
+		case e.TakesSubscribers && item.Mode+item.Email != "":
+			e.subscribers = append(e.subscribers, item)
 		case item.ID == "" || item.Name == "":
 			return errors.New("an item has no id or no name")
 		case item.isComponent():

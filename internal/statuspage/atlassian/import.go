@@ -20,28 +20,37 @@ import (
 type importer struct {
 	*Export
 	directory notices.Directory
-	unmatched map[string]int // how many notices each component is in, by its name
+	unmatched map[string]int // how many notices or subscribers each component is in, by its name
 	warnings  []string
+}
+
+func newImporter(e *Export, directory notices.Directory) *importer {
+	im := &importer{Export: e, directory: slices.Clone(directory), unmatched: map[string]int{}}
+	for i := range im.directory {
+		im.directory[i].Unlisted = map[string]bool{} // The store is not asked, so only a listed row can match.
+	}
+	return im
+}
+
+// remedy says what to do about a component that matches no row.
+func (im *importer) remedy() string {
+	if im.directory == nil {
+		return "set GROUPS_FILE, and import again"
+	}
+	return "list a row with that title in the groups, and import again"
 }
 
 // Drafts returns the export's incidents and maintenance, newest first, and what it could not carry over.
 func (e *Export) Drafts(directory notices.Directory) (drafts []notices.Draft, warnings []string) {
-	im := importer{Export: e, directory: slices.Clone(directory), unmatched: map[string]int{}}
-	for i := range im.directory {
-		im.directory[i].Unlisted = map[string]bool{} // The store is not asked, so only a listed row can match.
-	}
+	im := newImporter(e, directory)
 	start := func(item exported) time.Time { return firstOf(item.ScheduledFor, item.StartedAt, item.CreatedAt) }
 	newestFirst := func(a, b exported) int { return cmp.Or(start(b).Compare(start(a)), cmp.Compare(a.ID, b.ID)) }
 	for _, item := range slices.SortedFunc(maps.Values(e.incidents), newestFirst) {
 		drafts = append(drafts, im.draft(item))
 	}
-	remedy := "list a row with that title in the groups, and import again"
-	if directory == nil {
-		remedy = "set GROUPS_FILE, and import again"
-	}
 	for _, name := range slices.Sorted(maps.Keys(im.unmatched)) {
 		im.warnings = append(im.warnings, fmt.Sprintf("the component %s, in %s, matches no single row or group, so it is named but changes no figure; %s",
-			safetext.Quote(name), format.PlainCount(im.unmatched[name], "notice"), remedy))
+			safetext.Quote(name), format.PlainCount(im.unmatched[name], "notice"), im.remedy()))
 	}
 	return drafts, im.warnings
 }
@@ -135,7 +144,8 @@ func (im *importer) targets(item exported) (written []notices.DraftTarget) {
 	}
 	var all []notices.Target
 	for _, id := range slices.Sorted(maps.Keys(components)) {
-		all = append(all, im.match(components[id])...)
+		rows, _ := im.match(components[id])
+		all = append(all, rows...)
 	}
 	slices.SortFunc(all, func(a, b notices.Target) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name))
@@ -148,7 +158,7 @@ func (im *importer) targets(item exported) (written []notices.DraftTarget) {
 
 // match returns the rows of a component. One that matches none becomes a group that the page does not have.
 // To leave it out would make its maintenance that of the whole page.
-func (im *importer) match(c exportedComponent) []notices.Target {
+func (im *importer) match(c exportedComponent) (_ []notices.Target, isMatched bool) {
 	parent := im.components[c.GroupID].Name
 	candidates := []notices.DraftTarget{{Name: &c.Name}}
 	if parent != "" {
@@ -161,11 +171,11 @@ func (im *importer) match(c exportedComponent) []notices.Target {
 	for _, candidate := range candidates {
 		found, fault := im.directory.Match(candidate)
 		if fault.Cause == "" {
-			return found
+			return found, true
 		}
 	}
 	im.unmatched[c.Name]++
-	return []notices.Target{{Group: c.Name}}
+	return []notices.Target{{Group: c.Name}}, false
 }
 
 func (u exportedUpdate) at() time.Time { return firstOf(u.DisplayAt, u.CreatedAt) }

@@ -1,7 +1,8 @@
-// Package database keeps the status page's days and notices, in SQLite or in PostgreSQL, with the same statements for both.
+// Package database keeps the status page's days, notices, subscribers and outbox, in SQLite or in PostgreSQL, with the same statements for both.
 //
-// Every write counts up one revision, and stamps what it writes. So a replica learns of the others' writes by polling that
-// number, and a write fails if its author has not seen them all. Nothing else coordinates replicas.
+// Every write of days or notices counts up one revision, and stamps what it writes. So a replica learns of the others' writes by polling that
+// number, and a write fails if its author has not seen them all. The outbox is not held in memory,
+// so its writes only take turns. No replica leads.
 package database
 
 import (
@@ -9,6 +10,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 
 	"github.com/jackc/pgx/v5/stdlib"
@@ -43,6 +45,16 @@ func Open(ctx context.Context, location Location) (*DB, error) { return open(ctx
 // OpenExisting is Open for a command. It changes nothing, and so refuses what Open would create or migrate.
 func OpenExisting(ctx context.Context, location Location) (*DB, error) {
 	return open(ctx, location, false)
+}
+
+// OpenToFill is OpenExisting for a command that may come before the service's first start. It creates what is missing.
+func OpenToFill(ctx context.Context, location Location) (_ *DB, isNew bool, err error) {
+	db, err := OpenExisting(ctx, location)
+	isNew = errors.Is(err, fs.ErrNotExist) || errors.Is(err, errEmpty)
+	if isNew {
+		db, err = Open(ctx, location)
+	}
+	return db, isNew, err
 }
 
 func open(ctx context.Context, location Location, mayMigrate bool) (_ *DB, err error) {
@@ -117,7 +129,17 @@ func (db *DB) inTransaction(ctx context.Context, change func(*sql.Tx) error) err
 func (db *DB) each(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	rows, err := db.sql.QueryContext(ctx, query, args...)
+	return eachIn(ctx, db.sql, scan, query, args...)
+}
+
+// querier is a database or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+func eachIn(ctx context.Context, q querier, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
 	}

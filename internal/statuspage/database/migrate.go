@@ -10,7 +10,7 @@ import (
 
 // Version is that of the schema, and the number of its last migration.
 // A migration that has been released never changes. Each new one needs a fixture in testdata.
-const Version = 2
+const Version = 3
 
 //go:embed migrations
 var migrationFiles embed.FS
@@ -57,12 +57,8 @@ func (db *DB) migrate(ctx context.Context, all []string) error {
 	})
 }
 
-type rowQuerier interface {
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-}
-
 // version returns that of the schema, or 0 if there is none.
-func (db *DB) version(ctx context.Context, q rowQuerier) (version int, err error) {
+func (db *DB) version(ctx context.Context, q querier) (version int, err error) {
 	count := `SELECT count(*) FROM sqlite_schema WHERE name = 'cluster_health_state'`
 	if db.location.postgres != nil {
 		count = `SELECT count(*) FROM pg_tables WHERE tablename = 'cluster_health_state' AND schemaname = ANY (current_schemas(false))`

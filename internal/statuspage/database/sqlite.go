@@ -37,6 +37,7 @@ func openFile(ctx context.Context, path string, mayCreate bool) (*sql.DB, error)
 	if err != nil {
 		return nil, err
 	}
+	db.SetMaxOpenConns(1) // Go then hands it on fairly. SQLite would let a busy outbox keep the desk waiting.
 	var verdict string
 	err = db.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict)
 	if err == nil && verdict != "ok" {

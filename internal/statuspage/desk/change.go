@@ -14,6 +14,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/safetext"
+	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
@@ -62,7 +63,7 @@ func (d *Desk) save(ctx context.Context, id string, change edit) (saved *notices
 	// An author whose phone loses the connection must not leave the write half sure.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writePatience)
 	defer cancel()
-	err := d.Page.ChangeNotice(ctx, id, func(old *notices.Notice) (_ *notices.Notice, err error) {
+	err := d.changeNotice(ctx, id, func(old *notices.Notice) (_ *notices.Notice, err error) {
 		saved, err = d.apply(id, old, change)
 		return saved, err
 	})
@@ -80,6 +81,14 @@ func (d *Desk) save(ctx context.Context, id string, change edit) (saved *notices
 		d.Logger.Info("desk", "result", "saved", "notice", id, "updates", len(saved.Updates))
 	}
 	return saved, nil
+}
+
+func (d *Desk) changeNotice(ctx context.Context, id string, change database.Change) error {
+	write := func() error { return d.Page.ChangeNotice(ctx, id, change) }
+	if d.Notifier == nil {
+		return write()
+	}
+	return d.Notifier.Around(ctx, id, write)
 }
 
 // apply returns the notice that an edit makes of an old one, once it has passed every check.

@@ -1,5 +1,6 @@
 // Package desk serves /admin/, where notices are posted: as pages with forms that need no script, and as JSON.
-// Both make a notices.Draft, which change.go checks and saves. It leaves the login to its caller.
+// Both make a notices.Draft, which change.go checks and saves. Two more pages show the subscribers and the deliveries.
+// It leaves the login to its caller.
 package desk
 
 import (
@@ -15,6 +16,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notify"
 	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
@@ -34,19 +36,20 @@ var files embed.FS
 
 // Options configures a Desk.
 type Options struct {
-	Page   *statuspage.Service // which must have a database
-	Title  string              // of the page
-	URL    string              // its public address, or empty
-	Now    func() time.Time
-	Logger *slog.Logger
+	Page     *statuspage.Service // which must have a database
+	Title    string              // of the page
+	URL      string              // its public address, or empty
+	Notifier *notify.Notifier    // nil if there are neither webhooks nor mail
+	Now      func() time.Time
+	Logger   *slog.Logger
 }
 
 // Desk serves the routes.
 type Desk struct {
 	Options
-	home, form *template.Template
-	brand      ui.Brand
-	policy     string
+	home, form, subscribers, deliveries *template.Template
+	brand                               ui.Brand
+	policy                              string
 }
 
 // New returns the handler for Path.
@@ -55,13 +58,22 @@ func New(opts Options) (http.Handler, error) {
 	d := &Desk{Options: opts, brand: ui.Brand{CSS: string(style)}}
 	d.policy = ui.SecurityPolicy(d.brand, nil)
 	funcs := template.FuncMap{
-		"count":    format.Count,
-		"duration": format.ExactDuration,
-		"markdown": html.Markdown,
+		"count":      format.Count,
+		"duration":   format.ExactDuration,
+		"markdown":   html.Markdown,
+		"number":     format.Number,
+		"capitalize": format.Capitalize,
 	}
-	var homeErr, formErr error
-	d.home, homeErr = ui.ParsePage(funcs, files, "templates/parts.html", "templates/home.html")
-	d.form, formErr = ui.ParsePage(funcs, files, "templates/parts.html", "templates/form.html")
+	var errs []error
+	parse := func(name string) *template.Template {
+		page, err := ui.ParsePage(funcs, files, "templates/parts.html", "templates/"+name)
+		errs = append(errs, err)
+		return page
+	}
+	d.home = parse("home.html")
+	d.form = parse("form.html")
+	d.subscribers = parse("subscribers.html")
+	d.deliveries = parse("deliveries.html")
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /admin/{$}", d.serveHome)
@@ -73,12 +85,22 @@ func New(opts Options) (http.Handler, error) {
 	mux.HandleFunc("PUT /admin/notices/{id}", d.serveReplace)
 	mux.HandleFunc("DELETE /admin/notices/{id}", d.serveDelete)
 	mux.HandleFunc("POST /admin/notices/{id}/updates", d.serveUpdate)
+	if d.Notifier != nil {
+		mux.HandleFunc("GET /admin/deliveries", d.serveDeliveries)
+		mux.HandleFunc("POST /admin/deliveries", d.serveDeliveries)
+	}
+	if d.hasMail() {
+		mux.HandleFunc("GET /admin/subscribers", d.serveSubscribers)
+		mux.HandleFunc("POST /admin/subscribers", d.serveSubscribers)
+	}
 	onRefusal := func(w http.ResponseWriter) {
 		d.Logger.Warn("desk", "result", "refused", "reason", "the request came from another site")
 		web.JSONError(w, http.StatusForbidden, "the request came from another site; use the desk's own page, and let any proxy pass the Host header on")
 	}
-	return web.SameSite(http.MaxBytesHandler(mux, maxBodyBytes), onRefusal), errors.Join(homeErr, formErr)
+	return web.SameSite(http.MaxBytesHandler(mux, maxBodyBytes), onRefusal), errors.Join(errs...)
 }
+
+func (d *Desk) hasMail() bool { return d.Notifier != nil && d.Notifier.HasMail() }
 
 // latest returns the notices with all that other replicas have posted. isCurrent is false if the database could not say.
 func (d *Desk) latest(ctx context.Context) (_ notices.List, isCurrent bool) {

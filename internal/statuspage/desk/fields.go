@@ -13,7 +13,7 @@ import (
 // field is one input of a form. Its name is the key of the notice that it fills.
 type field struct {
 	Name, Label, Hint string
-	Kind              string // "line", "text", "time", "radios", "select" or "rows"
+	Kind              string // "line", "text", "time", "radios", "select", "rows", "check" or "hidden"
 	Choices           []choice
 	Suggestions       []string // for a line
 
@@ -66,6 +66,9 @@ func textField(label string) field {
 func rowsField() field {
 	return field{Name: "affects", Label: "Affects", Kind: "rows", Hint: "With none picked, the whole page."}
 }
+
+// quietField gets its hint when the form is shown.
+func quietField(label string) field { return field{Name: "quiet", Label: label, Kind: "check"} }
 
 func timeField(name, label, hint string) field {
 	return field{Name: name, Label: label, Kind: "time", Hint: hint}

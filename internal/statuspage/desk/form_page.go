@@ -2,12 +2,14 @@ package desk
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
@@ -19,11 +21,12 @@ type formPage struct {
 	Nonce    string
 	Marks    string // see marksField
 	Problems []problem
-	Rows     []rowGroup
+	Rows     []html.BoxGroup
 	More     *field // for rows that have no box; nil if all have one
 
 	Notice  *noticeView // as it is; nil for a new one
 	Preview *noticeView // as it would be
+	Reach   string      // whom the preview would be sent to
 	Doomed  string      // the id of the update that the form deletes
 }
 
@@ -70,7 +73,7 @@ func (d *Desk) view(notice *notices.Notice) *noticeView {
 }
 
 // showForm writes a form with its values, and each fault beside its field.
-func (d *Desk) showForm(w http.ResponseWriter, page formPage, values url.Values, refused *refusal) {
+func (d *Desk) showForm(ctx context.Context, w http.ResponseWriter, page formPage, values url.Values, refused *refusal) {
 	if page.Heading == "" {
 		page.Heading = "The notice cannot be shown"
 		wasEmpty := func(f field) bool { return values.Get(f.Name) == "" }
@@ -92,6 +95,9 @@ func (d *Desk) showForm(w http.ResponseWriter, page formPage, values url.Values,
 			for k := range f.Choices {
 				f.Choices[k].IsChosen = f.Choices[k].Value == f.Value
 			}
+			if f.Kind == "check" {
+				d.describeQuiet(ctx, f, page.Notice)
+			}
 			labels[f.Name] = f.Label
 			part.IsOpen = part.IsOpen || f.Faults != nil || f.Value != "" && f.Name != "timezone"
 		}
@@ -104,8 +110,12 @@ func (d *Desk) showForm(w http.ResponseWriter, page formPage, values url.Values,
 		page.Problems = append(page.Problems, one)
 	}
 
+	if page.Preview != nil && d.Notifier != nil {
+		page.Reach = d.reachOfChange(ctx, page.Preview.Notice)
+	}
+
 	var isWhole bool
-	page.Rows, isWhole = picker(d.Page.Overview(), values)
+	page.Rows, isWhole = html.Picker(d.Page.Overview(), html.TargetsOf(values["affects"]))
 	if !isWhole || values.Get("more") != "" {
 		page.More = &field{Name: "more", Label: "Other rows", Kind: "text", Hint: "A name or a title on each line.", Value: values.Get("more")}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
@@ -53,7 +54,7 @@ func incidentForm(now time.Time) form {
 		Button:  "Post",
 		Sections: []section{
 			{Fields: []field{titleField(), textField("Message"), impactField(), rowsField()}},
-			{Fields: []field{statusField(notices.Investigating, notices.Identified, notices.Monitoring)}},
+			{Fields: []field{statusField(notices.Investigating, notices.Identified, notices.Monitoring), quietField(quietUpdate)}},
 			{Title: "Times", Fields: []field{
 				timeField("at", "Began", "Leave it empty for now."),
 				timeField("ended", "Resolved", "Only if it is over already."),
@@ -71,6 +72,10 @@ func incidentForm(now time.Time) form {
 				draft.Updates[0].Text = draft.Text
 				draft.Text = ""
 			}
+			for i := range draft.Updates { // Later updates are not quiet for that.
+				draft.Updates[i].IsQuiet = draft.IsQuiet
+			}
+			draft.IsQuiet = false
 			return draft, nil
 		},
 		fieldOf: func(fault notices.Fault, _ *notices.Draft) string {
@@ -85,7 +90,11 @@ func incidentForm(now time.Time) form {
 	}
 }
 
-const announceNow = "now"
+const (
+	announceNow = "now"
+	quietUpdate = "Post quietly"
+	quietNotice = "Send nothing about this notice, now or later"
+)
 
 func maintenanceForm(now time.Time) form {
 	announce := field{Name: "maintenance.announce", Label: "Announce it", Kind: "radios", Choices: []choice{
@@ -98,7 +107,7 @@ func maintenanceForm(now time.Time) form {
 		Button:  "Post",
 		Sections: []section{
 			{Fields: []field{titleField(), textField("Description")}},
-			{Fields: append(scheduleFields(now), announce, rowsField())},
+			{Fields: append(scheduleFields(now), announce, rowsField(), quietField(quietNotice))},
 		},
 		initial: url.Values{announce.Name: {announceNow}},
 		edit: func(_ *notices.Notice, values url.Values, key string) (*notices.Draft, error) {
@@ -154,7 +163,7 @@ func noticeForm(notice notices.Notice, now time.Time) form {
 		Heading: "Correct the notice",
 		Button:  "Save",
 		Sections: []section{
-			{Fields: append(main, rowsField())},
+			{Fields: append(main, rowsField(), quietField(quietNotice))},
 			downtimeSection(),
 			{Title: "Disregard what was measured", Fields: disregardFields()},
 		},
@@ -198,6 +207,7 @@ func fill(draft *notices.Draft, values url.Values) {
 	draft.Text = values.Get("text")
 	draft.Impact = values.Get("impact")
 	draft.Affects = picked(values)
+	draft.IsQuiet = values.Get("quiet") != ""
 	draft.Timezone = values.Get("timezone")
 	draft.Downtime = periodOf(values, "downtime")
 	draft.Disregard = periodOf(values, "disregard")
@@ -210,6 +220,20 @@ func fill(draft *notices.Draft, values url.Values) {
 			Announce: strings.TrimSpace(values.Get("maintenance.announce")),
 		}
 	}
+}
+
+// picked returns the targets of a form: its boxes, and the rows that were typed.
+func picked(values url.Values) (targets []notices.DraftTarget) {
+	for _, target := range html.TargetsOf(values["affects"]) {
+		targets = append(targets, target.Draft())
+	}
+	for line := range strings.Lines(values.Get("more")) {
+		name := strings.TrimSpace(line)
+		if name != "" {
+			targets = append(targets, notices.DraftTarget{Name: &name})
+		}
+	}
+	return targets
 }
 
 func periodOf(values url.Values, key string) *notices.DraftPeriod {
@@ -225,8 +249,11 @@ func valuesOf(notice notices.Notice) url.Values {
 	draft := notice.Draft()
 	zone := zoneOf(notice)
 	values := url.Values{"title": {draft.Title}, "text": {draft.Text}, "impact": {draft.Impact}, "timezone": {"UTC"}}
+	if notice.IsQuiet {
+		values.Set("quiet", "yes")
+	}
 	for _, target := range notice.Affects {
-		values.Add("affects", targetValue(target))
+		values.Add("affects", html.TargetValue(target))
 	}
 	for key, period := range map[string]timeline.Period{"downtime": notice.Downtime, "disregard": notice.Disregard} {
 		if period.To != 0 {

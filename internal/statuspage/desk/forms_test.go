@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	pagehtml "github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
@@ -108,7 +109,7 @@ func TestAMistakeShowsBesideItsFieldAndAPreviewSavesNothing(t *testing.T) {
 	r := start(t, testbed.Database(t))
 	const address = "form?kind=incident"
 	values := r.open(address, "title", `"><b>`, "text", "\r\n**a**\r\n</textarea>", "at", "3 am", "ended", "2027-01-10T11:00", "timezone", "Berlin",
-		"affects", targetValue(notices.Target{Group: "Services", Name: "api"}), "more", "Nothing")
+		"affects", pagehtml.TargetValue(notices.Target{Group: "Services", Name: "api"}), "more", "Nothing")
 	reply := r.post(address, values)
 	expect(t, reply.Code, 400)
 	expect(t, valuesIn(t, reply).Encode(), values.Encode())

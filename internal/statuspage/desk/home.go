@@ -16,11 +16,14 @@ const maxInView = 5
 // frame is what every page of the desk has.
 type frame struct {
 	ui.Frame
-	PageURL string // of the status page, with a slash at its end; empty if that is not known
+	PageURL                       string // of the status page, with a slash at its end; empty if that is not known
+	HasDeliveries, HasSubscribers bool
 }
 
 func (d *Desk) frame(subject string) frame {
 	f := frame{Frame: ui.Frame{Title: d.Title + ": desk", Subject: subject, State: d.Page.Overview().State().String(), Brand: d.brand}}
+	f.HasDeliveries = d.Notifier != nil
+	f.HasSubscribers = d.hasMail()
 	if subject != "" {
 		f.Home = "./"
 	}
@@ -37,6 +40,7 @@ type homePage struct {
 	Done                   string    // what the last form has done
 	Saved                  *standing // the notice to which it did that
 	IsCurrent              bool
+	Failing                int // deliveries
 	Faults, Warnings       []string
 	MoreWarnings           []string
 	Current, Past, Earlier []standing
@@ -53,6 +57,7 @@ func (d *Desk) serveHome(w http.ResponseWriter, r *http.Request) {
 		Overview:     overview,
 		Done:         map[string]string{"saved": "Saved", "deleted": "Deleted"}[r.FormValue("done")],
 		IsCurrent:    isCurrent,
+		Failing:      d.failing(r.Context()),
 		Faults:       faultsOf(list),
 		Warnings:     d.Page.Warnings(list),
 		LacksOutages: !overview.HasData() || overview.Outages.Incomplete,

@@ -79,7 +79,7 @@ func (d *Desk) serveForm(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	d.showForm(w, page, values, f.located(refused, draft))
+	d.showForm(r.Context(), w, page, values, f.located(refused, draft))
 }
 
 // formFor returns the form that an address names. Without its notice, it has at most a place for what was typed.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
@@ -147,11 +148,11 @@ func (s suggestion) link(values url.Values) string {
 	return "form?" + values.Encode()
 }
 
-func (s suggestion) wholeGroup() string { return targetValue(notices.Target{Group: s.header}) }
+func (s suggestion) wholeGroup() string { return html.TargetValue(notices.Target{Group: s.header}) }
 
 func (s suggestion) targets() (values []string) {
 	for _, name := range slices.Sorted(maps.Keys(s.titles)) {
-		values = append(values, targetValue(notices.Target{Group: s.header, Name: name}))
+		values = append(values, html.TargetValue(notices.Target{Group: s.header, Name: name}))
 	}
 	return values
 }

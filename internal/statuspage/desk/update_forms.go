@@ -44,6 +44,7 @@ func updateForm(notice notices.Notice, now time.Time) form {
 			return fieldInUpdate(fault, len(draft.Updates)-1)
 		},
 	}
+	f.Sections[0].Fields = append(f.Sections[0].Fields, quietField(quietUpdate))
 	if notice.IsIncident() {
 		impact := impactField()
 		impact.Choices = slices.Insert(impact.Choices, 0, choice{Label: "As it is"})
@@ -67,6 +68,7 @@ func correctionForm(notice notices.Notice, update notices.Update, now time.Time)
 			place := old.PlaceOf(update.ID)
 			latest := valuesOfUpdate(*old, old.Updates[place])
 			draft.Updates[place] = updateOf(over(latest, values), update.ID)
+			draft.Updates[place].IsQuiet = old.Updates[place].IsQuiet
 			return &draft, nil
 		},
 		fieldOf: func(fault notices.Fault, draft *notices.Draft) string {
@@ -94,7 +96,7 @@ func valuesOfUpdate(notice notices.Notice, update notices.Update) url.Values {
 func deleteUpdateForm(id string) form {
 	return form{
 		Heading:    "Delete the update",
-		Lead:       "This removes it for good. Readers of the feed may have seen it.",
+		Lead:       "This removes it for good. Readers and subscribers may have seen it.",
 		Button:     "Delete",
 		IsDeletion: true,
 		edit: func(old *notices.Notice, _ url.Values, _ string) (*notices.Draft, error) {
@@ -144,6 +146,7 @@ func updateOf(values url.Values, id string) notices.DraftUpdate {
 		Date:     values.Get("date"),
 		End:      values.Get("end"),
 		Timezone: values.Get("timezone"),
+		IsQuiet:  values.Get("quiet") != "",
 	}
 }
 

@@ -26,6 +26,7 @@ type Site struct {
 	URL     string // empty if the page does not know its public address
 	Brand   ui.Brand
 	Refresh time.Duration // how often a page updates itself in the browser
+	HasMail bool
 }
 
 // Link returns the address of a path or a fragment of the page. It is absolute if the page knows its own.
@@ -42,7 +43,7 @@ func (s Site) Link(reference string) string {
 // Renderer draws the pages of one site. It is safe for concurrent use.
 type Renderer struct {
 	Site
-	front, row, groupDay, notice, history, failure *template.Template
+	front, row, groupDay, notice, history, failure, subscribe, step *template.Template
 }
 
 // NewRenderer parses the templates.
@@ -57,18 +58,21 @@ func NewRenderer(site Site) (Renderer, error) {
 			"duration": format.ExactDuration,
 			"observed": observed,
 			"markdown": Markdown,
+			"hasMail":  func() bool { return site.HasMail },
 		}, templates, "templates/"+name, "templates/parts.html", "templates/notices.html")
 		errs = append(errs, err)
 		return page
 	}
 	r := Renderer{
-		Site:     site,
-		front:    parse("front.html"),
-		row:      parse("row.html"),
-		groupDay: parse("group_day.html"),
-		notice:   parse("notice.html"),
-		history:  parse("history.html"),
-		failure:  parse("error.html"),
+		Site:      site,
+		front:     parse("front.html"),
+		row:       parse("row.html"),
+		groupDay:  parse("group_day.html"),
+		notice:    parse("notice.html"),
+		history:   parse("history.html"),
+		failure:   parse("error.html"),
+		subscribe: parse("subscribe.html"),
+		step:      parse("step.html"),
 	}
 	return r, errors.Join(errs...)
 }
@@ -82,11 +86,17 @@ func (r Renderer) frame(subject string, state status.State) ui.Frame {
 	return frame
 }
 
+// stillFrame is frame for a page that does not update itself.
+func (r Renderer) stillFrame(subject string, state status.State) ui.Frame {
+	frame := r.frame(subject, state)
+	frame.Refresh = 0
+	return frame
+}
+
 // Error writes a page that says what went wrong with a request for a path, and claims no state.
 func (r Renderer) Error(w io.Writer, escapedPath, heading, advice string) error {
-	frame := r.frame(heading, status.Unknown)
+	frame := r.stillFrame(heading, status.Unknown)
 	frame.Home = HomeFrom(escapedPath)
-	frame.Refresh = 0
 	return r.failure.Execute(w, struct {
 		ui.Frame
 		Advice string

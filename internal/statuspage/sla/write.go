@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,9 +44,9 @@ func (r Report) WriteCSV(w io.Writer) error {
 	share := func(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 	for _, row := range r.Rows {
 		_ = out.Write([]string{
-			asText(row.Group),
-			asText(row.Name),
-			asText(row.Title),
+			format.Cell(row.Group),
+			format.Cell(row.Name),
+			format.Cell(row.Title),
 			share(row.Target),
 			cell(row.Availability, share, ""),
 			cell(row.RawAvailability, share, ""),
@@ -63,19 +62,11 @@ func (r Report) WriteCSV(w io.Writer) error {
 			whole(row.UnknownSecs),
 			whole(row.DeclaredSecs),
 			whole(row.DisregardedSecs),
-			asText(strings.Join(row.Notices, " ")),
+			format.Cell(strings.Join(row.Notices, " ")),
 		})
 	}
 	out.Flush()
 	return errors.Join(err, out.Error())
-}
-
-// formulaStart finds what would begin a formula. In many countries, a spreadsheet also starts a cell at a semicolon.
-var formulaStart = regexp.MustCompile(`(^|;)([\s\pZ"]*[=+\-@＝＋－＠])`)
-
-// asText keeps a spreadsheet from running a name as a formula.
-func asText(text string) string {
-	return formulaStart.ReplaceAllString(safetext.Printable(text), "$1'$2")
 }
 
 // WriteTable writes the report for a terminal. The name comes last, so that neither its length nor its script can break the columns.

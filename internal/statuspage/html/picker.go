@@ -1,10 +1,9 @@
-package desk
+package html
 
 import (
 	"cmp"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
@@ -18,42 +17,38 @@ const (
 	maxUnfolded = 12
 )
 
-// rowGroup is the boxes of one group: that of the whole, and then those of its rows.
-type rowGroup struct {
+// Box is a row or a group that can be picked.
+type Box struct {
+	Value, Label string
+	IsChosen     bool
+}
+
+// BoxGroup is the boxes of one group: that of the whole, and then those of its rows.
+type BoxGroup struct {
 	Title    string
-	Choices  []choice
+	Boxes    []Box
 	IsFolded bool
 }
 
-func targetValue(target notices.Target) string {
+// TargetValue returns the value of a box.
+func TargetValue(target notices.Target) string {
 	return url.Values{"group": {target.Group}, "name": {target.Name}}.Encode()
 }
 
-func targetOf(value string) notices.Target {
-	parts, _ := url.ParseQuery(value) // What cannot be read matches no group.
-	return notices.Target{Group: parts.Get("group"), Name: parts.Get("name")}
-}
-
-// picked returns the targets of a form: its boxes, and the rows that were typed.
-func picked(values url.Values) (targets []notices.DraftTarget) {
-	for _, value := range values["affects"] {
-		targets = append(targets, targetOf(value).Draft())
-	}
-	for line := range strings.Lines(values.Get("more")) {
-		name := strings.TrimSpace(line)
-		if name != "" {
-			targets = append(targets, notices.DraftTarget{Name: &name})
-		}
+// TargetsOf returns what the values of some boxes stand for.
+func TargetsOf(values []string) (targets []notices.Target) {
+	for _, value := range values {
+		parts, _ := url.ParseQuery(value) // What cannot be read matches no group.
+		targets = append(targets, notices.Target{Group: parts.Get("group"), Name: parts.Get("name")})
 	}
 	return targets
 }
 
-// picker returns the boxes for a form with some values. isWhole means that every row has one.
-func picker(overview *status.Overview, values url.Values) (groups []rowGroup, isWhole bool) {
+// Picker returns the boxes for a form in which some are picked. isWhole means that every row has one.
+func Picker(overview *status.Overview, picked []notices.Target) (groups []BoxGroup, isWhole bool) {
 	names := map[string][]string{} // that are picked, by header
 	var headers []string
-	for _, value := range values["affects"] {
-		target := targetOf(value)
+	for _, target := range picked {
 		names[target.Group] = append(names[target.Group], target.Name)
 		headers = append(headers, target.Group)
 	}
@@ -68,11 +63,11 @@ func picker(overview *status.Overview, values url.Values) (groups []rowGroup, is
 	for _, group := range all {
 		offered := offeredRows(group, names[group.Header])
 		isWhole = isWhole && len(offered) >= group.Live()
-		one := rowGroup{Title: cmp.Or(group.Title(), "Availability")}
+		one := BoxGroup{Title: cmp.Or(group.Title(), "Availability")}
 		one.IsFolded = len(offered) > maxUnfolded && names[group.Header] == nil
 		for _, name := range slices.Insert(offered, 0, "") {
-			one.Choices = append(one.Choices, choice{
-				Value:    targetValue(notices.Target{Group: group.Header, Name: name}),
+			one.Boxes = append(one.Boxes, Box{
+				Value:    TargetValue(notices.Target{Group: group.Header, Name: name}),
 				Label:    cmp.Or(group.Listings.Title(name), "All of these"),
 				IsChosen: slices.Contains(names[group.Header], name),
 			})

@@ -1,0 +1,49 @@
+package html
+
+import (
+	"io"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/ui"
+)
+
+// The addresses of subscriptions, from the front page. The last two are in mails, and so must never change.
+const (
+	SubscribePath   = "subscribe"
+	ConfirmPath     = "confirm"
+	UnsubscribePath = "unsubscribe"
+)
+
+// SubscribeForm is what a visitor has filled in.
+type SubscribeForm struct {
+	Email string
+	Rows  []notices.Target // which the page must have
+	Fault string
+}
+
+// Subscribe writes the form on which rows can be chosen.
+func (r Renderer) Subscribe(w io.Writer, overview *status.Overview, form SubscribeForm) error {
+	groups, isWhole := Picker(overview, form.Rows)
+	return r.subscribe.Execute(w, struct {
+		ui.Frame
+		SubscribeForm
+		Groups  []BoxGroup
+		IsWhole bool
+	}{r.stillFrame("Subscribe", overview.State()), form, groups, isWhole})
+}
+
+// Step is a page on the way into a subscription, or out of it.
+type Step struct {
+	Heading, Text  string
+	Action, Button string // unless it is done
+	IsDone         bool
+}
+
+// Step writes one.
+func (r Renderer) Step(w io.Writer, step Step) error {
+	return r.step.Execute(w, struct {
+		ui.Frame
+		Step
+	}{r.stillFrame(step.Heading, status.Unknown), step})
+}

@@ -1,0 +1,182 @@
+package statuspage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/cluster-health/cluster-health/internal/statuspage/database"
+	"github.com/cluster-health/cluster-health/internal/statuspage/events"
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/subscribers"
+	"github.com/cluster-health/cluster-health/internal/web"
+)
+
+const (
+	confirmPath     = "/" + html.ConfirmPath
+	unsubscribePath = "/" + html.UnsubscribePath
+
+	maxFormBytes = 64 << 10
+	// formPatience is how long a visitor's request may hold the database.
+	formPatience = 10 * time.Second
+)
+
+var validToken = regexp.MustCompile(`^[A-Z2-7]{26}$`)
+
+func (s *Service) isOfMail(path string) bool {
+	return s.opts.HasMail && (path == subscribePath || path == confirmPath || path == unsubscribePath)
+}
+
+// serveMailLink answers a link in a mail with a button. Scanners fetch every link, so only a post may change anything.
+func (s *Service) serveMailLink(w http.ResponseWriter, r *http.Request, page *renderedPage) {
+	step := html.Step{Heading: "Confirm your subscription", Text: "One more click, and you will get updates by email.", Button: "Confirm"}
+	if r.URL.Path == unsubscribePath {
+		step = html.Step{Heading: "Unsubscribe", Text: "You will get no more email from this page, and your address will be deleted.", Button: "Unsubscribe"}
+	}
+	step.Action = "." + r.URL.Path + "?token=" + r.URL.Query().Get("token")
+	if !validToken.MatchString(r.URL.Query().Get("token")) {
+		page.site.refuse(w, r, brokenLink())
+		return
+	}
+	s.writeStep(w, r, page, step)
+}
+
+func brokenLink() refusal {
+	return refusal{http.StatusBadRequest, "the link is not whole", "Copy all of it from the email."}
+}
+
+// serveMailForm answers a post. It takes one from any site, since no cookie gives it power, and mail providers send one too.
+func (s *Service) serveMailForm(w http.ResponseWriter, r *http.Request, page *renderedPage) {
+	if r.URL.Path == subscribePath {
+		s.subscribe(w, r, page)
+		return
+	}
+	token := r.URL.Query().Get("token")
+	if !validToken.MatchString(token) {
+		page.site.refuse(w, r, brokenLink())
+		return
+	}
+	step := html.Step{Heading: "You are unsubscribed", Text: "Your address has been deleted.", IsDone: true}
+	err := s.withDB(r.Context(), s.links, func(ctx context.Context, db *database.DB) error {
+		if r.URL.Path == unsubscribePath {
+			return db.Unsubscribe(ctx, token)
+		}
+		confirmed, err := db.Confirm(ctx, token, s.opts.Now().Unix())
+		if confirmed == nil && err == nil {
+			return refusal{http.StatusNotFound, "the link has expired or has been used", "If you get no updates, subscribe again."}
+		}
+		step = html.Step{Heading: "You are subscribed", Text: "Each email has a link to unsubscribe.", IsDone: true}
+		return err
+	})
+	s.conclude(w, r, page, step, err)
+}
+
+func (s *Service) subscribe(w http.ResponseWriter, r *http.Request, page *renderedPage) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+	if r.ParseForm() != nil {
+		page.site.refuse(w, r, refusal{http.StatusBadRequest, "the form is damaged, or over 64 KiB", "Send it again. In place of many services, choose their whole group."})
+		return
+	}
+	form := html.SubscribeForm{Email: r.PostForm.Get("email"), Rows: html.TargetsOf(r.PostForm["rows"])}
+	address, isAddress := subscribers.ParseAddress(form.Email)
+	var again bytes.Buffer // the form with its fault
+	err := s.withDB(r.Context(), s.requests, func(ctx context.Context, db *database.DB) error {
+		rows := publicRows(page.overview, form.Rows)
+		switch {
+		case !isAddress:
+			form.Fault = "That is not one email address. Write it as name@example.com."
+		case len(rows) < len(form.Rows):
+			form.Fault = "Some of what you chose is no longer on the page. Choose again."
+		default:
+			now := s.opts.Now().Unix()
+			return db.Request(ctx, subscribers.Subscriber{Address: address, Rows: rows}, events.ToConfirm(s.opts.Title, page.overview.Subjects(rows), now), now)
+		}
+		form.Rows = rows
+		return page.site.Subscribe(&again, page.overview, form)
+	})
+	if err == nil && form.Fault != "" {
+		web.Uncached(w, http.StatusBadRequest, web.HTML, again.Bytes())
+		return
+	}
+	s.conclude(w, r, page, html.Step{
+		Heading: "Check your email",
+		Text:    "To finish, open the link that we send you. An address gets only one such email a day, so if you have asked before, use that one.",
+		IsDone:  true,
+	}, err)
+}
+
+// publicRows returns those of some rows and groups that the page has. So a visitor can put no word into a mail, nor find a hidden row.
+func publicRows(overview *status.Overview, wanted []notices.Target) []notices.Target {
+	isPublic := map[notices.Target]bool{}
+	for _, target := range wanted {
+		isPublic[target] = false
+	}
+	add := func(target notices.Target) {
+		_, isWanted := isPublic[target]
+		if isWanted {
+			isPublic[target] = true
+		}
+	}
+	for _, group := range overview.Groups {
+		add(notices.Target{Group: group.Header})
+		for _, row := range group.Rows {
+			add(notices.Target{Group: group.Header, Name: row.Name})
+		}
+		for _, listing := range group.Display.Rows { // They are offered even while the store is down.
+			if !listing.Hide {
+				add(notices.Target{Group: group.Header, Name: listing.Name})
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(wanted), func(target notices.Target) bool { return !isPublic[target] })
+}
+
+// withDB runs a visitor's change in its turn.
+func (s *Service) withDB(ctx context.Context, turns throttle, change func(context.Context, *database.DB) error) error {
+	db, err := s.DB()
+	if err != nil {
+		return errBusy
+	}
+	return turns.run(ctx, func() error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), formPatience)
+		defer cancel()
+		return change(ctx, db)
+	})
+}
+
+// conclude answers a post with the next step, or with why there is none.
+func (s *Service) conclude(w http.ResponseWriter, r *http.Request, page *renderedPage, step html.Step, err error) {
+	reason, isRefusal := errors.AsType[refusal](err)
+	switch {
+	case err == nil:
+		s.writeStep(w, r, page, step)
+		return
+	case isRefusal:
+	case errors.Is(err, database.ErrTooManyRequests):
+		w.Header().Set("Retry-After", "3600")
+		reason = refusal{http.StatusTooManyRequests, "too many are subscribing just now", "Try again in an hour, or use the feed."}
+	default:
+		if !errors.Is(err, errBusy) {
+			s.opts.Logger.Error("subscription", "result", "failure", "error", err)
+		}
+		w.Header().Set("Retry-After", "60")
+		reason = refusal{http.StatusServiceUnavailable, "that cannot be saved just now", "Try again in a minute."}
+	}
+	page.site.refuse(w, r, reason)
+}
+
+func (s *Service) writeStep(w http.ResponseWriter, r *http.Request, page *renderedPage, step html.Step) {
+	var body bytes.Buffer
+	if page.site.Step(&body, step) != nil {
+		page.site.refuse(w, r, unavailable())
+		return
+	}
+	w.Header().Set("Referrer-Policy", "no-referrer") // The address has a token.
+	web.Uncached(w, http.StatusOK, web.HTML, body.Bytes())
+}

@@ -1,0 +1,138 @@
+package subscribers
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cluster-health/cluster-health/internal/format"
+)
+
+// WriteCSV writes a list that AddCSV reads back.
+func WriteCSV(w io.Writer, all []Subscriber) error {
+	records := [][]string{{"email", "rows", "since"}}
+	for _, s := range all {
+		records = append(records, []string{format.Cell(s.Address), cellOfRows(s), format.RFC3339(s.Since)})
+	}
+	return csv.NewWriter(w).WriteAll(records)
+}
+
+// cellOfRows escapes the semicolons, at which a spreadsheet may start a cell, and so a formula.
+func cellOfRows(s Subscriber) string { return strings.ReplaceAll(FormatRows(s.Rows), ";", `\u003b`) }
+
+var (
+	addressHeading = regexp.MustCompile(`(?i)^e?.?mail.?(add?resse?)?$`)
+	// guarded matches the quote that format.Cell has put before an address.
+	guarded = regexp.MustCompile(`^'([=+-])`)
+)
+
+// record is the cells of one line.
+type record struct {
+	line  int
+	cells []string
+}
+
+func (r record) cell(column int) string {
+	if column < 0 || column >= len(r.cells) {
+		return ""
+	}
+	return r.cells[column]
+}
+
+// AddCSV takes in a table. If that has no headings, it takes every address in it.
+func (l *List) AddCSV(file, text string) error {
+	records, err := readTable(text)
+	if err != nil {
+		return err
+	}
+	first := slices.IndexFunc(records, func(r record) bool { return slices.ContainsFunc(r.cells, looksLikeAddress) })
+	if first < 0 {
+		return errors.New("it has no address; give Statuspage's JSON of subscribers, or a table that is saved as CSV")
+	}
+	if first == 0 {
+		l.addBare(file, records)
+		return nil
+	}
+	// A title may stand above the headings.
+	top := max(slices.IndexFunc(records[:first], func(r record) bool { return slices.ContainsFunc(r.cells, addressHeading.MatchString) }), 0)
+	headings := records[top].cells
+	addresses := slices.IndexFunc(headings, addressHeading.MatchString)
+	if addresses < 0 {
+		addresses = slices.IndexFunc(records[first].cells, looksLikeAddress)
+	}
+	for _, r := range records[top+1:] {
+		named := func(heading string) string {
+			return r.cell(slices.IndexFunc(headings, func(cell string) bool { return strings.EqualFold(cell, heading) }))
+		}
+		entry := r.entry(file, r.cell(addresses))
+		entry.Mode = named("mode")
+		entry.IsQuarantined = named("quarantined_at") != ""
+		entry.Rows, err = ParseRows(named("rows"))
+		if err != nil {
+			l.fault(entry.Place, err)
+			continue
+		}
+		l.Add(entry)
+	}
+	return nil
+}
+
+func (l *List) addBare(file string, records []record) {
+	for _, r := range records {
+		addresses := slices.DeleteFunc(r.cells, func(cell string) bool { return !looksLikeAddress(cell) })
+		if len(addresses) == 0 {
+			l.Add(r.entry(file, "")) // which tells of the line
+		}
+		for _, address := range addresses {
+			l.Add(r.entry(file, address))
+		}
+	}
+}
+
+func (r record) entry(file, address string) Entry {
+	return Entry{Place: fmt.Sprintf("%s, line %d", file, r.line), Address: guarded.ReplaceAllString(address, "$1")}
+}
+
+func looksLikeAddress(cell string) bool { return strings.Contains(cell, "@") }
+
+// readTable returns the lines that are not empty. Spreadsheets part their cells by what the country has, so it goes by the first line.
+func readTable(text string) (records []record, err error) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	firstLine, _, _ := strings.Cut(strings.TrimLeft(text, "\n"), "\n")
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.FieldsPerRecord = -1
+	reader.Comma = separatorOf(firstLine)
+	reader.TrimLeadingSpace = reader.Comma != '\t'
+	for {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return records, nil
+		}
+		if err != nil {
+			return nil, fmt.Errorf("it is not CSV (%w); save it as that from a spreadsheet", err)
+		}
+		line, _ := reader.FieldPos(0)
+		for i := range cells {
+			cells[i] = strings.TrimSpace(cells[i])
+		}
+		if strings.Join(cells, "") != "" {
+			records = append(records, record{line, cells})
+		}
+	}
+}
+
+var quoted = regexp.MustCompile(`"[^"]*"`)
+
+func separatorOf(line string) rune {
+	line = quoted.ReplaceAllString(line, "")
+	for _, separator := range "\t;" {
+		if strings.ContainsRune(line, separator) {
+			return separator
+		}
+	}
+	return ','
+}
