@@ -7,6 +7,7 @@ import (
 	"net/mail"
 	"net/url"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -86,7 +87,16 @@ func TestKeptDeskSaysWhoGetsAnUpdateAndSendsNoCorrection(t *testing.T) {
 
 	submit("form?kind=maintenance", "title", "M", "maintenance.start", "2027-01-10T11:00", "maintenance.end", "2027-01-10T13:00", "quiet", "yes")
 	expectWaiting(0)
-	submit("form?kind=maintenance", "title", "M", "maintenance.start", "2027-02-10T11:00", "maintenance.end", "2027-02-10T13:00")
+	submit("form?kind=maintenance", "title", "Coming", "maintenance.start", "2027-02-10T11:00", "maintenance.end", "2027-02-10T13:00")
+	expectWaiting(3)
+
+	all := r.page.Notices().Notices
+	coming := all[slices.IndexFunc(all, func(n notices.Notice) bool { return n.Title == "Coming" })]
+	submit("form?kind=edit&id="+coming.ID, "text", "Corrected")
+	expectWaiting(3)
+	submit("form?kind=edit&id="+coming.ID, "maintenance.start", "2027-01-12T11:00", "maintenance.end", "2027-01-12T13:00")
+	expectWaiting(6)
+	submit("form?kind=delete&id=" + coming.ID + "&update=" + coming.Updates[0].ID)
 	expectWaiting(3)
 }
 

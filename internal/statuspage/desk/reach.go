@@ -7,6 +7,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage/events"
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
@@ -37,9 +38,10 @@ func (d *Desk) describeQuiet(ctx context.Context, box *field, notice *noticeView
 // reachOfChange says who is told if a notice is saved.
 func (d *Desk) reachOfChange(ctx context.Context, notice notices.Notice) string {
 	current := d.Page.Events().Events
-	added := slices.DeleteFunc(d.eventsOf(notice), func(event events.Event) bool {
-		return slices.ContainsFunc(current, func(e events.Event) bool { return e.ID == event.ID })
-	})
+	isOnPage := func(id ids.ID) bool {
+		return slices.ContainsFunc(current, func(e events.Event) bool { return e.ID == id })
+	}
+	added := slices.DeleteFunc(d.eventsOf(notice), func(e events.Event) bool { return !e.IsNewTo(isOnPage) })
 	return "It goes to " + d.reachOf(ctx, added...) + " now."
 }
 

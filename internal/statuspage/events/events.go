@@ -34,6 +34,8 @@ type Event struct {
 	IsQuiet   bool // it is not sent at all
 	IsUpdate  bool // so its time can be corrected, and make it news again
 	IsOver    bool // its notice or its outage is
+	// StandIn is the update that announces the same period, or zero. Such an event is news only if the period moves after that.
+	StandIn ids.ID
 }
 
 // Message is what people are told of an event. It names no hidden row.
@@ -74,6 +76,14 @@ func (m Message) Concerns(followed []notices.Target) bool {
 
 // IsNews reports whether the event is to be sent at a time, to those who have not had it.
 func (e Event) IsNews(now int64) bool { return !e.IsQuiet && now < e.NewsUntil }
+
+// HasStandIn reports whether an update says the same, so that the feed need not.
+func (e Event) HasStandIn() bool { return e.StandIn != ids.ID{} }
+
+// IsNewTo reports whether the event adds anything for one who has had some others, and gets the rest along with it.
+func (e Event) IsNewTo(hasHad func(ids.ID) bool) bool {
+	return !hasHad(e.ID) && (!e.HasStandIn() || hasHad(e.StandIn))
+}
 
 // List is the events of one overview. It never changes.
 type List struct {

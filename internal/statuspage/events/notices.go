@@ -25,14 +25,22 @@ func OfPost(overview *status.Overview, post notices.Post) (all []Event) {
 		for _, stage := range episode.Stages() {
 			all = append(all, t.ofStage(i, stage))
 		}
+		for n, update := range slices.Backward(post.Updates) {
+			if update.Status == notices.Scheduled && slices.Contains(episode.Updates, update) {
+				announcement := t.ofStage(i, notices.Update{At: episode.AnnouncedAt, Status: notices.Scheduled})
+				announcement.StandIn = post.UpdateID(post.Updates, n)
+				all = append(all, announcement)
+				break
+			}
+		}
 	}
 	for i := max(len(post.Updates)-maxUpdates, 0); i < len(post.Updates); i++ {
 		all = append(all, t.ofUpdate(i))
 	}
 	oldestFirst(all)
 	for i := range all {
-		first := slices.IndexFunc(all, func(e Event) bool { return e.Thread == all[i].Thread })
-		all[i].First = all[first].ID
+		first := slices.IndexFunc(all, func(e Event) bool { return e.Thread == all[i].Thread && !e.HasStandIn() })
+		all[i].First = all[max(first, 0)].ID
 	}
 	return all
 }

@@ -94,6 +94,9 @@ func writeXML(w io.Writer, feed any) error {
 func (f Feed) entries(all []events.Event) (entries []atomEntry) {
 	room := map[bool]int{false: maxPast, true: 2 * maxPast} // by whether they are of outages, which have two each
 	for _, event := range slices.Backward(all) {
+		if event.HasStandIn() {
+			continue
+		}
 		isOutage := event.Kind == events.Outage
 		if event.IsOver {
 			room[isOutage]--

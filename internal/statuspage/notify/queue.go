@@ -107,7 +107,7 @@ func (q *queue) choose(channel Channel, told database.Told, list *events.List, n
 		if told.Has(event.ID) || telling.Expires <= now {
 			continue
 		}
-		if channel.gets(event, now) && !wasThere(event) {
+		if channel.gets(event, now) && event.IsNewTo(told.Has) && !wasThere(event) {
 			telling.Message = &event.Message
 		}
 		all = append(all, telling)

@@ -113,7 +113,7 @@ func readTable(text string) (records []record, err error) {
 			return records, nil
 		}
 		if err != nil {
-			return nil, fmt.Errorf("it is not CSV (%w); save it as that from a spreadsheet", err)
+			return nil, fmt.Errorf("it is not CSV (%w), and does not begin as JSON does; save it as a spreadsheet or the API gives it", err)
 		}
 		line, _ := reader.FieldPos(0)
 		for i := range cells {

@@ -31,8 +31,9 @@ type Entry struct {
 func (l *List) Add(entry Entry) {
 	address, isAddress := ParseAddress(entry.Address)
 	place, isRepeat := l.places[address]
+	mode := strings.TrimSpace(entry.Mode)
 	switch {
-	case entry.Mode != "" && !strings.EqualFold(entry.Mode, "email"):
+	case mode != "" && !strings.EqualFold(mode, "email"):
 		l.OtherKinds++
 	case entry.IsQuarantined:
 		l.Quarantined++
