@@ -65,7 +65,12 @@ func (s *Service) serveMailForm(w http.ResponseWriter, r *http.Request, page *re
 	step := html.Step{Heading: "You are unsubscribed", Text: "Your address has been deleted.", IsDone: true}
 	err := s.withDB(r.Context(), s.links, func(ctx context.Context, db *database.DB) error {
 		if r.URL.Path == unsubscribePath {
-			return db.Unsubscribe(ctx, token)
+			found, err := db.Unsubscribe(ctx, token)
+			if !found {
+				step.Heading = "This link belongs to no subscription"
+				step.Text = "If you have used it before, all is done. If you still get email, use the link in the newest one."
+			}
+			return err
 		}
 		confirmed, err := db.Confirm(ctx, token, s.opts.Now().Unix())
 		if confirmed == nil && err == nil {
@@ -83,6 +88,7 @@ func (s *Service) subscribe(w http.ResponseWriter, r *http.Request, page *render
 		page.site.refuse(w, r, refusal{http.StatusBadRequest, "the form is damaged, or over 64 KiB", "Send it again. In place of many services, choose their whole group."})
 		return
 	}
+	_ = r.ParseMultipartForm(maxFormBytes) // which a script may send. After a failure the form has no address.
 	form := html.SubscribeForm{Email: r.PostForm.Get("email"), Rows: html.TargetsOf(r.PostForm["rows"])}
 	address, isAddress := subscribers.ParseAddress(form.Email)
 	var again bytes.Buffer // the form with its fault

@@ -81,7 +81,9 @@ func TestKeptSubscriptionChangesOnlyByAPostOfItsOwnersToken(t *testing.T) {
 	expect(t, strings.Contains(change.Message.Text, "only about: API (Nodes)."), true)
 	r.post("/confirm?token="+change.Recipient, nil)
 	expect(t, r.subscribers(), "ann@example.com[{Nodes api}]")
-	expect(t, r.post("/unsubscribe"+first, url.Values{"List-Unsubscribe": {"One-Click"}}).Code, 200)
+	expect(t, change.Token, asked[0].Recipient)
+	expect(t, strings.Contains(r.post("/unsubscribe?token="+change.Recipient, nil).Body.String(), "belongs to no subscription"), true)
+	expect(t, strings.Contains(r.post("/unsubscribe"+first, url.Values{"List-Unsubscribe": {"One-Click"}}).Body.String(), "You are unsubscribed"), true)
 	expect(t, r.subscribers(), "")
 	expect(t, r.post("/confirm"+first, nil).Code, 404)
 }

@@ -12,6 +12,7 @@ type Delivery struct {
 	DeliveryKey
 	Message *events.Message
 	Address string // of a mail
+	Token   string // that unsubscribes it. That of a change lasts longer than the request's own.
 	Queued  int64
 
 	// These tell of the last try. Error is empty if that has succeeded, or if there has been none.
@@ -87,12 +88,13 @@ func (t *turn) lease(key DeliveryKey, until int64) {
 func (t *turn) deliveries(condition string, args ...any) (all []Delivery) {
 	t.each(func(rows *sql.Rows) error {
 		var d Delivery
-		err := rows.Scan(&d.Channel, &d.Recipient, &d.Place, &d.Queued, &d.Error, &d.Due, &d.GivenUp, &d.Address)
+		err := rows.Scan(&d.Channel, &d.Recipient, &d.Place, &d.Queued, &d.Error, &d.Due, &d.GivenUp, &d.Address, &d.Token)
 		all = append(all, d)
 		return err
 	}, `SELECT channel, recipient, place, queued, error, due, given_up, coalesce(
 			(SELECT address FROM cluster_health_subscribers WHERE token = d.recipient),
-			(SELECT address FROM cluster_health_requests WHERE token = d.recipient), '')
+			(SELECT address FROM cluster_health_requests WHERE token = d.recipient), ''), coalesce(
+			(SELECT s.token FROM cluster_health_subscribers s JOIN cluster_health_requests r USING (address) WHERE r.token = d.recipient), recipient)
 		FROM cluster_health_deliveries d WHERE `+condition, args...)
 	messages := map[int64]*events.Message{}
 	for i := range all {

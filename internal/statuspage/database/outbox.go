@@ -34,14 +34,14 @@ type Told struct {
 // Has reports whether the channel has had something.
 func (t Told) Has(id ids.ID) bool { return t.ids[id.URN()] }
 
-// Telling is something that a channel has not had yet.
+// Telling is something that a channel is to have had.
 type Telling struct {
 	ID      ids.ID
 	Expires int64           // from when it need not be remembered
 	Message *events.Message // nil if it only counts as told
 }
 
-// Tell queues for a channel what choose finds that it lacks. Replicas take turns at this, and so none queues what another has.
+// Tell queues for a channel what it lacks of the tellings that choose gives. Replicas take turns at this, and so none queues what another has.
 func (db *DB) Tell(ctx context.Context, channel string, now int64, choose func(Told) []Telling) error {
 	return db.inTurn(ctx, func(t *turn) {
 		var seen int64
@@ -57,7 +57,7 @@ func (db *DB) Tell(ctx context.Context, channel string, now int64, choose func(T
 
 		var rows [][]any
 		for _, telling := range choose(told) {
-			if told.Has(telling.ID) { // The list has it twice.
+			if told.Has(telling.ID) {
 				continue
 			}
 			told.ids[telling.ID.URN()] = true
@@ -98,9 +98,12 @@ func (t *turn) enqueue(channel string, message events.Message, recipients []stri
 	t.insert(`INSERT INTO cluster_health_deliveries (channel, recipient, place, queued) VALUES %s`, rows)
 }
 
-// Withdraw deletes the deliveries of some events that have not gone out yet.
-func (db *DB) Withdraw(ctx context.Context, withdrawn []ids.ID) error {
+// Revise changes the deliveries that have not gone out yet: it corrects those of some events, and deletes those of others.
+func (db *DB) Revise(ctx context.Context, corrected []events.Message, withdrawn []ids.ID) error {
 	return db.inTurn(ctx, func(t *turn) {
+		for _, message := range corrected {
+			t.exec(`UPDATE cluster_health_messages SET data = $1 WHERE id = $2`, encode(storedMessage(message)), message.ID.URN())
+		}
 		for _, id := range withdrawn {
 			t.exec(`DELETE FROM cluster_health_deliveries WHERE lease = 0 AND place IN (SELECT place FROM cluster_health_messages WHERE id = $1)`, id.URN())
 		}

@@ -118,12 +118,13 @@ func (db *DB) Confirm(ctx context.Context, token string, now int64) (*subscriber
 }
 
 // Unsubscribe deletes the address of a subscriber's or a request's token, with all that waits for it.
-func (db *DB) Unsubscribe(ctx context.Context, token string) error {
-	return db.inTurn(ctx, func(t *turn) {
+func (db *DB) Unsubscribe(ctx context.Context, token string) (found bool, err error) {
+	err = db.inTurn(ctx, func(t *turn) {
 		var address string
 		t.get(`SELECT address FROM cluster_health_subscribers WHERE token = $1
 			UNION SELECT address FROM cluster_health_requests WHERE token = $1`, []any{token}, &address)
-		if address == "" {
+		found = address != ""
+		if !found {
 			return
 		}
 		t.exec(`DELETE FROM cluster_health_deliveries WHERE recipient IN (
@@ -131,4 +132,5 @@ func (db *DB) Unsubscribe(ctx context.Context, token string) error {
 		t.exec(`DELETE FROM cluster_health_subscribers WHERE address = $1`, address)
 		t.exec(`UPDATE cluster_health_requests SET address = '', targets = '' WHERE address = $1`, address)
 	})
+	return found, err
 }

@@ -98,6 +98,13 @@ func TestKeptDeskSaysWhoGetsAnUpdateAndSendsNoCorrection(t *testing.T) {
 	expectWaiting(6)
 	submit("form?kind=delete&id=" + coming.ID + "&update=" + coming.Updates[0].ID)
 	expectWaiting(3)
+
+	r.call("POST", "notices", "{'id': 'w', 'title': 'W', 'maintenance': {'start': '2027-01-12T02:00Z', 'end': '2027-01-12T03:00Z', 'repeat': 'weekly'}}", 201)
+	expectWaiting(6)
+	r.call("POST", "notices/w/updates", "{'status': 'cancelled', 'date': '2027-02-02'}", 201)
+	expectWaiting(6)
+	r.call("POST", "notices/w/updates", "{'status': 'cancelled', 'date': '2027-01-12'}", 201)
+	expectWaiting(9)
 }
 
 func TestKeptDeskListsSubscribersAndFailuresAndSendsTests(t *testing.T) {

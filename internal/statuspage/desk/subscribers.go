@@ -39,7 +39,8 @@ func (d *Desk) serveSubscribers(w http.ResponseWriter, r *http.Request) {
 		removed := all[place]
 		page.Removed = removed.Address
 		all = slices.Delete(all, place, place+1)
-		return db.Unsubscribe(ctx, removed.Token)
+		_, err = db.Unsubscribe(ctx, removed.Token)
+		return err
 	})
 	if !ok {
 		writeRefusal(w, new(databaseAway()))

@@ -34,8 +34,11 @@ type Event struct {
 	IsQuiet   bool // it is not sent at all
 	IsUpdate  bool // so its time can be corrected, and make it news again
 	IsOver    bool // its notice or its outage is
-	// StandIn is the update that announces the same period, or zero. Such an event is news only if the period moves after that.
-	StandIn ids.ID
+
+	// A correction can give the same news another id. These keep that from being sent. Each may be zero.
+	Includes []ids.ID // whoever has had the event has had these
+	Unless   ids.ID   // whoever has had this needs no such event
+	StandIn  ids.ID   // the update that announces the same period, so that the event is news only if the period moves later on
 }
 
 // Message is what people are told of an event. It names no hidden row.
@@ -77,12 +80,20 @@ func (m Message) Concerns(followed []notices.Target) bool {
 // IsNews reports whether the event is to be sent at a time, to those who have not had it.
 func (e Event) IsNews(now int64) bool { return !e.IsQuiet && now < e.NewsUntil }
 
+// SentAt returns the message for a time. An announcement is dated by its period, which may be days before it was written.
+func (e Event) SentAt(now int64) Message {
+	if !e.IsUpdate && e.Status == notices.Scheduled.String() {
+		e.At = now
+	}
+	return e.Message
+}
+
 // HasStandIn reports whether an update says the same, so that the feed need not.
 func (e Event) HasStandIn() bool { return e.StandIn != ids.ID{} }
 
 // IsNewTo reports whether the event adds anything for one who has had some others, and gets the rest along with it.
 func (e Event) IsNewTo(hasHad func(ids.ID) bool) bool {
-	return !hasHad(e.ID) && (!e.HasStandIn() || hasHad(e.StandIn))
+	return !hasHad(e.ID) && !hasHad(e.Unless) && (!e.HasStandIn() || hasHad(e.StandIn))
 }
 
 // List is the events of one overview. It never changes.

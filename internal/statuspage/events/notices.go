@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
@@ -56,7 +57,11 @@ func (t teller) ofUpdate(i int) Event {
 	update := t.Updates[i]
 	episode, found := t.EpisodeOf(update)
 	label := t.Label(update)
-	words := []notices.Text{cmp.Or(update.Text, plain(label+"."))}
+	byDefault := label + "."
+	if update.End != 0 {
+		byDefault = "It is now planned until " + format.Time(update.End) + "."
+	}
+	words := []notices.Text{cmp.Or(update.Text, plain(byDefault))}
 	if found && t.IsMaintenance() {
 		words = append(words, when(episode))
 	}
@@ -64,6 +69,7 @@ func (t teller) ofUpdate(i int) Event {
 	e.ID = t.UpdateID(t.Updates, i)
 	e.Label = label
 	e.IsUpdate = true
+	e.IsQuiet = e.IsQuiet || !found // Nobody has heard of its period, and would take it for another.
 	if update.Status == notices.Scheduled && episode.Status == notices.Scheduled {
 		e.NewsUntil = max(e.NewsUntil, episode.From)
 	}
@@ -76,7 +82,10 @@ func (t teller) ofStage(i int, stage notices.Update) Event {
 	e := t.event(episode, stage, when(episode))
 	e.ID = t.StageID(episode, stage)
 	e.Label = "Maintenance " + strings.ToLower(stage.Status.Label())
-	if stage.Status == notices.Scheduled {
+	if stage.Status != notices.Scheduled { // Its id moves with the start, which may be corrected afterwards.
+		e.Unless = ids.Of("stage by its end", t.ID, e.Status, format.RFC3339(episode.Planned.To))
+		e.Includes = []ids.ID{e.Unless}
+	} else {
 		e.Label += " for " + format.Time(episode.Planned.From)
 		// Daily work that is new has a week of periods to announce. The first will do, and those that have only just come up.
 		isBehindAnother := i > 0 && t.Episodes[i-1].Status == notices.Scheduled

@@ -10,6 +10,9 @@ import (
 
 // ofOutage returns the start of an announcement, and its end once that is certain.
 func ofOutage(outage status.Outage, now int64) (all []Event) {
+	if outage.IsEarly {
+		return nil
+	}
 	describe := func(id ids.ID, stage string, at int64, as status.Outage) Event {
 		return Event{
 			Message: Message{
@@ -29,16 +32,19 @@ func ofOutage(outage status.Outage, now int64) (all []Event) {
 			IsOver: !outage.Open,
 		}
 	}
-	if outage.HasLastingID() && !outage.IsEarly {
+	if outage.HasLastingID() {
 		start := describe(outage.ID(), "began", outage.From, outage.AsBegun())
 		start.During.To = timeline.Forever
+		start.Includes = outage.Starts
+		start.Unless = outage.EndID()
 		if !outage.BeganEarlier { // or it may come again, under the id of its true start
-			start.NewsUntil = outage.From + newsSecs
+			start.NewsUntil = outage.CountsFrom + newsSecs
 		}
 		all = append(all, start)
 	}
 	if outage.OverAt != 0 && outage.OverAt <= now {
 		end := describe(outage.EndID(), "ended", outage.SilentUntil, outage)
+		end.Includes = outage.Ends
 		end.NewsUntil = outage.OverAt + newsSecs
 		all = append(all, end)
 	}

@@ -133,5 +133,10 @@ func (p Post) UpdateID(updates []Update, i int) ids.ID {
 
 // StageID returns the id of one of an episode's Stages.
 func (p Post) StageID(episode Episode, stage Update) ids.ID {
-	return ids.Of("stage", p.ID, format.RFC3339(episode.Planned.From), stage.Status.String())
+	parts := []string{"stage", p.ID, format.RFC3339(episode.Planned.From), stage.Status.String()}
+	hasNewEnd := slices.ContainsFunc(episode.Updates, func(u Update) bool { return u.End != 0 })
+	if stage.Status == Completed && hasNewEnd { // The clock may have ended it once before.
+		parts = append(parts, format.RFC3339(episode.Planned.To))
+	}
+	return ids.Of(parts...)
 }

@@ -54,8 +54,8 @@ func (n *Notifier) Test(ctx context.Context, channel Channel, address string) er
 	const text = "This is a test from the desk. Nothing is wrong."
 	id := ids.Of("test", rand.Text())
 	failed := channel.send(ctx, database.Delivery{
-		DeliveryKey: database.DeliveryKey{Recipient: rand.Text()},
-		Address:     address,
+		Token:   rand.Text(),
+		Address: address,
 		Message: &events.Message{
 			ID:     id,
 			Thread: id,

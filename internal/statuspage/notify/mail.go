@@ -76,7 +76,7 @@ func (m *mailer) write(d database.Delivery) (*mail.Msg, error) {
 		Body:           htmltemplate.HTML(d.Message.HTML),
 		Action:         "See it on the status page",
 		Link:           m.site.Link(d.Message.Path),
-		Unsubscribe:    m.site.Link(html.UnsubscribePath + "?token=" + d.Recipient),
+		Unsubscribe:    m.site.Link(html.UnsubscribePath + "?token=" + d.Token),
 		IsConfirmation: d.Message.Kind == events.Confirmation,
 	}
 	if l.IsConfirmation {

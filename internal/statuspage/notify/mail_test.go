@@ -157,7 +157,8 @@ func TestKeptAddressThatIsRefusedHoldsUpNoOtherAndIsInNoLog(t *testing.T) {
 			t.Errorf("%s has the error %s", failed.Address, failed.Error)
 		}
 		if local == "will.quit" {
-			must(t, w.db.Unsubscribe(t.Context(), failed.Recipient))
+			_, err = w.db.Unsubscribe(t.Context(), failed.Recipient)
+			must(t, err)
 		}
 	}
 	server.refuse(nil)
@@ -182,8 +183,13 @@ func TestKeptServerThatIsDownIsNotTriedForEachSubscriber(t *testing.T) {
 	server.mu.Unlock()
 	expect(t, strings.Contains(w.log.String(), "refuses the login, with the code 535"), true)
 	expect(t, strings.Contains(w.log.String(), "pa55word") || strings.Contains(w.log.String(), "AHVz"), false)
-	server.refuse(nil)
+	server.refuse(map[string]string{"RCPT": "421 4.7.0 slow down"})
 	w.after(1, s)
+	server.mu.Lock()
+	expect(t, server.dials, mailConnections)
+	server.mu.Unlock()
+	server.refuse(nil)
+	w.after(restSecs, s)
 	expect(t, strings.Count(server.take(), " 1"), 50)
 }
 

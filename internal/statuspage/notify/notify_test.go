@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -225,13 +226,18 @@ func TestKeptWebhookThatIsDownIsTriedForADayInOrderAndHoldsUpNoOther(t *testing.
 		w.list = &events.List{Events: w.list.Events[:3]}
 		return nil
 	}))
+	must(t, s.Around(t.Context(), "3", func() error {
+		w.list = &events.List{Events: slices.Clone(w.list.Events)}
+		w.list.Events[2].Title = "corrected"
+		return nil
+	}))
 	expect(t, w.backlog(key), "3 waiting, 1 failing, 0 given up")
 
 	w.after(86400-3619-60, s)
 	expect(t, down.take(), "1")
 	down.status.Store(http.StatusOK)
 	w.after(60, s)
-	expect(t, down.take(), "2 3")
+	expect(t, down.take(), "2 corrected")
 	expect(t, w.backlog(key), "0 waiting, 0 failing, 1 given up")
 	expect(t, strings.Contains(w.log.String(), "it answers 302 Found"), true)
 	expect(t, strings.Contains(w.log.String(), "s3cret") || strings.Contains(w.log.String(), "127.0.0.1"), false)

@@ -88,7 +88,7 @@ func (n *Notifier) queueNews(ctx context.Context, db *database.DB) error {
 	return n.tidy(ctx, db, now)
 }
 
-// choose returns the events that a channel has not had, with the message of each that it is to get.
+// choose returns all that a channel is to have had, with the message of each event that it lacks and is to get.
 func (q *queue) choose(channel Channel, told database.Told, list *events.List, now int64) (all []database.Telling) {
 	// The outages of a group are fetched after a start, so what was there at first goes on arriving for a while.
 	fetched := func(header string) ids.ID { return ids.Of("all outages of", header) }
@@ -104,13 +104,16 @@ func (q *queue) choose(channel Channel, told database.Told, list *events.List, n
 		if event.IsUpdate {
 			telling.Expires = timeline.Forever
 		}
-		if told.Has(event.ID) || telling.Expires <= now {
+		if telling.Expires <= now {
 			continue
 		}
-		if channel.gets(event, now) && event.IsNewTo(told.Has) && !wasThere(event) {
-			telling.Message = &event.Message
+		if event.IsNewTo(told.Has) && channel.gets(event, now) && !wasThere(event) {
+			telling.Message = new(event.SentAt(now))
 		}
 		all = append(all, telling)
+		for _, id := range event.Includes {
+			all = append(all, database.Telling{ID: id, Expires: telling.Expires})
+		}
 	}
 	for header, hasAll := range list.HasOutages {
 		if hasAll {
@@ -141,7 +144,7 @@ func (n *Notifier) tidy(ctx context.Context, db *database.DB, now int64) error {
 	return nil
 }
 
-// Around makes a change to a notice. It then queues the notice's new events, and withdraws what waits of those that it no longer has.
+// Around makes a change to a notice. It then queues the notice's new events, and corrects or withdraws what waits of its old ones.
 func (n *Notifier) Around(ctx context.Context, notice string, change func() error) error {
 	n.Queue(ctx) // or just after a first start, the change would count as having been there
 	before := n.opts.Events()
@@ -149,19 +152,25 @@ func (n *Notifier) Around(ctx context.Context, notice string, change func() erro
 	if err != nil {
 		return err
 	}
-	remains := map[ids.ID]bool{}
+	after := map[ids.ID]events.Event{}
 	for _, event := range n.opts.Events().Events {
-		remains[event.ID] = true
+		after[event.ID] = event
 	}
+	var corrected []events.Message
 	var gone []ids.ID
-	for _, event := range before.Events {
-		if event.Notice == notice && !remains[event.ID] {
-			gone = append(gone, event.ID)
+	for _, old := range before.Events {
+		current, remains := after[old.ID]
+		switch {
+		case old.Notice != notice:
+		case !remains:
+			gone = append(gone, old.ID)
+		case current.Heading() != old.Heading() || current.Text != old.Text:
+			corrected = append(corrected, current.SentAt(n.opts.Now().Unix()))
 		}
 	}
 	n.Queue(ctx)
-	if gone != nil {
-		n.withDB(ctx, func(db *database.DB) error { return db.Withdraw(ctx, gone) })
+	if len(corrected)+len(gone) > 0 {
+		n.withDB(ctx, func(db *database.DB) error { return db.Revise(ctx, corrected, gone) })
 	}
 	return nil
 }

@@ -172,7 +172,6 @@ func (s *sender) note(o outcome) {
 		o.GivenUp = now
 	case o.failure.isGeneral:
 		result = resultUnreachable
-		o.Due = now // The slot waits in its place.
 		s.resting[o.Channel] = append(s.resting[o.Channel], now+restSecs)
 	}
 	delete(s.held, o.DeliveryKey)

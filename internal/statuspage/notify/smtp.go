@@ -66,20 +66,35 @@ var noSuchMailbox = regexp.MustCompile(`\b5\.(1\.([1236]|10)|2\.1)\b`)
 func (s *server) sendOn(c *connection, message *mail.Msg, address string) *failure {
 	err := c.client.SendWithSMTPClient(c.session, message)
 	if err == nil {
-		select {
-		case s.idle <- c:
-		default:
-			c.quit()
-		}
+		s.keep(c)
 		return nil
 	}
-	_ = c.Close()
-	refusal, _ := errors.AsType[*mail.SendError](err)
+	refusal, isRefusal := errors.AsType[*mail.SendError](err)
+	if !isRefusal {
+		refusal = &mail.SendError{Reason: mail.ErrConnCheck}
+	}
 	words, _, _ := strings.Cut(err.Error(), ", affected ")
-	return &failure{
-		text:      "the mail server has not taken it (" + s.scrub(words, address) + "); its own log may say more",
-		isGeneral: refusal == nil || refusal.Reason == mail.ErrConnCheck || refusal.Reason == mail.ErrSMTPMailFrom,
-		isFinal:   refusal != nil && refusal.Reason == mail.ErrSMTPRcptTo && refusal.ErrorCode() >= 500 && noSuchMailbox.MatchString(words),
+	failed := &failure{text: "the mail server has not taken it (" + s.scrub(words, address) + "); its own log may say more"}
+	const closing = 421
+	switch {
+	case refusal.Reason == mail.ErrConnCheck, refusal.Reason == mail.ErrSMTPMailFrom, refusal.ErrorCode() == closing:
+		failed.isGeneral = true
+	case refusal.Reason == mail.ErrSMTPDataClose: // That is where a provider asks for less haste.
+		failed.isGeneral = refusal.IsTemp()
+	case refusal.Reason == mail.ErrSMTPRcptTo && refusal.ErrorCode() != 0:
+		failed.isFinal = !refusal.IsTemp() && noSuchMailbox.MatchString(words)
+		s.keep(c)
+		return failed
+	}
+	_ = c.Close()
+	return failed
+}
+
+func (s *server) keep(c *connection) {
+	select {
+	case s.idle <- c:
+	default:
+		c.quit()
 	}
 }
 

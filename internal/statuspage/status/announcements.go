@@ -55,6 +55,7 @@ func (r *Row) announcements(outages []Outage) (all []Outage) {
 // extend takes in the row's next outage.
 func (o *Outage) extend(next Outage) {
 	o.To = next.To
+	o.lastBad = next.lastBad
 	o.SilentUntil = next.SilentUntil
 	o.Open = next.Open
 	o.State = next.State
@@ -70,7 +71,7 @@ func (r *Row) settle(o *Outage) {
 		wait = max(wait, calmSecs+int64(r.view.Display.MinOutage.Seconds()))
 	}
 	switch {
-	case o.Open:
+	case o.Open, o.isStartComing:
 	case o.SilentUntil != 0 && o.SilentUntil+wait <= r.Timeline.Extent().To:
 		o.OverAt = o.SilentUntil + wait
 	case r.Retired, o.SilentUntil == 0:
@@ -110,7 +111,7 @@ func (v *view) joinMassFailures(o Outages, rows int) Outages {
 // isSpreading reports whether each reading since the first of some outages has brought another, oldest first.
 // Even rows that fail in one moment are scraped at different ones, and so take two readings to show.
 func (v *view) isSpreading(outages []Outage) bool {
-	countsFrom := func(o Outage) int64 { return max(o.SeenAt, o.From+int64(v.Display.MinOutage.Seconds())) }
+	countsFrom := func(o Outage) int64 { return max(o.SeenAt, o.CountsFrom) }
 	next := countsFrom(outages[0]) + v.Step()
 	for _, outage := range outages {
 		if countsFrom(outage) <= next {
@@ -130,6 +131,10 @@ func join(outages []Outage) Outage {
 	isOver := true
 	for _, o := range outages {
 		joined.Names = append(joined.Names, o.Name)
+		if len(outages) <= maxListed {
+			joined.Starts = append(joined.Starts, o.ID())
+			joined.Ends = append(joined.Ends, o.EndID())
+		}
 		joined.To = max(joined.To, o.To)
 		joined.SilentUntil = max(joined.SilentUntil, o.SilentUntil)
 		joined.Downtime = max(joined.Downtime, o.Downtime)

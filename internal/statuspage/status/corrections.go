@@ -63,6 +63,37 @@ func (r *Row) hasEndedByNotice(outage timeline.Outage) bool {
 	return r.declared.Overlaps(last) && !isStillDeclared && !r.measured.HasBad(last)
 }
 
+// asMeasured returns the row's outages with the first and the last bad reading that were measured in each, so that a correction keeps their ids.
+// Where it has cut one in two, the first part has its start and the second its end.
+func (r *Row) asMeasured(corrected []timeline.Outage) []timeline.Outage {
+	if r.declared == nil && r.disregarded == nil {
+		return corrected
+	}
+	all := slices.Clone(corrected)
+	hasStart := map[int]bool{}
+	next := 0
+	for _, measured := range r.view.Outages(r.measured, r.view.shown()) {
+		for next < len(corrected) && corrected[next].To <= measured.From {
+			next++
+		}
+		last := next - 1
+		for last+1 < len(corrected) && corrected[last+1].Overlaps(measured.Period) {
+			last++
+		}
+		if last < next {
+			continue
+		}
+		if !hasStart[next] {
+			all[next].SeenAt = measured.SeenAt
+		}
+		for i := next; i <= last; i++ {
+			hasStart[i] = true
+		}
+		all[last].To = measured.To
+	}
+	return all
+}
+
 // Corrections returns those that change the row's figures for a period, oldest first.
 func (r Row) Corrections(p timeline.Period) (all []notices.Correction) {
 	for _, c := range r.view.effects.Corrections {

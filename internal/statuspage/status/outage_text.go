@@ -6,7 +6,17 @@ import (
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
+
+// maxListed is the most rows of a mass failure that are told one by one.
+const maxListed = 100
+
+// identifyBy has the outage's ids come from some readings.
+func (o *Outage) identifyBy(readings timeline.Outage, window int64) {
+	o.window = (readings.SeenAt - 1) / window * window
+	o.lastBad = readings.To
+}
 
 // ID returns the id of an outage, in the feed and among the incidents.
 func (o Outage) ID() ids.ID {
@@ -20,12 +30,16 @@ func (o Outage) ID() ids.ID {
 	return ids.Of("outage", o.Group, o.Name, start)
 }
 
-// EndID returns the id of an outage's end. It comes from that alone, since the start may leave the history first.
-func (o Outage) EndID() ids.ID { return ids.Of("end of outage", o.Group, o.Name, format.RFC3339(o.To)) }
+// EndID returns the id of an outage's end. That of one row does not come from its start, which may leave the history first.
+func (o Outage) EndID() ids.ID {
+	if o.Names != nil { // Two waves may end together.
+		return ids.Of("end of outages", o.ID().URN())
+	}
+	return ids.Of("end of outage", o.Group, o.Name, format.RFC3339(o.lastBad))
+}
 
 // Targets returns the outage's rows, or its group if they are too many to list.
 func (o Outage) Targets() (targets []notices.Target) {
-	const maxListed = 100
 	if o.Names == nil || len(o.Names) > maxListed {
 		return []notices.Target{{Group: o.Group, Name: o.Name}}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
@@ -34,17 +35,21 @@ type Outage struct {
 	IsRough bool // its times are right only to a window
 	// BeganEarlier means that it may have begun before its start, which is the start of the history or of what has been fetched.
 	BeganEarlier bool
+	CountsFrom   int64 // when it had lasted for MinOutage outside maintenance
 
 	// These are set in an announcement.
 	IsFlapping bool  // it stands for outages that follow one another closely
 	IsEarly    bool  // the next reading may show it to be a part of a mass failure
 	OverAt     int64 // since when its end is certain, or 0
 	Gone       int   // how many of its rows have retired with no recovery
+	// Starts and Ends are the ids that the rows of a mass failure would have singly, unless they are too many.
+	Starts, Ends []ids.ID
 
 	// isStartUnknown means that the time before it has not been fetched, so its start and its id may change.
 	isStartUnknown bool
 	isStartComing  bool  // that time is being fetched, with no failure so far
 	window         int64 // the start of the window that holds its first bad reading, which gives it its id
+	lastBad        int64 // the time of its last bad reading, which gives its end an id
 	goneAt         int64 // when its row retired with no recovery, or 0
 	newer          int   // how many outages its row has had since
 }

@@ -96,8 +96,10 @@ func (r *Row) isRetired() bool {
 // outages returns the row's outages on the page's days, newest first. One that has ended is held back until its start is known.
 func (r *Row) outages() (listed []Outage) {
 	all := r.view.Outages(r.Timeline, r.view.shown())
+	origins := r.asMeasured(all)
 	for i, found := range slices.Backward(all) {
 		outage := r.outage(found)
+		outage.identifyBy(origins[i], r.view.Window)
 		outage.newer = len(all) - 1 - i
 		if outage.Open || !outage.isStartUnknown {
 			listed = append(listed, outage)
@@ -116,10 +118,10 @@ func (r *Row) outage(found timeline.Outage) Outage {
 		Name:           r.Name,
 		Title:          v.listings.Title(r.Name),
 		IsRough:        v.IsRough(),
-		window:         (found.SeenAt - 1) / v.Window * v.Window,
 		isStartUnknown: v.unread.Overlaps(before),
 		isStartComing:  v.coming.Overlaps(before),
 	}
+	o.identifyBy(found, v.Window)
 	o.BeganEarlier = o.isStartUnknown || o.From <= v.grid.Start
 	o.IsDeclared = r.declared.Overlaps(o.Period) && !r.measured.HasBad(o.Period)
 	o.Open = o.Open && !r.Retired && !r.hasEndedByNotice(found)
@@ -139,6 +141,11 @@ func (r *Row) outage(found timeline.Outage) Outage {
 	unplanned := time.Duration(longest.Secs()-r.leftOut.SecsWithin(longest)) * time.Second
 	// One whose start is not known yet may well be long enough.
 	isShort := !o.isStartUnknown && unplanned < v.Display.MinOutage
+	o.CountsFrom = o.From + int64(v.Display.MinOutage.Seconds())
+	counted := r.leftOut.Gaps(longest)
+	if len(counted) > 0 {
+		o.CountsFrom += counted[0].From - o.From
+	}
 	o.IsExcused = v.Display.IsBackground || unplanned == 0 || isShort
 	return o
 }

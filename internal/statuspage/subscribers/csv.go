@@ -25,7 +25,8 @@ func WriteCSV(w io.Writer, all []Subscriber) error {
 func cellOfRows(s Subscriber) string { return strings.ReplaceAll(FormatRows(s.Rows), ";", `\u003b`) }
 
 var (
-	addressHeading = regexp.MustCompile(`(?i)^e?.?mail.?(add?resse?)?$`)
+	plainHeading  = regexp.MustCompile(`(?i)^e?.?mail.?(add?resse?)?$`)
+	likelyHeading = regexp.MustCompile(`(?i)^[^@]*\be?mail\b[^@]*$`)
 	// guarded matches the quote that format.Cell has put before an address.
 	guarded = regexp.MustCompile(`^'([=+-])`)
 )
@@ -43,27 +44,26 @@ func (r record) cell(column int) string {
 	return r.cells[column]
 }
 
-// AddCSV takes in a table. If that has no headings, it takes every address in it.
+// AddCSV takes in a table. If no heading names the column of addresses, it takes every address in it.
 func (l *List) AddCSV(file, text string) error {
 	records, err := readTable(text)
 	if err != nil {
 		return err
 	}
-	first := slices.IndexFunc(records, func(r record) bool { return slices.ContainsFunc(r.cells, looksLikeAddress) })
+	first := slices.IndexFunc(records, func(r record) bool { return r.addresses() > 0 })
 	if first < 0 {
 		return errors.New("it has no address; give Statuspage's JSON of subscribers, or a table that is saved as CSV")
 	}
-	if first == 0 {
+	top, addresses := findHeading(records[:first])
+	if top < 0 {
+		// The line above the first address may be headings, and one column may then be of other people.
+		if first > 0 && slices.ContainsFunc(records, func(r record) bool { return r.addresses() > 1 }) {
+			return errors.New("several columns have addresses; give that of the subscribers the heading email")
+		}
 		l.addBare(file, records)
 		return nil
 	}
-	// A title may stand above the headings.
-	top := max(slices.IndexFunc(records[:first], func(r record) bool { return slices.ContainsFunc(r.cells, addressHeading.MatchString) }), 0)
 	headings := records[top].cells
-	addresses := slices.IndexFunc(headings, addressHeading.MatchString)
-	if addresses < 0 {
-		addresses = slices.IndexFunc(records[first].cells, looksLikeAddress)
-	}
 	for _, r := range records[top+1:] {
 		named := func(heading string) string {
 			return r.cell(slices.IndexFunc(headings, func(cell string) bool { return strings.EqualFold(cell, heading) }))
@@ -81,9 +81,32 @@ func (l *List) AddCSV(file, text string) error {
 	return nil
 }
 
+// findHeading returns the place of the heading for addresses, in some lines that may begin with a title, or else -1.
+func findHeading(records []record) (line, column int) {
+	for _, pattern := range []*regexp.Regexp{plainHeading, likelyHeading} {
+		for line, r := range slices.Backward(records) {
+			column := slices.IndexFunc(r.cells, pattern.MatchString)
+			if column >= 0 && !slices.ContainsFunc(r.cells[column+1:], pattern.MatchString) {
+				return line, column
+			}
+		}
+	}
+	return -1, -1
+}
+
+func (r record) addresses() (count int) {
+	for _, cell := range r.cells {
+		_, isAddress := ParseAddress(cell)
+		if isAddress {
+			count++
+		}
+	}
+	return count
+}
+
 func (l *List) addBare(file string, records []record) {
 	for _, r := range records {
-		addresses := slices.DeleteFunc(r.cells, func(cell string) bool { return !looksLikeAddress(cell) })
+		addresses := slices.DeleteFunc(r.cells, func(cell string) bool { return !strings.Contains(cell, "@") })
 		if len(addresses) == 0 {
 			l.Add(r.entry(file, "")) // which tells of the line
 		}
@@ -96,8 +119,6 @@ func (l *List) addBare(file string, records []record) {
 func (r record) entry(file, address string) Entry {
 	return Entry{Place: fmt.Sprintf("%s, line %d", file, r.line), Address: guarded.ReplaceAllString(address, "$1")}
 }
-
-func looksLikeAddress(cell string) bool { return strings.Contains(cell, "@") }
 
 // readTable returns the lines that are not empty. Spreadsheets part their cells by what the country has, so it goes by the first line.
 func readTable(text string) (records []record, err error) {

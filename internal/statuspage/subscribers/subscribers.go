@@ -31,8 +31,8 @@ type Subscriber struct {
 	Token   string // lets its holder unsubscribe
 }
 
-// plainAddress has no quotes, no address of a host, and neither % nor !, with which a server can be told to pass a mail on.
-var plainAddress = regexp.MustCompile(`^[\w.'+=&#$*/?^{|}~-]{1,64}@([a-z0-9-]+\.)+[a-z][a-z0-9-]+$`)
+// plainAddress has no quotes, no ? to encode words with, no address of a host, and neither % nor !, with which a server can be told to pass a mail on.
+var plainAddress = regexp.MustCompile(`^[\w.'+=&#$*/^{|}~-]{1,64}@([a-z0-9-]+\.)+[a-z][a-z0-9-]+$`)
 
 // ParseAddress returns the one address in a text, with no name, in lower case and in ASCII.
 func ParseAddress(text string) (_ string, ok bool) {
