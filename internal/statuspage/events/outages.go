@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"html"
 
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
@@ -13,6 +14,7 @@ func ofOutage(outage status.Outage, now int64) (all []Event) {
 	if outage.IsEarly {
 		return nil
 	}
+	members := cmp.Or(outage.Mass, &status.MassFailure{})
 	describe := func(id ids.ID, stage string, at int64, as status.Outage) Event {
 		return Event{
 			Message: Message{
@@ -35,7 +37,7 @@ func ofOutage(outage status.Outage, now int64) (all []Event) {
 	if outage.HasLastingID() {
 		start := describe(outage.ID(), "began", outage.From, outage.AsBegun())
 		start.During.To = timeline.Forever
-		start.Includes = outage.Starts
+		start.Includes = members.Starts
 		start.Unless = outage.EndID()
 		if !outage.BeganEarlier { // or it may come again, under the id of its true start
 			start.NewsUntil = outage.CountsFrom + newsSecs
@@ -44,7 +46,7 @@ func ofOutage(outage status.Outage, now int64) (all []Event) {
 	}
 	if outage.OverAt != 0 && outage.OverAt <= now {
 		end := describe(outage.EndID(), "ended", outage.SilentUntil, outage)
-		end.Includes = outage.Ends
+		end.Includes = members.Ends
 		end.NewsUntil = outage.OverAt + newsSecs
 		all = append(all, end)
 	}

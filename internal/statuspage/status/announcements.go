@@ -22,11 +22,21 @@ const (
 	calmSecs  = 3600
 )
 
-// announcements returns those of the row's outages that are news, with the ones of a time in which it flaps as one. Both lists are newest first.
-func (r *Row) announcements(outages []Outage) (all []Outage) {
+// announce returns the announcements of a group's rows. It overwrites the list of their outages, since that of a large fleet takes tens of megabytes.
+func (v *view) announce(group Group, outages Outages) Outages {
+	all := Outages{List: outages.List[:0]}
+	for i := range group.Rows {
+		all.add(group.Rows[i].announcements())
+	}
+	slices.SortFunc(all.List, newestFirst)
+	return v.joinMassFailures(all, group.Live())
+}
+
+// announcements returns those of the row's outages that are news, with the ones of a time in which it flaps as one. The newest come first.
+func (r *Row) announcements() (all []Outage) {
 	v := r.view
 	count := 0 // of the outages since the row was last calm
-	for _, outage := range slices.Backward(outages) {
+	for _, outage := range slices.Backward(r.outages()) {
 		if !outage.IsNews() {
 			continue
 		}
@@ -80,7 +90,7 @@ func (r *Row) settle(o *Outage) {
 }
 
 // joinMassFailures returns the announcements of a group with some live rows, with many that began together as one.
-// It overwrites the list, since that of a large fleet takes tens of megabytes.
+// It overwrites the list.
 func (v *view) joinMassFailures(o Outages, rows int) Outages {
 	rest := o.List
 	slices.Reverse(rest)
@@ -96,7 +106,7 @@ func (v *view) joinMassFailures(o Outages, rows int) Outages {
 			announcement = join(together)
 			together = together[:1] // It is known for what it is, and need not wait for the last row.
 		}
-		if len(announcement.Names) <= maxAnnouncedSingly {
+		if announcement.Mass == nil || len(announcement.Mass.Names) <= maxAnnouncedSingly {
 			announcement = rest[0]
 			count = 1
 		}
@@ -123,17 +133,19 @@ func (v *view) isSpreading(outages []Outage) bool {
 
 // join returns one announcement for some others, oldest first. It lasts until each row has recovered or retired.
 func join(outages []Outage) Outage {
+	mass := &MassFailure{}
 	joined := outages[0]
+	joined.Mass = mass
 	joined.Name = ""
 	joined.Title = ""
 	joined.IsFlapping = false
 	joined.newer = 0
 	isOver := true
 	for _, o := range outages {
-		joined.Names = append(joined.Names, o.Name)
+		mass.Names = append(mass.Names, o.Name)
 		if len(outages) <= maxListed {
-			joined.Starts = append(joined.Starts, o.ID())
-			joined.Ends = append(joined.Ends, o.EndID())
+			mass.Starts = append(mass.Starts, o.ID())
+			mass.Ends = append(mass.Ends, o.EndID())
 		}
 		joined.To = max(joined.To, o.To)
 		joined.SilentUntil = max(joined.SilentUntil, o.SilentUntil)
@@ -145,13 +157,13 @@ func join(outages []Outage) Outage {
 		joined.isStartComing = joined.isStartComing || o.isStartComing
 		isOver = isOver && cmp.Or(o.OverAt, o.goneAt) != 0
 		if o.goneAt != 0 {
-			joined.Gone++
+			mass.Gone++
 		}
 	}
-	if !isOver || joined.Gone == len(outages) {
+	if !isOver || mass.Gone == len(outages) {
 		joined.OverAt = 0
 	}
-	slices.Sort(joined.Names)
-	joined.Names = slices.Compact(joined.Names)
+	slices.Sort(mass.Names)
+	mass.Names = slices.Compact(mass.Names)
 	return joined
 }

@@ -24,7 +24,7 @@ func (o Outage) ID() ids.ID {
 	if o.BeganEarlier {
 		start = "" // This is not the true start, and it would change the id every day.
 	}
-	if o.Names != nil {
+	if o.Mass != nil {
 		return ids.Of("outages", o.Group, start)
 	}
 	return ids.Of("outage", o.Group, o.Name, start)
@@ -32,7 +32,7 @@ func (o Outage) ID() ids.ID {
 
 // EndID returns the id of an outage's end. That of one row does not come from its start, which may leave the history first.
 func (o Outage) EndID() ids.ID {
-	if o.Names != nil { // Two waves may end together.
+	if o.Mass != nil { // Two waves may end together.
 		return ids.Of("end of outages", o.ID().URN())
 	}
 	return ids.Of("end of outage", o.Group, o.Name, format.RFC3339(o.lastBad))
@@ -40,10 +40,10 @@ func (o Outage) EndID() ids.ID {
 
 // Targets returns the outage's rows, or its group if they are too many to list.
 func (o Outage) Targets() (targets []notices.Target) {
-	if o.Names == nil || len(o.Names) > maxListed {
+	if o.Mass == nil || len(o.Mass.Names) > maxListed {
 		return []notices.Target{{Group: o.Group, Name: o.Name}}
 	}
-	for _, name := range o.Names {
+	for _, name := range o.Mass.Names {
 		targets = append(targets, notices.Target{Group: o.Group, Name: name})
 	}
 	return targets
@@ -72,14 +72,14 @@ func (o Outage) HasLastingID() bool {
 // Heading returns the outage in a few words. Like Text, it does not follow an outage that is open.
 func (o Outage) Heading() string {
 	what := subject(o.Title, o.GroupTitle)
-	if o.Names != nil {
-		what = subject(format.Count(len(o.Names), "row"), o.GroupTitle)
+	if o.Mass != nil {
+		what = subject(format.Count(len(o.Mass.Names), "row"), o.GroupTitle)
 	}
 	// Do not say "recovered", because an outage also ends when its row is retired.
 	switch {
 	case o.Open:
 		return what + ": outage"
-	case o.Names != nil:
+	case o.Mass != nil:
 		return what + ": outage of " + o.About() + format.ExactDuration(o.Secs())
 	}
 	what += ": " + o.About() + format.ExactDuration(format.Round(o.Downtime)) + " of downtime"
@@ -96,14 +96,9 @@ func (o Outage) Text() string {
 		start = format.Time(o.From) + " or earlier"
 	}
 	end := o.About() + format.Time(o.To)
-	together := fmt.Sprintf("%s fell below target together, the first at %s.", format.Count(len(o.Names), "row"), start)
 	switch {
-	case o.Names != nil && o.Open:
-		return together
-	case o.Gone > 0:
-		return fmt.Sprintf("%s The last bad reading was at %s, and %s fell silent for good.", together, end, format.Count(o.Gone, "row"))
-	case o.Names != nil:
-		return fmt.Sprintf("%s The last of their outages ended at %s.", together, end)
+	case o.Mass != nil:
+		return o.massText(start, end)
 	case o.IsFlapping && o.Open:
 		return "Below target again since " + start + ". It keeps failing, so this counts as one outage until it has been well for an hour."
 	case o.IsFlapping:
@@ -113,6 +108,17 @@ func (o Outage) Text() string {
 	default:
 		return fmt.Sprintf("Below target from %s to %s. After that it was on target, or had no data.", start, end)
 	}
+}
+
+func (o Outage) massText(start, end string) string {
+	together := fmt.Sprintf("%s fell below target together, the first at %s.", format.Count(len(o.Mass.Names), "row"), start)
+	switch {
+	case o.Open:
+		return together
+	case o.Mass.Gone > 0:
+		return fmt.Sprintf("%s The last bad reading was at %s, and %s fell silent for good.", together, end, format.Count(o.Mass.Gone, "row"))
+	}
+	return fmt.Sprintf("%s The last of their outages ended at %s.", together, end)
 }
 
 // About returns the word that goes before a time or a length of the outage, if that is not exact.

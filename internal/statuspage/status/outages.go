@@ -22,9 +22,9 @@ type Outage struct {
 	timeline.Outage
 	Group, Name string
 	GroupTitle  string
-	Title       string   // of the row
-	Names       []string // in an announcement of several rows' outages, which has no name or title
-	Planned     float64  // the seconds of its downtime that lie in maintenance
+	Title       string       // of the row
+	Mass        *MassFailure // nil but in an announcement of many rows, which has no name or title
+	Planned     float64      // the seconds of its downtime that lie in maintenance
 	// IsExcused keeps it out of the overall state, the feed and the incidents. Its group is in the
 	// background, or it lies within maintenance, or its time outside that is under the group's MinOutage.
 	IsExcused bool
@@ -41,9 +41,6 @@ type Outage struct {
 	IsFlapping bool  // it stands for outages that follow one another closely
 	IsEarly    bool  // the next reading may show it to be a part of a mass failure
 	OverAt     int64 // since when its end is certain, or 0
-	Gone       int   // how many of its rows have retired with no recovery
-	// Starts and Ends are the ids that the rows of a mass failure would have singly, unless they are too many.
-	Starts, Ends []ids.ID
 
 	// isStartUnknown means that the time before it has not been fetched, so its start and its id may change.
 	isStartUnknown bool
@@ -52,6 +49,14 @@ type Outage struct {
 	lastBad        int64 // the time of its last bad reading, which gives its end an id
 	goneAt         int64 // when its row retired with no recovery, or 0
 	newer          int   // how many outages its row has had since
+}
+
+// MassFailure is the rows of a group that have failed together.
+type MassFailure struct {
+	Names []string
+	Gone  int // how many have retired with no recovery
+	// Starts and Ends are the ids that they would have singly, unless they are too many.
+	Starts, Ends []ids.ID
 }
 
 // IsSilent reports whether the outage is open, but its row has no fresh reading.

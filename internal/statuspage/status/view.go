@@ -77,12 +77,10 @@ func (r *Record) Group(grid snapshot.Grid, effects notices.Effects, now time.Tim
 
 	shown, former := r.names(v)
 	rows := make([]Row, len(shown))
-	var outages, announced Outages
+	var outages Outages
 	for i, name := range shown {
 		rows[i] = r.newRow(v, name)
-		own := rows[i].judge()
-		outages.add(own)
-		announced.add(rows[i].announcements(own))
+		outages.add(rows[i].judge())
 	}
 	for _, name := range former {
 		group.Former = append(group.Former, r.newRow(v, name))
@@ -97,8 +95,7 @@ func (r *Record) Group(grid snapshot.Grid, effects notices.Effects, now time.Tim
 	slices.SortFunc(outages.List, newestFirst)
 	outages.Incomplete = v.mayLackOutages()
 	group.Outages = outages.Limit(MaxOutages)
-	slices.SortFunc(announced.List, newestFirst)
-	group.Announcements = v.joinMassFailures(announced, group.Live()).Limit(MaxOutages)
+	group.Announcements = v.announce(group, outages).Limit(MaxOutages)
 	return group
 }
 
