@@ -40,7 +40,7 @@ type request struct {
 }
 
 func isAlwaysOnRequest(path string) bool {
-	return slices.Contains([]string{rowPath, groupDayPath, reportPath, reportCSVPath, historyPath, subscribePath}, path) || strings.HasPrefix(path, noticePath)
+	return slices.Contains([]string{rowPath, groupDayPath, reportPath, reportCSVPath, historyPath}, path) || strings.HasPrefix(path, noticePath)
 }
 
 // rowName returns the row that an address names, as written or as masked.
@@ -71,9 +71,6 @@ func readRequest(address *url.URL) (wanted request, isOnRequest bool) {
 		wanted.group = query.Get("group")
 		wanted.name = rowName(query)
 		wanted.day = query.Get("day")
-	case subscribePath:
-		wanted.group = query.Get("group")
-		wanted.name = rowName(query)
 	case groupDayPath:
 		wanted.group = query.Get("group")
 		wanted.day = query.Get("day")
@@ -103,9 +100,9 @@ func (s site) answer(packer *web.Packer, overview *status.Overview, wanted reque
 	case wanted.path == historyPath:
 		return packer.Pack(web.HTML, func(w io.Writer) error { return s.History(w, overview, wanted.search) })
 	case wanted.path == subscribePath:
-		form := html.SubscribeForm{Rows: publicRows(overview, []notices.Target{{Group: wanted.group, Name: wanted.name}})}
-		if wanted.group+wanted.name == "" {
-			form.Rows = nil // A header may be empty too.
+		var form html.SubscribeForm
+		if wanted.group+wanted.name != "" {
+			form.Rows = publicRows(overview, []notices.Target{{Group: wanted.group, Name: wanted.name}})
 		}
 		return packer.Pack(web.HTML, func(w io.Writer) error { return s.Subscribe(w, overview, form) })
 	case wanted.path == noticePath:

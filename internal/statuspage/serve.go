@@ -24,7 +24,7 @@ func (s *Service) Serves(path string) bool {
 	page := s.current.Load()
 	_, isDocument := page.documents[path] // every rendered page has the same paths
 	isLogo := path == ui.LogoPath && page.site.logo != nil
-	return isDocument || isLogo || path == badgePath || isAlwaysOnRequest(path) && path != subscribePath || s.isOfMail(path)
+	return isDocument || isLogo || path == badgePath || isAlwaysOnRequest(path) || s.isOfMail(path)
 }
 
 // ServeHTTP answers a request for one of the page's routes from what was last published. It never asks the store.
@@ -35,14 +35,13 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	page := s.current.Load()
 	s.setHeaders(w, r, page)
+	isRead := r.Method == http.MethodGet || r.Method == http.MethodHead
 	switch {
-	case s.isOfMail(r.URL.Path) && r.Method == http.MethodPost:
-		s.serveMailForm(w, r, page)
-	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+	case s.isOfMail(r.URL.Path) && (isRead || r.Method == http.MethodPost):
+		s.serveSubscription(w, r, page)
+	case !isRead:
 		w.Header().Set("Allow", "GET, HEAD")
 		web.JSONError(w, http.StatusMethodNotAllowed, "method not allowed")
-	case s.isOfMail(r.URL.Path) && r.URL.Path != subscribePath:
-		s.serveMailLink(w, r, page)
 	case r.URL.Path == badgePath:
 		page.badges().ServeHTTP(w, r)
 	case r.URL.Path == ui.LogoPath:

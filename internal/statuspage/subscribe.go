@@ -33,52 +33,59 @@ func (s *Service) isOfMail(path string) bool {
 	return s.opts.HasMail && (path == subscribePath || path == confirmPath || path == unsubscribePath)
 }
 
-// serveMailLink answers a link in a mail with a button. Scanners fetch every link, so only a post may change anything.
-func (s *Service) serveMailLink(w http.ResponseWriter, r *http.Request, page *renderedPage) {
+// serveSubscription answers a read or a post on one of those paths.
+// It takes a post from any site, since no cookie gives it power, and mail providers send one too.
+func (s *Service) serveSubscription(w http.ResponseWriter, r *http.Request, page *renderedPage) {
+	query := r.URL.Query()
+	token := query.Get("token")
+	isPost := r.Method == http.MethodPost
+	switch {
+	case r.URL.Path == subscribePath && isPost:
+		s.subscribe(w, r, page)
+	case r.URL.Path == subscribePath:
+		s.serveOnRequest(w, r, page, request{path: subscribePath, group: query.Get("group"), name: rowName(query)})
+	case !validToken.MatchString(token):
+		page.site.refuse(w, r, refusal{http.StatusBadRequest, "the link is not whole", "Copy all of it from the email."})
+	case !isPost: // Scanners fetch every link, so it only leads to a button.
+		s.writeStep(w, r, page, buttonFor(r.URL.Path, token))
+	case r.URL.Path == confirmPath:
+		s.confirm(w, r, page, token)
+	default:
+		s.unsubscribe(w, r, page, token)
+	}
+}
+
+func buttonFor(path, token string) html.Step {
 	step := html.Step{Heading: "Confirm your subscription", Text: "One more click, and you will get updates by email.", Button: "Confirm"}
-	if r.URL.Path == unsubscribePath {
+	if path == unsubscribePath {
 		step = html.Step{Heading: "Unsubscribe", Text: "You will get no more email from this page, and your address will be deleted.", Button: "Unsubscribe"}
 	}
-	step.Action = "." + r.URL.Path + "?token=" + r.URL.Query().Get("token")
-	if !validToken.MatchString(r.URL.Query().Get("token")) {
-		page.site.refuse(w, r, brokenLink())
-		return
-	}
-	s.writeStep(w, r, page, step)
+	step.Action = "." + path + "?token=" + token
+	return step
 }
 
-func brokenLink() refusal {
-	return refusal{http.StatusBadRequest, "the link is not whole", "Copy all of it from the email."}
-}
-
-// serveMailForm answers a post. It takes one from any site, since no cookie gives it power, and mail providers send one too.
-func (s *Service) serveMailForm(w http.ResponseWriter, r *http.Request, page *renderedPage) {
-	if r.URL.Path == subscribePath {
-		s.subscribe(w, r, page)
-		return
-	}
-	token := r.URL.Query().Get("token")
-	if !validToken.MatchString(token) {
-		page.site.refuse(w, r, brokenLink())
-		return
-	}
-	step := html.Step{Heading: "You are unsubscribed", Text: "Your address has been deleted.", IsDone: true}
+func (s *Service) confirm(w http.ResponseWriter, r *http.Request, page *renderedPage, token string) {
 	err := s.withDB(r.Context(), s.links, func(ctx context.Context, db *database.DB) error {
-		if r.URL.Path == unsubscribePath {
-			found, err := db.Unsubscribe(ctx, token)
-			if !found {
-				step.Heading = "This link belongs to no subscription"
-				step.Text = "If you have used it before, all is done. If you still get email, use the link in the newest one."
-			}
-			return err
-		}
-		confirmed, err := db.Confirm(ctx, token, s.opts.Now().Unix())
-		if confirmed == nil && err == nil {
+		isKnown, err := db.Confirm(ctx, token, s.opts.Now().Unix())
+		if err == nil && !isKnown {
 			return refusal{http.StatusNotFound, "the link has expired or has been used", "If you get no updates, subscribe again."}
 		}
-		step = html.Step{Heading: "You are subscribed", Text: "Each email has a link to unsubscribe.", IsDone: true}
 		return err
 	})
+	s.conclude(w, r, page, html.Step{Heading: "You are subscribed", Text: "Each email has a link to unsubscribe."}, err)
+}
+
+func (s *Service) unsubscribe(w http.ResponseWriter, r *http.Request, page *renderedPage, token string) {
+	var found bool
+	err := s.withDB(r.Context(), s.links, func(ctx context.Context, db *database.DB) (err error) {
+		found, err = db.Unsubscribe(ctx, token)
+		return err
+	})
+	step := html.Step{Heading: "You are unsubscribed", Text: "Your address has been deleted."}
+	if !found {
+		step.Heading = "This link belongs to no subscription"
+		step.Text = "If you have used it before, all is done. If you still get email, use the link in the newest one."
+	}
 	s.conclude(w, r, page, step, err)
 }
 
@@ -113,7 +120,6 @@ func (s *Service) subscribe(w http.ResponseWriter, r *http.Request, page *render
 	s.conclude(w, r, page, html.Step{
 		Heading: "Check your email",
 		Text:    "To finish, open the link that we send you. An address gets only one such email a day, so if you have asked before, use that one.",
-		IsDone:  true,
 	}, err)
 }
 

@@ -17,8 +17,8 @@ const (
 )
 
 const (
-	// TrySecs is how long a delivery is tried.
-	TrySecs = snapshot.DaySecs
+	// trySecs is how long a delivery is tried.
+	trySecs = snapshot.DaySecs
 	// rememberSecs is how long one that was given up stays listed, and how long a service may be stopped and still catch up.
 	rememberSecs = 7 * snapshot.DaySecs
 	// removalSecs is how long a channel outlives its place in the settings, since those of replicas differ during a rollout.
@@ -123,7 +123,7 @@ func (db *DB) Tidy(ctx context.Context, now int64) (givenUp map[string]int, err 
 			err := rows.Scan(&channel)
 			givenUp[channel]++
 			return err
-		}, `UPDATE cluster_health_deliveries SET given_up = $1 WHERE given_up = 0 AND lease < $1 AND queued <= $2 RETURNING channel`, now, now-TrySecs)
+		}, `UPDATE cluster_health_deliveries SET given_up = $1 WHERE given_up = 0 AND lease < $1 AND queued <= $2 RETURNING channel`, now, now-trySecs)
 		t.exec(`DELETE FROM cluster_health_deliveries WHERE given_up > 0 AND given_up < $1`, now-rememberSecs)
 		t.exec(`DELETE FROM cluster_health_told WHERE expires < $1`, now)
 		t.exec(`DELETE FROM cluster_health_messages WHERE place NOT IN (SELECT DISTINCT place FROM cluster_health_deliveries)`)

@@ -96,10 +96,10 @@ func (t *turn) forgetRequests(now int64) {
 	t.exec(`DELETE FROM cluster_health_requests WHERE asked <= $1`, oldest)
 }
 
-// Confirm carries out the request with a token, and returns the subscription. That is nil if the token is not known.
-func (db *DB) Confirm(ctx context.Context, token string, now int64) (*subscribers.Subscriber, error) {
+// Confirm carries out the request with a token, and reports whether the token is known.
+func (db *DB) Confirm(ctx context.Context, token string, now int64) (isKnown bool, err error) {
 	var found []subscribers.Subscriber
-	err := db.inTurn(ctx, func(t *turn) {
+	err = db.inTurn(ctx, func(t *turn) {
 		t.forgetRequests(now)
 		t.each(collectSubscribers(&found), selectRequests+` WHERE token = $1 AND address <> ''`, token)
 		if found == nil { // The button may have been pressed twice.
@@ -111,10 +111,7 @@ func (db *DB) Confirm(ctx context.Context, token string, now int64) (*subscriber
 		t.exec(`DELETE FROM cluster_health_deliveries WHERE recipient = $1`, token)
 		t.exec(`DELETE FROM cluster_health_requests WHERE token = $1`, token)
 	})
-	if err != nil || found == nil {
-		return nil, err
-	}
-	return &found[0], nil
+	return found != nil, err
 }
 
 // Unsubscribe deletes the address of a subscriber's or a request's token, with all that waits for it.

@@ -41,7 +41,9 @@ func (d *Desk) serveDeliveries(w http.ResponseWriter, r *http.Request) {
 		for i := 0; i < len(page.Channels) && err == nil; i++ {
 			view := &page.Channels[i]
 			view.Backlog = backlogs[view.Key]
-			view.Failures, err = db.Failures(ctx, view.Key, maxListed)
+			if view.Failing+view.GivenUp > 0 {
+				view.Failures, err = db.Failures(ctx, view.Key, maxListed)
+			}
 		}
 		return err
 	})

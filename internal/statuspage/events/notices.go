@@ -122,8 +122,8 @@ func (t teller) event(episode notices.Episode, update notices.Update, words ...n
 		e.Kind = Maintenance
 	}
 	words = append(words, t.Text)
-	if later := t.later(episode); later != nil && update.Status == notices.Scheduled {
-		words = append(words, plain("Again on "+strings.Join(later, "; ")+"."))
+	if update.Status == notices.Scheduled {
+		words = append(words, t.again(episode))
 	}
 	if len(t.subjects) > 0 {
 		words = append(words, plain("Affects: "+strings.Join(t.subjects, ", ")))
@@ -135,14 +135,18 @@ func (t teller) event(episode notices.Episode, update notices.Update, words ...n
 	return e
 }
 
-// later returns the starts of the periods that are announced for after one.
-func (t teller) later(episode notices.Episode) (starts []string) {
+// again returns the starts of the periods that are announced for after one, or nothing.
+func (t teller) again(episode notices.Episode) notices.Text {
+	var starts []string
 	for _, other := range t.Episodes {
 		if other.Status == notices.Scheduled && other.From > episode.From {
 			starts = append(starts, format.Time(other.From))
 		}
 	}
-	return starts
+	if starts == nil {
+		return notices.Text{}
+	}
+	return plain("Again on " + strings.Join(starts, "; ") + ".")
 }
 
 // when returns the times of a period of maintenance.

@@ -74,7 +74,7 @@ func (f Feed) atom(overview *status.Overview) atomFeed {
 		Author:  f.Title,
 		Updated: format.RFC3339(overview.Grid.Start),
 		Links:   []atomLink{{"alternate", f.Link("")}, {"self", f.Link("feed.atom")}},
-		Entries: f.entries(f.Events),
+		Entries: f.entries(),
 	}
 	for _, entry := range feed.Entries {
 		feed.Updated = max(feed.Updated, entry.Updated)
@@ -91,9 +91,9 @@ func writeXML(w io.Writer, feed any) error {
 }
 
 // entries returns the events of all that is not over, and the newest of the others, newest first.
-func (f Feed) entries(all []events.Event) (entries []atomEntry) {
+func (f Feed) entries() (entries []atomEntry) {
 	room := map[bool]int{false: maxPast, true: 2 * maxPast} // by whether they are of outages, which have two each
-	for _, event := range slices.Backward(all) {
+	for _, event := range slices.Backward(f.Events) {
 		if event.HasStandIn() {
 			continue
 		}

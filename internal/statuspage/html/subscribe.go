@@ -36,8 +36,7 @@ func (r Renderer) Subscribe(w io.Writer, overview *status.Overview, form Subscri
 // Step is a page on the way into a subscription, or out of it.
 type Step struct {
 	Heading, Text  string
-	Action, Button string // unless it is done
-	IsDone         bool
+	Action, Button string // empty in the last step
 }
 
 // Step writes one.

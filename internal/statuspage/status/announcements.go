@@ -24,6 +24,9 @@ const (
 
 // announce returns the announcements of a group's rows. It overwrites the list of their outages, since that of a large fleet takes tens of megabytes.
 func (v *view) announce(group Group, outages Outages) Outages {
+	if v.Display.IsBackground { // None of its outages is news, so they need not be worked out again.
+		return Outages{}
+	}
 	all := Outages{List: outages.List[:0]}
 	for i := range group.Rows {
 		all.add(group.Rows[i].announcements())

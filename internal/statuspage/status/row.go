@@ -121,7 +121,6 @@ func (r *Row) outage(found timeline.Outage) Outage {
 		isStartUnknown: v.unread.Overlaps(before),
 		isStartComing:  v.coming.Overlaps(before),
 	}
-	o.identifyBy(found, v.Window)
 	o.BeganEarlier = o.isStartUnknown || o.From <= v.grid.Start
 	o.IsDeclared = r.declared.Overlaps(o.Period) && !r.measured.HasBad(o.Period)
 	o.Open = o.Open && !r.Retired && !r.hasEndedByNotice(found)
@@ -157,7 +156,7 @@ func (r Row) Outages() Outages {
 	return all
 }
 
-// OutagesIn returns the row's outages that overlap a period, oldest first. Unlike Outages, it is never cut, and knows the older days.
+// OutagesIn returns the row's outages that overlap a period, oldest first. Unlike Outages, it is never cut, knows the older days, and gives no ids.
 func (r Row) OutagesIn(p timeline.Period) (all []Outage) {
 	for _, found := range r.view.Outages(r.Timeline, timeline.Period{To: r.view.until}) {
 		if found.Overlaps(p) {
