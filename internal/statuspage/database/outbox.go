@@ -98,14 +98,14 @@ func (t *turn) enqueue(channel string, message events.Message, recipients []stri
 	t.insert(`INSERT INTO cluster_health_deliveries (channel, recipient, place, queued) VALUES %s`, rows)
 }
 
-// Revise changes the deliveries that have not gone out yet: it corrects those of some events, and deletes those of others.
-func (db *DB) Revise(ctx context.Context, corrected []events.Message, withdrawn []ids.ID) error {
+// Revise changes the deliveries that have not gone out yet: it corrects those of some events, by the id that each has had, and deletes those of others.
+func (db *DB) Revise(ctx context.Context, corrected map[ids.ID]events.Message, withdrawn []ids.ID) error {
 	return db.inTurn(ctx, func(t *turn) {
-		for _, message := range corrected {
-			t.exec(`UPDATE cluster_health_messages SET data = $1 WHERE id = $2`, encode(storedMessage(message)), message.ID.URN())
+		for id, message := range corrected {
+			t.exec(`UPDATE cluster_health_messages SET id = $1, data = $2 WHERE id = $3`, message.ID.URN(), encode(storedMessage(message)), id.URN())
 		}
 		for _, id := range withdrawn {
-			t.exec(`DELETE FROM cluster_health_deliveries WHERE lease = 0 AND place IN (SELECT place FROM cluster_health_messages WHERE id = $1)`, id.URN())
+			t.exec(`DELETE FROM cluster_health_deliveries WHERE place IN (SELECT place FROM cluster_health_messages WHERE id = $1)`, id.URN())
 		}
 	})
 }

@@ -50,14 +50,19 @@ func startWithMail(t *testing.T) (*replica, *database.DB) {
 	return r, db
 }
 
+func waitingMail(t *testing.T, db *database.DB) int {
+	t.Helper()
+	backlogs, err := db.Backlogs(t.Context())
+	must(t, err)
+	return backlogs[database.Mail].Waiting
+}
+
 func TestKeptDeskSaysWhoGetsAnUpdateAndSendsNoCorrection(t *testing.T) {
 	t.Parallel()
 	r, db := startWithMail(t)
 	expectWaiting := func(want int) {
 		t.Helper()
-		backlogs, err := db.Backlogs(t.Context())
-		must(t, err)
-		expect(t, backlogs[database.Mail].Waiting, want)
+		expect(t, waitingMail(t, db), want)
 	}
 	submit := func(address string, typed ...string) string {
 		return r.post(address, r.open(address, typed...)).Body.String()
@@ -105,6 +110,25 @@ func TestKeptDeskSaysWhoGetsAnUpdateAndSendsNoCorrection(t *testing.T) {
 	expectWaiting(6)
 	r.call("POST", "notices/w/updates", "{'status': 'cancelled', 'date': '2027-01-12'}", 201)
 	expectWaiting(9)
+}
+
+func TestKeptCorrectedStartSendsNothingAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	r, db := startWithMail(t)
+	r.call("POST", "notices", "{'id': 'm', 'title': 'M', 'maintenance': {'start': '2027-01-10T11:00Z', 'end': '2027-01-10T13:00Z'}}", 201)
+	expect(t, waitingMail(t, db), 3)
+	const edit = "form?kind=edit&id=m"
+	preview := r.post(edit, r.open(edit, "maintenance.start", "2027-01-10T11:10", "preview", "yes"))
+	expectText(t, preview.Body.String(), "It goes to nobody now.")
+	r.post(edit, r.open(edit, "maintenance.start", "2027-01-10T11:10"))
+	expect(t, waitingMail(t, db), 3)
+	taken, err := db.Exchange(t.Context(), database.Exchange{Room: map[string]int{database.Mail: 1}, Lease: 1, Orphans: 1})
+	must(t, err)
+	expectText(t, taken[0].Message.Text, "11:10")
+
+	const remove = "form?kind=delete&id=m"
+	r.post(remove, r.open(remove))
+	expect(t, waitingMail(t, db), 0)
 }
 
 func TestKeptDeskListsSubscribersAndFailuresAndSendsTests(t *testing.T) {

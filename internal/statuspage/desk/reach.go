@@ -39,7 +39,7 @@ func (d *Desk) describeQuiet(ctx context.Context, box *field, notice *noticeView
 func (d *Desk) reachOfChange(ctx context.Context, notice notices.Notice) string {
 	current := d.Page.Events().Events
 	isOnPage := func(id ids.ID) bool {
-		return slices.ContainsFunc(current, func(e events.Event) bool { return e.ID == id })
+		return slices.ContainsFunc(current, func(e events.Event) bool { return e.Covers(id) })
 	}
 	added := slices.DeleteFunc(d.eventsOf(notice), func(e events.Event) bool { return !e.IsNewTo(isOnPage) })
 	return "It goes to " + d.reachOf(ctx, added...) + " now."

@@ -96,11 +96,24 @@ func (e Event) IsNewTo(hasHad func(ids.ID) bool) bool {
 	return !hasHad(e.ID) && !hasHad(e.Unless) && (!e.HasStandIn() || hasHad(e.StandIn))
 }
 
+// Covers reports whether whoever has had the event has had something.
+func (e Event) Covers(id ids.ID) bool { return e.ID == id || slices.Contains(e.Includes, id) }
+
 // List is the events of one overview. It never changes.
 type List struct {
 	Events []Event // oldest first
 	// HasOutages tells of each group, by its header, whether all of its outages have been fetched.
 	HasOutages map[string]bool
+}
+
+// OfNotice returns the events of the notice with an id.
+func (l *List) OfNotice(id string) (all []Event) {
+	for _, event := range l.Events {
+		if event.Notice == id {
+			all = append(all, event)
+		}
+	}
+	return all
 }
 
 // Of returns the events of an overview.

@@ -247,6 +247,26 @@ func TestKeptWebhookThatIsDownIsTriedForADayInOrderAndHoldsUpNoOther(t *testing.
 	expect(t, w.backlog(key), "0 waiting, 0 failing, 0 given up")
 }
 
+func TestKeptDeliveryThatIsWithdrawnOnItsWayIsNotTriedAgain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	hook := newReceiver(t)
+	hook.status.Store(http.StatusBadGateway)
+	s := w.start(nil, hook.Webhook)
+	w.add(events.Incident, "deleted", 0)
+	s.Queue(t.Context())
+	s.exchange(t.Context(), s.Channels())
+	must(t, s.Around(t.Context(), "deleted", func() error {
+		w.list = &events.List{}
+		return nil
+	}))
+	w.after(0, s)
+	expect(t, hook.take(), "deleted")
+	w.after(maxRetrySecs, s)
+	expect(t, hook.take(), "")
+	expect(t, w.backlog(s.Channels()[0].Key), "0 waiting, 0 failing, 0 given up")
+}
+
 func TestKeptDeliveryIsTakenOverOnlyFromAReplicaThatHasCrashed(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

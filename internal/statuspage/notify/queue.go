@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
@@ -147,25 +148,21 @@ func (n *Notifier) tidy(ctx context.Context, db *database.DB, now int64) error {
 // Around makes a change to a notice. It then queues the notice's new events, and corrects or withdraws what waits of its old ones.
 func (n *Notifier) Around(ctx context.Context, notice string, change func() error) error {
 	n.Queue(ctx) // or just after a first start, the change would count as having been there
-	before := n.opts.Events()
+	before := n.opts.Events().OfNotice(notice)
 	err := change()
 	if err != nil {
 		return err
 	}
-	after := map[ids.ID]events.Event{}
-	for _, event := range n.opts.Events().Events {
-		after[event.ID] = event
-	}
-	var corrected []events.Message
+	after := n.opts.Events().OfNotice(notice)
+	corrected := map[ids.ID]events.Message{}
 	var gone []ids.ID
-	for _, old := range before.Events {
-		current, remains := after[old.ID]
+	for _, old := range before {
+		i := slices.IndexFunc(after, func(e events.Event) bool { return e.Covers(old.ID) || e.Covers(old.Unless) })
 		switch {
-		case old.Notice != notice:
-		case !remains:
+		case i < 0:
 			gone = append(gone, old.ID)
-		case current.Heading() != old.Heading() || current.Text != old.Text:
-			corrected = append(corrected, current.SentAt(n.opts.Now().Unix()))
+		case after[i].ID != old.ID || after[i].Heading() != old.Heading() || after[i].Text != old.Text:
+			corrected[old.ID] = after[i].SentAt(n.opts.Now().Unix())
 		}
 	}
 	n.Queue(ctx)
