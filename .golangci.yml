@@ -26,13 +26,14 @@ linters:
           # Of our own packages these may import only each other, so that no I/O can come in through a helper.
           list-mode: lax
           files:
-            - "**/internal/{format,safetext,health/snapshot,promapi/series,nodes/render,query/lint,query/meaning,query/syntax}/*.go"
+            - "**/internal/{format,locale,safetext,health/snapshot,promapi/series,nodes/render,query/lint,query/meaning,query/syntax}/*.go"
             - "**/internal/{nodes,query}/*.go"
             - "**/internal/statuspage/{atlassian,events,feed,ids,notices,sla,status,timeline}/*.go"
             - "!$test"
           allow:
             - github.com/cluster-health/cluster-health/internal/format$
             - github.com/cluster-health/cluster-health/internal/health/snapshot$
+            - github.com/cluster-health/cluster-health/internal/locale$
             - github.com/cluster-health/cluster-health/internal/nodes$
             - github.com/cluster-health/cluster-health/internal/promapi/series$
             - github.com/cluster-health/cluster-health/internal/query$

@@ -80,7 +80,7 @@ lint: $(LINT) $(NPM)
 
 bench:
 	go test -run '^$$' -bench . -benchmem -timeout 30m ./services/... ./internal/...
-	go test -tags system -run '^$$' -bench 'Serving|Refreshing|RealStore|Minutes|AYearKept|Mail|InitAndCheck' -benchtime 1x -timeout 4h ./e2e/bench
+	go test -tags system -run '^$$' -bench 'Serving|Crowd|Refreshing|RealStore|Minutes|AYearKept|Mail|InitAndCheck' -benchtime 1x -timeout 4h ./e2e/bench
 	go test -tags system -run '^$$' -bench 'PageLoad|NodePoll|NodePage' -benchtime 9x ./e2e/bench
 
 soak:

@@ -105,7 +105,7 @@ func (s Service) AwaitWholePage() {
 	var last Response
 	err := testbed.Poll(Patiently(s.T), func() (bool, error) {
 		last = s.Get("/")
-		return bytes.Contains(last.Body, []byte(`id="outages"`)) && !bytes.Contains(last.Body, []byte("could not all be fetched")), nil
+		return bytes.Contains(last.Body, []byte(`id="outages"`)) && !bytes.Contains(last.Body, []byte(`id="incomplete"`)), nil
 	})
 	if err != nil {
 		s.T.Fatalf("the page never became whole: %v", err)

@@ -38,7 +38,8 @@ Usage:
   cluster-health-api init               print a groups file for the known metrics that the store has
   cluster-health-api check              run one refresh, and report on each group
   cluster-health-api check --offline    check the settings and queries, without the store
-  cluster-health-api report [--month 2026-11] [--csv | --json]
+  cluster-health-api report [--month 2026-11 | --quarter 2026-Q4 | --year 2026 | --from 2026-11-15 --to 2026-12-14]
+                            [--timezone Asia/Tokyo] [--group HEADER]... [--row NAME]... [--target 99.9%%] [--csv | --json | --html]
                                         print each row's availability and error budget; by default for last month
   cluster-health-api notice open --title TITLE [--text TEXT] [--impact minor] [--affects ROW]...
   cluster-health-api notice update ID --status STATUS [--text TEXT]

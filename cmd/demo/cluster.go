@@ -24,7 +24,7 @@ type machine struct {
 type object = map[string]any
 
 // serveCluster stands in for the two lists that the node view reads from Kubernetes, so that the demo needs only Go.
-// It writes a kubeconfig whose context "sample" leads there.
+// It writes a kubeconfig whose context "frankfurt" leads there.
 func serveCluster(dir string, f *fleet) (kubeconfig string, stop func(), err error) {
 	list := func(kind string, item func(machine, time.Time) object) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
@@ -42,7 +42,7 @@ func serveCluster(dir string, f *fleet) (kubeconfig string, stop func(), err err
 	}))
 	server := httptest.NewServer(mux)
 	kubeconfig = filepath.Join(dir, "kubeconfig")
-	text := fmt.Sprintf(`{kind: Config, apiVersion: v1, clusters: [{name: sample, cluster: {server: %q}}], contexts: [{name: sample, context: {cluster: sample}}]}`, server.URL)
+	text := fmt.Sprintf(`{kind: Config, apiVersion: v1, clusters: [{name: frankfurt, cluster: {server: %q}}], contexts: [{name: frankfurt, context: {cluster: frankfurt}}]}`, server.URL)
 	return kubeconfig, server.Close, os.WriteFile(kubeconfig, []byte(text), 0o600)
 }
 

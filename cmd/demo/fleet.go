@@ -78,7 +78,7 @@ func newFleet(now time.Time) *fleet {
 		labels := map[string]string{
 			"__name__": "up",
 			"job":      "node-exporter",
-			"node":     fmt.Sprintf("sample-node-%02d", n),
+			"node":     fmt.Sprintf("fra-node-%02d", n),
 		}
 		f.targets = append(f.targets, target{labels, nodes[n], 1})
 		if n != 19 {
@@ -87,12 +87,12 @@ func newFleet(now time.Time) *fleet {
 	}
 	// These stay in trouble for as long as the demo runs.
 	forGood := func(ago time.Duration) span { return span{today - ago, math.MaxInt64} }
-	f.addMachine(machine{name: "sample-gpu-1", hasGPUs: true}, today)
-	f.addMachine(machine{name: "sample-gpu-2", hasGPUs: true, down: []span{forGood(47 * time.Minute)}}, today)
-	f.addMachine(machine{name: "sample-gpu-3", hasGPUs: true, deadGPUs: true, cordoned: true}, today)
-	f.addMachine(machine{name: "sample-batch-1", trouble: "Ready"}, today)
-	f.addMachine(machine{name: "sample-batch-2", trouble: "DiskPressure"}, today)
-	f.addMachine(machine{name: "sample-batch-3"}, today, forGood(3*time.Hour))
+	f.addMachine(machine{name: "fra-gpu-1", hasGPUs: true}, today)
+	f.addMachine(machine{name: "fra-gpu-2", hasGPUs: true, down: []span{forGood(47 * time.Minute)}}, today)
+	f.addMachine(machine{name: "fra-gpu-3", hasGPUs: true, deadGPUs: true, cordoned: true}, today)
+	f.addMachine(machine{name: "fra-batch-1", trouble: "Ready"}, today)
+	f.addMachine(machine{name: "fra-batch-2", trouble: "DiskPressure"}, today)
+	f.addMachine(machine{name: "fra-batch-3"}, today, forGood(3*time.Hour))
 	for name, story := range services {
 		labels := map[string]string{
 			"__name__": "probe_success",
@@ -107,7 +107,7 @@ func newFleet(now time.Time) *fleet {
 // addMachine adds a node to the cluster. It reports its pods, except while it is down or in one of the silences.
 func (f *fleet) addMachine(m machine, today time.Duration, silences ...span) {
 	f.machines = append(f.machines, m)
-	labels := map[string]string{"__name__": "kubelet_running_pods", "cluster": "sample", "node": m.name}
+	labels := map[string]string{"__name__": "kubelet_running_pods", "cluster": "frankfurt", "node": m.name}
 	absent := slices.Concat(m.down, silences, []span{{-before, before + today - day}}) // The view looks back only a day.
 	f.targets = append(f.targets, target{labels, story{absent: absent}, float64(12 + len(f.machines)*7%40)})
 }

@@ -1,4 +1,5 @@
-- header: Public services (synthetic sample)
+- header: Products
+  description: This is a demo. The company, its products and their outages are invented.
   query: avg by (instance) (avg_over_time(probe_success{job="public-health", instance!=""}[1d]))
   minOutage: 3m
   rows:
@@ -10,7 +11,7 @@
     - {name: "https://mail.example.com", title: Email delivery}
     - {name: "https://cdn.example.com", title: Downloads}
     - {name: "https://docs.example.com", title: Documentation}
-- header: Nodes (synthetic sample)
-  description: The services run on several of these, so one that is down does not change the headline.
+- header: Frankfurt servers
+  description: Each product runs on several of these.
   query: avg by (node) (avg_over_time(up{job="node-exporter", node!=""}[1d]))
   affectsStatus: false

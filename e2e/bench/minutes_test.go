@@ -141,7 +141,7 @@ func awaitPast(s e2e.Service) {
 	deadline := time.Now().Add(time.Hour)
 	for {
 		page := s.Get("/").Body
-		if bytes.Contains(page, []byte(`id="outages"`)) && !bytes.Contains(page, []byte("could not all be fetched")) {
+		if bytes.Contains(page, []byte(`id="outages"`)) && !bytes.Contains(page, []byte("some outages may be missing")) {
 			return
 		}
 		if time.Now().After(deadline) {

@@ -160,7 +160,7 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 	e2e.ExpectText(t, strings.Join(strings.Fields(table), " "), m.start.Format("January 2006 (UTC) Nodes MET"), "NO 99.99", " 99.995% -", "unknown 100% 99.9% ", " 2 h hole",
 		"12 rows: 4 met the target, 5 missed it, 1 unknown since the time with no data could decide it, 2 with no data.")
 	thisMonth := m.at(m.length).Format("2006-01")
-	e2e.ExpectText(t, e2e.RunReport(t, env, "--month="+thisMonth).Stdout, "Not complete: the month is not over.", "\n  on track ")
+	e2e.ExpectText(t, e2e.RunReport(t, env, "--month="+thisMonth).Stdout, "Not complete: the period is not over.", "\n  on track ")
 
 	s := e2e.StartBuild(t, e2e.PlainProgram, store.URL, append(env, e2e.WithPage, "HISTORY_DAYS=63", "REFRESH_SECS=3600")...)
 	s.AwaitWholePage()
@@ -169,11 +169,11 @@ func TestTheReportMatchesTheSamples(t *testing.T) {
 	e2e.ExpectEqual(t, string(download.Body), asCSV.Stdout)
 	e2e.ExpectHeaders(t, download, "Content-Type", "text/csv; charset=utf-8", "Content-Disposition", "attachment; filename=availability-"+want.Month+".csv")
 	e2e.ExpectEqual(t, e2e.AwaitJSON[e2e.APIReport](s, "/api/report?month="+thisMonth, nil).Complete, false)
-	e2e.ExpectText(t, s.Text("/"), `href="report.csv?month=`+want.Month, `href="api/report?month=`+thisMonth)
+	e2e.ExpectText(t, s.Text("/report"), `href="report.csv?month=`+want.Month, `href="api/report?month=`+want.Month, `<option value="`+thisMonth)
 	e2e.ExpectText(t, s.Text("/row?group=Nodes&name=late"), "Target missed</b>", m.start.Format("January 2006"))
 	e2e.ExpectText(t, s.Text("/row?group=Nodes&name=slight"), "Spent: 2")
-	e2e.ExpectText(t, s.Text("/row?group=Nodes&name=odd&day="+m.start.Format(time.DateOnly)), "says neither up nor down")
-	e2e.ExpectText(t, s.Text("/row?group=Nodes&name=flapping&day="+m.start.Format(time.DateOnly)), "23:45 to 23:46", "1 h 36 min")
+	e2e.ExpectText(t, s.Text("/row?group=Nodes&name=odd&day="+m.start.Format(time.DateOnly)), "its availability is unknown")
+	e2e.ExpectText(t, s.Text("/row?group=Nodes&name=flapping&day="+m.start.Format(time.DateOnly)), "23:45 UTC – 23:46 UTC", "1 h 36 min")
 
 	// This history begins on the 10th, and the month is whole all the same.
 	s = e2e.StartBuild(t, e2e.PlainProgram, store.URL, append(env, e2e.WithPage, fmt.Sprint("HISTORY_DAYS=", m.now/1440-9), "REFRESH_SECS=3600")...)
@@ -215,7 +215,9 @@ func TestTheReportCommandSaysWhatIsWrong(t *testing.T) {
 	env := []string{"METRICS_URL=" + e2e.SharedStore().URL, e2e.Groups("Nodes", e2e.NodeQuery)}
 	for want, args := range map[string][]string{
 		"--month: not a month": {"--month", "11/2026"}, "--month: 2999-01 has not begun": {"--month", "2999-01"},
-		"takes a month and one format": {"--csv", "--json"}, "report [--month 2026-11]": {"2026-11"},
+		"takes one period and one format": {"--csv", "--html"}, "report [--month 2026-11 |": {"2026-11"},
+		"--quarter 2026-Q4": {"--year", "2026", "--month", "2026-11"}, "--year 2026": {"--month", ""}, "--from and --to: not two days": {"--from", "2026-11-01"},
+		`--timezone: "JST" is not a zone`: {"--timezone", "JST"}, `--target: "99,9" is not a target`: {"--target", "99,9"}, `--target: "101"`: {"--target", "101"},
 	} {
 		e2e.ExpectExit(t, e2e.RunReport(t, env, args...), 2, want)
 	}
@@ -238,12 +240,12 @@ func TestTheReportCommandSaysWhatIsWrong(t *testing.T) {
 	e2e.ExpectEqual(t, []any{*row.Availability, row.DowntimeSecs == nil, row.Outages == nil}, []any{1.0, true, true})
 	e2e.ExpectText(t, got.Stderr, "warning: ", "outages and downtime are unknown")
 
-	cmd := exec.CommandContext(e2e.Patiently(t), e2e.PlainProgram, "report")
+	cmd := exec.CommandContext(e2e.Patiently(t), e2e.PlainProgram, "report", "--month", yesterday)
 	cmd.Env = e2e.Environment(env...)
 	terminal, err := pty.Start(cmd)
 	e2e.Must(t, err)
 	screen, _ := io.ReadAll(terminal) // on Linux, the end of a terminal is an error
 	e2e.Must(t, cmd.Wait())
 	e2e.Must(t, terminal.Close())
-	e2e.ExpectText(t, string(screen), ": 0%", ": 9", "%\r\x1b[K"+newLastMonth().start.Format("January 2006 (UTC)"))
+	e2e.ExpectText(t, string(screen), ": 0%", ": 9", "%\r\x1b[K"+e2e.Now().AddDate(0, 0, -1).Format("January 2006 (UTC)"))
 }

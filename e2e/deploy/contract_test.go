@@ -61,8 +61,8 @@ func TestTheContract(t *testing.T) {
 		e2e.Service
 		paths []string
 	}{
-		"LISTEN":       {s, slices.Concat(e2e.PublicPaths(), e2e.RequestedPaths("a"), []string{"/health", "/logo", "/incidents/open", "/subscribe", "/confirm" + token, "/unsubscribe" + token})},
-		"ADMIN_LISTEN": {s.OnAdmin(), []string{"/livez", "/readyz", "/metrics", "/nodes", "/node/status", "/node/events"}},
+		"LISTEN":       {s, slices.Concat(e2e.PublicPaths(), e2e.RequestedPaths("a"), []string{"/health", "/logo", "/embed", "/robots.txt", "/report", "/incidents/open", "/subscribe", "/confirm" + token, "/unsubscribe" + token})},
+		"ADMIN_LISTEN": {s.OnAdmin(), []string{"/livez", "/readyz", "/metrics", "/report", "/report.csv", "/nodes", "/node/status", "/node/events"}},
 	} {
 		for _, path := range side.paths {
 			reply := side.Get(path)
@@ -90,7 +90,8 @@ func TestTheContract(t *testing.T) {
 		{"check", "", "served"}, {"check", "METRICS_URL=" + e2e.UnusedStore, "not served"}, {"check --offline", "REFRESH_SECS=0", "bad settings"},
 		{"check --offline", "METRICS_URL=" + e2e.UnusedStore, "good settings"},
 		{"check", "NOTICES_FILE=absent", "bad notices"}, {"check --offline", "NOTICES_FILE=absent", "bad notices"},
-		{"report", "", "a report"}, {"report --month 2020-01 --csv", "", "a report"}, {"report --json", "METRICS_URL=" + e2e.UnusedStore + " DATABASE=", "no report"}, {"report --month 13", "", "no month"},
+		{"report --month MONTH", "", "a report"}, {"report --month MONTH --html", "", "a report"}, {"report --month 2020-01 --csv", "", "no data"},
+		{"report --month MONTH --row absent", "", "no match"}, {"report --json", "METRICS_URL=" + e2e.UnusedStore + " DATABASE=", "no report"}, {"report --month 13", "", "no month"},
 		{"forget --row a", "", "no --yes"}, {"forget --row a --yes", "", "removed"}, {"forget --row absent --yes", "", "no match"}, {"forget", "", "nothing named"},
 		{"notice list", "ADMIN_URL=http://" + s.AdminAddress(), "a list"}, {"notice list", "ADMIN_URL=" + e2e.UnusedStore, "no desk"}, {"notice list", "", "bad settings"},
 		{"notice open", "ADMIN_URL=http://" + s.AdminAddress(), "bad input"}, {"import statuspage absent", "", "no file"},
@@ -100,7 +101,7 @@ func TestTheContract(t *testing.T) {
 		{"nodes", "NODE_WATCHES=none", "fine"}, {"nodes", "NODE_LOST_AFTER_SECS=86400", "a warning"}, {"nodes --json", "", "critical"},
 		{"nodes", "METRICS_URL=" + e2e.UnusedStore, "unreachable"}, {"nodes", "NODE_POLL_SECS=0", "bad settings"},
 	} {
-		ran := e2e.Run(t, e2e.Settings(store.URL, slices.Concat(env, strings.Fields(c[1]))...), e2e.ServiceProgram, strings.Fields(strings.Replace(c[0], "URL", s.URL, 1))...)
+		ran := e2e.Run(t, e2e.Settings(store.URL, slices.Concat(env, strings.Fields(c[1]))...), e2e.ServiceProgram, strings.Fields(strings.NewReplacer("URL", s.URL, "MONTH", l.At(l.Today-1).Format("2006-01")).Replace(c[0]))...)
 		got = append(got, fmt.Sprintf("exit [%s] %d for %s", c[0], ran.Code, c[2]))
 		if c[0] == "nodes --json" {
 			addFields("nodes --json", []byte(ran.Stdout))

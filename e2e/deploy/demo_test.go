@@ -25,7 +25,7 @@ func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
 	storeAddress, err := demo.Await(e2e.Patiently(t), `VictoriaMetrics: http://(\S+)/vmui`)
 	e2e.Must(t, err)
 
-	e2e.ExpectText(t, demo.Stdout(), "Nodes (synthetic sample)", "Public services (synthetic sample)", "100.00%  sample-node-01")
+	e2e.ExpectText(t, demo.Stdout(), "Frankfurt servers", "Products", "100.00%  fra-node-01")
 	fleet := e2e.Decode(t, e2e.Request(t, "GET", "http://"+serviceAddress+"/health").Body).Groups
 	if len(fleet[0].Names) != 8 || len(fleet[1].Names) != 20 {
 		t.Fatalf("want 8 services and 20 nodes; got %v and %v", fleet[0].Names, fleet[1].Names)
@@ -45,7 +45,7 @@ func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
 	got := live.Status()
 	e2e.ExpectEqual(t, got.Groups[0].Rows[0].DaysWithData, 90)
 	e2e.ExpectEqual(t, []any{got.Status, got.Groups[0].Rows[0].Title, got.Groups[1].Rows[11].Status}, []any{"operational", "Website", "down"})
-	e2e.ExpectText(t, string(live.Get("/").Body), "Maintenance · Scheduled", "Resolved", "planned downtime", `">Errors on the API</a>`)
+	e2e.ExpectText(t, string(live.Get("/").Body), "are invented", "Maintenance · Scheduled", "Resolved", "planned downtime", `">Errors on the API</a>`)
 	noticesFile, err := demo.Await(e2e.Patiently(t), `Notices to edit: (.+)\n`)
 	e2e.Must(t, err)
 	_, example, _ := strings.Cut(string(e2e.ReadFile(t, noticesFile)), "#\n")
@@ -59,13 +59,13 @@ func TestTheDemoServesItsFleetAndLeavesNothingBehind(t *testing.T) {
 	e2e.Must(t, err)
 	desk, err := demo.Await(e2e.Patiently(t), `The desk: +(\S+)\n`)
 	e2e.Must(t, err)
-	e2e.ExpectText(t, string(e2e.Request(t, "GET", desk, "Authorization", "Bearer "+token).Body), "Search is slow", "sample-node-12", "Post an incident")
+	e2e.ExpectText(t, string(e2e.Request(t, "GET", desk, "Authorization", "Bearer "+token).Body), "Search is slow", "fra-node-12", "Post an incident")
 
 	admin, err := demo.Await(e2e.Patiently(t), `The node view: +(\S+)/nodes\n`)
 	e2e.Must(t, err)
 	nodeView := e2e.Service{Service: &testbed.Service{URL: admin}, T: t}
 	e2e.AwaitJSON(nodeView, "/node/status", func(got e2e.NodeStatus) bool {
-		return strings.Contains(got.States(), "sample/sample-node-12=lost sample/sample-node-13=ready")
+		return strings.Contains(got.States(), "frankfurt/fra-node-12=lost frankfurt/fra-node-13=ready")
 	})
 	e2e.ExpectText(t, string(nodeView.Get("/nodes").Body), ">2 lost<", ">1 offline<", ">1 busy<", ">1 cordoned<", ">1 silent<", "none available")
 

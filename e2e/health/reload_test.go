@@ -255,7 +255,7 @@ func TestAReloadOfTextsKeepsThePastAndOfATargetDoesNot(t *testing.T) {
 	}
 	pageWith("description: One, rows: [{name: a, title: Alpha}]", "Alpha")
 	e2e.ExpectEqual(t, len(s.Outages().Outages), 1)
-	e2e.ExpectText(t, pageWith("description: Second, rows: [{name: a, target: 0.5}]", "Second"), "could not all be fetched")
+	e2e.ExpectText(t, pageWith("description: Second, rows: [{name: a, target: 0.5}]", "Second"), "some outages may be missing")
 }
 
 func TestAReloadChangesTheLogoAndStyleWithoutTheStore(t *testing.T) {

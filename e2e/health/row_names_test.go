@@ -68,7 +68,7 @@ func TestRowsAndNoticesMatchAMaskedName(t *testing.T) {
 	file := "NOTICES_FILE=" + e2e.TempFile(t, e2e.Incident("Errors", e2e.Now())+"  affects: [{group: Nodes, name: '"+whole+"'}]\n")
 	s := e2e.StartService(t, store.URL, group, file, e2e.WithPage, e2e.WithAdmin)
 	e2e.ExpectEqual(t, e2e.Decode(t, s.AwaitHealth().Body).Groups[0].Names, []string{"app:v2@sha256:9f2c", masked})
-	s.AwaitText("/", "Affects <bdi>Shop (Nodes)</bdi>", "app:v2@sha256:9f2c")
+	s.AwaitText("/", "Affects: <bdi>Shop (Nodes)</bdi>", "app:v2@sha256:9f2c")
 
 	env := e2e.Settings(store.URL, group, file, e2e.WithPage)
 	outputs := []string{string(s.OnAdmin().Get("/metrics").Body), e2e.Run(t, env, e2e.ServiceProgram, "report", "--json", "--month", e2e.Now().Format("2006-01")).Stdout}

@@ -42,7 +42,7 @@ func TestAGroupThatTheStoreRejectsIsStaleByItself(t *testing.T) {
 	running.ExpectFailure(`"Group 0"`)
 
 	restarted := e2e.StartService(t, front.URL, e2e.WithPage, setting)
-	for s, note := range map[e2e.Service]string{running: "its history has not been refreshed since", restarted: "its history could not be fetched"} {
+	for s, note := range map[e2e.Service]string{running: "This history has not been updated since", restarted: "The history could not be loaded"} {
 		got := e2e.AwaitJSON(s, "/api/status", func(got e2e.APIStatus) bool {
 			for _, g := range got.Groups[1:] {
 				if len(g.Rows) != 1 || g.Stale || g.Rows[0].Status != "operational" || g.Rows[0].Values[29] != 1.0 || g.Rows[0].Today != 1.0 {
@@ -54,7 +54,7 @@ func TestAGroupThatTheStoreRejectsIsStaleByItself(t *testing.T) {
 		if s == running {
 			e2e.ExpectEqual(t, []any{got.Groups[0].Rows[0].Status, got.Groups[0].Rows[0].Values[29]}, []any{"unknown", 1.0})
 		}
-		e2e.ExpectText(t, s.Text("/"), "No known problems", "19 operational", "This group is stale: "+note)
+		e2e.ExpectText(t, s.Text("/"), "No known problems", note)
 		e2e.ExpectError(t, s.Health(), http.StatusServiceUnavailable, "health data unavailable")
 	}
 	e2e.ExpectText(t, restarted.Text("/badge.svg?group=Group+0&name=node-0"), "node-0: unknown, no data")
@@ -156,5 +156,5 @@ func TestStatesAreShownWhileThePastHangs(t *testing.T) {
 	if got := e2e.AwaitJSON[e2e.APIOutages](s, "/api/outages", nil); !got.Truncated || len(got.Outages) != 1 {
 		t.Errorf("got %+v", got)
 	}
-	e2e.ExpectText(t, s.Text("/"), "or earlier", "could not all be fetched yet")
+	e2e.ExpectText(t, s.Text("/"), "or earlier", "some outages may be missing")
 }

@@ -51,7 +51,7 @@ func TestThePageThroughFailures(t *testing.T) {
 	s.AwaitLog(`group "Nodes" (#1): the query for now: `, upstreamText)
 	got := e2e.AwaitJSON(s, "/api/status", func(got e2e.APIStatus) bool { return got.Status == "unknown" && got.Groups[0].Rows[0].Today == nil })
 	expectUnknownStates(got)
-	expectPage(e2e.StatePaths(), "Current state unknown", "end unknown", "could not all be fetched")
+	expectPage(e2e.StatePaths(), "Current state unknown", "end unknown", "some outages may be missing")
 	if outages := e2e.AwaitJSON[e2e.APIOutages](s, "/api/outages", nil); got.Stale || !outages.Truncated || len(outages.Outages) != 1 || s.Health().Status != http.StatusOK {
 		t.Errorf("want fresh history and the outage that was known; got %+v and %+v", got, outages)
 	}
@@ -61,7 +61,7 @@ func TestThePageThroughFailures(t *testing.T) {
 	_ = store.Stop(os.Kill)
 	got = e2e.AwaitJSON(s, "/api/status", func(got e2e.APIStatus) bool { return got.Stale })
 	expectUnknownStates(got)
-	expectPage(e2e.StatePaths(), "Current state unknown", "stale: it has not been refreshed since <time")
+	expectPage(e2e.StatePaths(), "Current state unknown", "There has been no new data since <time")
 	e2e.ExpectError(t, s.Health(), http.StatusServiceUnavailable, "health data unavailable")
 }
 

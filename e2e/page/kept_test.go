@@ -66,7 +66,7 @@ func TestKeptPageOutlivesItsStoreItsNoticesFileAndAnEdit(t *testing.T) {
 	e2e.Must(t, os.Remove(noticesFile))
 	again := e2e.StartService(t, e2e.UnusedStore, env...)
 	e2e.ExpectEqual(t, completedDays(again), want)
-	again.AwaitText("/", "The data is stale", "Moved work")
+	again.AwaitText("/", "There has been no new data since", "Moved work")
 	e2e.ExpectEqual(t, again.Health().Status, http.StatusServiceUnavailable)
 	awaitMetric(again, "cluster_health_database_up 1")
 	printed := e2e.ReadReport(t, e2e.RunReport(t, []string{"METRICS_URL=" + e2e.UnusedStore, env[0], database}, "--json", "--month", month))

@@ -103,7 +103,7 @@ func TestThePagesAddressGivesAbsoluteLinksAndAFeedOfItsOwn(t *testing.T) {
 		e2e.ExpectText(t, string(s.Get("/api/v2/summary.json").Body), `"url":"`+address+`"`)
 		if address != "" {
 			e2e.ExpectText(t, string(s.Get("/api/v2/summary.json").Body), `"shortlink":"`+base+`incidents/a"`)
-			e2e.ExpectText(t, string(s.Get("/").Body), ">"+base+"feed.atom</a>")
+			e2e.ExpectText(t, string(s.Get("/subscribe").Body), ">"+base+"feed.atom</a>")
 		}
 	}
 	e2e.ExpectEqual(t, len(feedIDs), 3)

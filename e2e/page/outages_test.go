@@ -120,7 +120,7 @@ func TestOutagesArePlacedToTheMinute(t *testing.T) {
 			e2e.ExpectEqual(t, []any{rowNamed(got, "busy").Status, rowNamed(got, "slow").Status, got.Groups[2].Rows[0].Status}, []any{"operational", "operational", "operational"})
 			e2e.ExpectEqual(t, []any{rowNamed(got, "retired").Retired, rowNamed(got, "always").Status, rowNamed(got, "always").Since}, []any{true, "down", &l.Start})
 
-			e2e.ExpectText(t, s.Text("/"), "lasted 13 min", "lasted about 17 min", "lasted 1 d 10 h 55 min", "UTC</time> or earlier", "1 retired row")
+			e2e.ExpectText(t, s.Text("/"), ">13 min<", ">about <time", ">1 d 10 h 55 min<", "UTC</time> or earlier", "1 inactive component")
 			e2e.ExpectText(t, s.Text("/feed.atom"), "long (Nodes): 1 d 10 h 55 min of downtime", "short (Own): about 13 min of downtime", "UTC or earlier.",
 				releasedID("Nodes", "short", l.At(ten)), releasedID("Own", "short", l.At(ten)), releasedID("Nodes", "long", l.At(longAgo+5)))
 		})
@@ -138,7 +138,7 @@ func TestARowThatFallsSilentWhileDownKeepsTheBannerFromGreen(t *testing.T) {
 		e2e.ExpectEqual(t, s.Outages(), e2e.APIOutages{Outages: []e2e.APIOutage{{Group: "Nodes", Name: "silent", Start: l.At(l.Now - 30), End: nil, DowntimeSecs: 1200, SilentSince: new(l.At(l.Now - 10)), PlannedSecs: 0}}})
 		e2e.ExpectEqual(t, []any{got.Status, rowNamed(got, "silent").Status, rowNamed(got, "silent").Since}, []any{"unknown", "unknown", new(l.At(l.Now - 30))})
 		e2e.ExpectEqual(t, []any{summary.Status.Indicator, len(summary.Incidents)}, []any{"minor", 1})
-		e2e.ExpectText(t, s.Text("/"), `class="banner unknown"`, "end unknown: no data since")
+		e2e.ExpectText(t, s.Text("/"), `class="banner unknown"`, "end unknown")
 		e2e.ExpectText(t, s.Text("/feed.atom"), "silent (Nodes): outage")
 	}
 }
@@ -175,7 +175,7 @@ func TestAGroupWithNoLiveRowIsNotOperational(t *testing.T) {
 	store := e2e.StoreWith(t, l.Series("up node=a", l.Now-60, e2e.Constant(1)), e2e.Minutely("old node=b", l.Start, l.Now-240, l.Now-180, e2e.Constant(1)))
 	for want, other := range map[string]map[string]any{
 		"No known problems":       {"header": "Empty", "query": queryOf("absent")},
-		"1 retired row":           {"header": "Retired", "query": queryOf("old"), "retireAfter": "2h"},
+		"1 inactive component":    {"header": "Retired", "query": queryOf("old"), "retireAfter": "2h"},
 		"All systems operational": {"header": "Mixed", "query": queryOf(`{__name__=~"up|old"}`), "retireAfter": "2h"},
 	} {
 		s := e2e.StartService(t, store.URL, e2e.WithPage, e2e.Objects(map[string]any{"header": "Nodes", "query": e2e.NodeQuery}, other))

@@ -130,7 +130,7 @@ func TestStatesUptimeAndOutages(t *testing.T) {
 		{Group: "Past", Name: "one-minute", Start: l.At(5000), End: new(l.At(5001)), DowntimeSecs: 60},
 	}})
 	html := string(s.Get("/").Body)
-	e2e.ExpectText(t, html, "Outage in progress", "1 down", "1 unknown", "1 retired row", ">99.99%<", ">99.90%<", "over 30 days", "37 min<small>downtime")
+	e2e.ExpectText(t, html, "Outage in progress", "1 down", "1 unknown", "1 inactive component", ">99.99%<", ">99.90%<", "37 min<small>downtime")
 	if strings.Index(html, ">down</bdi>") > strings.Index(html, ">degraded</bdi>") || strings.Contains(s.Stdout(), "WARN") {
 		t.Error("want the worst row first, and no warning")
 	}
@@ -194,7 +194,7 @@ func TestOnlySoundQueriesGiveMoreThanHistory(t *testing.T) {
 		{Group: "Twins", Name: "a", Start: l.At(yesterday + 600), End: new(l.At(yesterday + 660)), DowntimeSecs: 3600},
 		{Group: "Ratio", Name: "a", Start: l.At(yesterday + 600).Add(-30 * time.Second), End: new(l.At(yesterday + 630).Add(-30 * time.Second)), DowntimeSecs: 1800},
 	})
-	e2e.ExpectText(t, string(s.Get("/").Body), "99.5 (out of range)", "-0.2 (out of range)", "History only", "lasted about 1 h")
+	e2e.ExpectText(t, string(s.Get("/").Body), "99.5 (out of range)", "-0.2 (out of range)", "History only", ">about <time")
 
 	report := e2e.Run(t, []string{"METRICS_URL=" + store.URL, all, e2e.WithPage}, e2e.ServiceProgram, "check")
 	e2e.ExpectText(t, report.Stdout, `"Fixed" (#1): the status page shows history alone`, "a fixed denominator", `"default" also fills the time before a row existed`,
@@ -275,5 +275,5 @@ func TestAFlappingFleetsListIsCutAndSaysSo(t *testing.T) {
 	if !got.Truncated || len(got.Outages) != 1000 || !got.Outages[0].Start.Equal(l.At(l.Today-10)) || !got.Outages[999].Start.Equal(l.At(l.Today-1250)) {
 		t.Errorf("truncated is %v with %d outages", got.Truncated, len(got.Outages))
 	}
-	e2e.ExpectText(t, string(s.Get("/").Body), "This list is cut", "the newest 1,000 outages")
+	e2e.ExpectText(t, string(s.Get("/").Body), "There are more.")
 }

@@ -44,7 +44,7 @@ func TestSystemThePageUnderASubPath(t *testing.T) {
 		[]string{"a/b", `"&name=]]>%41#`, "<b>x</b>", "a b", "a+b", "A.B", "a_b", "büro 🚨", strings.Repeat("long", 75)})
 	e2e.ExpectEqual(t, e2e.Evaluate[string](b, `document.title + document.querySelector("#group-0 h2").textContent`), "<A&B>"+oddHeader)
 	// The style and the script have passed the security policy.
-	e2e.ExpectEqual(t, e2e.Evaluate[string](b, `getComputedStyle(document.querySelector(".days")).display + document.querySelector("#search").hidden`), "gridfalse")
+	e2e.ExpectEqual(t, e2e.Evaluate[string](b, `getComputedStyle(document.querySelector(".days")).display + document.querySelector("#search").hidden`), "gridtrue")
 	e2e.ExpectText(t, e2e.Evaluate[string](b, `document.querySelector("#outages time").textContent`), "GMT-11")
 	e2e.ExpectEqual(t, e2e.Evaluate[bool](b, `document.head.append(Object.assign(document.createElement("script"), {text: "window.ran = true"})), "ran" in window`), false)
 
@@ -67,8 +67,8 @@ func TestSystemThePageUnderASubPath(t *testing.T) {
 	e2e.ExpectEqual(t, e2e.Evaluate[bool](b, `(async (image) => { image.src = "badge.svg"; await image.decode(); return image.naturalHeight === 20 })(new Image())`), true)
 
 	const tip = `[...document.querySelectorAll(".days > *")].map((bar) => getComputedStyle(bar, "::after").content).filter((text) => text !== "none").join()`
-	date := func(d int) string { return `"` + l.Start.AddDate(0, 0, d).Format(time.DateOnly) }
-	b.Do(chromedp.Focus(chromedp.CSS("#filter")), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab))
+	date := func(d int) string { return `"` + l.Start.AddDate(0, 0, d).Format("2 Jan 2006") }
+	b.Do(chromedp.Focus(chromedp.CSS("#group-0 .what a")), chromedp.KeyEvent(kb.Tab))
 	e2e.ExpectEqual(t, e2e.Evaluate[string](b, tip), date(0)+`: no data"`)
 	b.Do(chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.End))
 	e2e.ExpectEqual(t, e2e.Evaluate[string](b, tip), date(30)+` so far: 100%"`)
@@ -80,7 +80,7 @@ func TestSystemThePageUnderASubPath(t *testing.T) {
 	b.Do(chromedp.MouseEvent("mouseMoved", 0, 0), chromedp.EmulateViewport(360, 800, chromedp.EmulateTouch))
 	at = b.Centre("#group-0 .days :nth-child(5)")
 	b.Do(chromedp.TapXY(at[0], at[1]))
-	b.AwaitPage("day=" + date(4)[1:])
+	b.AwaitPage("day=" + l.Start.AddDate(0, 0, 4).Format(time.DateOnly))
 	b.ExpectAccessible()
 	b.Do(chromedp.Navigate(url + "no/such/page"))
 	e2e.ExpectEqual(t, e2e.Evaluate[string](b, `document.querySelector("main a").href`), url)
@@ -126,7 +126,7 @@ func TestSystemThePageFiltersAndRefreshesInPlace(t *testing.T) {
 	b.Await(`document.querySelector("#more-0") && !document.querySelector("#matches").textContent`)
 	e2e.ExpectEqual(t, e2e.Evaluate[[]string](b, shownNames), nil)
 
-	b.Click("[href='#reports']")
+	e2e.Evaluate[string](b, `location.hash = "outages"`)
 	b.Do(chromedp.SendKeys(chromedp.CSS("#filter"), "node-60"))
 	b.Await(shownNames + `.join() === "node-60"`)
 	e2e.Evaluate[bool](b, `history.back(), true`)

@@ -86,7 +86,7 @@ func TestSystemAnOldLinkReachesItsNoticeUnderASubPath(t *testing.T) {
 	b := e2e.StartBrowser(t)
 	b.Do(chromedp.Navigate(e2e.StartNginx(t, s.URL) + "#notice-n~200"))
 	b.AwaitPage("/status/incidents/n~200")
-	e2e.ExpectText(t, e2e.Evaluate[string](b, "document.body.innerText"), "Incident 0", "lasted 1 h")
+	e2e.ExpectText(t, e2e.Evaluate[string](b, "document.body.innerText"), "Incident 0", "1 h\ndowntime")
 	e2e.ExpectEqual(t, e2e.Evaluate[bool](b, `Promise.all([...document.links].map((link) => fetch(link.href))).then((all) => all.every((reply) => reply.ok))`), true)
 	b.ExpectAccessible()
 

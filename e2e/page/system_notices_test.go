@@ -123,7 +123,7 @@ func TestSystemAPageInItsOwnName(t *testing.T) {
 		[...document.querySelectorAll("nav a")].map((link) => link.text).join(), document.querySelectorAll(".post :is(img, script)").length,
 		[...document.querySelectorAll("#notice-open .prose a")].map((link) => link.href).join(), [...document.querySelectorAll("article h3")].map((h) => h.textContent).join(),
 		[...document.querySelectorAll("a[href^='#']")].every((link) => document.getElementById(link.hash.slice(1)))]`),
-		[]any{"rgb(0, 128, 128)", 72.0, false, "<Support>,Documentation,Subscribe,History,Reports,JSON,Badge", 0.0, "https://example.com/pm", `<b>Errors</b> & "more",Upgrade,Backups,Slow`, true})
+		[]any{"rgb(0, 128, 128)", 72.0, false, "<Support>,Documentation,History,Subscribe", 0.0, "https://example.com/pm", `<b>Errors</b> & "more",Upgrade,Backups,Slow`, true})
 	b.ExpectAccessible()
 	e2e.ExpectHeaders(t, s.Get("/logo"), "Content-Type", "image/svg+xml")
 	e2e.ExpectText(t, s.Get("/logo").Header.Get("Content-Security-Policy"), "default-src 'none'", "sandbox")

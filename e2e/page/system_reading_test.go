@@ -5,8 +5,6 @@ package page
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -40,14 +38,13 @@ func TestSystemAVisitorWithAPhoneAndNoScript(t *testing.T) {
 	allowScripts(b, false)
 	b.Do(chromedp.EmulateViewport(360, 640), chromedp.Navigate(url))
 
-	e2e.ExpectEqual(t, text("#trouble"), "api Services down · since "+l.At(l.Now-20).Format("2 Jan 2006, 15:04 UTC")+" · Errors")
+	e2e.ExpectEqual(t, text("#trouble"), "api Services down · since "+l.At(l.Now-20).Format("2 Jan 2006, 15:04 UTC"))
 	e2e.ExpectEqual(t, e2e.Evaluate[bool](b, `document.querySelector("#trouble").getBoundingClientRect().bottom < innerHeight`), true)
 
-	// On so large a page, the bars are buttons.
 	yesterday := l.At(twoAM).Format(time.DateOnly)
-	b.Click("#group-1 button[value='" + yesterday + "']")
+	b.Click("#group-1 .days [href$='" + yesterday + "']")
 	b.AwaitPage(url + "row?group=Services&name=api&day=" + yesterday)
-	e2e.ExpectText(t, text("#day"), "(UTC)", "02:00 to 02:30 UTC")
+	e2e.ExpectText(t, text("#day"), "(UTC)", "02:00 UTC – 02:30 UTC")
 	e2e.ExpectEqual(t, e2e.Evaluate[bool](b, `[...document.querySelectorAll(".calendar a")].every((day) => day.offsetWidth >= 40 && day.offsetHeight >= 40)`), true)
 
 	b.Do(chromedp.Navigate(url), chromedp.SendKeys(chromedp.CSS("#filter"), "node-1400 frankfurt"+kb.Enter))
@@ -57,7 +54,7 @@ func TestSystemAVisitorWithAPhoneAndNoScript(t *testing.T) {
 	// The browser is eleven hours behind UTC, where this outage was on the day before.
 	allowScripts(b, true)
 	b.Do(chromedp.Navigate(url + "row?group=Services&name=api&day=" + yesterday))
-	e2e.ExpectText(t, text("#day"), l.At(twoAM).Format("Monday, 2 January 2006 (UTC)"), "1:00 PM GMT-11", "02:00 to 02:30 UTC")
+	e2e.ExpectText(t, text("#day"), l.At(twoAM).Format("2 Jan 2006 (UTC)"), l.At(twoAM-1440).Format("2 Jan 2006")+", 15:00 GMT-11 – 15:30 GMT-11", "02:00 UTC – 02:30 UTC")
 	b.Do(chromedp.Focus(chromedp.CSS(".calendar [aria-current]")), chromedp.KeyEvent(kb.Home))
 	e2e.ExpectEqual(t, e2e.Evaluate[bool](b, `document.activeElement === document.activeElement.parentElement.querySelector("a")`), true)
 	for _, page := range []string{"row?group=Services&name=api&day=" + yesterday, "?q=api", "?q=nothing", "day?group=Services&day=" + yesterday} {
@@ -77,25 +74,14 @@ func TestSystemAPageThatHasLostTheServiceClaimsNothing(t *testing.T) {
 	s := e2e.StartService(t, store.URL, e2e.WithPage, "STATUS_REFRESH_SECS=1", e2e.Groups("Nodes", e2e.NodeQuery))
 	s.AwaitWholePage()
 	var isLost atomic.Bool
-	toService := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		r.Out.URL.Scheme = "http"
-		r.Out.URL.Host = strings.TrimPrefix(s.URL, "http://")
-	}}
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if isLost.Load() {
-			http.Error(w, "no upstream", http.StatusBadGateway)
-		} else {
-			toService.ServeHTTP(w, r)
-		}
-	}))
-	t.Cleanup(front.Close)
+	url := startGate(t, s, func(*http.Request) bool { return isLost.Load() })
 
 	const claims = `/operational/i.test(document.body.innerText)`
 	iconIs := func(colour string) string { return `document.querySelector("#icon").href.includes("` + colour + `")` }
 	const green, grey, red = "1a7f37", "656d76", "cf222e"
 	b := e2e.StartBrowser(t)
 	for _, page := range []string{"/row?group=Nodes&name=0", "/"} {
-		b.Do(chromedp.EmulateViewport(360, 640), chromedp.Navigate(front.URL+page))
+		b.Do(chromedp.EmulateViewport(360, 640), chromedp.Navigate(url+page))
 		b.Await(claims + " && " + iconIs(green) + " && (scrollTo(0, 9999), scrollY > 300)")
 		isLost.Store(true)
 		b.Await("!" + claims + " && " + iconIs(grey))

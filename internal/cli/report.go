@@ -3,15 +3,19 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/process/clock"
 	"github.com/cluster-health/cluster-health/internal/promapi"
 	"github.com/cluster-health/cluster-health/internal/query/diagnose"
+	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/keep"
@@ -19,9 +23,14 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 )
 
-// Report returns each row's figures for a month that has begun, from the database and the store.
+// Report returns the figures for a contract whose term has begun, from the database and the store. groups picks some of those, by header or title.
 // It prints warnings to messages, and its progress too if that is a terminal.
-func Report(ctx context.Context, cfg config.Config, month sla.Month, messages io.Writer, isTerminal bool) (sla.Report, error) {
+func Report(ctx context.Context, cfg config.Config, contract sla.Contract, groups []string, messages io.Writer, isTerminal bool) (sla.Report, error) {
+	picked, err := pickGroups(cfg.PageGroups(), groups)
+	if err != nil {
+		return sla.Report{}, err
+	}
+	name := contract.Term.Name(locale.English())
 	out := &reportMessages{out: messages, isTerminal: isTerminal, warned: map[string]bool{}}
 	defer out.setProgress("")
 	printWarnings(messages, "", cfg.Warnings)
@@ -31,17 +40,17 @@ func Report(ctx context.Context, cfg config.Config, month sla.Month, messages io
 	}
 	defer client.Close()
 	names := &diagnose.Names{Warn: out.warn}
-	out.setProgress("Reading " + month.Name())
+	out.setProgress("Reading " + name)
 	reporter := collect.Reporter{
 		Client:     client,
-		Groups:     cfg.PageGroups(),
+		Groups:     picked,
 		Notices:    notices.List{Notices: cfg.Notices},
 		MaxSeries:  cfg.MaxSeries,
 		OnName:     names.Check,
 		OnWarning:  out.warn,
 		OnFallback: func(err error) { out.print("the report has only what DATABASE has: " + err.Error()) },
 		OnProgress: func(daysRead, days int) {
-			out.setProgress(fmt.Sprintf("Reading %s: %d%%", month.Name(), 100*daysRead/max(days, 1)))
+			out.setProgress(fmt.Sprintf("Reading %s: %d%%", name, 100*daysRead/max(days, 1)))
 		},
 	}
 	if cfg.Database.IsSet() {
@@ -55,7 +64,51 @@ func Report(ctx context.Context, cfg config.Config, month sla.Month, messages io
 			return sla.Report{}, err
 		}
 	}
-	return reporter.Report(ctx, month, clock.Now())
+	overview, err := reporter.Overview(ctx, contract.Term, clock.Now())
+	if err != nil {
+		return sla.Report{}, err
+	}
+	report := sla.NewReport(overview, contract)
+	err = checkMatches(report, contract, groups)
+	// In a period with no data at all, even the right name matches nothing.
+	isTypo := err != nil && sla.NewReport(overview, sla.Contract{Term: contract.Term}).HasData()
+	if !isTypo && !report.HasData() {
+		err = fmt.Errorf("there is no data for %s; ask for a period that the store or DATABASE has", name)
+	}
+	return report, err
+}
+
+// ErrNoMatch means that a group or a row that was asked for does not exist.
+var ErrNoMatch = errors.New("matches nothing")
+
+func pickGroups(all []collect.Group, texts []string) ([]collect.Group, error) {
+	isNamed := func(g collect.Group, text string) bool {
+		return sla.Names(text, g.Header, cmp.Or(g.Display.Title, g.Header))
+	}
+	for _, text := range texts {
+		if !slices.ContainsFunc(all, func(g collect.Group) bool { return isNamed(g, text) }) {
+			return nil, fmt.Errorf("--group %s %w; write a header or a title as the groups have it", safetext.Quote(text), ErrNoMatch)
+		}
+	}
+	return slices.DeleteFunc(all, func(g collect.Group) bool {
+		return len(texts) > 0 && !slices.ContainsFunc(texts, func(text string) bool { return isNamed(g, text) })
+	}), nil
+}
+
+// checkMatches refuses a report that would silently lack something that was asked for.
+func checkMatches(report sla.Report, contract sla.Contract, groups []string) error {
+	term := contract.Term.Name(locale.English())
+	for _, text := range contract.Rows {
+		if !slices.ContainsFunc(report.Rows, func(row sla.Row) bool { return sla.Names(text, row.Name, row.Title) }) {
+			return fmt.Errorf("--row %s %w in %s; write a name or a title as the report without --row has it", safetext.Quote(text), ErrNoMatch, term)
+		}
+	}
+	for _, text := range groups {
+		if !slices.ContainsFunc(report.Rows, func(row sla.Row) bool { return sla.Names(text, row.Group, row.GroupTitle) }) {
+			return fmt.Errorf("--group %s %w in %s; leave it out, or if you give --row, name its rows too", safetext.Quote(text), ErrNoMatch, term)
+		}
+	}
+	return nil
 }
 
 // keptNotices returns the notices as the page would have them. Without a file, it takes the one that the page last had.

@@ -17,23 +17,24 @@ import (
 
 // Config holds every setting of the service.
 type Config struct {
-	Listen      string
-	AdminListen string // empty if there is no admin port
-	Store       promapi.Store
-	Origins     []string // as browsers write them, or a lone "*"
-	Refresh     time.Duration
-	Days        int
-	MaxSeries   int
-	LogLevel    slog.Level
-	Groups      []Group
-	Page        *Page             // nil if the status page is off
-	NoticesFile string            // empty if there is none
-	Notices     []notices.Notice  // only from LoadForCheck, since a fault in them must not stop the service
-	Database    database.Location // of the status page; zero if there is none
-	Desk        *Desk             // nil if it is off
-	Notify      *Notify           // nil if there are neither webhooks nor mail
-	Nodes       *Nodes            // nil if the node view is off
-	Warnings    []Warning
+	Listen         string
+	AdminListen    string // empty if there is no admin port
+	AdminTokenFile string // empty if its routes that only read are open
+	Store          promapi.Store
+	Origins        []string // as browsers write them, or a lone "*"
+	Refresh        time.Duration
+	Days           int
+	MaxSeries      int
+	LogLevel       slog.Level
+	Groups         []Group
+	Page           *Page             // nil if the status page is off
+	NoticesFile    string            // empty if there is none
+	Notices        []notices.Notice  // only from LoadForCheck, since a fault in them must not stop the service
+	Database       database.Location // of the status page; zero if there is none
+	Desk           *Desk             // nil if it is off
+	Notify         *Notify           // nil if there are neither webhooks nor mail
+	Nodes          *Nodes            // nil if the node view is off
+	Warnings       []Warning
 }
 
 // settings declares each variable once, for parsing and for Help.
@@ -49,9 +50,11 @@ type settings struct {
 	MaxSeries     positive `env:"MAX_SERIES" envDefault:"100000" help:"most series in one refresh, over all groups"`
 	SyntaxCheck   toggle   `env:"QUERY_SYNTAX_CHECK" envDefault:"true" help:"false skips parsing the queries at start, for what only the store understands"`
 	LogLevel      level    `env:"LOG_LEVEL" envDefault:"info" help:"debug, info, warn or error"`
-	AdminListen   address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz, /metrics, the desk and the node view, such as :9090; off unless set"`
+	AdminListen   address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz, /metrics, the reports, the desk and the node view, such as :9090; off unless set"`
 	StatusPage    toggle   `env:"STATUS_PAGE" envDefault:"false" help:"true adds a status page, its API, badges and a feed to LISTEN"`
 	PageTitle     string   `env:"PAGE_TITLE" envDefault:"Status" help:"name of the status page"`
+	PageLanguage  language `env:"PAGE_LANGUAGE" envDefault:"en" help:"language of the status page, its feed and its mail: en, de, fr, es or ja"`
+	PageReports   toggle   `env:"PAGE_REPORTS" envDefault:"true" help:"false keeps targets, verdicts, budgets and the reports off LISTEN; ADMIN_LISTEN always has the reports"`
 	PageDays      dayCount `env:"PAGE_DAYS" help:"completed UTC days that the status page shows, 1 to 366; HISTORY_DAYS unless set"`
 	Database      string   `env:"DATABASE" help:"path of a SQLite file, or a postgres:// URL, in which the status page keeps its days and notices"`
 	PageURL       pageURL  `env:"PAGE_URL" help:"public address of the status page, such as https://status.example.com/, for links in its feed and API"`
@@ -82,7 +85,7 @@ type settings struct {
 	NodePoolLabel  string      `env:"NODE_POOL_LABEL" help:"label of your own that names a node's pool, ahead of those of the clouds"`
 	NodeWatches    watchList   `env:"NODE_WATCHES" help:"comma-separated watches, in place of the default, which is all but cordoned; or none"`
 	NodeExpected   list        `env:"NODE_EXPECTED" help:"comma-separated [cluster/]node names that must be listed"`
-	AdminTokenFile string      `env:"ADMIN_TOKEN_FILE" help:"path of a file with the token that the node view demands; read for each request"`
+	AdminTokenFile string      `env:"ADMIN_TOKEN_FILE" help:"path of a file with the token that the node view and the reports on ADMIN_LISTEN demand; read for each request"`
 }
 
 // Load reads the settings from variables in the form of os.Environ. Its error has one line for
@@ -203,8 +206,9 @@ func parse(environ []string, notRequired ...string) (settings, Config, *findings
 	fill(&s, variables, found, notRequired...)
 	checkProxies(variables, found)
 	return s, Config{
-		Listen:      string(s.Listen),
-		AdminListen: string(s.AdminListen),
+		Listen:         string(s.Listen),
+		AdminListen:    string(s.AdminListen),
+		AdminTokenFile: s.AdminTokenFile,
 		Store: promapi.Store{
 			URL:     s.MetricsURL.url,
 			Access:  loadAccess(s, found),

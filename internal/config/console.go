@@ -51,7 +51,7 @@ func LoadForConsole(environ []string) (Console, error) {
 		return Console{}, err
 	}
 	cfg.AdminListen = string(own.AdminListen)
-	cfg.Nodes.TokenFile = own.TokenFile
+	cfg.AdminTokenFile = own.TokenFile
 	return Console{Config: cfg, Actions: bool(own.Actions)}, nil
 }
 

@@ -26,7 +26,6 @@ type Nodes struct {
 	Columns                 []string
 	PoolLabel               string
 	Rules                   nodes.Rules
-	TokenFile               string // empty if the routes are open
 }
 
 // loadNodes returns the settings of the node view, or nil if it has no source.
@@ -74,7 +73,6 @@ func loadNodes(s settings, found *findings) *Nodes {
 		Columns:      s.NodeColumns,
 		PoolLabel:    s.NodePoolLabel,
 		Rules:        rules,
-		TokenFile:    s.AdminTokenFile,
 	}
 }
 

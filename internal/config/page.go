@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/ui"
@@ -24,11 +25,13 @@ const maxCSSBytes = 64 << 10
 
 // Page holds the settings of the status page.
 type Page struct {
-	Title   string
-	URL     string // its public address, or empty
-	Days    int
-	Refresh time.Duration
-	Brand   ui.Brand
+	Title        string
+	URL          string // its public address, or empty
+	Days         int
+	Refresh      time.Duration
+	Brand        ui.Brand
+	Locale       locale.Locale
+	HidesReports bool
 }
 
 // loadPage returns the settings of the status page, or nil if it is off.
@@ -37,11 +40,13 @@ func loadPage(s settings, found *findings) *Page {
 		return nil
 	}
 	page := &Page{
-		Title:   strings.ToValidUTF8(s.PageTitle, "\ufffd"),
-		URL:     string(s.PageURL),
-		Days:    int(cmp.Or(s.PageDays, s.Days)),
-		Refresh: seconds(s.StatusRefresh),
-		Brand:   ui.Brand{Links: s.PageLinks},
+		Title:        strings.ToValidUTF8(s.PageTitle, "\ufffd"),
+		URL:          string(s.PageURL),
+		Days:         int(cmp.Or(s.PageDays, s.Days)),
+		Refresh:      seconds(s.StatusRefresh),
+		Brand:        ui.Brand{Links: s.PageLinks},
+		Locale:       s.PageLanguage.Locale,
+		HidesReports: !bool(s.PageReports),
 	}
 	var err error
 	if s.PageLogoFile != "" {
@@ -116,6 +121,17 @@ func loadCSS(path string, found *findings) string {
 			safetext.Quote(loadsMore.FindString(css))+"; remove it, or give an image as a data: URL")
 	}
 	return css
+}
+
+// language is that of the status page.
+type language struct{ locale.Locale }
+
+func (l *language) UnmarshalText(text []byte) (err error) {
+	l.Locale, err = locale.Load(strings.ToLower(string(text)))
+	if err != nil {
+		return badValue(text, err.Error())
+	}
+	return nil
 }
 
 // pageURL is the public address of the status page.

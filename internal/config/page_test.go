@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
@@ -36,7 +37,7 @@ func TestPageGroups(t *testing.T) {
 			t.Errorf("%s: IsShortenable is %v", group.Label(), group.IsShortenable())
 		}
 	}
-	if diff := cmp.Diff(want, groupsOnPage) + cmp.Diff(&Page{Title: "Status", Days: 30, Refresh: time.Minute}, got.Page); diff != "" {
+	if diff := cmp.Diff(want, groupsOnPage) + cmp.Diff(&Page{Title: "Status", Days: 30, Refresh: time.Minute}, got.Page, cmp.Transformer("Language", locale.Locale.Language)); diff != "" {
 		t.Error(diff)
 	}
 	if len(got.Warnings) != 1 || !strings.Contains(got.Warnings[0].Text, `group "D" (#4): the status page shows history alone`) {
@@ -122,6 +123,7 @@ func TestTheBrand(t *testing.T) {
 	for setting, want := range map[string]string{
 		"PAGE_LOGO_FILE=" + fileWith(t, "<html>"+svg+"</html>"): "is no image", "PAGE_LOGO_FILE=" + fileWith(t, "<svg/>"): "xmlns", "PAGE_LOGO_FILE=absent": "cannot be read",
 		"PAGE_CSS_FILE=" + fileWith(t, strings.Repeat(" ", 70_000)): "64 KiB", "PAGE_URL=status.example.com": "not the address", "PAGE_URL=https://u:p@example.com": "no login",
+		"PAGE_LANGUAGE=de-CH": "write one of en, de, fr, es, ja", "PAGE_REPORTS=private": "write true or false",
 		`PAGE_LINKS=["https://example.com"]`: "not a JSON object", `PAGE_LINKS={"A": "/docs"}`: `the link "A" is not an http`, `PAGE_LINKS={"": "https://example.com"}`: "no text",
 	} {
 		_, err := load("STATUS_PAGE=true", setting)

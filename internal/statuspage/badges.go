@@ -11,6 +11,7 @@ import (
 
 // badges serves the badges of one overview. Most badges of a large fleet are never requested, so each is drawn only when it is.
 type badges struct {
+	site     html.Site
 	all      map[badgeKey]*lazyBadge
 	unlisted map[string]bool // the headers of the groups whose rows are not all known yet
 }
@@ -27,7 +28,7 @@ type lazyBadge struct {
 }
 
 func (s site) newBadges(overview *status.Overview) badges {
-	b := badges{all: map[badgeKey]*lazyBadge{}, unlisted: map[string]bool{}}
+	b := badges{site: s.Site, all: map[badgeKey]*lazyBadge{}, unlisted: map[string]bool{}}
 	for _, group := range overview.Groups {
 		b.unlisted[group.Header] = group.HistoryAt.IsZero()
 		b.all[badgeKey{group: group.Header}] = &lazyBadge{
@@ -60,7 +61,7 @@ func (b badges) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	badge.once.Do(func() {
-		badge.response = web.NewResponse(web.SVG, html.DrawBadge(badge.label, badge.state, badge.summary))
+		badge.response = web.NewResponse(web.SVG, b.site.DrawBadge(badge.label, badge.state, badge.summary))
 	})
 	badge.response.ServeHTTP(w, r)
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -100,13 +101,13 @@ func TestCorrectionsChangeTheFiguresAndShowWithTheirNotice(t *testing.T) {
 	expect(t, join(r.v2("incidents").Incidents, func(i v2Incident) string { return i.Name }), "Title of y")
 	expect(t, r.feedTitles(), "Title of y: Resolved; Title of y: Investigating")
 	today := "&day=" + midnight().Format(time.DateOnly)
-	r.expectIn("/row?group=Nodes&name=a"+today, `<a href="incidents/x" dir="auto">Title of x</a><small>measurements disregarded`, "measured: 1 h down", "No outage was recorded")
-	r.expectIn("/row?group=Nodes&name=b"+today, `<a href="incidents/y" dir="auto">Title of y</a><small>declared downtime`, "nothing was measured")
+	r.expectIn("/row?group=Nodes&name=a"+today, `<a href="incidents/x" dir="auto">Title of x</a><small class="parts"><span>Measurements disregarded`, "measured: 1 h down", "No outage was recorded")
+	r.expectIn("/row?group=Nodes&name=b"+today, `<a href="incidents/y" dir="auto">Title of y</a><small class="parts"><span>Declared downtime`, "nothing was measured")
 	r.expectIn("/incidents/y", "Counted as downtime", `href="./../row?group=Nodes&amp;name=b`)
 	r.expectIn("/api/report?month="+month.String(), `{"notice":"x","title":"Title of x","kind":"disregard"`, `"kind":"downtime"`)
 	r.expectIn("/report.csv?month="+month.String(), ",0,3600,x\r\n", ",3600,0,y\r\n")
 	var table strings.Builder
-	must(t, sla.NewReport(r.Overview(), month).WriteTable(&table))
+	must(t, sla.NewReport(r.Overview(), sla.Contract{Term: month}).WriteTable(&table))
 	expect(t, strings.Contains(table.String(), "for b: Title of y (notice y)"), true)
 }
 
@@ -177,7 +178,7 @@ func TestEveryNoticeHasAPageAndCanBeFound(t *testing.T) {
 		title = "&lt;b&gt;Certificate&lt;/b&gt; expired"
 	)
 	expect(t, strings.Count(string(r.get("/history")), "<article"), 120)
-	r.expectIn("/history", link, sla.MonthOf(list[119].Downtime.From).Name())
+	r.expectIn("/history", link, sla.MonthOf(list[119].Downtime.From).Name(locale.English()))
 	r.expectIn("/?q=certificate", link, title)
 	expect(t, strings.Count(string(r.get("/history?q=EXPIRED")), "<article"), 1)
 	r.expectIn("/"+link, title, `href="./../history"`, "not available")

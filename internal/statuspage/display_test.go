@@ -87,7 +87,7 @@ func TestANoticeNeverNamesAHiddenRow(t *testing.T) {
 	expect(t, string(unasked.get("/api/notices")), `{"notices":[]}`)
 
 	shownElsewhere := newReplica(t, store, groupWith("Nodes", "up", status.Display{}), groupWith("Internal", "up", hiding))
-	shownElsewhere.roundAt(hour).with(upgrade).expectOnPage("Affects <bdi>secret (Nodes)</bdi>")
+	shownElsewhere.roundAt(hour).with(upgrade).expectOnPage("Affects: <bdi>secret (Nodes)</bdi>")
 }
 
 func TestARowGoesOnWhenItsTokenIsChanged(t *testing.T) {
@@ -131,7 +131,7 @@ func TestTheDayOnWhichATokenIsChangedLosesOnlyItsDowntime(t *testing.T) {
 	r := newReplica(t, store, nodesGroup(upQuery)).roundAt(2 * hour)
 	row := r.rows()[0]
 	expect(t, fmt.Sprintf("%.0f s; today %.4f", lost(row), row.Today), "1200 s; today 0.9167")
-	r.expectOnPage(date(-1) + ": 99.30%, down 10 min")
+	r.expectOnPage(dayName(-1) + ": 99.30%, down 10 min")
 }
 
 func TestWhatCountsForTheHeadline(t *testing.T) {
@@ -185,7 +185,7 @@ func TestNoticesRaiseTheHeadlineAndNeverLowerIt(t *testing.T) {
 		notice := notices.Notice{ID: "a b", Title: "<Errors>", Impact: impact, Updates: []notices.Update{{At: midnight().Unix(), Status: notices.Monitoring}}}
 		expect(t, [3]string{unasked.with(notice).overall(), healthy.with(notice).overall(), down.with(notice).overall()}, want)
 	}
-	down.expectOnPage("1 open incident", `<article id="notice-a~20b"`, `<a href="incidents/a~20b" dir="auto">&lt;Errors&gt;</a>`)
+	down.expectOnPage(`<article id="notice-a~20b"`, `<a href="incidents/a~20b" dir="auto">&lt;Errors&gt;</a>`)
 	expect(t, unasked.with(work(t, 0, 2*hour, "")).overall(), "/maintenance/Maintenance in progress/0")
 	expect(t, unasked.with().v2("incidents/unresolved").Error, "status data unavailable")
 }
@@ -198,7 +198,8 @@ func TestNoAllClearWhileANoticeMayBeMissing(t *testing.T) {
 	expect(t, r.overall(), "unknown/unknown/Current state unknown/0")
 	expect(t, r.v2("incidents/unresolved").Error, "status data unavailable")
 	expect(t, string(r.get("/api/notices")), `{"notices":[],"incomplete":true}`)
-	r.expectOnPage(">Some notices cannot be shown", "planned downtime may count as unplanned")
+	r.expectOnPage(">Some notices cannot be shown")
+	r.expectIn("/report", "planned downtime may count as unplanned")
 	expect(t, bytes.Contains(r.get("/badge.svg"), []byte("unknown")), true)
 	expect(t, bytes.Contains(r.get("/row?group=Nodes&name=a"), []byte(">Some notices cannot be shown")), true)
 
@@ -230,11 +231,11 @@ func TestOnlyMoreThanTenRowsThatFailTogetherAreOneEntry(t *testing.T) {
 		}))
 	}
 	r := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery)).roundAt(5 * hour)
-	if feed := r.feed(); len(feed) != 22 || feed[20].Title != "11 rows (Nodes): outage of 1 h" || len(r.outages()) != 21 {
+	if feed := r.feed(); len(feed) != 22 || feed[20].Title != "11 components (Nodes): outage of 1 h" || len(r.outages()) != 21 {
 		t.Errorf("%d outages give: %s", len(r.outages()), r.feedTitles())
 	}
 	incidents := r.v2("incidents").Incidents
-	expect(t, fmt.Sprint(len(incidents), " ", incidents[10].Name, " ", incidents[10].Impact, " ", len(incidents[10].Components)), "11 11 rows (Nodes): outage of 1 h major 11")
+	expect(t, fmt.Sprint(len(incidents), " ", incidents[10].Name, " ", incidents[10].Impact, " ", len(incidents[10].Components)), "11 11 components (Nodes): outage of 1 h major 11")
 }
 
 func TestManyNoticesLeaveThePageAndTheListsBounded(t *testing.T) {
@@ -247,7 +248,7 @@ func TestManyNoticesLeaveThePageAndTheListsBounded(t *testing.T) {
 	}
 	overview.Notices = notices.BoardAt(list, 0, now)
 	r := newReplica(t, &testbed.Store{URL: "http://127.0.0.1:0"})
-	page, err := testSite(t).render(overview)
+	page, err := testSite(t).render(overview, nil)
 	must(t, err)
 	r.current.Store(page)
 	incidents := r.v2("incidents").Incidents

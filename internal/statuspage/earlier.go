@@ -30,7 +30,7 @@ func (s *Service) earlierMonths(overview *status.Overview) (months []timeline.Pe
 	return months
 }
 
-func isBeforeMemory(overview *status.Overview, month sla.Month) bool {
+func isBeforeMemory(overview *status.Overview, month sla.Term) bool {
 	if !overview.HasData() {
 		return false
 	}
@@ -39,8 +39,8 @@ func isBeforeMemory(overview *status.Overview, month sla.Month) bool {
 }
 
 // earlierMonth returns the month that a request is about, if only the database has it, or may have.
-func (s *Service) earlierMonth(overview *status.Overview, wanted request) (_ sla.Month, isEarlier bool) {
-	month, err := sla.ParseMonth(wanted.month)
+func (s *Service) earlierMonth(overview *status.Overview, wanted request) (_ sla.Term, isEarlier bool) {
+	month, err := sla.ParseMonth(wanted.month, time.UTC)
 	isAboutMonth := err == nil
 	if wanted.path == noticePath {
 		post, found := overview.Notices.Find(wanted.notice)
@@ -57,21 +57,21 @@ func (s *Service) earlierMonth(overview *status.Overview, wanted request) (_ sla
 }
 
 // answerEarlier renders the report on a month, or the page of a notice in it, with that month's days from the database alone.
-func (s *Service) answerEarlier(ctx context.Context, page *renderedPage, month sla.Month, wanted request) (*web.Response, error) {
+func (s *Service) answerEarlier(ctx context.Context, page *renderedPage, month sla.Term, wanted request) (*web.Response, error) {
 	then, err := s.readMonth(ctx, month)
 	switch {
 	case wanted.path == noticePath: // Its text matters more than its outages.
-		return page.site.answerNotice(&web.Packer{}, page.overview, then, wanted)
+		return page.site.answerNotice(page.overview, then, wanted)
 	case err != nil:
 		return nil, err
 	}
-	return packReport(&web.Packer{}, sla.NewReport(then, month), wanted)
+	return page.site.packReport(page.overview, sla.NewReport(then, sla.Contract{Term: month}), wanted)
 }
 
-func (s *Service) readMonth(ctx context.Context, month sla.Month) (*status.Overview, error) {
+func (s *Service) readMonth(ctx context.Context, month sla.Term) (*status.Overview, error) {
 	reporter := collect.Reporter{Database: s.keeper.DB(), Notices: s.Notices()}
 	if reporter.Database == nil {
-		return nil, unavailable()
+		return nil, s.current.Load().site.unavailable()
 	}
 	for _, t := range s.layout.Load().trackers {
 		reporter.Groups = append(reporter.Groups, t.Group)

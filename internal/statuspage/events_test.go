@@ -90,9 +90,9 @@ func TestAMassFailureEndsOnceEachRowHasRecoveredOrRetired(t *testing.T) {
 	group := nodesGroup(upQuery)
 	group.RetireAfter = 3 * hour
 	l := listen(newReplica(t, storeWith(t, fleet...), group))
-	expect(t, l.during(hour, hour+5*minute, minute), "01:02 16 rows (Nodes): outage")
-	expect(t, l.during(2*hour, 5*hour, hour), "05:00 16 rows (Nodes): outage of 1 h")
-	expect(t, strings.HasSuffix(l.feed()[0].Content, "and 1 row fell silent for good."), true)
+	expect(t, l.during(hour, hour+5*minute, minute), "01:02 16 components (Nodes): outage")
+	expect(t, l.during(2*hour, 5*hour, hour), "05:00 16 components (Nodes): outage of 1 h")
+	expect(t, strings.HasSuffix(l.feed()[0].Content, "Some have sent no data since."), true)
 }
 
 func TestOnlyTheStageThatMaintenanceIsInIsNews(t *testing.T) {
@@ -138,7 +138,7 @@ func TestCorrectingTheRecordTellsNoOutageAgain(t *testing.T) {
 	correct(none, between(hour+50*minute, 3*hour), "a")
 	expect(t, at(3*hour), "")
 
-	expect(t, at(6*hour), "06:00 12 rows (Nodes): outage\n06:00 12 rows (Nodes): outage of 1 h")
+	expect(t, at(6*hour), "06:00 12 components (Nodes): outage\n06:00 12 components (Nodes): outage of 1 h")
 	correct(none, between(4*hour, 5*hour), "0", "1")
 	expect(t, at(7*hour), "")
 

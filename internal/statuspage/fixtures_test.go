@@ -67,7 +67,7 @@ func TestKeptDatabasesOfEveryVersionOpenWhole(t *testing.T) {
 		expect(t, join(r.outages(), func(o jsonOutage) string {
 			return fmt.Sprint(o.Name, o.Start.Format(" 2 15:04 "), o.DowntimeSecs, " ", o.PlannedSecs, " ", o.End == nil)
 		}), "a 3 09:00 3600 0 true; büro 1 07:00 360 0 false; a 30 02:00 3600 0 false; b 29 06:00 600 600 false")
-		expect(t, r.verdicts(sla.MonthOf(now.Unix()).Previous()), "false a [0.99,null,3600,0]; b [0.99,null,0,600]")
+		expect(t, r.verdicts(sla.MonthOf(now.Unix()).MonthBefore()), "false a [0.99,null,3600,0]; b [0.99,null,0,600]")
 		r.expectOnPage("a is down", "We are <strong>looking</strong> into it.", "Nightly work", "2026-12-05T04:00:00Z")
 	}
 }

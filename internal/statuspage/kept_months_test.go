@@ -10,7 +10,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
 
-func (r *replica) verdicts(month sla.Month) string {
+func (r *replica) verdicts(month sla.Term) string {
 	var got struct {
 		Complete bool
 		Rows     []sla.Row
@@ -24,10 +24,10 @@ func (r *replica) verdicts(month sla.Month) string {
 }
 
 // monthsAgo returns a month before that of midnight, and its start counted from there.
-func monthsAgo(n int) (sla.Month, time.Duration) {
+func monthsAgo(n int) (sla.Term, time.Duration) {
 	month := sla.MonthOf(midnight().Unix())
 	for range n {
-		month = month.Previous()
+		month = month.MonthBefore()
 	}
 	return month, time.Unix(month.From, 0).Sub(midnight())
 }
@@ -59,11 +59,12 @@ func TestKeptMonthsKeepTheirTargetsAndOutliveMemory(t *testing.T) {
 	r := newKeptReplica(t, storeWith(t, sampled("up node=a", 0, 2*hour, minute, alwaysUp)), location, later).keptAt(hour)
 	expect(t, string(r.get("/report.csv?month="+month.String())), string(inMemory))
 	r.with(disregarding("x", start+9*day, start+9*day+5*minute, "a"), declaring("y", start+9*day+10*minute, start+9*day+12*minute, "a"))
-	r.expectIn("/incidents/y", "Outages in this time", "lasted 15 min")
+	r.expectIn("/incidents/y", "Outages in this time", ">15 min<small>downtime")
 	expect(t, r.verdicts(month), "true a [0.999,true,900,0]")
 	r.with()
 	expect(t, r.verdicts(next), "false a [0.9999,false,1200,0]")
-	r.expectOnPage("3 earlier months", "report.csv?month="+month.String())
+	r.expectIn("/report", `<option value="`+month.String())
+	r.expectIn("/report?month="+month.String(), `<option value="`+month.String()+`" selected>`, "Target met")
 	r.layout.Load().trackers[0].WithRecord(func(record *status.Record) { expect(t, record.HasRead(month.Period), false) })
 
 	added := nodesGroup(upQuery)

@@ -110,8 +110,8 @@ func TestKeptPageComesBackWithoutTheStore(t *testing.T) {
 		expect(t, again.past(), first.past())
 		expect(t, again.feedTitles(), first.feedTitles())
 		expect(t, again.overall(), "unknown///0")
-		again.expectOnPage("The data is stale", "end unknown: no data since")
-		expect(t, bytes.Contains(again.get("/"), []byte("could not all be fetched yet, so")), true)
+		again.expectOnPage("There has been no new data since", "end unknown")
+		expect(t, bytes.Contains(again.get("/"), []byte("some outages may be missing")), true)
 	}
 
 	again := newKeptReplica(t, store, location, nodesGroup(upQuery)).with(upgrade).keptAt(10*hour + 20*minute)

@@ -28,6 +28,6 @@ func (s *Service) newLayout(groups []collect.Group, brand ui.Brand) (*layout, er
 		t.WithRecord(func(r *status.Record) { empty = append(empty, r.EmptyGroup()) })
 		l.trackers = append(l.trackers, t)
 	}
-	l.noData, err = site.render(status.NewOverview(s.opts.Now(), snapshot.Grid{}, empty, notices.Board{}))
+	l.noData, err = site.render(status.NewOverview(s.opts.Now(), snapshot.Grid{}, empty, notices.Board{}), nil)
 	return l, err
 }

@@ -77,7 +77,7 @@ func TestAnOutageThatOverrunsItsMaintenance(t *testing.T) {
 	outage := r.outages()[0]
 	expect(t, fmt.Sprint(outage.DowntimeSecs, outage.PlannedSecs, lost(db), db.ObservedSecs), fmt.Sprint(7200, 5400, 1800, 60*3600-9000))
 	expect(t, math.Round(db.Today*12), 10) // stays raw
-	r.expectOnPage(`class="low under99 planned" aria-label="`+midnight().Format(time.DateOnly)+` so far: 94.73%, down 2 h, with 1 h 30 min planned"`, "1 h 30 min planned</small>", `">Upgrade</a>`)
+	r.expectOnPage(`class="low under99 planned" aria-label="`+dayName(0)+` so far: 94.73%, down 2 h, with 1 h 30 min planned"`, "1 h 30 min planned</small>", `">Upgrade</a>`)
 	expectToAgree(t, r, newReplica(t, store, nodesGroup(upQuery)).with(upgrade).roundAt(12*hour))
 }
 

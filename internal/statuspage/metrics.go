@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
@@ -80,7 +81,7 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 				gauge(c.state, oneIf[state == shown], group.Header, row.Name, state.String())
 			}
 			gauge(c.availability, row.Totals.Availability(), group.Header, row.Name)
-			figures := sla.NewRow(group, *row, month)
+			figures := sla.NewRow(group, row, sla.Contract{Term: month})
 			gauge(c.budget, float64(figures.BudgetSecs), group.Header, row.Name)
 			if figures.Availability != nil {
 				gauge(c.monthAvailability, *figures.Availability, group.Header, row.Name)
@@ -88,7 +89,7 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 			}
 		}
 	}
-	gauge(c.covered, oneIf[sla.Uncovered(overview, overview.Groups, month) == ""])
+	gauge(c.covered, oneIf[sla.Uncovered(locale.English(), overview, overview.Groups, month) == ""])
 	gauge(c.leftOut, float64(leftOut))
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/testbed"
@@ -35,7 +36,7 @@ func requests(name string, inMinute func(at time.Duration) (all, failed float64)
 	return []testbed.Series{total, sampled("ok node="+name, first, end, minute, func(at time.Duration) float64 { return good[at] })}
 }
 
-func (r *replica) report(month sla.Month) (rows []sla.Row) {
+func (r *replica) report(month sla.Term) (rows []sla.Row) {
 	var got struct{ Rows []sla.Row }
 	must(r.t, json.Unmarshal(r.get("/api/report?month="+month.String()), &got))
 	return got.Rows
@@ -117,9 +118,9 @@ func TestTimeWithNoRequestsIsMeasuredAndLosesNothing(t *testing.T) {
 	store := storeWith(t, requests("api", func(at time.Duration) (all, failed float64) { return 60 * downBetween(-4*hour, 8*hour)(at), 0 })...)
 	r := newReplica(t, store, nodesGroup(requestsQuery)).roundAt(7 * hour)
 	expect(t, fmt.Sprint(r.rows()[0].Availability, r.rows()[0].ObservedSecs, " ", r.overall()), fmt.Sprint(1, 55*3600, " operational/none/All systems operational/0"))
-	r.expectOnPage("<b>operational</b> · no requests", `class="idle" aria-label="`+date(0)+` so far: no requests"`)
+	r.expectOnPage("<b>operational</b> · no requests", `class="idle" aria-label="`+dayName(0)+` so far: no requests"`)
 	day := r.part("/row?group=Nodes&name=api&day="+date(-1), `<p class="lead">`, "</section>")
-	expect(t, words(day), "100% 00:00 06:00 12:00 18:00 24:00 Up | No requests | No outage was recorded.")
+	expect(t, words(day), "100% 00:00 06:00 12:00 18:00 24:00 Operational | No requests | No outage was recorded.")
 	expect(t, strings.Contains(day, `<rect class="idle" x="1200" width="240"`) && strings.Contains(day, `<rect class="good" x="0" width="1200"`), true)
 }
 
@@ -130,12 +131,12 @@ func TestAGroupsDayIsTheTimeOfAllItsRows(t *testing.T) {
 		fleet = append(fleet, sampled(fmt.Sprint("up node=", n), longAgo, 2*hour, minute, alwaysUp))
 	}
 	r := newReplica(t, storeWith(t, fleet...), nodesGroup(upQuery)).roundAt(hour)
-	expect(t, strings.Contains(r.part("/", `class="row mean"`, "</li>"), date(-1)+": 99.97%"), true)
+	expect(t, strings.Contains(r.part("/", `class="row mean"`, "</li>"), dayName(-1)+": 99.97%"), true)
 }
 
 // lastMonth returns the month before that of the tests' today, and when it began, counted from midnight.
-func lastMonth() (month sla.Month, start time.Duration) {
-	month = sla.MonthOf(midnight().Unix()).Previous()
+func lastMonth() (month sla.Term, start time.Duration) {
+	month = sla.MonthOf(midnight().Unix()).MonthBefore()
 	return month, time.Unix(month.From, 0).Sub(midnight())
 }
 
@@ -175,10 +176,11 @@ func TestTwoHoursWithNoDataLeaveTheVerdictOpen(t *testing.T) {
 	store := storeWith(t, without(sampled("up node=a", start-48*hour+30*second, 9*hour, minute, alwaysUp), start+50*hour, start+52*hour))
 	r := newReplica(t, store, nodesGroup(upQuery)).roundAt(hour)
 	expect(t, fmt.Sprint(verdictOf(r.report(month)[0]), " ", r.report(month)[0].UnknownSecs), "null 7200")
-	verdict := func(month sla.Month) string {
-		return words(r.part("/row?group=Nodes&name=a", month.Name()+"</h2>", "</header>"))
+	verdict := func(month sla.Term) string {
+		return words(r.part("/row?group=Nodes&name=a", month.Name(locale.English())+"</h2>", "</header>"))
 	}
-	expect(t, verdict(month)+"; "+verdict(sla.MonthOf(month.To)), "Unknown: no data for 2 h; On track")
+	expect(t, verdict(month)+"; "+verdict(sla.MonthOf(month.To)), "Undecided; On track")
+	r.expectIn("/row?group=Nodes&name=a", "<dt>No data</dt><dd>2 h</dd>")
 }
 
 func TestGreenMeansKnownToBeWell(t *testing.T) {
@@ -255,7 +257,7 @@ func TestAPercentageIsNotJudgedByItsZeros(t *testing.T) {
 	}))
 	r := newReplica(t, store, nodesGroup("100 * "+upQuery)).roundAt(3 * hour)
 	expect(t, fmt.Sprint(r.rows()[0].Status, " ", r.rows()[0].ObservedSecs, len(r.outages())), "unknown 0 0")
-	r.expectOnPage(date(-1)+": 95.8333333333 (out of range)", "now 100 (out of range)")
+	r.expectOnPage(dayName(-1)+": 95.8333333333 (out of range)", "now 100 (out of range)")
 }
 
 func TestAStoreThatAnswersFromNothingForAMomentLosesNoOutage(t *testing.T) {

@@ -39,7 +39,7 @@ func (s *Service) overview(trackers []*collect.Tracker, now time.Time) (_ *statu
 
 // board returns how the notices stand at a time. It has the maintenance of last month, and of each month that the grid touches.
 func (s *Service) board(grid snapshot.Grid, now time.Time) notices.Board {
-	since := sla.MonthOf(now.Unix()).Previous().From
+	since := sla.MonthOf(now.Unix()).MonthBefore().From
 	if grid.Days > 0 {
 		since = min(since, sla.MonthOf(grid.Start).From)
 	}

@@ -83,7 +83,7 @@ func (p *publisher) publish() {
 	err := panics.Catch(func() (err error) {
 		var overview *status.Overview
 		overview, p.expires = p.overview(layout.trackers, now)
-		next, err = layout.site.render(overview)
+		next, err = layout.site.render(overview, p.current.Load().changes)
 		return err
 	})
 	if err != nil {

@@ -17,20 +17,26 @@ import (
 type site struct {
 	html.Renderer
 	securityPolicy []string      // the value of the Content-Security-Policy header, which names the style by its hash
+	embedPolicy    []string      // lets any site frame a page, which is safe for one with nothing to fill in
 	logo           *web.Response // nil if there is none
+	packer         *web.Packer
 }
 
 func newSite(opts Options, brand ui.Brand) (s site, err error) {
 	s.securityPolicy = []string{ui.SecurityPolicy(brand, opts.Origins)}
+	s.embedPolicy = []string{ui.SecurityPolicy(brand, []string{"*"})}
+	s.packer = &web.Packer{}
 	if brand.Logo != nil {
 		s.logo = web.NewResponse(brand.LogoType, brand.Logo)
 	}
 	s.Renderer, err = html.NewRenderer(html.Site{
-		Title:   opts.Title,
-		URL:     opts.URL,
-		Brand:   brand,
-		Refresh: opts.Interval,
-		HasMail: opts.HasMail,
+		Locale:       opts.Locale,
+		Title:        opts.Title,
+		URL:          opts.URL,
+		Brand:        brand,
+		Refresh:      opts.Interval,
+		HasMail:      opts.HasMail,
+		HidesReports: opts.HidesReports,
 	})
 	return s, err
 }
@@ -40,32 +46,30 @@ type renderedPage struct {
 	site      site // which has rendered it
 	overview  *status.Overview
 	events    *events.List
+	changes   atlassian.Changes
 	cache     *responseCache           // of what has been rendered on request
 	documents map[string]*web.Response // by path. A document with nothing true to say is nil, and is answered with 503.
 	badges    func() badges
 }
 
-// render returns the page that shows an overview.
-func (s site) render(overview *status.Overview) (*renderedPage, error) {
-	front, err := s.Front(overview)
-	if err != nil {
-		return nil, err
-	}
+// render returns the page that shows an overview. before is the changes of the page that it follows.
+func (s site) render(overview *status.Overview, before atlassian.Changes) (*renderedPage, error) {
 	page := &renderedPage{
 		site:      s,
 		overview:  overview,
-		events:    events.Of(overview),
+		events:    events.Of(s.Locale, overview),
 		cache:     newResponseCache(),
-		documents: map[string]*web.Response{frontPath: front},
+		documents: map[string]*web.Response{},
 		badges:    sync.OnceValue(func() badges { return s.newBadges(overview) }),
 	}
-	var packer web.Packer
-	for _, route := range s.routes(overview, page.events) {
+	var replies map[string]atlassian.Reply
+	replies, page.changes = atlassian.Replies(overview, s.Title, s.URL, before)
+	for _, route := range s.routes(overview, page.events, replies) {
 		page.documents[route.path] = nil
 		if !route.hasContent {
 			continue
 		}
-		response, err := packer.Pack(route.contentType, func(w io.Writer) error { return route.render(w, overview) })
+		response, err := s.packer.Pack(route.contentType, func(w io.Writer) error { return route.render(w, overview) })
 		if err != nil {
 			return nil, err
 		}
@@ -81,10 +85,19 @@ type route struct {
 	render            func(io.Writer, *status.Overview) error
 }
 
-// routes lists the documents that are rendered in advance, beside the front page.
-func (s site) routes(overview *status.Overview, list *events.List) []route {
-	news := feed.Feed{Title: s.Title, URL: s.URL, Link: s.Link, Events: list.Events}
+// routes lists the documents that are rendered in advance.
+func (s site) routes(overview *status.Overview, list *events.List, replies map[string]atlassian.Reply) []route {
+	news := feed.Feed{
+		Locale: s.Locale,
+		Title:  s.Title,
+		URL:    s.URL,
+		Link:   s.Link,
+		Events: list.ForReaders().Events,
+	}
 	routes := []route{
+		{path: frontPath, contentType: web.HTML, hasContent: true, render: s.Front},
+		{path: embedPath, contentType: web.HTML, hasContent: true, render: s.Embed},
+		{path: "/robots.txt", contentType: web.Text, hasContent: true, render: writeRobots},
 		{path: feedPath, contentType: feed.Atom, hasContent: true, render: news.WriteAtom},
 		{path: "/history.rss", contentType: feed.RSS, hasContent: true, render: news.WriteRSS},
 		{path: "/api/status", contentType: web.JSON, hasContent: overview.HasData(), render: statusJSON},
@@ -96,9 +109,15 @@ func (s site) routes(overview *status.Overview, list *events.List) []route {
 		},
 		{path: "/api/notices", contentType: web.JSON, hasContent: true, render: noticesJSON},
 	}
-	for path, reply := range atlassian.Replies(overview, s.Title, s.URL) {
+	for path, reply := range replies {
 		render := func(w io.Writer, _ *status.Overview) error { return writeJSON(w, reply) }
 		routes = append(routes, route{path: path, contentType: web.JSON, hasContent: reply != nil, render: render})
 	}
 	return routes
+}
+
+// writeRobots keeps crawlers off what there is no end of. Each rule holds under any sub-path too, so an operator can copy it.
+func writeRobots(w io.Writer, _ *status.Overview) error {
+	_, err := io.WriteString(w, "User-agent: *\nDisallow: /*day=\nDisallow: /*?q=\nDisallow: /*?month=\nDisallow: /*subscribe?\n")
+	return err
 }

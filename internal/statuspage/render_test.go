@@ -12,7 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/feed"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
@@ -55,13 +57,11 @@ func fleet(rows, days int, lowest float64) *status.Overview {
 func testSite(t testing.TB) site {
 	renderer, err := html.NewRenderer(html.Site{Title: "Status", Refresh: time.Minute})
 	must(t, err)
-	return site{Renderer: renderer}
+	return site{Renderer: renderer, packer: &web.Packer{}}
 }
 
-func frontPage(t testing.TB, overview *status.Overview) *web.Response {
-	page, err := testSite(t).Front(overview)
-	must(t, err)
-	return page
+func frontPage(t testing.TB, overview *status.Overview) string {
+	return render(t, testSite(t).Front, overview)
 }
 
 // render returns one document, without the gzip form that serving it would need.
@@ -80,29 +80,22 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 	for _, c := range []struct {
 		rows, days int
 		lowest     float64
-	}{{1000, 30, 0.99}, {1000, 30, 0}, {10_000, 30, 0.99}, {1000, 366, 0}} {
+	}{{1000, 30, 0.99}, {10_000, 30, 0.99}, {1000, 366, 0}} {
 		overview := fleet(c.rows, c.days, c.lowest)
-		page := frontPage(t, overview)
-		html := string(page.Body())
+		html := frontPage(t, overview)
 		open, _, _ := strings.Cut(html, "<details")
-		if size := page.GzipSize(); size > 150_000 {
-			t.Errorf("%+v: %d bytes with gzip", c, size)
-		}
-		all := strings.Count(html, `<div class="figure">`) - strings.Count(html, `class="row outage`) - 1
+		all := strings.Count(html, `<div class="days">`) - 1 // One is of all together.
 		down := strings.Count(open, `class="row down"`)
-		if all != min(c.rows, 1200) || down != c.rows/500 {
-			t.Errorf("%+v: %d rows, of which %d are down and in view", c, all, down)
+		if all != 15_000/(c.days+1) || down != c.rows/500 || len(html) > 2_500_000 {
+			t.Errorf("%+v: %d rows in %d bytes, of which %d are down and in view", c, all, len(html), down)
 		}
-		if got := strings.Contains(html, "Not on this page: 8,800 rows"); got != (c.rows > 1000) {
-			t.Errorf("%+v: it says that rows are left out: %v", c, got)
-		}
-		if got := strings.Contains(html, "Without bars"); c.rows == 1000 && got != (c.lowest == 0) {
-			t.Errorf("%+v: it says that bars are left out: %v", c, got)
+		if !strings.Contains(html, ">"+format.Number(c.rows-all)+" more components are not shown here") {
+			t.Errorf("%+v: it does not say what is left out", c)
 		}
 		if got := strings.Count(render(t, statusJSON, overview), `"name"`); got != c.rows {
 			t.Errorf("%+v: the API has %d rows", c, got)
 		}
-		if page, err := testSite(t).render(overview); err != nil || slices.Contains(slices.Collect(maps.Values(page.documents)), nil) {
+		if page, err := testSite(t).render(overview, nil); err != nil || slices.Contains(slices.Collect(maps.Values(page.documents)), nil) {
 			t.Errorf("%+v: a document is missing: %v", c, err)
 		}
 	}
@@ -111,7 +104,7 @@ func TestThePageIsBoundedAndTheAPIIsWhole(t *testing.T) {
 func TestALargeGroupKeepsItsUnknownRowsWithinReach(t *testing.T) {
 	overview := fleet(1300, 1, 1)
 	overview.Groups[0].Rows[1290].State = status.Unknown
-	_, folded, _ := strings.Cut(string(frontPage(t, overview).Body()), "<details")
+	_, folded, _ := strings.Cut(frontPage(t, overview), "<details")
 	if first, _, _ := strings.Cut(folded, "</li>"); !strings.Contains(first, "node-1290-") {
 		t.Errorf("the fold begins with %s", first)
 	}
@@ -119,7 +112,7 @@ func TestALargeGroupKeepsItsUnknownRowsWithinReach(t *testing.T) {
 
 func TestTheFeedHasAHundredOutages(t *testing.T) {
 	overview := &status.Overview{GeneratedAt: midnight(), Announcements: status.Outages{List: slices.Repeat([]status.Outage{{OverAt: 1}}, 101)}}
-	text := render(t, feed.Feed{Link: testSite(t).Link, Events: events.Of(overview).Events}.WriteAtom, overview)
+	text := render(t, feed.Feed{Link: testSite(t).Link, Events: events.Of(locale.English(), overview).Events}.WriteAtom, overview)
 	expect(t, strings.Count(text, ": outage</title>"), 100)
 	expect(t, strings.Count(text, " of downtime</title>"), 100)
 }
@@ -130,23 +123,31 @@ func BenchmarkRender(b *testing.B) {
 			overview := fleet(rows, 30, 0.99)
 			site := testSite(b)
 			for b.Loop() {
-				if _, err := site.render(overview); err != nil {
+				if _, err := site.render(overview, nil); err != nil {
 					b.Fatal(err)
 				}
 			}
-			b.ReportMetric(float64(frontPage(b, overview).GzipSize()), "gzip-B")
 		})
 	}
 }
 
-func TestLongNamesLeaveFewerRowsOnThePage(t *testing.T) {
-	overview := fleet(1000, 1, 1)
-	for i := range overview.Groups[0].Rows {
-		overview.Groups[0].Rows[i].Name = fmt.Sprintf("%-4096d", i)
-	}
-	html := string(frontPage(t, overview).Body())
-	if down := strings.Count(html, `class="row down"`); down != 2 || !strings.Contains(html, "Not on this page: 872 rows") {
-		t.Errorf("the page has %d rows, of which %d are down", strings.Count(html, " data-item>"), down)
+func BenchmarkRenderOnRequest(b *testing.B) {
+	overview := fleet(1000, 30, 0.99)
+	site := testSite(b)
+	name := overview.Groups[0].Rows[499].Name
+	for kind, wanted := range map[string]request{
+		"row":    {path: rowPath, group: "Nodes", name: name},
+		"day":    {path: rowPath, group: "Nodes", name: name, day: format.ISODate(overview.Grid.End())},
+		"one":    {path: frontPath, search: name},
+		"many":   {path: frontPath, search: "node"},
+		"report": {path: reportPath},
+	} {
+		b.Run(kind, func(b *testing.B) {
+			for b.Loop() {
+				_, err := site.answer(overview, wanted)
+				must(b, err)
+			}
+		})
 	}
 }
 

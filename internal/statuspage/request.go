@@ -12,7 +12,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
-	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
@@ -22,8 +21,6 @@ const (
 	rowPath       = "/row"
 	groupDayPath  = "/day"
 	outagesPath   = "/api/outages"
-	reportPath    = "/api/report"
-	reportCSVPath = "/report.csv"
 	feedPath      = "/feed.atom"
 	historyPath   = "/history"
 	noticePath    = "/" + notices.PathPrefix // and then the notice
@@ -37,10 +34,11 @@ type request struct {
 	group, name, day, month, search string
 	notice                          string
 	home                            string // leads from a notice's address to the front page
+	isAdmin                         bool   // it has come to the admin port
 }
 
 func isAlwaysOnRequest(path string) bool {
-	return slices.Contains([]string{rowPath, groupDayPath, reportPath, reportCSVPath, historyPath}, path) || strings.HasPrefix(path, noticePath)
+	return slices.Contains([]string{rowPath, groupDayPath, historyPath, subscribePath}, path) || isReport(path) || strings.HasPrefix(path, noticePath)
 }
 
 // rowName returns the row that an address names, as written or as masked.
@@ -74,45 +72,36 @@ func readRequest(address *url.URL) (wanted request, isOnRequest bool) {
 	case groupDayPath:
 		wanted.group = query.Get("group")
 		wanted.day = query.Get("day")
-	case reportPath, reportCSVPath:
+	case subscribePath:
+		wanted.group = query.Get("group")
+		wanted.name = rowName(query)
+	case reportPath, reportJSONPath, reportCSVPath:
 		wanted.month = query.Get("month")
 	}
 	return wanted, isAlwaysOnRequest(wanted.path)
 }
 
-// refusal is why a request gets no document. Its texts are public, so they are fixed.
-type refusal struct {
-	status       int
-	text, advice string // only people get the advice
-}
-
-func (r refusal) Error() string { return r.text }
-
-func unavailable() refusal {
-	return refusal{http.StatusServiceUnavailable, dataUnavailable, "Nothing is known about this so far. This is not a report of an outage."}
-}
-
 // answer renders a document, or returns a refusal.
-func (s site) answer(packer *web.Packer, overview *status.Overview, wanted request) (*web.Response, error) {
+func (s site) answer(overview *status.Overview, wanted request) (*web.Response, error) {
 	switch {
 	case wanted.path == frontPath:
-		return packer.Pack(web.HTML, func(w io.Writer) error { return s.Search(w, overview, wanted.search) })
+		return s.packer.Pack(web.HTML, func(w io.Writer) error { return s.Search(w, overview, wanted.search) })
 	case wanted.path == historyPath:
-		return packer.Pack(web.HTML, func(w io.Writer) error { return s.History(w, overview, wanted.search) })
+		return s.packer.Pack(web.HTML, func(w io.Writer) error { return s.History(w, overview, wanted.search) })
 	case wanted.path == subscribePath:
 		var form html.SubscribeForm
 		if wanted.group+wanted.name != "" {
 			form.Rows = publicRows(overview, []notices.Target{{Group: wanted.group, Name: wanted.name}})
 		}
-		return packer.Pack(web.HTML, func(w io.Writer) error { return s.Subscribe(w, overview, form) })
+		return s.packer.Pack(web.HTML, func(w io.Writer) error { return s.Subscribe(w, overview, form) })
 	case wanted.path == noticePath:
-		return s.answerNotice(packer, overview, overview, wanted)
+		return s.answerNotice(overview, overview, wanted)
 	case !overview.HasData():
-		return nil, unavailable()
-	case wanted.path == reportPath, wanted.path == reportCSVPath:
-		return answerReport(packer, overview, wanted)
+		return nil, s.unavailable()
+	case isReport(wanted.path):
+		return s.answerReport(overview, wanted)
 	}
-	group, row, err := findRow(overview, wanted)
+	group, row, err := s.findRow(overview, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -123,13 +112,13 @@ func (s site) answer(packer *web.Packer, overview *status.Overview, wanted reque
 		}
 		// An empty list must not pass for a clean record where outages cannot be known.
 		outages.Incomplete = outages.Incomplete || group.HistoryOnly
-		return packer.Pack(web.JSON, func(w io.Writer) error { return outagesJSON(w, outages) })
+		return s.packer.Pack(web.JSON, func(w io.Writer) error { return outagesJSON(w, outages) })
 	}
-	day, err := findDay(overview, wanted)
+	day, err := s.findDay(overview, wanted)
 	if err != nil {
 		return nil, err
 	}
-	return packer.Pack(web.HTML, func(w io.Writer) error {
+	return s.packer.Pack(web.HTML, func(w io.Writer) error {
 		if row == nil {
 			return s.GroupDay(w, overview, group, day)
 		}
@@ -138,19 +127,19 @@ func (s site) answer(packer *web.Packer, overview *status.Overview, wanted reque
 }
 
 // answerNotice renders the page of a notice, with the outages that another overview has. That may be nil.
-func (s site) answerNotice(packer *web.Packer, overview, measured *status.Overview, wanted request) (*web.Response, error) {
+func (s site) answerNotice(overview, measured *status.Overview, wanted request) (*web.Response, error) {
 	post, found := overview.Notices.Find(wanted.notice)
 	switch {
 	case found:
-		return packer.Pack(web.HTML, func(w io.Writer) error { return s.Notice(w, overview, measured, post, wanted.home) })
+		return s.packer.Pack(web.HTML, func(w io.Writer) error { return s.Notice(w, overview, measured, post, wanted.home) })
 	case overview.Notices.IsIncomplete:
-		return nil, refusal{http.StatusServiceUnavailable, "some notices cannot be shown", "This may be one of them. Try again later."}
+		return nil, refusal{http.StatusServiceUnavailable, "some notices cannot be shown", s.Say("Some notices cannot be shown"), s.Say("This may be one of them.")}
 	}
-	return nil, refusal{http.StatusNotFound, "no such notice", "It may have been deleted. The history lists all the others."}
+	return nil, refusal{http.StatusNotFound, "no such notice", s.Say("No such notice"), s.Say("It may have been deleted. The history lists all the others.")}
 }
 
 // findRow returns the group of a request, and its row unless it is about the whole group.
-func findRow(overview *status.Overview, wanted request) (status.Group, *status.Row, error) {
+func (s site) findRow(overview *status.Overview, wanted request) (status.Group, *status.Row, error) {
 	for _, group := range overview.Groups {
 		if group.Header != wanted.group {
 			continue
@@ -161,49 +150,23 @@ func findRow(overview *status.Overview, wanted request) (status.Group, *status.R
 			return group, row, nil
 		}
 		if group.HistoryAt.IsZero() { // The row may well exist.
-			return group, nil, unavailable()
+			return group, nil, s.unavailable()
 		}
 	}
-	return status.Group{}, nil, refusal{http.StatusNotFound, noSuchRow, "It may have been renamed, or have had no data for as long as the history goes back."}
+	return status.Group{}, nil, refusal{http.StatusNotFound, noSuchRow, s.Say("No such component"), s.Say("It may have been renamed, or have had no data for as long as the history goes back.")}
 }
 
 // findDay returns the place of a request's day on the grid.
-func findDay(overview *status.Overview, wanted request) (int, error) {
+func (s site) findDay(overview *status.Overview, wanted request) (int, error) {
 	if wanted.day == "" && wanted.path == rowPath {
 		return html.NoDay, nil
 	}
 	day, err := time.Parse(time.DateOnly, wanted.day)
 	switch {
 	case err != nil:
-		return 0, refusal{http.StatusBadRequest, "not a day; write one such as 2026-12-06", "Days are in UTC."}
+		return 0, refusal{http.StatusBadRequest, "not a day; write one such as 2026-12-06", s.Say("No such day"), s.Say("Write one such as %s.", "2026-12-06")}
 	case day.Unix() < overview.Grid.Start || day.Unix() > overview.Grid.End():
-		return 0, refusal{http.StatusNotFound, "no such day in the history", "It is too long ago, or has not begun in UTC."}
+		return 0, refusal{http.StatusNotFound, "no such day in the history", s.Say("No such day"), s.Say("It is too long ago, or has not begun in UTC.")}
 	}
 	return int((day.Unix() - overview.Grid.Start) / snapshot.DaySecs), nil
-}
-
-// answerReport renders the report on a month. The default is last month.
-func answerReport(packer *web.Packer, overview *status.Overview, wanted request) (*web.Response, error) {
-	months := html.Months(overview)
-	month, err := sla.ParseMonth(wanted.month)
-	switch {
-	case wanted.month == "":
-		month = months[1]
-	case err != nil:
-		return nil, refusal{http.StatusBadRequest, "not a month; write one such as 2026-11", "Months are in UTC."}
-	case !slices.Contains(months, month):
-		return nil, refusal{http.StatusNotFound, "no such month in the history", "The front page lists the months that have a report."}
-	}
-	return packReport(packer, sla.NewReport(overview, month), wanted)
-}
-
-func packReport(packer *web.Packer, report sla.Report, wanted request) (*web.Response, error) {
-	if wanted.path == reportPath {
-		return packer.Pack(web.JSON, report.WriteJSON)
-	}
-	response, err := packer.Pack(web.CSV, report.WriteCSV)
-	if err != nil {
-		return nil, err
-	}
-	return response.AsDownload("availability-" + report.Month.String() + ".csv"), nil
 }

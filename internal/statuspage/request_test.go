@@ -49,6 +49,8 @@ func linksIn(markup, attributes string) (all []string) {
 
 func date(days int) string { return midnight().AddDate(0, 0, days).Format(time.DateOnly) }
 
+func dayName(days int) string { return midnight().AddDate(0, 0, days).Format("2 Jan 2006") }
+
 func without(series testbed.Series, from, to time.Duration) (kept testbed.Series) {
 	kept.Labels = series.Labels
 	for i, at := range series.Timestamps {
@@ -73,15 +75,21 @@ func TestTheTopOfThePageNamesWhatIsInTrouble(t *testing.T) {
 	}
 	upgrade := work(t, 4*hour, 9*hour, "")
 	upgrade.Affects = []notices.Target{{Group: "Services", Name: "planned"}}
-	r := newReplica(t, storeWith(t, fleet...), groupWith("Nodes", "up", status.Display{IsBackground: true}), groupWith("Services", "probe", status.Display{})).
-		with(upgrade, notices.Notice{ID: "n", Title: "Slow", Affects: []notices.Target{{Group: "Services", Name: "api"}}, Updates: []notices.Update{{At: midnight().Unix()}}}).
-		roundAt(5 * hour)
+	store := storeWith(t, fleet...)
+	slow := notices.Notice{ID: "n", Title: "Slow", Affects: []notices.Target{{Group: "Services", Name: "api"}}, Updates: []notices.Update{{At: midnight().Unix()}}}
+	r := newReplica(t, store, groupWith("Nodes", "up", status.Display{}), groupWith("Services", "probe", status.Display{})).with(upgrade, slow).roundAt(5 * hour)
 
-	top := r.part("/", `aria-label="In trouble now">`, `<div id="notices"`)
-	expect(t, regexp.MustCompile(`\d+ \w+ \d{4}, `).ReplaceAllString(words(top), ""), "api Services degraded · since 23:00 UTC · Slow | "+
-		"silent Services in an outage when last seen · since 03:00 UTC | 5 rows Nodes · not counted in the status above 4 down, 1 degraded · the first since 02:00 UTC |")
-	expect(t, strings.Join(linksIn(top, ""), " "), "row?group=Services&name=api row?group=Services&name=api&day="+date(-1)+" incidents/n "+
-		"row?group=Services&name=silent row?group=Services&name=silent&day="+date(0)+" ./#group-0 day?group=Nodes&day="+date(0))
+	top := r.part("/", `aria-label="Affected now">`, `<div id="coming"`)
+	expect(t, regexp.MustCompile(`\d+ \w+ \d{4}, `).ReplaceAllString(words(top), ""), "Nodes 0, 1, 2 and 2 more 4 down, 1 degraded · since 02:00 UTC | "+
+		"api Services degraded · since 23:00 UTC | silent Services in an outage when last seen · since 03:00 UTC |")
+	expect(t, strings.Join(linksIn(top, ""), " "), "./#group-0 day?group=Nodes&day="+date(0)+" row?group=Services&name=api row?group=Services&name=api&day="+date(-1)+
+		" row?group=Services&name=silent row?group=Services&name=silent&day="+date(0))
+	expect(t, strings.Contains(r.part("/", "<main>", `id="trouble"`), "Slow"), true) // The incident comes first.
+
+	// Trouble that does not count is with its group, and nowhere above.
+	r = newReplica(t, store, groupWith("Nodes", "up", status.Display{IsBackground: true})).roundAt(5 * hour)
+	expect(t, words(r.part("/", "<main>", `<form id="search"`)), "All systems operational Updated "+dayName(0)+", 05:00 UTC")
+	r.expectOnPage("Not part of the overall status", "<b>down</b> · since <time")
 }
 
 func TestADayShowsItsOutagesGapsMaintenanceAndNotices(t *testing.T) {
@@ -102,19 +110,20 @@ func TestADayShowsItsOutagesGapsMaintenanceAndNotices(t *testing.T) {
 	}).roundAt(2 * hour)
 
 	page := func(row string, days int) string {
-		return r.part("/row?"+row+"&day="+date(days), `<p class="lead">`, "</section>")
+		inUTC := r.part("/row?"+row+"&day="+date(days), `<p class="lead">`, "</section>")
+		return regexp.MustCompile(`<small class="local" hidden>.*?</small>`).ReplaceAllString(inUTC, "")
 	}
 	const ticks = " 00:00 06:00 12:00 18:00 24:00 "
-	expect(t, words(page("group=Nodes&name=a", -1)), "89.19%, down 3 h 21 min, with 1 h planned"+ticks+"Up | Partly down | Down | No data | Maintenance | Incident | "+
-		"Outage down 02:00 to 02:30 UTC lasted 30 min 30 min downtime | <Errors> incident 02:05 to 02:40 UTC Resolved | Upgrade maintenance 09:00 to 11:00 UTC Completed | "+
-		"Outage down 10:00 to 12:00 UTC lasted 2 h 1 h 45 min downtime 1 h planned | No data neither up nor down 11:00 to 11:15 UTC lasted 15 min | "+
-		"Outage partly down 16:00 to 17:00 UTC lasted 1 h 6 min downtime | Outage down 23:00 to "+midnight().Format("2 Jan")+" 01:00 UTC lasted 2 h 1 h downtime this day |")
+	expect(t, words(page("group=Nodes&name=a", -1)), "89.19%, down 3 h 21 min, with 1 h planned"+ticks+"Operational | Partly down | Down | No data | Maintenance | Incident | "+
+		"Outage 02:00 UTC – 02:30 UTC 30 min downtime | <Errors> Incident Resolved 02:05 UTC – 02:40 UTC | Upgrade Maintenance Completed 09:00 UTC – 11:00 UTC | "+
+		"Outage lasted 2 h 10:00 UTC – 12:00 UTC 1 h 45 min downtime 1 h planned | No data 11:00 UTC – 11:15 UTC 15 min | "+
+		"Partial outage lasted 1 h 16:00 UTC – 17:00 UTC 6 min downtime | Outage lasted 2 h 23:00 UTC – "+dayName(0)+", 01:00 UTC 1 h downtime on this day |")
 	expect(t, join(regexp.MustCompile(`"severe" x="(\d+)" width="(\d+)"`).FindAllStringSubmatch(page("group=Nodes&name=a", -1), -1), func(m []string) string { return m[1] + "+" + m[2] }),
 		"120+30; 600+60; 675+45; 1380+60")
-	expect(t, words(page("group=Nodes&name=gap", -1)), "100%"+ticks+"Up | No data | No data neither up nor down 05:20 to 05:36 UTC lasted 16 min | "+
+	expect(t, words(page("group=Nodes&name=gap", -1)), "100%"+ticks+"Operational | No data | No data 05:20 UTC – 05:36 UTC 16 min | "+
 		"No outage was recorded.")
-	expect(t, words(page("group=Nodes&name=gap", 0)), "So far: 100%"+ticks+"Up | No outage was recorded.")
-	expect(t, words(page("group=Daily&name=a", -1)), "85.00%, down about 3 h 36 min Only the day's figure is known for this row, and not its hours.")
+	expect(t, words(page("group=Nodes&name=gap", 0)), "So far: 100%"+ticks+"Operational | No outage was recorded.")
+	expect(t, words(page("group=Daily&name=a", -1)), "85.00%, down about 3 h 36 min Only the figure of each day is known, and not its hours.")
 	expect(t, strings.Count(string(r.get("/api/outages?group=Nodes&name=a")), "start"), 4)
 	expect(t, string(r.get("/api/outages?group=Nodes&name=gap")), `{"truncated":false,"outages":[]}`)
 	expect(t, string(r.get("/api/outages?group=Daily&name=a")), `{"truncated":true,"outages":[]}`)
@@ -124,7 +133,7 @@ func TestADayShowsItsOutagesGapsMaintenanceAndNotices(t *testing.T) {
 	r.roundAt(2*hour + minute)
 	expect(t, strings.HasPrefix(words(page("group=Nodes&name=a", 0)), "So far: 50.00%, down 1 h"), true)
 	expect(t, strings.Contains(r.part("/row?group=Nodes&name=a", `id="month-`, "</section>"), "<dt>Downtime"), true)
-	expect(t, strings.Contains(string(r.get("/row?group=Daily&name=a")), "not been fetched"), false)
+	expect(t, strings.Contains(string(r.get("/row?group=Daily&name=a")), "been loaded"), false)
 }
 
 func TestEachAmberDayLeadsToItsOutage(t *testing.T) {
@@ -142,8 +151,8 @@ func TestEachAmberDayLeadsToItsOutage(t *testing.T) {
 	for _, link := range amber {
 		var n int
 		if _, err := fmt.Sscanf(link, "row?group=Nodes&name=%d", &n); err != nil {
-			expect(t, len(linksIn(r.part("/"+link, "<ul>", "</ul>"), "><bdi>")), 40) // from the mean of the group
-		} else if want := midnight().Add(time.Duration(n+1)*10*minute).Format("15:04") + " to "; !strings.Contains(r.part("/"+link, `id="day"`, "</section>"), want) {
+			expect(t, len(linksIn(r.part("/"+link, "<ul>", "</ul>"), ` rel="nofollow"><bdi>`)), 40) // from the mean of the group
+		} else if want := midnight().Add(time.Duration(n+1)*10*minute).Format("15:04") + " UTC – "; !strings.Contains(r.part("/"+link, `id="day"`, "</section>"), want) {
 			t.Errorf("%s lacks %s", link, want)
 		}
 	}
@@ -174,35 +183,23 @@ func TestWhatCannotBeAnsweredSaysWhy(t *testing.T) {
 	}
 }
 
-func TestRenderingOnRequestTakesATenthOfTheTimeAndTurnsAwayACrowd(t *testing.T) {
+func TestALimitNeverRestsAndTurnsAwayOnlyThoseWhoHaveWaitedTooLong(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var rendered, refused atomic.Int32
-		gate := newThrottle()
+		turns := make(limit, 2)
 		for range 200 {
 			go func() {
-				err := gate.run(context.Background(), func() error { rendered.Add(1); time.Sleep(240 * time.Millisecond); panic("bug") })
+				err := turns.run(context.Background(), func() error { rendered.Add(1); time.Sleep(240 * time.Millisecond); panic("bug") })
 				if errors.Is(err, errBusy) {
 					refused.Add(1)
 				}
 			}()
 		}
 		pass(0)
-		expect(t, [2]int32{rendered.Load(), refused.Load()}, [2]int32{1, 200 - maxWaiting})
+		expect(t, [2]int32{rendered.Load(), refused.Load()}, [2]int32{2, 0})
 		pass(time.Minute)
-		expect(t, [2]int32{rendered.Load(), refused.Load()}, [2]int32{5, 195}) // one in each 2.4 s, for as long as they wait
-		must(t, gate.run(t.Context(), func() error { return nil }))
-	})
-}
-
-func TestAStalledRenderingDoesNotTurnAwayTheNextReader(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		gate := newThrottle()
-		for _, stall := range []time.Duration{1200 * time.Millisecond, time.Hour} {
-			must(t, gate.run(t.Context(), func() error { time.Sleep(stall); return nil }))
-			began := time.Now()
-			must(t, gate.run(t.Context(), func() error { return nil }))
-			expect(t, time.Since(began), 4*time.Second)
-		}
+		expect(t, [2]int32{rendered.Load(), refused.Load()}, [2]int32{84, 116}) // two in each 240 ms, for as long as they wait
+		must(t, turns.run(t.Context(), func() error { return nil }))
 	})
 }
 
@@ -213,6 +210,7 @@ func TestTheCacheIsBoundedInBytesAndInEntries(t *testing.T) {
 	for n := range 100 {
 		cache.add(request{search: fmt.Sprint(n)}, large)
 	}
+	cache.add(request{search: "99"}, large)
 	expect(t, cache.Len(), maxCacheMiB-1)
 	for n := range 2000 {
 		cache.add(request{name: fmt.Sprint(n)}, small)

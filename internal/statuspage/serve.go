@@ -1,20 +1,16 @@
 package statuspage
 
 import (
-	"bytes"
 	"errors"
 	"net/http"
 
-	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
 const (
 	badgePath = "/badge.svg"
-	// These errors come from several routes.
-	dataUnavailable = "status data unavailable"
-	noSuchRow       = "no such group or row"
+	embedPath = "/embed"
 	// logoPolicy lets an SVG have its own styles and pictures, but run no script when it is opened by itself.
 	logoPolicy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 )
@@ -24,7 +20,8 @@ func (s *Service) Serves(path string) bool {
 	page := s.current.Load()
 	_, isDocument := page.documents[path] // every rendered page has the same paths
 	isLogo := path == ui.LogoPath && page.site.logo != nil
-	return isDocument || isLogo || path == badgePath || isAlwaysOnRequest(path) || s.isOfMail(path)
+	isHidden := s.opts.HidesReports && isReport(path)
+	return !isHidden && (isDocument || isLogo || path == badgePath || isAlwaysOnRequest(path) || s.isOfMail(path))
 }
 
 // ServeHTTP answers a request for one of the page's routes from what was last published. It never asks the store.
@@ -66,12 +63,26 @@ func (s *Service) serveDocument(w http.ResponseWriter, r *http.Request, page *re
 func (s *Service) ServeNotFound(w http.ResponseWriter, r *http.Request) {
 	page := s.current.Load()
 	s.setHeaders(w, r, page)
-	page.site.refuse(w, r, refusal{http.StatusNotFound, "page not found", "There is nothing at this address."})
+	page.site.refuse(w, r, page.site.notFound())
+}
+
+// AddReportRoutes serves the reports on the admin port, whether or not the public has them.
+func (s *Service) AddReportRoutes(mux *http.ServeMux, login func(http.Handler) http.Handler) {
+	for _, path := range reportPaths() {
+		mux.Handle("GET "+path, login(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			page := s.current.Load()
+			w.Header()["Content-Security-Policy"] = page.site.securityPolicy
+			s.serveOnRequest(w, r, page, request{path: path, month: r.URL.Query().Get("month"), isAdmin: true})
+		})))
+	}
 }
 
 func (s *Service) setHeaders(w http.ResponseWriter, r *http.Request, page *renderedPage) {
 	s.cors.SetHeaders(w, r)
 	w.Header()["Content-Security-Policy"] = page.site.securityPolicy
+	if r.URL.Path == embedPath {
+		w.Header()["Content-Security-Policy"] = page.site.embedPolicy
+	}
 }
 
 // serveOnRequest answers from the cache, or else waits for its turn to render.
@@ -80,9 +91,9 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, page *r
 	var err error
 	if !isCached {
 		month, isEarlier := s.earlierMonth(page.overview, wanted)
-		turns := s.throttle
-		if isEarlier {
-			turns = s.earlier
+		turns := s.pages
+		if isEarlier || isReport(wanted.path) {
+			turns = s.reports
 		}
 		err = turns.run(r.Context(), func() (err error) {
 			// The page may be a newer one by now, or a request ahead of this one may have wanted the same.
@@ -95,7 +106,7 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, page *r
 			if isEarlier {
 				response, err = s.answerEarlier(r.Context(), page, month, wanted)
 			} else {
-				response, err = page.site.answer(&s.packer, page.overview, wanted)
+				response, err = page.site.answer(page.overview, wanted)
 			}
 			if err == nil {
 				page.cache.add(wanted, response)
@@ -110,23 +121,9 @@ func (s *Service) serveOnRequest(w http.ResponseWriter, r *http.Request, page *r
 	case isRefusal:
 		page.site.refuse(w, r, reason)
 	case errors.Is(err, errBusy):
-		w.Header().Set("Retry-After", "5")
-		page.site.refuse(w, r, refusal{http.StatusServiceUnavailable, "too many requests", "Try again in a few seconds. The front page is not affected."})
+		page.site.refuse(w, r, page.site.busy())
 	default:
 		s.opts.Logger.Error("status", "result", "failure", "error", err)
-		page.site.refuse(w, r, unavailable())
+		page.site.refuse(w, r, page.site.unavailable())
 	}
-}
-
-// refuse answers a browser with a page, and any other client with JSON.
-func (s site) refuse(w http.ResponseWriter, r *http.Request, reason refusal) {
-	if web.AcceptsHTML(r.Header) {
-		var page bytes.Buffer
-		err := s.Error(&page, r.URL.EscapedPath(), format.Capitalize(reason.text), reason.advice)
-		if err == nil {
-			web.Uncached(w, reason.status, web.HTML, page.Bytes())
-			return
-		}
-	}
-	web.JSONError(w, reason.status, reason.text)
 }

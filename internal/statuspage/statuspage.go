@@ -2,7 +2,7 @@
 //
 // Each round, package collect asks the store. Whenever it has learnt something, publish.go renders the main documents,
 // and swaps them in. So it does for new notices, which notices.go takes from the file and the desk.
-// What there are too many of, such as the pages of rows, is rendered on request: see request.go and throttle.go.
+// What there are too many of, such as the pages of rows, is rendered on request: see request.go, limit.go and cache.go.
 // With a database, kept.go has the page's memory filled and saved, and earlier.go reports on the months that have left that.
 // With mail, subscribe.go lets visitors subscribe and leave.
 // reload.go changes the groups and the brand of a page that is running.
@@ -15,12 +15,14 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/process/panics"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
@@ -29,18 +31,20 @@ import (
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-// Options configures a Service. Every field is required, but for URL, Brand, Database, HasDesk, HasMail and IsKept, which follows from that.
+// Options configures a Service. Every field is required, but for URL, Brand, Locale, HidesReports, Database, HasDesk, HasMail and IsKept, which follows from that.
 type Options struct {
 	collect.Options
-	Title      string
-	URL        string // the page's public address
-	Brand      ui.Brand
-	Groups     []collect.Group // no two may have the same header
-	Origins    []string        // the origins that CORS allows, and that may frame the page
-	Database   database.Location
-	HasDesk    bool // so the database may have an open incident
-	HasMail    bool // so visitors can subscribe
-	Registerer prometheus.Registerer
+	Title        string
+	URL          string // the page's public address
+	Brand        ui.Brand
+	Locale       locale.Locale
+	HidesReports bool            // from the public, with targets, verdicts and budgets
+	Groups       []collect.Group // no two may have the same header
+	Origins      []string        // the origins that CORS allows, and that may frame the page
+	Database     database.Location
+	HasDesk      bool // so the database may have an open incident
+	HasMail      bool // so visitors can subscribe
+	Registerer   prometheus.Registerer
 }
 
 // Service keeps the status page fresh and serves it.
@@ -62,11 +66,10 @@ type Service struct {
 	keeper     *keep.Keeper    // nil if there is no database
 
 	*publisher
-	packer   web.Packer // is used only in the throttle's turn
-	throttle throttle
-	earlier  throttle // of the requests that read the database, so that they hold up no others
+	pages   limit
+	reports limit // and all else that reads the database. They are slow, and must hold up no page.
 	// These keep visitors from taking the database from the outbox, and a flood of the form from keeping others subscribed.
-	requests, links throttle
+	requests, links limit
 	cors            web.CORS
 }
 
@@ -84,10 +87,10 @@ func New(opts Options) (*Service, error) {
 		failures:      rounds.WithLabelValues("failure"),
 		roundRequests: make(chan struct{}, 1),
 		notices:       keep.NewNotices(opts.IsKept, opts.Now().Unix()),
-		throttle:      newThrottle(),
-		earlier:       newThrottle(),
-		requests:      newThrottle(),
-		links:         newThrottle(),
+		pages:         make(limit, max(runtime.GOMAXPROCS(0)/2, 1)),
+		reports:       make(limit, 1),
+		requests:      make(limit, 1),
+		links:         make(limit, 1),
 		cors:          web.NewCORS(opts.Origins, http.MethodGet, http.MethodHead),
 	}
 	first, err := s.newLayout(opts.Groups, opts.Brand)

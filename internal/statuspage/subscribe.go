@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
@@ -36,18 +37,18 @@ func (s *Service) isOfMail(path string) bool {
 // serveSubscription answers a read or a post on one of those paths.
 // It takes a post from any site, since no cookie gives it power, and mail providers send one too.
 func (s *Service) serveSubscription(w http.ResponseWriter, r *http.Request, page *renderedPage) {
-	query := r.URL.Query()
-	token := query.Get("token")
+	l := page.site.Locale
+	token := r.URL.Query().Get("token")
 	isPost := r.Method == http.MethodPost
 	switch {
 	case r.URL.Path == subscribePath && isPost:
 		s.subscribe(w, r, page)
 	case r.URL.Path == subscribePath:
-		s.serveOnRequest(w, r, page, request{path: subscribePath, group: query.Get("group"), name: rowName(query)})
+		s.serveDocument(w, r, page)
 	case !validToken.MatchString(token):
-		page.site.refuse(w, r, refusal{http.StatusBadRequest, "the link is not whole", "Copy all of it from the email."})
+		page.site.refuse(w, r, refusal{http.StatusBadRequest, "the link is not whole", l.Say("The link is not whole"), l.Say("Copy all of it from the email.")})
 	case !isPost: // Scanners fetch every link, so it only leads to a button.
-		s.writeStep(w, r, page, buttonFor(r.URL.Path, token))
+		s.writeStep(w, r, page, buttonFor(l, r.URL.Path, token))
 	case r.URL.Path == confirmPath:
 		s.confirm(w, r, page, token)
 	default:
@@ -55,44 +56,47 @@ func (s *Service) serveSubscription(w http.ResponseWriter, r *http.Request, page
 	}
 }
 
-func buttonFor(path, token string) html.Step {
-	step := html.Step{Heading: "Confirm your subscription", Text: "One more click, and you will get updates by email.", Button: "Confirm"}
+func buttonFor(l locale.Locale, path, token string) html.Step {
+	step := html.Step{Heading: l.Say("Confirm your subscription"), Text: l.Say("One more click, and you will get updates by email."), Button: l.Say("Confirm")}
 	if path == unsubscribePath {
-		step = html.Step{Heading: "Unsubscribe", Text: "You will get no more email from this page, and your address will be deleted.", Button: "Unsubscribe"}
+		step = html.Step{Heading: l.Say("Unsubscribe"), Text: l.Say("You will get no more email from this page, and your address will be deleted."), Button: l.Say("Unsubscribe")}
 	}
 	step.Action = "." + path + "?token=" + token
 	return step
 }
 
 func (s *Service) confirm(w http.ResponseWriter, r *http.Request, page *renderedPage, token string) {
+	l := page.site.Locale
 	err := s.withDB(r.Context(), s.links, func(ctx context.Context, db *database.DB) error {
 		isKnown, err := db.Confirm(ctx, token, s.opts.Now().Unix())
 		if err == nil && !isKnown {
-			return refusal{http.StatusNotFound, "the link has expired or has been used", "If you get no updates, subscribe again."}
+			return refusal{http.StatusNotFound, "the link has expired or has been used", l.Say("The link has expired or has been used"), l.Say("If you get no updates, subscribe again.")}
 		}
 		return err
 	})
-	s.conclude(w, r, page, html.Step{Heading: "You are subscribed", Text: "Each email has a link to unsubscribe."}, err)
+	s.conclude(w, r, page, html.Step{Heading: l.Say("You are subscribed"), Text: l.Say("Each email has a link to unsubscribe.")}, err)
 }
 
 func (s *Service) unsubscribe(w http.ResponseWriter, r *http.Request, page *renderedPage, token string) {
+	l := page.site.Locale
 	var found bool
 	err := s.withDB(r.Context(), s.links, func(ctx context.Context, db *database.DB) (err error) {
 		found, err = db.Unsubscribe(ctx, token)
 		return err
 	})
-	step := html.Step{Heading: "You are unsubscribed", Text: "Your address has been deleted."}
+	step := html.Step{Heading: l.Say("You are unsubscribed"), Text: l.Say("Your address has been deleted.")}
 	if !found {
-		step.Heading = "This link belongs to no subscription"
-		step.Text = "If you have used it before, all is done. If you still get email, use the link in the newest one."
+		step.Heading = l.Say("This link belongs to no subscription")
+		step.Text = l.Say("If you have used it before, all is done. If you still get email, use the link in the newest one.")
 	}
 	s.conclude(w, r, page, step, err)
 }
 
 func (s *Service) subscribe(w http.ResponseWriter, r *http.Request, page *renderedPage) {
+	l := page.site.Locale
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 	if r.ParseForm() != nil {
-		page.site.refuse(w, r, refusal{http.StatusBadRequest, "the form is damaged, or over 64 KiB", "Send it again. In place of many services, choose their whole group."})
+		page.site.refuse(w, r, refusal{http.StatusBadRequest, "the form is damaged, or over 64 KiB", l.Say("The form could not be read"), l.Say("Send it again. In place of many components, choose their whole group.")})
 		return
 	}
 	_ = r.ParseMultipartForm(maxFormBytes) // which a script may send. After a failure the form has no address.
@@ -103,12 +107,12 @@ func (s *Service) subscribe(w http.ResponseWriter, r *http.Request, page *render
 		rows := publicRows(page.overview, form.Rows)
 		switch {
 		case !isAddress:
-			form.Fault = "That is not one email address. Write it as name@example.com."
+			form.Fault = l.Say("That is not one email address. Write it as name@example.com.")
 		case len(rows) < len(form.Rows):
-			form.Fault = "Some of what you chose is no longer on the page. Choose again."
+			form.Fault = l.Say("Some of what you chose is no longer on the page. Choose again.")
 		default:
 			now := s.opts.Now().Unix()
-			return db.Request(ctx, subscribers.Subscriber{Address: address, Rows: rows}, events.ToConfirm(s.opts.Title, page.overview.Subjects(rows), now), now)
+			return db.Request(ctx, subscribers.Subscriber{Address: address, Rows: rows}, events.ToConfirm(l, s.opts.Title, page.overview.Subjects(rows), now), now)
 		}
 		form.Rows = rows
 		return page.site.Subscribe(&again, page.overview, form)
@@ -118,8 +122,8 @@ func (s *Service) subscribe(w http.ResponseWriter, r *http.Request, page *render
 		return
 	}
 	s.conclude(w, r, page, html.Step{
-		Heading: "Check your email",
-		Text:    "To finish, open the link that we send you. An address gets only one such email a day, so if you have asked before, use that one.",
+		Heading: l.Say("Check your email"),
+		Text:    l.Say("To finish, open the link that we send you. An address gets only one such email a day, so if you have asked before, use that one."),
 	}, err)
 }
 
@@ -150,7 +154,7 @@ func publicRows(overview *status.Overview, wanted []notices.Target) []notices.Ta
 }
 
 // withDB runs a visitor's change in its turn.
-func (s *Service) withDB(ctx context.Context, turns throttle, change func(context.Context, *database.DB) error) error {
+func (s *Service) withDB(ctx context.Context, turns limit, change func(context.Context, *database.DB) error) error {
 	db, err := s.DB()
 	if err != nil {
 		return errBusy
@@ -164,6 +168,7 @@ func (s *Service) withDB(ctx context.Context, turns throttle, change func(contex
 
 // conclude answers a post with the next step, or with why there is none.
 func (s *Service) conclude(w http.ResponseWriter, r *http.Request, page *renderedPage, step html.Step, err error) {
+	l := page.site.Locale
 	reason, isRefusal := errors.AsType[refusal](err)
 	switch {
 	case err == nil:
@@ -172,13 +177,13 @@ func (s *Service) conclude(w http.ResponseWriter, r *http.Request, page *rendere
 	case isRefusal:
 	case errors.Is(err, database.ErrTooManyRequests):
 		w.Header().Set("Retry-After", "3600")
-		reason = refusal{http.StatusTooManyRequests, "too many are subscribing just now", "Try again in an hour, or use the feed."}
+		reason = refusal{http.StatusTooManyRequests, "too many are subscribing just now", l.Say("Too many are subscribing just now"), l.Say("Try again in an hour, or use the feed.")}
 	default:
 		if !errors.Is(err, errBusy) {
 			s.opts.Logger.Error("subscription", "result", "failure", "error", err)
 		}
 		w.Header().Set("Retry-After", "60")
-		reason = refusal{http.StatusServiceUnavailable, "that cannot be saved just now", "Try again in a minute."}
+		reason = refusal{http.StatusServiceUnavailable, "that cannot be saved just now", l.Say("That cannot be saved just now"), l.Say("Try again in a minute.")}
 	}
 	page.site.refuse(w, r, reason)
 }
@@ -186,7 +191,7 @@ func (s *Service) conclude(w http.ResponseWriter, r *http.Request, page *rendere
 func (s *Service) writeStep(w http.ResponseWriter, r *http.Request, page *renderedPage, step html.Step) {
 	var body bytes.Buffer
 	if page.site.Step(&body, step) != nil {
-		page.site.refuse(w, r, unavailable())
+		page.site.refuse(w, r, page.site.unavailable())
 		return
 	}
 	w.Header().Set("Referrer-Policy", "no-referrer") // The address has a token.

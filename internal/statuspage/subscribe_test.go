@@ -129,5 +129,7 @@ func TestKeptFormTakesNoWordsOfAVisitorAndGivesNoHiddenRowAway(t *testing.T) {
 	r.keeper.Close()
 	expect(t, r.ask("ann@example.com").Code, 503)
 	without := newReplica(t, noStore())
-	expect(t, without.Serves("/subscribe") || without.Serves("/unsubscribe") || strings.Contains(string(without.get("/")), `name="email"`), false)
+	expect(t, without.Serves("/unsubscribe") || strings.Contains(string(without.get("/subscribe")), `name="email"`), false)
+	expect(t, without.ask("ann@example.com").Code, 405)
+	without.expectIn("/subscribe", `href="feed.atom"`)
 }

@@ -51,8 +51,8 @@ func TestAFailureIsListedWithin90SecondsAndARecoveryWithin150(t *testing.T) {
 	if len(ids) != 1 || len(jointIDs) != 1 {
 		t.Errorf("%d outages have had %d ids, and their one entry in the feed %d", len(fleet), len(ids), len(jointIDs))
 	}
-	expect(t, r.feedTitles(), "20 rows (Nodes): outage")
-	expect(t, r.roundAt(10*hour+15*minute).feedTitles(), "20 rows (Nodes): outage of 10 min; 20 rows (Nodes): outage")
+	expect(t, r.feedTitles(), "20 components (Nodes): outage")
+	expect(t, r.roundAt(10*hour+15*minute).feedTitles(), "20 components (Nodes): outage of 10 min; 20 components (Nodes): outage")
 }
 
 func TestAReplicaThatFollowedEachMinuteAgreesWithANewOne(t *testing.T) {
@@ -108,7 +108,7 @@ func TestStatesBecomeUnknownByTheClock(t *testing.T) {
 			t.Errorf("at %s the row is %s", r.now, r.rows()[0].Status)
 		}
 	}
-	if !bytes.Contains(r.get("/"), []byte("The current states could not be fetched.")) {
+	if !bytes.Contains(r.get("/"), []byte("The current states could not be loaded.")) {
 		t.Error("the page does not say why")
 	}
 }

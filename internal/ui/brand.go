@@ -1,8 +1,10 @@
 package ui
 
 import (
+	"encoding/base64"
 	"fmt"
 	"hash/crc32"
+	"html/template"
 	"strings"
 )
 
@@ -12,6 +14,12 @@ type Brand struct {
 	LogoType string
 	CSS      string // follows our own style
 	Links    []Link
+}
+
+// InlineLogo returns the logo as an address that holds it, for a page that stands alone.
+func (b Brand) InlineLogo() template.URL {
+	mediaType, _, _ := strings.Cut(b.LogoType, ";")
+	return template.URL("data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(b.Logo))
 }
 
 // LogoPath is where a page finds its logo.

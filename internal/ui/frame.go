@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 )
 
 // The style and the script are inlined in each page. A page is then complete after one request,
@@ -22,7 +23,7 @@ import (
 //go:embed assets
 var assets embed.FS
 
-func style() string { return joinAssets("page.css", "detail.css") }
+func style() string { return joinAssets("page.css", "detail.css", "report.css") }
 
 func script() string {
 	return joinAssets("page.js", "days.js", "table.js", "place.js", "refresh.js", "filter.js")
@@ -50,17 +51,16 @@ type Frame struct {
 // Style returns the content of the page's style element.
 func (f Frame) Style() template.CSS { return template.CSS(f.Brand.style()) }
 
-// ParsePage returns the template of a page inside the frame. Its files define "head", "links" and "main",
-// and may call the given functions as well as the frame's own.
-func ParsePage(funcs template.FuncMap, files fs.FS, names ...string) (*template.Template, error) {
+// ParsePage returns the template of a page inside the frame. Its files define "head", "links" and "main", and may define "header" and "footer".
+// They may call the given functions as well as the frame's own.
+func ParsePage(l locale.Locale, funcs template.FuncMap, files fs.FS, names ...string) (*template.Template, error) {
 	code := template.JS(script())
 	frame, err := template.New("frame.html").Funcs(template.FuncMap{
 		"script":      func() template.JS { return code },
 		"icon":        icon,
 		"unknownIcon": func() template.URL { return icon("unknown") },
 		"rfc3339":     format.RFC3339,
-		"formatTime":  format.Time,
-	}).Funcs(funcs).ParseFS(assets, "assets/frame.html")
+	}).Funcs(words(l)).Funcs(funcs).ParseFS(assets, "assets/frame.html")
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ package web
 import (
 	"compress/gzip"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -19,10 +18,9 @@ const (
 	HTML = "text/html; charset=utf-8"
 	JSON = "application/json"
 	SVG  = "image/svg+xml"
+	Text = "text/plain; charset=utf-8"
 	CSV  = "text/csv; charset=utf-8"
 )
-
-const maxPlainBytes = 8 << 20
 
 // Response is a body that is ready to send, with its gzip form, ETag and headers worked out in advance.
 // It never changes, so any number of requests can share it.
@@ -42,43 +40,12 @@ type header struct {
 
 // NewResponse prepares a body. The caller must not change it afterwards.
 func NewResponse(contentType string, body []byte) *Response {
-	return compressed(contentType, body, gzip.DefaultCompression)
-}
-
-// NewSmallResponse is NewResponse for a body whose size with gzip matters more than the time to compress it.
-func NewSmallResponse(contentType string, body []byte) *Response {
-	return compressed(contentType, body, gzip.BestCompression)
-}
-
-func compressed(contentType string, body []byte, level int) *Response {
 	var gzipped buffer
-	zipper, _ := gzip.NewWriterLevel(&gzipped, level) // The level is valid, and writing to a buffer never fails.
+	zipper := gzip.NewWriter(&gzipped) // Writing to a buffer never fails.
 	_, _ = zipper.Write(body)
 	_ = zipper.Close()
 	sum := sha256.Sum256(body)
 	return newResponse(contentType, buffer{parts: [][]byte{body}, size: len(body)}, gzipped, sum[:])
-}
-
-// Packer prepares one response after another. It keeps the tables of its compressor, which are larger than most bodies.
-// Its zero value is ready, and it is not safe for concurrent use.
-type Packer struct{ zipper *gzip.Writer }
-
-// Pack prepares the body that write produces. One of over maxPlainBytes is only ever held in its gzip form,
-// and is unpacked for each client that cannot take that.
-func (p *Packer) Pack(contentType string, write func(io.Writer) error) (*Response, error) {
-	if p.zipper == nil {
-		p.zipper = gzip.NewWriter(nil)
-	}
-	plain := buffer{limit: maxPlainBytes}
-	gzipped := buffer{}
-	zipper := p.zipper
-	hash := sha256.New()
-	zipper.Reset(&gzipped)
-	err := write(io.MultiWriter(&plain, zipper, hash))
-	if err := errors.Join(err, zipper.Close()); err != nil {
-		return nil, err
-	}
-	return newResponse(contentType, plain, gzipped, hash.Sum(nil)), nil
 }
 
 func newResponse(contentType string, plain, gzipped buffer, sum []byte) *Response {
@@ -108,9 +75,6 @@ func (p *Response) AsDownload(name string) *Response {
 	p.gzipHeaders = append(p.gzipHeaders, disposition)
 	return p
 }
-
-// GzipSize returns the size of the body as it is sent with gzip.
-func (p *Response) GzipSize() int { return p.gzipped.size }
 
 // Size returns about how many bytes the response keeps in memory.
 func (p *Response) Size() int {

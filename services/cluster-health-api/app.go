@@ -26,12 +26,12 @@ import (
 type app struct {
 	core       *health.Service
 	refreshLog *refreshLog
-	page       *statuspage.Service    // nil if the status page is off
-	notices    *config.NoticesWatcher // nil if that is off, or has no notices file
-	notifier   *notify.Notifier       // nil if there are neither webhooks nor mail
-	desk       http.Handler           // with its login; nil if it is off
-	nodeView   *view.Service          // nil if the node view is off
-	nodeLogin  func(http.Handler) http.Handler
+	page       *statuspage.Service             // nil if the status page is off
+	notices    *config.NoticesWatcher          // nil if that is off, or has no notices file
+	notifier   *notify.Notifier                // nil if there are neither webhooks nor mail
+	desk       http.Handler                    // with its login; nil if it is off
+	nodeView   *view.Service                   // nil if the node view is off
+	adminLogin func(http.Handler) http.Handler // of the reports and the node view
 	registry   *prometheus.Registry
 	responses  responseCounter
 }
@@ -72,15 +72,17 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 				Now:             now,
 				Logger:          log,
 			},
-			Title:      cfg.Page.Title,
-			URL:        cfg.Page.URL,
-			Brand:      cfg.Page.Brand,
-			Groups:     cfg.PageGroups(),
-			Origins:    cfg.Origins,
-			Database:   cfg.Database,
-			HasDesk:    cfg.Desk != nil,
-			HasMail:    cfg.Notify != nil && cfg.Notify.Mail != nil,
-			Registerer: registry,
+			Title:        cfg.Page.Title,
+			URL:          cfg.Page.URL,
+			Brand:        cfg.Page.Brand,
+			Locale:       cfg.Page.Locale,
+			HidesReports: cfg.Page.HidesReports,
+			Groups:       cfg.PageGroups(),
+			Origins:      cfg.Origins,
+			Database:     cfg.Database,
+			HasDesk:      cfg.Desk != nil,
+			HasMail:      cfg.Notify != nil && cfg.Notify.Mail != nil,
+			Registerer:   registry,
 		})
 		if err != nil {
 			return nil, err
@@ -94,7 +96,7 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 
 	if cfg.Notify != nil {
 		notifier, err := notify.New(notify.Options{
-			Site:       html.Site{Title: cfg.Page.Title, URL: cfg.Page.URL},
+			Site:       html.Site{Locale: cfg.Page.Locale, Title: cfg.Page.Title, URL: cfg.Page.URL},
 			Webhooks:   cfg.Notify.Webhooks,
 			Mail:       cfg.Notify.Mail,
 			DB:         a.page.DB,
@@ -127,10 +129,11 @@ func newApp(cfg config.Config, log *slog.Logger, registry *prometheus.Registry, 
 
 	if cfg.Nodes != nil && cfg.AdminListen != "" {
 		a.nodeView = view.New(view.Options{Poll: cfg.PollOptions(extrasStore), Logger: log, Registerer: registry})
-		a.nodeLogin = wiring.NoLogin
-		if cfg.Nodes.TokenFile != "" {
-			a.nodeLogin = wiring.Login(wiring.TokenFile(cfg), log)
-		}
+	}
+
+	a.adminLogin = wiring.NoLogin
+	if cfg.AdminTokenFile != "" {
+		a.adminLogin = wiring.Login(wiring.TokenFile(cfg), log)
 	}
 	return a, nil
 }

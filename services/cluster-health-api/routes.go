@@ -50,11 +50,14 @@ func (a *app) adminRoutes(stopping <-chan struct{}) http.Handler {
 			writeProbe(w, whyNotReady(a.core.StartState(), isPageReady))
 		}
 	})
+	if a.page != nil {
+		a.page.AddReportRoutes(mux, a.adminLogin)
+	}
 	if a.desk != nil {
 		mux.Handle(desk.Path, a.desk)
 	}
 	if a.nodeView != nil {
-		a.nodeView.AddRoutes(mux, a.nodeLogin)
+		a.nodeView.AddRoutes(mux, a.adminLogin)
 	}
 	return mux
 }

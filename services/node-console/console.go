@@ -63,7 +63,7 @@ func Run(ctx context.Context, cfg config.Console, log *slog.Logger, terminal io.
 		return err
 	}
 	token := wiring.TokenFile(cfg.Config)
-	if cfg.Nodes.TokenFile == "" {
+	if cfg.AdminTokenFile == "" {
 		madeUp := rand.Text()
 		token = func() (string, error) { return madeUp, nil }
 		fmt.Fprintf(terminal, "Open http://%s/nodes, and log in with any user name and this token: %s\n", listener.Addr(), madeUp)

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/nodes/actions"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/ui"
@@ -37,7 +38,7 @@ type Service struct {
 
 // New returns a Service.
 func New(opts Options) (*Service, error) {
-	page, err := ui.ParsePage(pageFuncs(), files, "node.html", "forms.html")
+	page, err := ui.ParsePage(locale.English(), pageFuncs(), files, "node.html", "forms.html")
 	return &Service{opts: opts, page: page, policy: ui.SecurityPolicy(brand(), nil)}, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/nodes"
 	"github.com/cluster-health/cluster-health/internal/nodes/render"
 	"github.com/cluster-health/cluster-health/internal/ui"
@@ -45,7 +46,7 @@ func (s *Service) waitingHTML() ([]byte, error) {
 }
 
 func (s *Service) execute(data pageData) ([]byte, error) {
-	page, err := ui.ParsePage(template.FuncMap{"tone": render.ToneOf, "link": s.link}, templates, "nodes.html")
+	page, err := ui.ParsePage(locale.English(), template.FuncMap{"tone": render.ToneOf, "link": s.link}, templates, "nodes.html")
 	if err != nil {
 		return nil, err
 	}

@@ -4,8 +4,9 @@ package atlassian
 
 import (
 	"strings"
+	"time"
 
-	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -40,7 +41,8 @@ type builder struct {
 }
 
 // Replies returns the reply of each route, by its path. It is nil where an empty one would claim health that is not known.
-func Replies(overview *status.Overview, title, url string) map[string]Reply {
+// It also returns the Changes to give it next time.
+func Replies(overview *status.Overview, title, url string, before Changes) (map[string]Reply, Changes) {
 	b := builder{
 		Overview: overview,
 		page: page{
@@ -48,12 +50,13 @@ func Replies(overview *status.Overview, title, url string) map[string]Reply {
 			Name:      title,
 			URL:       url,
 			TimeZone:  "Etc/UTC",
-			UpdatedAt: format.RFC3339(overview.GeneratedAt.Unix()),
+			UpdatedAt: stamp(overview.GeneratedAt.Unix()),
 		},
 	}
-	all := components{overview, b.page}
+	all := components{Overview: overview, page: b.page}
+	all.changes = all.changesSince(before)
 	b.index = all.index()
-	overall := map[string]string{"indicator": b.indicator(), "description": b.Headline()}
+	overall := map[string]string{"indicator": b.indicator(), "description": b.Headline(locale.English())}
 	incidents := b.incidents()
 	maintenance := b.maintenance()
 	unresolved := only(incidents, notices.Status.IsOpen)
@@ -82,8 +85,11 @@ func Replies(overview *status.Overview, title, url string) map[string]Reply {
 		"/api/v2/scheduled-maintenances.json":          scheduled(newest(maintenance)),
 		"/api/v2/scheduled-maintenances/upcoming.json": scheduled(only(maintenance, func(s notices.Status) bool { return s == notices.Scheduled })),
 		"/api/v2/scheduled-maintenances/active.json":   scheduled(only(maintenance, notices.Status.IsOpen)),
-	}
+	}, all.changes
 }
+
+// stamp writes a time as Statuspage does. A strict client refuses one with no milliseconds.
+func stamp(unix int64) string { return time.Unix(unix, 0).UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // indicator returns the worse of what is measured and what the open incidents say.
 func (b builder) indicator() string {

@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -27,13 +26,17 @@ type component struct {
 	OnlyShowIfDegraded bool     `json:"only_show_if_degraded"`
 	Children           []string `json:"components,omitempty"`
 
-	target notices.Target
+	target  notices.Target
+	state   status.State
+	rows    []status.Row    // its own, or those of its group
+	outages []status.Outage // of a group
 }
 
 // components is the list of all components. It is made as it is written, since that of a large fleet would take much memory.
 type components struct {
 	*status.Overview
-	page page
+	page    page
+	changes Changes
 }
 
 func (list components) MarshalJSONTo(enc *jsontext.Encoder) error {
@@ -48,26 +51,30 @@ func (list components) MarshalJSONTo(enc *jsontext.Encoder) error {
 	return enc.WriteToken(jsontext.EndArray)
 }
 
-// all yields the rows, and then their groups. The format has no word for unknown, so such rows are left out.
+// all yields the rows, and then their groups.
 func (list components) all(yield func(component) bool) {
-	since := format.RFC3339(list.Grid.Start)
+	never := stamp(0)
 	position := 0
-	emit := func(c component, state status.State) bool {
+	emit := func(c component) bool {
 		position++
 		c.PageID = list.page.ID
-		c.CreatedAt = since
-		c.UpdatedAt = list.page.UpdatedAt
+		c.CreatedAt = never
+		c.UpdatedAt = never
+		change, hasChanged := list.changes[c.target]
+		if hasChanged {
+			c.UpdatedAt = stamp(change.at)
+		}
 		c.Position = position
 		c.Status = [...]string{
+			status.Unknown:     "unknown", // as with the indicator
 			status.Operational: "operational",
 			status.Maintenance: "under_maintenance",
 			status.Degraded:    "degraded_performance",
 			status.Down:        "major_outage",
-		}[state]
+		}[c.state]
 		return yield(c)
 	}
 	parents := make([]component, len(list.Groups))
-	worst := make([]status.State, len(list.Groups))
 	for i, group := range list.Groups {
 		parent := &parents[i]
 		*parent = component{
@@ -75,9 +82,13 @@ func (list components) all(yield func(component) bool) {
 			Description: group.Display.Description,
 			Group:       true,
 			target:      notices.Target{Group: group.Header},
+			rows:        group.Rows,
+			outages:     group.Outages.List,
 		}
-		for _, row := range group.Rows {
-			if row.Shown() == status.Unknown {
+		rows := list.rowsIn(group)
+		for n, row := range rows {
+			state, isListed := list.stateOf(group, row)
+			if !isListed {
 				continue
 			}
 			c := component{
@@ -88,22 +99,68 @@ func (list components) all(yield func(component) bool) {
 				Description: cmp.Or(group.Listings[row.Name].Description, group.Title()),
 				Showcase:    true,
 				target:      notices.Target{Group: group.Header, Name: row.Name},
+				state:       state,
+				rows:        rows[n : n+1],
 			}
 			if group.Title() != "" {
 				c.GroupID = &parent.ID
 				parent.Children = append(parent.Children, c.ID)
 			}
-			worst[i] = max(worst[i], row.Shown())
-			if !emit(c, row.Shown()) {
+			parent.state = max(parent.state, state)
+			if !emit(c) {
 				return
 			}
 		}
 	}
-	for i, parent := range parents {
-		if parent.Children != nil && !emit(parent, worst[i]) {
+	for _, parent := range parents {
+		if parent.Children != nil && !emit(parent) {
 			return
 		}
 	}
+}
+
+// rowsIn returns a group's rows. Until the store has named them, those are the ones that the settings and the open incidents name.
+func (list components) rowsIn(group status.Group) []status.Row {
+	if !group.HistoryAt.IsZero() {
+		return group.Rows
+	}
+	rows := slices.Clone(group.Rows)
+	add := func(name string) {
+		isNew := !slices.ContainsFunc(rows, func(row status.Row) bool { return row.Name == name })
+		if isNew && name != "" && !group.Listings[name].Hide {
+			rows = append(rows, status.Row{Name: name})
+		}
+	}
+	for _, listing := range group.Display.Rows {
+		add(listing.Name)
+	}
+	for _, post := range list.Notices.OpenIncidents() {
+		for _, target := range post.Affects {
+			if target.Group == group.Header {
+				add(target.Name)
+			}
+		}
+	}
+	return rows
+}
+
+// stateOf returns the state of a row's component. The format has no word for unknown, so such a row is left out,
+// unless an open incident or outage is about it. It then stands as that says.
+func (list components) stateOf(group status.Group, row status.Row) (state status.State, isListed bool) {
+	if row.Shown() != status.Unknown || row.Retired {
+		return row.Shown(), !row.Retired
+	}
+	if row.Since != 0 {
+		state = row.LastInOutage()
+		isListed = true
+	}
+	for _, post := range list.Notices.OpenIncidents() {
+		if post.Concerns(group.Header, row.Name) {
+			state = max(state, status.StateFor(post.Impact))
+			isListed = true
+		}
+	}
+	return state, isListed
 }
 
 // index holds the few components that incidents can list.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -46,14 +46,14 @@ type update struct {
 func (b builder) newIncident(id, name string, stage notices.Status, start int64) incident {
 	return incident{
 		entry:     entry{ID: id, PageID: b.page.ID, Name: name, Status: stage.String()},
-		StartedAt: format.RFC3339(start),
+		StartedAt: stamp(start),
 		stage:     stage,
 	}
 }
 
 // add puts an update in its place. Of two with one time, the one that is added last is the newer.
 func (i *incident) add(id string, unix int64, stage notices.Status, body string) {
-	at := format.RFC3339(unix)
+	at := stamp(unix)
 	i.Updates = slices.Insert(i.Updates, 0, update{
 		ID:         id,
 		IncidentID: i.ID,
@@ -105,14 +105,14 @@ func (b builder) fromOutage(outage status.Outage) incident {
 		stage = notices.Resolved
 	}
 	id := outage.ID().Short()
-	i := b.newIncident(id, outage.Heading(), stage, outage.From)
+	i := b.newIncident(id, outage.Heading(locale.English()), stage, outage.From)
 	i.Impact = outage.Impact().String()
 	i.Shortlink = b.link("#outages")
 	i.Components = b.affected(outage.Targets()...)
-	i.add(id, outage.From, notices.Investigating, outage.AsBegun().Text())
+	i.add(id, outage.From, notices.Investigating, outage.AsBegun().Text(locale.English()))
 	if !outage.Open {
-		i.add(ids.Of("end", id).Short(), outage.To, notices.Resolved, outage.Text())
-		i.ResolvedAt = new(format.RFC3339(outage.To))
+		i.add(ids.Of("end", id).Short(), outage.To, notices.Resolved, outage.Text(locale.English()))
+		i.ResolvedAt = new(stamp(outage.To))
 	}
 	return i
 }
@@ -134,7 +134,7 @@ func (b builder) fromPost(post notices.Post) (all []incident) {
 		if episode.IsCalledOff() {
 			i.ResolvedAt = new(i.UpdatedAt)
 		} else if episode.Status.IsOver() {
-			i.ResolvedAt = new(format.RFC3339(episode.To))
+			i.ResolvedAt = new(stamp(episode.To))
 		}
 		all = append(all, i)
 	}
@@ -150,15 +150,15 @@ func (i *incident) addUpdates(post notices.Post, episode notices.Episode) {
 		}
 		i.add(post.UpdateID(episode.Updates, n).Short(), u.At, u.Status, body)
 		if u.Status == notices.Monitoring {
-			i.MonitoringAt = new(format.RFC3339(u.At))
+			i.MonitoringAt = new(stamp(u.At))
 		}
 	}
 }
 
 // addSchedule adds an update for each stage that a period of maintenance has reached, and the operator's own among them.
 func (i *incident) addSchedule(post notices.Post, episode notices.Episode) {
-	i.ScheduledFor = format.RFC3339(episode.Planned.From)
-	i.ScheduledUntil = format.RFC3339(episode.Planned.To)
+	i.ScheduledFor = stamp(episode.Planned.From)
+	i.ScheduledUntil = stamp(episode.Planned.To)
 	bodies := map[notices.Status]string{
 		notices.Scheduled:  cmp.Or(post.Text.Markdown, "Maintenance is planned."),
 		notices.InProgress: "The maintenance has begun.",
@@ -168,7 +168,7 @@ func (i *incident) addSchedule(post notices.Post, episode notices.Episode) {
 		i.add(post.StageID(episode, stage).Short(), stage.At, stage.Status, bodies[stage.Status])
 	}
 	for n, u := range episode.Updates {
-		body := cmp.Or(u.Text.Markdown, u.Status.Label()+".")
+		body := cmp.Or(u.Text.Markdown, u.Status.Label(locale.English())+".")
 		if u.Status == notices.Scheduled {
 			body = cmp.Or(strings.TrimSpace(post.Text.Markdown+"\n\n"+u.Text.Markdown), body)
 		}

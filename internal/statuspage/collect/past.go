@@ -24,11 +24,11 @@ func (t *Tracker) FirstDay(now time.Time) int64 {
 	if t.opts.IsKept {
 		first = t.withMargin(sla.MonthOf(first))
 	}
-	return min(first, t.withMargin(sla.MonthOf(now.Unix()).Previous()))
+	return min(first, t.withMargin(sla.MonthOf(now.Unix()).MonthBefore()))
 }
 
 // withMargin returns the start of the first day that is read for a month.
-func (g Group) withMargin(month sla.Month) int64 { return month.From - g.marginDays()*snapshot.DaySecs }
+func (g Group) withMargin(month sla.Term) int64 { return month.From - g.marginDays()*snapshot.DaySecs }
 
 // readPast reads what is due of the days of the history, and then of the older ones.
 func (t *Tracker) readPast(ctx context.Context, q querier) error {
@@ -54,7 +54,7 @@ func (t *Tracker) readOlderValues(ctx context.Context, q querier, older timeline
 	}
 	areAllDue := seconds(now.Unix()-t.allValuesAt.Load()) >= oldValuesInterval
 	if !areAllDue {
-		older.From = t.withMargin(sla.MonthOf(now.Unix()).Previous())
+		older.From = t.withMargin(sla.MonthOf(now.Unix()).MonthBefore())
 	}
 	// Many stores keep too little for this, which is no failure of the page.
 	err := t.readValues(ctx, q, older)

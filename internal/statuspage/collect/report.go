@@ -22,10 +22,10 @@ import (
 // longestRange is the most days in one daily query of a report. Some stores allow no more.
 const longestRange = 30
 
-var errExpired = errors.New("the store keeps no whole day of that month; ask for a later one")
+var errExpired = errors.New("the store keeps no whole day of that period; ask for a later one")
 
-// Reporter works out one month, apart from what the page has in memory. It reads as the page does,
-// with the clock set to just after that month, so the two cannot judge it differently.
+// Reporter works out one term, apart from what the page has in memory. It reads as the page does,
+// with the clock set to just after that term, so the two cannot judge it differently.
 type Reporter struct {
 	Database  *database.DB    // nil if there is none
 	Client    *promapi.Client // nil if the store must not be asked
@@ -40,24 +40,15 @@ type Reporter struct {
 	OnFallback func(error)              // is told why the report has only what the database has
 }
 
-// Report returns the report on a month that has begun, as Overview gives it.
-func (r Reporter) Report(ctx context.Context, month sla.Month, now time.Time) (sla.Report, error) {
-	overview, err := r.Overview(ctx, month, now)
-	if err != nil {
-		return sla.Report{}, err
-	}
-	return sla.NewReport(overview, month), nil
-}
-
-// Overview returns the page as of just after a month. It asks the store only if the database lacks some of that month.
+// Overview returns the page as of just after a term that has begun. It asks the store only if the database lacks some of that term.
 // It then fails if any query does, since figures with a hole would mislead, unless the store is away and the database has something.
-func (r Reporter) Overview(ctx context.Context, month sla.Month, now time.Time) (*status.Overview, error) {
+func (r Reporter) Overview(ctx context.Context, term sla.Term, now time.Time) (*status.Overview, error) {
 	var margin int64
 	for _, group := range r.Groups {
 		margin = max(margin, group.marginDays()*snapshot.DaySecs)
 	}
-	at := time.Unix(min(now.Unix(), month.To+margin), 0)
-	grid := snapshot.GridAt(at, int((at.Unix()-month.From+margin)/snapshot.DaySecs))
+	at := time.Unix(min(now.Unix(), term.SettledAt()+margin), 0)
+	grid := snapshot.GridAt(at, int((at.Unix()-term.From+margin)/snapshot.DaySecs))
 
 	records := make([]*status.Record, len(r.Groups))
 	isKept := true
@@ -69,7 +60,7 @@ func (r Reporter) Overview(ctx context.Context, month sla.Month, now time.Time) 
 		if err != nil {
 			return nil, err
 		}
-		isKept = isKept && records[i].HasRead(month.Period)
+		isKept = isKept && records[i].HasRead(term.Period)
 		hasDays = hasDays || !records[i].IsEmpty()
 	}
 	var err error
@@ -79,7 +70,7 @@ func (r Reporter) Overview(ctx context.Context, month sla.Month, now time.Time) 
 			record.Settle(timeline.Period{From: grid.Start, To: grid.End()})
 		}
 	case !isKept:
-		err = r.readStore(ctx, records, grid, month, at)
+		err = r.readStore(ctx, records, grid, term, at)
 	}
 	if hasDays && (promapi.IsUnavailable(err) || errors.Is(err, errExpired)) {
 		r.OnFallback(err)
@@ -125,7 +116,7 @@ func (r Reporter) restore(ctx context.Context, header string, record *status.Rec
 }
 
 // readStore adds to each group's record what the store has of a grid, as of a time.
-func (r Reporter) readStore(ctx context.Context, records []*status.Record, asked snapshot.Grid, month sla.Month, at time.Time) error {
+func (r Reporter) readStore(ctx context.Context, records []*status.Record, asked snapshot.Grid, term sla.Term, at time.Time) error {
 	grid, err := r.retainedPart(ctx, asked)
 	if err != nil {
 		return err
@@ -133,7 +124,7 @@ func (r Reporter) readStore(ctx context.Context, records []*status.Record, asked
 	for _, record := range records {
 		record.Settle(timeline.Period{From: asked.Start, To: min(grid.Start, asked.End())})
 	}
-	if grid.Days < 1 || grid.Start >= month.To {
+	if grid.Days < 1 || grid.Start >= term.To {
 		return errExpired
 	}
 	days := min(grid.Days, longestRange)

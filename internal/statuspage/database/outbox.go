@@ -98,14 +98,15 @@ func (t *turn) enqueue(channel string, message events.Message, recipients []stri
 	t.insert(`INSERT INTO cluster_health_deliveries (channel, recipient, place, queued) VALUES %s`, rows)
 }
 
-// Revise changes the deliveries that have not gone out yet: it corrects those of some events, by the id that each has had, and deletes those of others.
-func (db *DB) Revise(ctx context.Context, corrected map[ids.ID]events.Message, withdrawn []ids.ID) error {
+// Revise changes the deliveries of a channel that have not gone out yet: it corrects those of some events, by the id that each has had, and deletes those of others.
+func (db *DB) Revise(ctx context.Context, channel string, corrected map[ids.ID]events.Message, withdrawn []ids.ID) error {
 	return db.inTurn(ctx, func(t *turn) {
 		for id, message := range corrected {
-			t.exec(`UPDATE cluster_health_messages SET id = $1, data = $2 WHERE id = $3`, message.ID.URN(), encode(storedMessage(message)), id.URN())
+			t.exec(`UPDATE cluster_health_messages SET id = $1, data = $2 WHERE id = $3 AND place IN (SELECT place FROM cluster_health_deliveries WHERE channel = $4)`,
+				message.ID.URN(), encode(storedMessage(message)), id.URN(), channel)
 		}
 		for _, id := range withdrawn {
-			t.exec(`DELETE FROM cluster_health_deliveries WHERE place IN (SELECT place FROM cluster_health_messages WHERE id = $1)`, id.URN())
+			t.exec(`DELETE FROM cluster_health_deliveries WHERE channel = $1 AND place IN (SELECT place FROM cluster_health_messages WHERE id = $2)`, channel, id.URN())
 		}
 	})
 }

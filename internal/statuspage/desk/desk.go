@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
@@ -66,7 +67,7 @@ func New(opts Options) (http.Handler, error) {
 	}
 	var errs []error
 	parse := func(name string) *template.Template {
-		page, err := ui.ParsePage(funcs, files, "templates/parts.html", "templates/"+name)
+		page, err := ui.ParsePage(locale.English(), funcs, files, "templates/parts.html", "templates/"+name)
 		errs = append(errs, err)
 		return page
 	}

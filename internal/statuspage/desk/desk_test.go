@@ -197,7 +197,7 @@ func TestKeptPeriodsStayWhenARepeatIsMoved(t *testing.T) {
 	r.call("POST", "notices", at("02"), 201)
 	r.call("PUT", "notices/w", at("04"), 200)
 	r.call("POST", "notices/w/updates", "{'text': 'Moved'}", 201)
-	expectText(t, start(t, text).public("/api/v2/scheduled-maintenances.json"), `"scheduled_for":"2027-01-09T02:00:00Z"`, `"scheduled_for":"2027-01-16T04:00:00Z"`)
+	expectText(t, start(t, text).public("/api/v2/scheduled-maintenances.json"), `"scheduled_for":"2027-01-09T02:00:00.000Z"`, `"scheduled_for":"2027-01-16T04:00:00.000Z"`)
 }
 
 func TestKeptBadInputNamesItsFieldAndChangesNothing(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
@@ -95,7 +96,7 @@ func impactField() field {
 func statusField(statuses ...notices.Status) field {
 	status := field{Name: "status", Label: "Status", Kind: "radios"}
 	for _, one := range statuses {
-		status.Choices = append(status.Choices, choice{Value: one.String(), Label: one.Label()})
+		status.Choices = append(status.Choices, choice{Value: one.String(), Label: one.Label(locale.English())})
 	}
 	return status
 }
@@ -142,7 +143,7 @@ func periodField(notice notices.Notice, chosen string, now int64) field {
 		value := notice.Schedule.DateOf(episode.Planned.From)
 		if !seen[value] {
 			start := time.Unix(episode.Planned.From, 0).In(notice.Schedule.Zone()).Format("Mon 2 Jan, 15:04")
-			date.Choices = append(date.Choices, choice{Value: value, Label: fmt.Sprintf("%s (%s)", start, strings.ToLower(episode.Label()))})
+			date.Choices = append(date.Choices, choice{Value: value, Label: fmt.Sprintf("%s (%s)", start, strings.ToLower(episode.Label(locale.English())))})
 		}
 		seen[value] = true
 	}

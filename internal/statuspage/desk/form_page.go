@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
@@ -115,7 +116,7 @@ func (d *Desk) showForm(ctx context.Context, w http.ResponseWriter, page formPag
 	}
 
 	var isWhole bool
-	page.Rows, isWhole = html.Picker(d.Page.Overview(), html.TargetsOf(values["affects"]))
+	page.Rows, isWhole = html.Picker(locale.English(), d.Page.Overview(), html.TargetsOf(values["affects"]))
 	if !isWhole || values.Get("more") != "" {
 		page.More = &field{Name: "more", Label: "Other rows", Kind: "text", Hint: "A name or a title on each line.", Value: values.Get("more")}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
@@ -51,7 +52,7 @@ func (d *Desk) eventsOf(notice notices.Notice) (all []events.Event) {
 	overview.GeneratedAt = d.Now()
 	now := overview.GeneratedAt.Unix()
 	for _, post := range overview.Public(notices.BoardAt([]notices.Notice{notice}, now, now)).Posts {
-		all = append(all, events.OfPost(&overview, post)...)
+		all = append(all, events.OfPost(locale.English(), &overview, post)...)
 	}
 	return all
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -99,11 +100,13 @@ func (e Event) IsNewTo(hasHad func(ids.ID) bool) bool {
 // Covers reports whether whoever has had the event has had something.
 func (e Event) Covers(id ids.ID) bool { return e.ID == id || slices.Contains(e.Includes, id) }
 
-// List is the events of one overview. It never changes.
+// List is the events of one overview, in English, which programs get. It never changes.
 type List struct {
 	Events []Event // oldest first
 	// HasOutages tells of each group, by its header, whether all of its outages have been fetched.
 	HasOutages map[string]bool
+	// Translated is the same for the feed and the mail, or nil if the page is in English.
+	Translated *List
 }
 
 // OfNotice returns the events of the notice with an id.
@@ -116,17 +119,28 @@ func (l *List) OfNotice(id string) (all []Event) {
 	return all
 }
 
-// Of returns the events of an overview.
-func Of(overview *status.Overview) *List {
+// ForReaders returns the list in the page's language.
+func (l *List) ForReaders() *List { return cmp.Or(l.Translated, l) }
+
+// Of returns the events of the overview of a page in some language.
+func Of(l locale.Locale, overview *status.Overview) *List {
+	list := listIn(locale.English(), overview)
+	if !l.IsEnglish() {
+		list.Translated = listIn(l, overview)
+	}
+	return list
+}
+
+func listIn(l locale.Locale, overview *status.Overview) *List {
 	list := &List{HasOutages: map[string]bool{}}
 	for _, group := range overview.Groups {
 		list.HasOutages[group.Header] = overview.HasData() && !group.Outages.Incomplete
 	}
 	for _, outage := range slices.Backward(overview.Announcements.List) {
-		list.Events = append(list.Events, ofOutage(outage, overview.GeneratedAt.Unix())...)
+		list.Events = append(list.Events, ofOutage(l, outage, overview.GeneratedAt.Unix())...)
 	}
 	for _, post := range slices.Backward(overview.Notices.Posts) {
-		list.Events = append(list.Events, OfPost(overview, post)...)
+		list.Events = append(list.Events, OfPost(l, overview, post)...)
 	}
 	oldestFirst(list.Events)
 	return list

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -15,8 +16,13 @@ import (
 const maxUpdates = 100
 
 // OfPost returns an event for each update of a public post, and for each stage of its maintenance, oldest first.
-func OfPost(overview *status.Overview, post notices.Post) (all []Event) {
-	t := teller{Post: post, subjects: overview.Subjects(post.Affects), now: overview.GeneratedAt.Unix()}
+func OfPost(l locale.Locale, overview *status.Overview, post notices.Post) (all []Event) {
+	t := teller{
+		Post:     post,
+		Locale:   l,
+		subjects: overview.Subjects(post.Affects),
+		now:      overview.GeneratedAt.Unix(),
+	}
 	for i, episode := range post.Episodes {
 		// Of the periods that are over only the last stays, or daily work would fill the feed.
 		isOld := i+1 < len(post.Episodes) && post.Episodes[i+1].Status.IsOver()
@@ -49,6 +55,7 @@ func OfPost(overview *status.Overview, post notices.Post) (all []Event) {
 // teller makes the events of one post.
 type teller struct {
 	notices.Post
+	locale.Locale
 	subjects []string
 	now      int64
 }
@@ -56,14 +63,14 @@ type teller struct {
 func (t teller) ofUpdate(i int) Event {
 	update := t.Updates[i]
 	episode, found := t.EpisodeOf(update)
-	label := t.Label(update)
-	byDefault := label + "."
+	label := t.Label(t.Locale, update)
+	byDefault := t.Say("%s.", label)
 	if update.End != 0 {
-		byDefault = "It is now planned until " + format.Time(update.End) + "."
+		byDefault = t.Say("It is now planned until %s.", t.Time(update.End))
 	}
 	words := []notices.Text{cmp.Or(update.Text, plain(byDefault))}
 	if found && t.IsMaintenance() {
-		words = append(words, when(episode))
+		words = append(words, t.when(episode))
 	}
 	e := t.event(episode, update, words...)
 	e.ID = t.UpdateID(t.Updates, i)
@@ -79,14 +86,17 @@ func (t teller) ofUpdate(i int) Event {
 // ofStage returns the event for a stage of an episode. It is news only while the work is in that stage.
 func (t teller) ofStage(i int, stage notices.Update) Event {
 	episode := t.Episodes[i]
-	e := t.event(episode, stage, when(episode))
+	e := t.event(episode, stage, t.when(episode))
 	e.ID = t.StageID(episode, stage)
-	e.Label = "Maintenance " + strings.ToLower(stage.Status.Label())
+	e.Label = map[notices.Status]string{
+		notices.Scheduled:  t.Say("Maintenance scheduled for %s", t.Time(episode.Planned.From)),
+		notices.InProgress: t.Say("Maintenance in progress"),
+		notices.Completed:  t.Say("Maintenance completed"),
+	}[stage.Status]
 	if stage.Status != notices.Scheduled { // Its id moves with the start, which may be corrected afterwards.
 		e.Unless = ids.Of("stage by its end", t.ID, e.Status, format.RFC3339(episode.Planned.To))
 		e.Includes = []ids.ID{e.Unless}
 	} else {
-		e.Label += " for " + format.Time(episode.Planned.From)
 		// Daily work that is new has a week of periods to announce. The first will do, and those that have only just come up.
 		isBehindAnother := i > 0 && t.Episodes[i-1].Status == notices.Scheduled
 		e.IsQuiet = e.IsQuiet || isBehindAnother && e.NewsUntil <= t.now
@@ -126,7 +136,7 @@ func (t teller) event(episode notices.Episode, update notices.Update, words ...n
 		words = append(words, t.again(episode))
 	}
 	if len(t.subjects) > 0 {
-		words = append(words, plain("Affects: "+strings.Join(t.subjects, ", ")))
+		words = append(words, plain(t.Say("Affects: %s", t.List(t.subjects))))
 	}
 	for _, part := range words {
 		e.Text = strings.TrimSpace(e.Text + "\n\n" + part.Markdown)
@@ -140,21 +150,21 @@ func (t teller) again(episode notices.Episode) notices.Text {
 	var starts []string
 	for _, other := range t.Episodes {
 		if other.Status == notices.Scheduled && other.From > episode.From {
-			starts = append(starts, format.Time(other.From))
+			starts = append(starts, t.Time(other.From))
 		}
 	}
 	if starts == nil {
 		return notices.Text{}
 	}
-	return plain("Again on " + strings.Join(starts, "; ") + ".")
+	return plain(t.Say("Again on %s.", strings.Join(starts, "; ")))
 }
 
 // when returns the times of a period of maintenance.
-func when(period notices.Episode) notices.Text {
+func (t teller) when(period notices.Episode) notices.Text {
 	if period.IsCalledOff() {
-		return plain("The maintenance that was planned for " + format.Time(period.From) + " has been called off.")
+		return plain(t.Say("The maintenance that was planned for %s has been called off.", t.Time(period.From)))
 	}
-	return plain("Planned maintenance from " + format.Time(period.Planned.From) + " to " + format.Time(min(period.To, period.Planned.To)) + ".")
+	return plain(t.Say("Planned maintenance from %s to %s.", t.Time(period.Planned.From), t.Time(min(period.To, period.Planned.To))))
 }
 
 func plain(text string) notices.Text { return notices.Text{Markdown: text, HTML: paragraph(text)} }

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"html"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
 // ofOutage returns the start of an announcement, and its end once that is certain.
-func ofOutage(outage status.Outage, now int64) (all []Event) {
+func ofOutage(l locale.Locale, outage status.Outage, now int64) (all []Event) {
 	if outage.IsEarly {
 		return nil
 	}
@@ -25,9 +26,9 @@ func ofOutage(outage status.Outage, now int64) (all []Event) {
 				Impact:  outage.Impact().String(),
 				At:      at,
 				During:  outage.Period,
-				Title:   as.Heading(),
-				Text:    as.Text(),
-				HTML:    paragraph(as.Text()),
+				Title:   as.Heading(l),
+				Text:    as.Text(l),
+				HTML:    paragraph(as.Text(l)),
 				Path:    "#outages",
 				Affects: outage.Targets(),
 			},

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -20,6 +21,7 @@ const (
 
 // Feed is the events of a page.
 type Feed struct {
+	Locale locale.Locale
 	Title  string
 	URL    string                   // the page's public address, or empty
 	Link   func(path string) string // returns the address of a part of the page
@@ -49,13 +51,14 @@ type atomEntry struct {
 }
 
 type atomFeed struct {
-	XMLName xml.Name    `xml:"http://www.w3.org/2005/Atom feed"`
-	ID      string      `xml:"id"`
-	Title   string      `xml:"title"`
-	Author  string      `xml:"author>name"`
-	Updated string      `xml:"updated"`
-	Links   []atomLink  `xml:"link"`
-	Entries []atomEntry `xml:"entry"`
+	XMLName  xml.Name    `xml:"http://www.w3.org/2005/Atom feed"`
+	Language string      `xml:"xml:lang,attr"`
+	ID       string      `xml:"id"`
+	Title    string      `xml:"title"`
+	Author   string      `xml:"author>name"`
+	Updated  string      `xml:"updated"`
+	Links    []atomLink  `xml:"link"`
+	Entries  []atomEntry `xml:"entry"`
 }
 
 // WriteAtom renders the events, newest first.
@@ -69,12 +72,13 @@ func (f Feed) atom(overview *status.Overview) atomFeed {
 		id = ids.Of("feed at", f.Link("")) // Many pages have the same title.
 	}
 	feed := atomFeed{
-		ID:      id.URN(),
-		Title:   f.Title + ": outages",
-		Author:  f.Title,
-		Updated: format.RFC3339(overview.Grid.Start),
-		Links:   []atomLink{{"alternate", f.Link("")}, {"self", f.Link("feed.atom")}},
-		Entries: f.entries(),
+		Language: f.Locale.Language(),
+		ID:       id.URN(),
+		Title:    f.Locale.Say("%s: outages", f.Title),
+		Author:   f.Title,
+		Updated:  format.RFC3339(overview.Grid.Start),
+		Links:    []atomLink{{"alternate", f.Link("")}, {"self", f.Link("feed.atom")}},
+		Entries:  f.entries(),
 	}
 	for _, entry := range feed.Entries {
 		feed.Updated = max(feed.Updated, entry.Updated)

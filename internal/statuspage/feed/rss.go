@@ -15,6 +15,7 @@ type rssFeed struct {
 	Title       string    `xml:"channel>title"`
 	Link        string    `xml:"channel>link"`
 	Description string    `xml:"channel>description"`
+	Language    string    `xml:"channel>language"`
 	Items       []rssItem `xml:"channel>item"`
 }
 
@@ -38,7 +39,8 @@ func (f Feed) WriteRSS(w io.Writer, overview *status.Overview) error {
 		Version:     "2.0",
 		Title:       atom.Title,
 		Link:        f.Link(""),
-		Description: "Incidents, maintenance and outages",
+		Description: f.Locale.Say("Incidents, maintenance and outages"),
+		Language:    f.Locale.Language(),
 	}
 	for _, entry := range atom.Entries {
 		published, _ := time.Parse(time.RFC3339, entry.Published) // We have written it.

@@ -25,17 +25,17 @@ const (
 )
 
 // DrawBadge draws the availability, coloured by state. Any state but operational is also written out.
-func DrawBadge(label string, state status.State, summary status.Summary) []byte {
+func (s Site) DrawBadge(label string, state status.State, summary status.Summary) []byte {
 	label = safetext.Printable(label)
-	message := percent(summary.Totals.Availability())
+	message := s.percent(summary.Totals.Availability())
 	if summary.LongestSecs > 0 {
-		message += " over " + observed(summary.LongestSecs)
+		message += " " + s.over(summary.LongestSecs)
 	} else if state == status.Operational {
 		state = status.Unknown // No data is never green.
 	}
-	title := label + ": " + state.String() + ", " + message
+	title := label + ": " + state.Word(s.Locale) + ", " + message
 	if state != status.Operational {
-		message = state.String() + " · " + message
+		message = state.Word(s.Locale) + " · " + message
 	}
 	if runes := []rune(label); len(runes) > maxBadgeLabel {
 		label = string(runes[:maxBadgeLabel-1]) + "…"

@@ -3,9 +3,9 @@ package html
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
@@ -20,8 +20,7 @@ type dayHeader struct {
 }
 
 func newDayHeader(d days, day int, page string) dayHeader {
-	header := dayHeader{Period: d.period(day), IsToday: day == d.Days}
-	header.Name = inUTC(header.From, "Monday, 2 January 2006")
+	header := dayHeader{Period: d.period(day), Name: d.Names[day], IsToday: day == d.Days}
 	if day > 0 {
 		header.Previous = page + "&day=" + d.Dates[day-1]
 	}
@@ -34,6 +33,7 @@ func newDayHeader(d days, day int, page string) dayHeader {
 // dayView is one day of a row: a strip of its 24 hours, and the same as a list.
 type dayView struct {
 	dayHeader
+	locale.Locale
 	Summary                           string
 	Measured                          []segment // later ones are drawn over earlier ones
 	Announced                         []segment
@@ -51,15 +51,18 @@ type segment struct {
 
 // episode is one thing that happened on a day.
 type episode struct {
+	timeline.Period          // Its To is Forever if it has no end that is known.
 	Class, Title, Link, Kind string
-	When, Lasted             string
+	When, Remark             string // the first in UTC
 	Figure                   string
 	Captions                 []string
-	from                     int64
 }
 
-func newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
-	view := &dayView{dayHeader: newDayHeader(page.Days, day, page.Row.Page), Summary: b.Summary}
+// HasLength reports whether the episode has an end to show, apart from its start.
+func (e episode) HasLength() bool { return e.To != timeline.Forever && e.To != e.From }
+
+func (r Renderer) newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
+	view := &dayView{dayHeader: newDayHeader(page.Days, day, page.Row.Page), Locale: r.Locale, Summary: b.Summary}
 	view.IsFetched = page.Group.HasFetched(view.Period)
 	view.HasHours = !page.Group.HistoryOnly && b.Class != "odd"
 	if view.HasHours {
@@ -77,7 +80,7 @@ func newDayView(page rowPage, b bar, day int, posts []notices.Post) *dayView {
 	for _, c := range page.Facts.Corrections(view.Period) {
 		view.addCorrection(page.Facts, c)
 	}
-	slices.SortStableFunc(view.Episodes, func(a, b episode) int { return cmp.Compare(a.from, b.from) })
+	slices.SortStableFunc(view.Episodes, func(a, b episode) int { return cmp.Compare(a.From, b.From) })
 	return view
 }
 
@@ -88,14 +91,14 @@ type legendEntry struct{ Class, Text string }
 func (v *dayView) Legend() []legendEntry {
 	segments := slices.Concat(v.Measured, v.Announced)
 	return slices.DeleteFunc([]legendEntry{
-		{"good", "Up"},
-		{"slight", "Partly down"},
-		{"severe", "Down"},
-		{"idle", "No requests"},
-		{"none", "No data"},
-		{"ignored", "Disregarded"},
-		{"work", "Maintenance"},
-		{"incident", "Incident"},
+		{"good", v.Say("Operational")},
+		{"slight", v.Say("Partly down")},
+		{"severe", v.Say("Down")},
+		{"idle", v.Say("No requests")},
+		{"none", v.Say("No data")},
+		{"ignored", v.Say("Disregarded")},
+		{"work", v.Say("Maintenance")},
+		{"incident", v.Say("Incident")},
 	}, func(entry legendEntry) bool {
 		return !slices.ContainsFunc(segments, func(s segment) bool { return s.Class == entry.Class })
 	})
@@ -117,12 +120,7 @@ func (v *dayView) addSamples(row *status.Row, until int64) {
 	for _, gap := range withData.With(row.Disregarded()...).Gaps(v.Intersect(timeline.Period{To: until})) {
 		v.Measured = append(v.Measured, v.segment("none", gap))
 		if v.IsFetched {
-			v.add(gap, episode{
-				Class:  "none",
-				Title:  "No data",
-				Kind:   "neither up nor down",
-				Lasted: "lasted " + format.Duration(gap.Secs()),
-			})
+			v.add(episode{Period: gap, Class: "none", Title: v.Say("No data"), Figure: v.Duration(gap.Secs())})
 		}
 	}
 }
@@ -142,84 +140,77 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 	part := outage.Intersect(v.Period)
 	v.HasOutages = true
 	totals := row.TotalsFor(part)
+	down := totals.Lost + totals.Excused
 	e := episode{
+		Period:   outage.Period,
 		Class:    "slight",
-		Title:    "Outage",
-		Kind:     "partly down",
-		Figure:   format.Duration(format.Round(totals.Lost + totals.Excused)),
-		Captions: []string{"downtime"},
+		Title:    v.Say("Partial outage"),
+		Remark:   remarkOn(v.Locale, outage, down),
+		Figure:   v.Duration(format.Round(down)),
+		Captions: []string{v.Say("downtime")},
 	}
 	whole := row.Timeline.Totals(outage.Period, nil)
 	if 2*whole.Lost > float64(whole.Measured-whole.Idle) {
 		e.Class = "severe"
-		e.Kind = "down"
+		e.Title = v.Say("Outage")
 	}
 	if outage.IsPlanned() {
 		e.Class = "work"
-		e.Kind = "in maintenance"
-		e.Captions = []string{"planned downtime"}
+		e.Captions = []string{v.Say("planned downtime")}
 	} else if totals.Excused >= 1 {
-		e.Captions = append(e.Captions, format.Duration(format.Round(totals.Excused))+" planned")
+		e.Captions = append(e.Captions, v.Say("%s planned", v.Duration(format.Round(totals.Excused))))
 	}
 	if part != outage.Period {
-		e.Captions[0] += " this day"
+		e.Captions = append(e.Captions, v.Say("on this day"))
 	}
 	// The gaps in an outage stay gaps, and so does its time with no requests.
 	for _, measured := range withRequests(row, part) {
 		v.Measured = append(v.Measured, v.segment(e.Class, measured))
 	}
 
-	start := outage.About() + v.clock(outage.From)
+	e.When = outage.About(v.Locale, v.clock(outage.From))
 	if outage.BeganEarlier {
-		start = v.clock(outage.From) + " or earlier"
+		e.When = v.Say("%s or earlier", v.clock(outage.From))
 	}
-	length := outage.About() + format.ExactDuration(outage.Secs())
-	switch {
-	case outage.IsSilent():
-		e.When = "from " + start
-		e.Lasted = "end unknown: no data since " + v.clock(outage.To)
-	case outage.Open:
-		e.When = "from " + start
-		e.Lasted = "no end after " + length
-	default:
-		e.When = start + " to " + v.clock(outage.To)
-		e.Lasted = "lasted " + length
+	if outage.Open && !outage.FellSilent {
+		e.To = timeline.Forever
 	}
-	v.add(outage.Period, e)
+	v.add(e)
 }
 
 func (v *dayView) addNotice(post notices.Post, announced notices.Episode, now int64) {
 	e := episode{
+		Period: announced.Period,
 		Class:  "incident",
 		Title:  post.Title,
 		Link:   post.Path(),
-		Kind:   "incident",
-		Lasted: announced.Label(),
+		Kind:   v.Say("Incident"),
+		Remark: announced.Label(v.Locale),
 	}
 	if post.IsMaintenance() {
 		e.Class = "work"
-		e.Kind = "maintenance"
+		e.Kind = v.Say("Maintenance")
 	}
 	if !announced.HasEnd() {
-		e.When = "from " + v.clock(announced.From)
 		announced.To = now
 	}
 	v.Announced = append(v.Announced, v.segment(e.Class, announced.Intersect(v.Period)))
-	v.add(announced.Period, e)
+	v.add(e)
 }
 
 // addCorrection lists a correction beside what was measured in its time, so that it hides nothing.
 func (v *dayView) addCorrection(row *status.Row, c notices.Correction) {
 	e := episode{
+		Period:   c.Period,
 		Class:    "severe",
 		Title:    c.Notice.Title,
 		Link:     c.Notice.Path(),
-		Kind:     strings.ToLower(c.Label()),
-		Captions: []string{"counted as down"},
+		Kind:     c.Label(v.Locale),
+		Captions: []string{v.Say("counted as down")},
 	}
 	if !c.IsDowntime {
 		e.Class = "ignored"
-		e.Captions = []string{"left out"}
+		e.Captions = []string{v.Say("left out")}
 	}
 	var measured timeline.Totals
 	var secs int64
@@ -230,27 +221,26 @@ func (v *dayView) addCorrection(row *status.Row, c notices.Correction) {
 			v.Measured = append(v.Measured, v.segment(e.Class, part))
 		}
 	}
-	e.Figure = format.Duration(secs)
+	e.Figure = v.Duration(secs)
 	switch {
 	case measured.Measured == 0:
-		e.Lasted = "nothing was measured"
+		e.Remark = v.Say("nothing was measured")
 	case measured.Lost < 1:
-		e.Lasted = "measured: no downtime"
+		e.Remark = v.Say("measured: no downtime")
 	default:
-		e.Lasted = "measured: " + format.Duration(format.Round(measured.Lost)) + " down"
+		e.Remark = v.Say("measured: %s down", v.Duration(format.Round(measured.Lost)))
 	}
-	if !c.HasEnd() {
-		e.When = "from " + v.clock(c.From)
-	}
-	v.add(c.Period, e)
+	v.add(e)
 }
 
-func (v *dayView) add(p timeline.Period, e episode) {
-	if e.When == "" && p.Secs() == 0 {
-		e.When = v.clock(p.From)
+// add lists an episode. Its When may have words for its start.
+func (v *dayView) add(e episode) {
+	e.When = cmp.Or(e.When, v.clock(e.From))
+	if e.HasLength() {
+		e.When += " – " + v.clock(e.To)
+	} else if e.To == timeline.Forever {
+		e.When = v.Say("since %s", e.When)
 	}
-	e.When = cmp.Or(e.When, v.clock(p.From)+" to "+v.clock(p.To))
-	e.from = p.From
 	v.Episodes = append(v.Episodes, e)
 }
 
@@ -264,16 +254,8 @@ func (v *dayView) segment(class string, p timeline.Period) segment {
 	return segment{Class: class, X: min((p.From-v.From)/60, minutes-width), Width: width}
 }
 
-// clock writes a time of this day in UTC, or that of another with its date.
-func (v *dayView) clock(at int64) string {
-	switch {
-	case at == v.To:
-		return "24:00"
-	case at < v.From || at > v.To:
-		return inUTC(at, "2 Jan 15:04")
-	}
-	return inUTC(at, "15:04")
-}
+// clock writes a time of this day, or that of another with its date.
+func (v *dayView) clock(at int64) string { return v.End(v.From, at) }
 
 // episodesOn returns the episodes of a post that take place on a day. An incident that is posted only once it is over has no length, and still counts.
 func episodesOn(post notices.Post, day timeline.Period) []notices.Episode {

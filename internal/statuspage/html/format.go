@@ -1,9 +1,10 @@
 package html
 
 import (
+	"cmp"
+	"html/template"
 	"math"
 	"strconv"
-	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
@@ -11,27 +12,70 @@ import (
 )
 
 // percent writes a share as a percentage. A value that is no share is written as it is, and marked.
-func percent(value float64) string {
+func (s Site) percent(value float64) string {
 	switch {
 	case math.IsNaN(value):
-		return "no data"
+		return s.Say("no data")
 	case status.IsOdd(value):
-		return strconv.FormatFloat(value, 'g', 12, 64) + " (out of range)"
+		return s.Say("%s (out of range)", s.Figure(strconv.FormatFloat(value, 'g', 12, 64)))
 	case format.Percent(value) == 100:
-		return "100%"
+		return s.Figure("100%")
 	}
-	return strconv.FormatFloat(format.Percent(value), 'f', 2, 64) + "%"
+	return s.Figure(strconv.FormatFloat(format.Percent(value), 'f', 2, 64) + "%")
 }
 
-// observed writes the time that an availability is of, rounded down, such as "30 days" or "5 h".
-func observed(secs int64) string {
+// over writes the time that an availability is of, rounded down, such as "over 30 days" or "over 5 h".
+func (s Site) over(secs int64) string {
 	switch {
 	case secs >= snapshot.DaySecs:
-		return format.Count(int(secs/snapshot.DaySecs), "day")
+		return s.Plural("over %s day", "over %s days", int(secs/snapshot.DaySecs))
 	case secs >= 3600:
-		return format.Duration(secs - secs%3600)
+		secs -= secs % 3600
 	}
-	return format.Duration(secs)
+	return s.Say("over %s", s.Duration(secs))
 }
 
-func inUTC(unix int64, layout string) string { return time.Unix(unix, 0).UTC().Format(layout) }
+// counts writes how many rows are in each state, the worst first.
+func (s Site) counts(shown [status.Down + 1]int) (parts []string) {
+	for state := status.Down; state >= status.Unknown; state-- {
+		if shown[state] == 0 {
+			continue
+		}
+		n := s.Number(shown[state])
+		parts = append(parts, [...]string{
+			status.Unknown:     s.Say("%s unknown", n),
+			status.Operational: s.Say("%s operational", n),
+			status.Maintenance: s.Say("%s in maintenance", n),
+			status.Degraded:    s.Say("%s degraded", n),
+			status.Down:        s.Say("%s down", n),
+		}[state])
+	}
+	return parts
+}
+
+// some writes the first few of some names, and how many others there are.
+func (s Site) some(names []string, few int) string {
+	if len(names) <= few {
+		return s.List(names)
+	}
+	return s.Say("%s and %s more", s.List(names[:few]), s.Number(len(names)-few))
+}
+
+// names lists some names, each in the direction of its own script.
+func (s Site) names(all []string) template.HTML {
+	marked := make([]string, len(all))
+	for i, name := range all {
+		marked[i] = "<bdi>" + template.HTMLEscapeString(name) + "</bdi>"
+	}
+	return template.HTML(s.List(marked))
+}
+
+// heading returns a group's title, or a word for a group that has none.
+func (s Site) heading(title string) string { return cmp.Or(title, s.Say("Components")) }
+
+func (s Site) stateWord(row *status.Row) string {
+	if row.Retired {
+		return s.Say("inactive")
+	}
+	return row.Shown().Word(s.Locale)
+}

@@ -30,13 +30,13 @@ type rowOnDay struct {
 
 // GroupDay writes the page behind a bar of a group's mean: the rows that were not perfect on that day.
 func (r Renderer) GroupDay(w io.Writer, overview *status.Overview, group status.Group, day int) error {
-	d := newDays(overview)
+	d := r.newDays(overview)
 	page := groupDayPage{
-		Header:    cmp.Or(group.Title(), "Availability"),
+		Header:    r.heading(group.Title()),
 		Day:       newDayHeader(d, day, pageLink(group.Header, "")),
 		IsFetched: group.HasFetched(d.period(day)),
 	}
-	page.Frame = r.frame(page.Header+", "+format.Date(page.Day.From), overview.State())
+	page.Frame = r.frame(page.Header+", "+page.Day.Name, overview.State())
 	type imperfect struct {
 		row   *status.Row
 		value float64

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -22,18 +21,18 @@ type historyPage struct {
 }
 
 type monthOfPosts struct {
-	sla.Month
+	sla.Term
 	Posts []postView
 }
 
 // History writes the list of all notices, or of those that match a clean query.
 func (r Renderer) History(w io.Writer, overview *status.Overview, query string) error {
 	page := historyPage{
-		Frame:        r.frame("History", overview.State()),
-		Search:       searchView{Query: query},
+		Frame:        r.frame(r.Say("History"), overview.State()),
+		Search:       searchView{Query: query, IsOffered: query != "" || len(overview.Notices.Posts) > maxOpenPastNotices},
 		LacksNotices: overview.Notices.IsIncomplete,
 	}
-	words := strings.Fields(strings.ToLower(query))
+	words := strings.Fields(plain(query))
 	var posts []postView
 	for _, post := range overview.Notices.Posts {
 		if mentions(overview, post, words) {
@@ -41,13 +40,13 @@ func (r Renderer) History(w io.Writer, overview *status.Overview, query string) 
 		}
 	}
 	if query != "" {
-		page.Search.Outcome = format.Count(len(posts), "notice")
+		page.Search.Outcome = r.Plural("%s notice", "%s notices", len(posts))
 	}
 	slices.SortStableFunc(posts, func(a, b postView) int { return cmp.Compare(b.Episode.From, a.Episode.From) })
 	for _, post := range posts {
 		month := sla.MonthOf(post.Episode.From)
-		if len(page.Months) == 0 || page.Months[len(page.Months)-1].Month != month {
-			page.Months = append(page.Months, monthOfPosts{Month: month})
+		if len(page.Months) == 0 || page.Months[len(page.Months)-1].Term != month {
+			page.Months = append(page.Months, monthOfPosts{Term: month})
 		}
 		last := &page.Months[len(page.Months)-1]
 		last.Posts = append(last.Posts, post)
@@ -55,7 +54,7 @@ func (r Renderer) History(w io.Writer, overview *status.Overview, query string) 
 	return r.history.Execute(w, page)
 }
 
-// mentions reports whether each of some words in lower case is in a post's title, in its texts, or in what it affects.
+// mentions reports whether each of some plain words is in a post's title, in its texts, or in what it affects.
 func mentions(overview *status.Overview, post notices.Post, words []string) bool {
 	if len(words) == 0 {
 		return true
@@ -64,6 +63,5 @@ func mentions(overview *status.Overview, post notices.Post, words []string) bool
 	for _, update := range post.Updates {
 		parts = append(parts, update.Text.Markdown)
 	}
-	text := strings.ToLower(strings.Join(parts, " "))
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+	return hasAll([]string{plain(strings.Join(parts, " "))}, words)
 }

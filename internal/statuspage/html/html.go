@@ -1,5 +1,7 @@
-// Package html draws what people see of the status page: the front page, the pages of rows, days and notices, the history, errors and badges.
+// Package html draws what people see of the status page: the front page, the pages of rows, days and notices, the history, reports, errors and badges.
 // Each is a function of a status.Overview. Links are relative, so the pages work under any path.
+//
+// Its readers are customers, so it has their words: a row is a component, and one that has retired is inactive.
 package html
 
 import (
@@ -13,6 +15,7 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/ui"
 )
@@ -22,11 +25,14 @@ var templates embed.FS
 
 // Site is what all pages have in common.
 type Site struct {
+	locale.Locale
 	Title   string
 	URL     string // empty if the page does not know its public address
 	Brand   ui.Brand
 	Refresh time.Duration // how often a page updates itself in the browser
 	HasMail bool
+	// HidesReports keeps targets, verdicts and budgets off the public pages.
+	HidesReports bool
 }
 
 // Link returns the address of a path or a fragment of the page. It is absolute if the page knows its own.
@@ -43,37 +49,41 @@ func (s Site) Link(reference string) string {
 // Renderer draws the pages of one site. It is safe for concurrent use.
 type Renderer struct {
 	Site
-	front, row, groupDay, notice, history, failure, subscribe, step *template.Template
+	front, embed, row, groupDay, notice, history, report, loneReport, failure, subscribe, step *template.Template
 }
 
 // NewRenderer parses the templates.
 func NewRenderer(site Site) (Renderer, error) {
+	r := Renderer{Site: site}
+	funcs := template.FuncMap{
+		"percent":    r.percent,
+		"target":     site.Target,
+		"duration":   site.Duration,
+		"names":      site.names,
+		"rounded":    format.Round,
+		"markdown":   Markdown,
+		"hasMail":    func() bool { return site.HasMail },
+		"hasReports": func() bool { return !site.HidesReports },
+	}
 	var errs []error
-	parse := func(name string) *template.Template {
-		page, err := ui.ParsePage(template.FuncMap{
-			"percent":  percent,
-			"target":   format.Target,
-			"rounded":  format.Round,
-			"count":    format.Count,
-			"duration": format.ExactDuration,
-			"observed": observed,
-			"markdown": Markdown,
-			"hasMail":  func() bool { return site.HasMail },
-		}, templates, "templates/"+name, "templates/parts.html", "templates/notices.html")
+	parse := func(around, name string) *template.Template {
+		page, err := ui.ParsePage(site.Locale, funcs, templates, "templates/parts.html", "templates/notices.html", "templates/"+around, "templates/"+name)
 		errs = append(errs, err)
 		return page
 	}
-	r := Renderer{
-		Site:      site,
-		front:     parse("front.html"),
-		row:       parse("row.html"),
-		groupDay:  parse("group_day.html"),
-		notice:    parse("notice.html"),
-		history:   parse("history.html"),
-		failure:   parse("error.html"),
-		subscribe: parse("subscribe.html"),
-		step:      parse("step.html"),
-	}
+	// A page either leads to the others, or stands alone.
+	const linked, alone = "linked.html", "alone.html"
+	r.front = parse(linked, "front.html")
+	r.embed = parse(alone, "embed.html")
+	r.row = parse(linked, "row.html")
+	r.groupDay = parse(linked, "group_day.html")
+	r.notice = parse(linked, "notice.html")
+	r.history = parse(linked, "history.html")
+	r.report = parse(linked, "report.html")
+	r.loneReport = parse(alone, "report.html")
+	r.failure = parse(linked, "error.html")
+	r.subscribe = parse(linked, "subscribe.html")
+	r.step = parse(linked, "step.html")
 	return r, errors.Join(errs...)
 }
 

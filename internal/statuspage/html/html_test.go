@@ -16,7 +16,7 @@ func TestPercent(t *testing.T) {
 		0.99899: "99.89%", 0.29: "29.00%", 0: "0.00%", -1e-16: "0.00%", math.NaN(): "no data",
 		99.5: "99.5 (out of range)", 1.001: "100%", 1.02: "1.02 (out of range)", -0.2: "-0.2 (out of range)", math.Inf(1): "+Inf (out of range)",
 	} {
-		if got := percent(value); got != want {
+		if got := (Site{}).percent(value); got != want {
 			t.Errorf("%v gives %s, want %s", value, got, want)
 		}
 	}
@@ -52,7 +52,7 @@ func TestSearch(t *testing.T) {
 	hosts.Rows[0].Since = 1
 	services := status.Group{
 		Header: "Paris", Rows: []status.Row{{Name: "web-1"}, {Name: "https://cdn", State: status.Operational}, {Name: "BÜRO"}},
-		Listings: status.Listings{"https://cdn": {Title: "Big Downloads"}},
+		Listings: status.Listings{"https://cdn": {Title: "Big Downloads", Description: "Images and installers"}},
 	}
 	groups := []status.Group{hosts, services}
 	for query, want := range map[string]string{
@@ -66,11 +66,14 @@ func TestSearch(t *testing.T) {
 		"downloads big":         "1: Paris/https://cdn",
 		"cdn":                   "1: Paris/https://cdn",
 		"büro\xff":              "1: Paris/BÜRO",
-		"retired":               "1: Frankfurt/web-1400",
+		"inactive":              "1: Frankfurt/web-1400",
+		"buro":                  "1: Paris/BÜRO",
+		"ＢＵ\u0308ro":            "1: Paris/BÜRO",
+		"installers":            "1: Paris/https://cdn",
 		"operation":             "0:",
 		"paris frankfurt":       "0:",
 	} {
-		best, count := search(groups, strings.Fields(strings.ToLower(CleanQuery(query))))
+		best, count := Site{}.search(groups, strings.Fields(plain(CleanQuery(query))))
 		got := fmt.Sprint(count, ":")
 		for _, m := range best[:min(len(best), 2)] {
 			got += " " + groups[m.group].Header + "/" + m.row.Name

@@ -1,102 +1,112 @@
 package html
 
 import (
-	"slices"
-	"time"
+	"cmp"
+	"html/template"
 
-	"github.com/cluster-health/cluster-health/internal/format"
-	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
+
+// Months returns the months that have a report, newest first: this one, the last, and any other that the history touches.
+func Months(overview *status.Overview) []sla.Term {
+	now := overview.GeneratedAt.Unix()
+	return sla.MonthsOf(timeline.Period{
+		From: min(overview.Grid.Start, sla.MonthOf(now).MonthBefore().From),
+		To:   now,
+	})
+}
 
 // monthView is a row's figures for a month, and its calendar.
 type monthView struct {
-	monthLink
-	Figures                   sla.Row
-	Class, Verdict            string
-	Downtime, Planned, NoData string  // empty if there is nothing to say
-	Budget                    string  // what is left of it, in words
-	PercentLeft               float64 // of the budget, from 0
-	Spent                     string  // of the budget, if that is more than the downtime
-	Cells                     []cell  // whole weeks, from Monday
+	sla.Term
+	Caveat          string
+	Figures         figures
+	Planned, NoData string  // empty if there is nothing to say
+	PercentLeft     float64 // of the budget, from 0
+	Spent           string  // of the budget, if that is more than the downtime
+	Calendar        template.HTML
 }
 
-// cell is one place in a calendar. It has no number outside the month, and no bar outside the history.
-type cell struct {
-	Number int
-	Bar    *bar
+// figures is a row of a report in words.
+type figures struct {
+	sla.Row
+	Share          string
+	Class, Verdict string
+	Downtime       string // empty if it is not known
+	Budget         string // what is left of it, or empty
 }
 
-func newMonthView(page rowPage, month sla.Month, bars []bar) monthView {
-	view := monthView{
-		monthLink: monthLink{month, sla.Caveat(page.Overview, []status.Group{page.Group}, month)},
-		Figures:   sla.NewRow(page.Group, *page.Facts, month),
-		Class:     "unknown",
-		Verdict:   "No data",
-		Cells:     calendar(month, page.Days.Start, bars),
+func (r Renderer) newFigures(row sla.Row, isRunning bool) figures {
+	f := figures{Row: row, Share: "–"}
+	f.Class, f.Verdict = r.verdict(row.Verdict(isRunning))
+	if row.DowntimeSecs != nil {
+		f.Downtime = cmp.Or(r.anyTime(*row.DowntimeSecs), r.Say("none"))
 	}
-	if view.Figures.DowntimeSecs != nil {
-		view.Downtime = "none"
-		if *view.Figures.DowntimeSecs > 0 {
-			view.Downtime = format.ExactDuration(*view.Figures.DowntimeSecs)
-		}
-		if planned := *view.Figures.PlannedSecs; planned > 0 {
-			view.Planned = format.ExactDuration(planned)
-		}
+	if row.Availability == nil {
+		return f
 	}
-	if view.Figures.Availability == nil {
-		return view
-	}
-	view.Class, view.Verdict = verdict(view.Figures, month.IsRunningAt(page.Overview.GeneratedAt))
-	if view.Figures.NoDataSecs > 0 {
-		view.NoData = format.ExactDuration(view.Figures.NoDataSecs)
-	}
-	left := *view.Figures.BudgetLeftSecs
-	budget := view.Figures.BudgetSecs
-	downtime := view.Figures.DowntimeSecs
-	if downtime != nil && budget-left-*downtime >= 60 {
-		view.Spent = format.ExactDuration(budget - left)
-	}
+	f.Share = r.Figure(row.Percent())
+	left := *row.BudgetLeftSecs
 	switch {
 	case left < 0:
-		view.Budget = "Overspent by " + format.ExactDuration(-left)
+		f.Budget = r.Say("Overspent by %s", r.Duration(-left))
 	case left == 0:
-		view.Budget = "Nothing left"
+		f.Budget = r.Say("Nothing left")
 	default:
-		view.Budget = format.ExactDuration(left) + " left"
-		view.PercentLeft = float64(1000*left/budget) / 10
+		f.Budget = r.Say("%s left", r.Duration(left))
+	}
+	return f
+}
+
+func (r Renderer) verdict(verdict sla.Verdict) (class, text string) {
+	switch verdict {
+	case sla.Met:
+		return "met", r.Say("Target met")
+	case sla.OnTrack:
+		return "met", r.Say("On track")
+	case sla.Missed:
+		return "missed", r.Say("Target missed")
+	case sla.Undecided:
+		return "unknown", r.Say("Undecided")
+	}
+	return "unknown", r.Say("No data")
+}
+
+func (r Renderer) newMonthView(page rowPage, month sla.Term, bars []bar) monthView {
+	row := sla.NewRow(page.Group, page.Facts, sla.Contract{Term: month})
+	view := monthView{
+		Term:     month,
+		Caveat:   sla.Uncovered(r.Locale, page.Overview, []status.Group{page.Group}, month),
+		Figures:  r.newFigures(row, month.IsRunningAt(page.Overview.GeneratedAt)),
+		Calendar: r.calendar(weeksOf(month, page.Days.Start, bars), page.Row.Page),
+	}
+	if row.DowntimeSecs != nil {
+		view.Planned = r.anyTime(*row.PlannedSecs)
+	}
+	if row.Availability == nil {
+		return view
+	}
+	view.NoData = r.anyTime(row.NoDataSecs)
+	if r.HidesReports { // Even the number of decimals tells of the target.
+		view.Figures.Share = r.percent(*row.Availability)
+	}
+	left := *row.BudgetLeftSecs
+	spent := row.BudgetSecs - left
+	if row.DowntimeSecs != nil && spent-*row.DowntimeSecs >= 60 {
+		view.Spent = r.Duration(spent)
+	}
+	if left > 0 {
+		view.PercentLeft = float64(1000*left/row.BudgetSecs) / 10
 	}
 	return view
 }
 
-func verdict(figures sla.Row, isRunning bool) (class, text string) {
-	switch {
-	case figures.Met == nil && isRunning:
-		return "met", "On track"
-	case figures.Met == nil:
-		return "unknown", "Unknown: no data for " + format.ExactDuration(figures.NoDataSecs)
-	case *figures.Met:
-		return "met", "Target met"
+// anyTime writes a duration, or nothing for none.
+func (r Renderer) anyTime(secs int64) string {
+	if secs == 0 {
+		return ""
 	}
-	return "missed", "Target missed"
-}
-
-// calendar returns the weeks of a month that have any of some bars, which begin at start.
-func calendar(month sla.Month, start int64, bars []bar) (cells []cell) {
-	const week = 7
-	all := make([]cell, (time.Unix(month.From, 0).UTC().Weekday()+week-time.Monday)%week)
-	for at := month.From; at < month.To; at += snapshot.DaySecs {
-		one := cell{Number: int((at-month.From)/snapshot.DaySecs) + 1}
-		if day := int((at - start) / snapshot.DaySecs); day >= 0 && day < len(bars) {
-			one.Bar = &bars[day]
-		}
-		all = append(all, one)
-	}
-	for days := range slices.Chunk(all, week) {
-		if slices.ContainsFunc(days, func(c cell) bool { return c.Bar != nil }) {
-			cells = append(cells, days...)
-		}
-	}
-	return cells
+	return r.Duration(secs)
 }

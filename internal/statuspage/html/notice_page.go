@@ -41,7 +41,7 @@ func (r Renderer) Notice(w io.Writer, overview, measured *status.Overview, post 
 	page.LeftOut = max(len(outages)-maxOutages, 0)
 	var views []outageView
 	for _, outage := range outages[:len(outages)-page.LeftOut] {
-		view := outageView{Outage: outage, Class: outageClass(outage)}
+		view := r.newOutageView(outage)
 		if outage.To > overview.Grid.Start { // Older days have no page.
 			view.Link = home + dayLink(overview.Grid, outage.Group, outage.Name, outage.From)
 		}

@@ -18,9 +18,9 @@ const (
 
 // noticesView is what notices.html shows.
 type noticesView struct {
-	Current, Past, Earlier []postView
-	HasMoreNotices         bool
-	LacksNotices           bool // because of a fault in their file, or a database that is away
+	Open, Coming, Past, Earlier []postView
+	HasMoreNotices              bool
+	LacksNotices                bool // because of a fault in their file, or a database that is away
 }
 
 type postView struct {
@@ -40,8 +40,11 @@ func newNoticesView(overview *status.Overview, posts []notices.Post) (view notic
 	for _, post := range posts {
 		one := newPostView(post, overview.Subjects(post.Affects))
 		switch {
+		case one.Episode.Status.IsOpen():
+			view.Open = append(view.Open, one)
+			continue
 		case !one.Episode.Status.IsOver():
-			view.Current = append(view.Current, one)
+			view.Coming = append(view.Coming, one)
 			continue
 		case len(view.Past)+len(view.Earlier) == maxPastNotices || pastBytes > maxPastNoticeBytes:
 			view.HasMoreNotices = true

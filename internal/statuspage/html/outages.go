@@ -3,6 +3,7 @@ package html
 import (
 	"slices"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
@@ -15,18 +16,19 @@ const (
 // outagesView is the outages that a page has room for.
 type outagesView struct {
 	folded[outageView]
-	All     status.Outages // those in the JSON
-	HasMore bool
+	IsIncomplete bool
+	HasMore      bool
 }
 
 type outageView struct {
 	status.Outage
 	Class, Link string
+	Remark      string
 	Notices     []notices.Post
 }
 
 // newOutagesView shows at most maxOutages. The open ones come first, however long ago they began.
-func newOutagesView(overview *status.Overview, all status.Outages) outagesView {
+func (r Renderer) newOutagesView(overview *status.Overview, all status.Outages) outagesView {
 	var open, ended []status.Outage
 	for _, outage := range all.Limit(maxOutages).List {
 		if outage.Open {
@@ -37,18 +39,37 @@ func newOutagesView(overview *status.Overview, all status.Outages) outagesView {
 	}
 	var views []outageView
 	for _, outage := range slices.Concat(open[:min(len(open), maxOutages-len(ended))], ended) {
-		views = append(views, outageView{
-			Outage:  outage,
-			Class:   outageClass(outage),
-			Link:    dayLink(overview.Grid, outage.Group, outage.Name, outage.From),
-			Notices: firstFew(overview.NoticesOn(outage)),
-		})
+		view := r.newOutageView(outage)
+		view.Link = dayLink(overview.Grid, outage.Group, outage.Name, outage.From)
+		view.Notices = firstFew(overview.NoticesOn(outage))
+		views = append(views, view)
 	}
 	return outagesView{
-		folded:  fold(views, maxOpenOutages),
-		All:     all,
-		HasMore: all.Cut || len(views) < len(all.List),
+		folded:       fold(views, maxOpenOutages),
+		IsIncomplete: all.Incomplete,
+		HasMore:      all.Cut || len(views) < len(all.List),
 	}
+}
+
+func (r Renderer) newOutageView(outage status.Outage) outageView {
+	return outageView{Outage: outage, Class: outageClass(outage), Remark: remarkOn(r.Locale, outage, outage.Downtime)}
+}
+
+// remarkOn says what an outage's start and some downtime beside it do not. That is nothing if it was wholly down, and then recovered.
+func remarkOn(l locale.Locale, outage status.Outage, downtime float64) string {
+	length := outage.About(l, l.Duration(outage.Secs()))
+	isAllDowntime := float64(outage.Secs())-downtime < 60
+	switch {
+	case outage.FellSilent:
+		return l.Say("end unknown: the data stopped")
+	case outage.Open && isAllDowntime:
+		return l.Say("ongoing")
+	case outage.Open:
+		return l.Say("ongoing for %s", length)
+	case isAllDowntime:
+		return ""
+	}
+	return l.Say("lasted %s", length)
 }
 
 func outageClass(outage status.Outage) string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
@@ -45,7 +46,7 @@ func TargetsOf(values []string) (targets []notices.Target) {
 }
 
 // Picker returns the boxes for a form in which some are picked. isWhole means that every row has one.
-func Picker(overview *status.Overview, picked []notices.Target) (groups []BoxGroup, isWhole bool) {
+func Picker(l locale.Locale, overview *status.Overview, picked []notices.Target) (groups []BoxGroup, isWhole bool) {
 	names := map[string][]string{} // that are picked, by header
 	var headers []string
 	for _, target := range picked {
@@ -63,12 +64,12 @@ func Picker(overview *status.Overview, picked []notices.Target) (groups []BoxGro
 	for _, group := range all {
 		offered := offeredRows(group, names[group.Header])
 		isWhole = isWhole && len(offered) >= group.Live()
-		one := BoxGroup{Title: cmp.Or(group.Title(), "Availability")}
+		one := BoxGroup{Title: Site{Locale: l}.heading(group.Title())}
 		one.IsFolded = len(offered) > maxUnfolded && names[group.Header] == nil
 		for _, name := range slices.Insert(offered, 0, "") {
 			one.Boxes = append(one.Boxes, Box{
 				Value:    TargetValue(notices.Target{Group: group.Header, Name: name}),
-				Label:    cmp.Or(group.Listings.Title(name), "All of these"),
+				Label:    cmp.Or(group.Listings.Title(name), l.Say("All of these")),
 				IsChosen: slices.Contains(names[group.Header], name),
 			})
 		}

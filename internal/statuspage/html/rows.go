@@ -4,69 +4,60 @@ import (
 	"cmp"
 	"html/template"
 	"slices"
-	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
 // groupView is the rows of a group that the page has room for.
 type groupView struct {
 	status.Group
+	Heading               string
 	Place                 int // among the groups
 	Counts, FoldedCounts  []string
 	Mean                  *rowView // the mean of all rows, shown when some are folded
 	Open, Folded, Retired []rowView
-	LeftOut, WithoutBars  int
-	HasMaintenance        bool // some row has been in it
+	LeftOut               int
 }
 
 type rowView struct {
-	status.Summary
 	status.Listing
-	Group, Page, StateWord, Note string
+	Page, State, StateWord, Note string
 	Bars                         template.HTML
-	HasButtons                   bool   // the bars need a form around them
-	MeanBadge                    string // leads from the mean of a group to its badge
+	Figure, Caption              string
+	Since                        int64 // the start of an outage that the top of the page does not list, or 0
 }
 
-func newRowView(group status.Group, row *status.Row) rowView {
+func (r Renderer) newRowView(group status.Group, row *status.Row, d days, bars []bar) rowView {
 	listing := group.Listings[row.Name]
 	listing.Name = row.Name
 	listing.Title = group.Listings.Title(row.Name)
-	return rowView{
-		Summary:   status.Summarize(*row),
+	view := rowView{
 		Listing:   listing,
-		Group:     group.Header,
 		Page:      pageLink(group.Header, row.Name),
-		StateWord: stateWord(row),
-		Note:      note(*row, listing),
+		State:     row.Shown().String(),
+		StateWord: r.stateWord(row),
+		Note:      r.note(row),
 	}
+	view.Bars = barLinks(bars, view.Page)
+	view.Figure, view.Caption = r.availability(row.Totals, row.Totals.Measured, d)
+	if row.IsTroubled() && row.IsExcused {
+		view.Since = row.Since
+	}
+	return view
 }
 
-// addBars gives the row its bars: as links, unless the page must save room. A form would change a line break in a name.
-func (v *rowView) addBars(bars []bar, savesRoom bool) {
-	v.HasButtons = savesRoom && !strings.ContainsAny(v.Group+v.Name, "\r\n\x00")
-	if v.HasButtons {
-		v.Bars = barButtons(bars)
-	} else {
-		v.Bars = barLinks(bars, v.Page)
+// availability returns a figure, and a caption if that is of fewer days than the page has.
+func (r Renderer) availability(totals timeline.Totals, observedSecs int64, d days) (figure, caption string) {
+	switch {
+	case observedSecs == 0:
+		return "–", r.Say("no data")
+	case observedSecs < int64(d.Days-1)*snapshot.DaySecs:
+		caption = r.over(observedSecs)
 	}
-}
-
-// rowBudget returns how many rows the page may show: maxRows, or fewer if the names are very long.
-func rowBudget(groups []status.Group) int {
-	var rows, nameBytes int64
-	for _, group := range groups {
-		for _, row := range group.Rows {
-			rows++
-			nameBytes += int64(len(row.Name))
-		}
-	}
-	if nameBytes <= maxNameBytes {
-		return maxRows
-	}
-	return int(min(max(maxNameBytes*rows/nameBytes, maxOpenRows), maxRows))
+	return r.percent(totals.Availability()), caption
 }
 
 // allotRows divides a budget of rows among the groups, and returns each group's part by its header.
@@ -95,78 +86,56 @@ func allotRows(groups []status.Group, budget int) map[string]int {
 	return allotted
 }
 
-// newGroupViews divides some rows among the groups, and gives bars to some of those.
-func newGroupViews(groups []status.Group, d days, rows, rowsWithBars int) (views []groupView) {
-	linkBytes := 0
-	for _, group := range groups {
-		for i := 0; i < len(group.Rows) && linkBytes <= maxLinkBytes; i++ {
-			linkBytes += len(d.Dates) * len(pageLink(group.Header, group.Rows[i].Name))
-		}
-	}
-	shown := allotRows(groups, rows)
-	withBars := allotRows(groups, rowsWithBars)
-	for place, group := range groups {
-		view := newEmptyGroupView(group, place)
-		view.addRows(d, shown[group.Header], withBars[group.Header], linkBytes > maxLinkBytes)
-		views = append(views, view)
-	}
-	return views
-}
-
-func newEmptyGroupView(group status.Group, place int) groupView {
+func (r Renderer) newEmptyGroupView(group status.Group, place int) groupView {
 	return groupView{
-		Group:          group,
-		Place:          place,
-		Counts:         stateCounts(group.Summary),
-		HasMaintenance: slices.ContainsFunc(group.Rows, hasMaintenance),
+		Group:   group,
+		Heading: r.heading(group.Title()),
+		Place:   place,
+		Counts:  r.counts(group.Summary.Shown),
 	}
 }
 
-func (v *groupView) addRows(d days, shown, withBars int, savesRoom bool) {
-	group := v.Group
-	live := group.Live()
-	rows := sortedRows(group, live > maxOpenRows)
+// newGroupView shows some number of a group's rows.
+func (r Renderer) newGroupView(group status.Group, place int, d days, shown int) groupView {
+	v := r.newEmptyGroupView(group, place)
+	isLarge := group.Live() > maxOpenRows
+	rows := sortedRows(group, isLarge)[:shown]
 	views := make([]rowView, shown)
-	for i, row := range rows[:shown] {
-		views[i] = newRowView(group, row)
-		if i < withBars {
-			views[i].addBars(d.rowBars(group, row), savesRoom)
-		}
+	for i, row := range rows {
+		views[i] = r.newRowView(group, row, d, d.rowBars(group, row))
 	}
-	shownLive := min(shown, live)
-	v.Open = views[:shownLive]
-	v.Retired = views[shownLive:]
-	v.LeftOut = len(rows) - shown
-	v.WithoutBars = shown - withBars
-	if live > maxOpenRows {
-		open := 0
-		staysInView := func(i int) bool {
-			return rows[i].IsTroubled() || rows[i].Shown() >= status.Degraded || group.Listings.Has(rows[i].Name)
-		}
-		for open < min(maxOpenRows, shown) && staysInView(open) {
-			open++
-		}
-		v.Open = views[:open]
-		v.Folded = views[open:shownLive]
+	live := min(shown, group.Live())
+	open := live
+	if isLarge {
+		open = countInView(group, rows[:min(live, maxOpenRows)])
 		var folded status.Summary
-		for _, row := range v.Folded {
-			folded.Add(row.Summary)
+		for _, row := range rows[open:live] {
+			folded.Add(status.Summarize(*row))
 		}
-		v.FoldedCounts = stateCounts(folded)
-		v.Mean = meanView(group, d)
+		v.FoldedCounts = r.counts(folded.Shown)
+		v.Mean = r.meanView(group, d)
 	}
+	v.Open = views[:open]
+	v.Folded = views[open:live]
+	v.Retired = views[live:]
+	v.LeftOut = len(group.Rows) - shown
 	putListedFirst(group, v.Open, v.Folded)
+	return v
 }
 
-func meanView(group status.Group, d days) *rowView {
-	mean := &rowView{Summary: group.Summary, Bars: barLinks(d.meanBars(group), pageLink(group.Header, ""))}
-	mean.Title = "All " + format.Count(len(group.Rows), "row")
-	if group.Summary.Retired > 0 {
-		mean.Title = "All rows, retired ones too"
+// countInView returns how many of a large group's first rows stay out of its fold.
+func countInView(group status.Group, rows []*status.Row) int {
+	for i, row := range rows {
+		if !row.IsTroubled() && row.Shown() < status.Degraded && !group.Listings.Has(row.Name) {
+			return i
+		}
 	}
-	if group.Header != "" {
-		mean.MeanBadge = "badge.svg" + rowQuery(group.Header, "")
-	}
+	return len(rows)
+}
+
+func (r Renderer) meanView(group status.Group, d days) *rowView {
+	mean := &rowView{Bars: barLinks(d.meanBars(group), pageLink(group.Header, ""))}
+	mean.Figure, mean.Caption = r.availability(group.Summary.Totals, group.Summary.LongestSecs, d)
 	return mean
 }
 
@@ -218,31 +187,20 @@ func putListedFirst(group status.Group, lists ...[]rowView) {
 	}
 }
 
-func stateWord(row *status.Row) string {
-	if row.Retired {
-		return "retired"
-	}
-	return row.Shown().String()
-}
-
-func note(row status.Row, listing status.Listing) string {
+func (r Renderer) note(row *status.Row) string {
 	switch {
 	case row.Incident > row.Own():
-		return "open incident"
+		return r.Say("open incident")
 	case status.IsOdd(row.Now):
-		return "now " + percent(row.Now)
+		return r.Say("now %s", r.percent(row.Now))
 	case row.HasValue(status.IsOdd):
-		return "values out of range"
+		return r.Say("values out of range")
 	case row.State == status.Unknown && row.Since != 0:
-		return "in an outage when last seen"
+		return r.Say("in an outage when last seen")
 	case row.State == status.Degraded, row.State == status.Down && row.InMaintenance:
-		return "now " + percent(row.Now)
+		return r.Say("now %s", r.percent(row.Now))
 	case row.IsIdle:
-		return "no requests"
-	case listing.Target != 0:
-		return "target " + format.Target(listing.Target)
+		return r.Say("no requests")
 	}
 	return ""
 }
-
-func hasMaintenance(row status.Row) bool { return row.InMaintenance || row.HasHadMaintenance() }

@@ -5,6 +5,10 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
@@ -20,8 +24,9 @@ const (
 
 // searchView is the state of the filter. Its zero value filters nothing.
 type searchView struct {
-	Query   string
-	Outcome string // such as "3 matches"
+	Query     string
+	Outcome   string // such as "3 matches"
+	IsOffered bool
 }
 
 // CleanQuery returns a reader's search as it is used: its first words, with one space between them.
@@ -31,49 +36,48 @@ func CleanQuery(text string) string {
 	return strings.Join(words[:min(len(words), maxQueryWords)], " ")
 }
 
-// Search writes the front page with only the rows that match a clean query and their outages, and the past notices that do.
+// plain returns a text as a search compares it: in lower case, and with no accents.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= utf8.RuneSelf && unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKD.String(text))
+}
+
+// Search writes the front page with only the rows that match a clean query, and the past notices that do.
 func (r Renderer) Search(w io.Writer, overview *status.Overview, query string) error {
-	words := strings.Fields(strings.ToLower(query))
+	words := strings.Fields(plain(query))
 	isLeftOut := func(p notices.Post) bool { return p.Current().Status.IsOver() && !mentions(overview, p, words) }
 	posts := slices.DeleteFunc(slices.Clone(overview.Notices.Posts), isLeftOut)
 	view := r.newFrontView(overview, newNoticesView(overview, posts))
-	view.Search.Query = query
+	view.Search = searchView{Query: query, IsOffered: true}
 	if !overview.HasData() {
 		return r.front.Execute(w, view)
 	}
-	best, count := search(overview.Groups, words)
-	view.Search.Outcome = format.Number(count) + " matches"
-	if count == 1 {
-		view.Search.Outcome = "1 match"
-	} else if count > len(best) {
-		view.Search.Outcome += ", of which " + format.Number(len(best)) + " are shown"
+	best, count := r.search(overview.Groups, words)
+	best = best[:min(len(best), view.Days.maxRows())]
+	outcome := []string{r.Plural("%s match", "%s matches", count)}
+	if count > len(best) {
+		outcome = append(outcome, r.Say("%s shown", r.Number(len(best))))
 	}
-	if len(posts) > len(view.Current) {
-		view.Search.Outcome += ", and " + format.Count(len(posts)-len(view.Current), "past notice")
+	past := len(posts) - len(view.Open) - len(view.Coming)
+	if past > 0 {
+		outcome = append(outcome, r.Plural("%s past notice", "%s past notices", past))
 	}
+	view.Search.Outcome = r.List(outcome)
 
-	shown := map[notices.Target]bool{}
-	linkBytes := 0
-	for _, m := range best {
-		shown[notices.Target{Group: overview.Groups[m.group].Header, Name: m.row.Name}] = true
-		linkBytes += len(pageLink(overview.Groups[m.group].Header, m.row.Name))
-		view.addToLegend(*m.row)
-	}
 	for _, m := range best { // So the group of the best match comes first.
+		group := overview.Groups[m.group]
 		i := slices.IndexFunc(view.Groups, func(g groupView) bool { return g.Place == m.group })
 		if i < 0 {
 			i = len(view.Groups)
-			view.Groups = append(view.Groups, newEmptyGroupView(overview.Groups[m.group], m.group))
+			view.Groups = append(view.Groups, r.newEmptyGroupView(group, m.group))
 		}
-		row := newRowView(overview.Groups[m.group], m.row)
-		row.addBars(view.Days.rowBars(overview.Groups[m.group], m.row), linkBytes*len(view.Days.Dates) > maxLinkBytes)
-		view.Groups[i].Open = append(view.Groups[i].Open, row)
+		view.Groups[i].Open = append(view.Groups[i].Open, r.newRowView(group, m.row, view.Days, view.Days.rowBars(group, m.row)))
+		view.Legend.add(m.row)
 	}
-	outages := overview.Outages
-	outages.List = slices.DeleteFunc(slices.Clone(outages.List), func(o status.Outage) bool {
-		return !shown[notices.Target{Group: o.Group, Name: o.Name}]
-	})
-	view.Outages = newOutagesView(overview, outages)
 	return r.front.Execute(w, view)
 }
 
@@ -83,9 +87,9 @@ type match struct {
 	row   *status.Row
 }
 
-// search returns the best matches, and how many there are in all. Each word must be the row's state, or a part of its name,
-// title or header. Rows whose whole name or title was typed come first, then those in trouble, and the retired last.
-func search(groups []status.Group, words []string) (best []match, count int) {
+// search returns the best matches, and how many there are in all. Each word must be a part of the row's name, title or description,
+// or of its group's, or its state. Rows whose whole name, title or state was typed come first, then those in trouble, and the retired last.
+func (s Site) search(groups []status.Group, words []string) (best []match, count int) {
 	const (
 		exact    = 0
 		troubled = 1
@@ -94,21 +98,30 @@ func search(groups []status.Group, words []string) (best []match, count int) {
 	)
 	var ranks [retired + 1][]match
 	phrase := " " + strings.Join(words, " ") + " "
+	isTyped := func(text string) bool { return text != "" && strings.Contains(phrase, " "+text+" ") }
+	states := map[string]string{} // each word for one, made plain
 	for place, group := range groups {
-		header := strings.ToLower(group.Header + " " + group.Display.Title)
-		ofRow := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(header, word) })
+		header := plain(group.Header + " " + group.Display.Title)
 		for i := range group.Rows {
 			row := &group.Rows[i]
-			name := strings.ToLower(row.Name)
-			title := strings.ToLower(group.Listings[row.Name].Title)
-			if slices.ContainsFunc(ofRow, func(word string) bool {
-				return !strings.Contains(name, word) && !strings.Contains(title, word) && word != stateWord(row)
-			}) {
+			listing := group.Listings[row.Name]
+			name := plain(row.Name)
+			title := plain(listing.Title)
+			word := s.stateWord(row)
+			if states[word] == "" {
+				states[word] = plain(word)
+			}
+			hasState := isTyped(states[word])
+			texts := []string{header, name, title, plain(listing.Description)}
+			if hasState {
+				texts = append(texts, states[word])
+			}
+			if !hasAll(texts, words) {
 				continue
 			}
 			rank := live
 			switch {
-			case slices.Contains(words, name), title != "" && strings.Contains(phrase, " "+title+" "):
+			case isTyped(name), isTyped(title), hasState:
 				rank = exact
 			case row.IsTroubled():
 				rank = troubled
@@ -121,6 +134,16 @@ func search(groups []status.Group, words []string) (best []match, count int) {
 	}
 	best = slices.Concat(ranks[:]...)
 	return best[:min(len(best), maxMatchesShown)], count
+}
+
+// hasAll reports whether each word is a part of one of some texts.
+func hasAll(texts, words []string) bool {
+	for _, word := range words {
+		if !slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, word) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // keepFirst adds a match to a list that is in order of names, and cuts that to maxMatchesShown. Sorting all matches would cost far more.

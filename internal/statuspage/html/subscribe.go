@@ -22,15 +22,16 @@ type SubscribeForm struct {
 	Fault string
 }
 
-// Subscribe writes the form on which rows can be chosen.
+// Subscribe writes the ways to hear of news: the feed, and with mail a form on which rows can be chosen.
 func (r Renderer) Subscribe(w io.Writer, overview *status.Overview, form SubscribeForm) error {
-	groups, isWhole := Picker(overview, form.Rows)
+	groups, isWhole := Picker(r.Locale, overview, form.Rows)
 	return r.subscribe.Execute(w, struct {
 		ui.Frame
 		SubscribeForm
 		Groups  []BoxGroup
 		IsWhole bool
-	}{r.stillFrame("Subscribe", overview.State()), form, groups, isWhole})
+		Feed    string
+	}{r.stillFrame(r.Say("Subscribe"), overview.State()), form, groups, isWhole, r.Link("feed.atom")})
 }
 
 // Step is a page on the way into a subscription, or out of it.

@@ -52,7 +52,7 @@ type Keeper struct {
 	stopped  chan struct{}
 
 	db     atomic.Pointer[database.DB] // nil while it is not open
-	months atomic.Pointer[[]sla.Month]
+	months atomic.Pointer[[]sla.Term]
 
 	seen     database.State     // what memory has taken in
 	trackers []*collect.Tracker // that have taken it in
@@ -161,7 +161,7 @@ func (k *Keeper) DB() *database.DB { return k.db.Load() }
 
 // Months returns the months of which the database has a day for a group of the page, newest first.
 // isKnown is false until the database has been read.
-func (k *Keeper) Months() (_ []sla.Month, isKnown bool) {
+func (k *Keeper) Months() (_ []sla.Term, isKnown bool) {
 	months := k.months.Load()
 	if months == nil {
 		return nil, false

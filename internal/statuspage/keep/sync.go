@@ -138,14 +138,14 @@ func (k *Keeper) listMonths(ctx context.Context, trackers []*collect.Tracker, wa
 	if err != nil {
 		return err
 	}
-	months := map[sla.Month]bool{}
+	months := map[sla.Term]bool{}
 	for _, t := range trackers {
 		for _, start := range contents[t.Header] {
 			months[sla.MonthOf(start)] = true
 		}
 		delete(contents, t.Header)
 	}
-	k.months.Store(new(slices.SortedFunc(maps.Keys(months), func(a, b sla.Month) int { return cmp.Compare(b.From, a.From) })))
+	k.months.Store(new(slices.SortedFunc(maps.Keys(months), func(a, b sla.Term) int { return cmp.Compare(b.From, a.From) })))
 	k.listedAt = k.opts.Now()
 	if !warns {
 		return nil

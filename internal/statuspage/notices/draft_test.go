@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
@@ -76,7 +77,7 @@ func TestUpdatesOnMaintenanceMeanWhatTheySay(t *testing.T) {
 		var labels []string
 		for _, post := range board.Posts {
 			for _, episode := range post.Episodes {
-				labels = append(labels, episode.Label())
+				labels = append(labels, episode.Label(locale.English()))
 			}
 		}
 		planned := describe(board.Effects("").Maintenance.For("a")...)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
@@ -34,11 +35,11 @@ func (c Correction) Kind() string {
 }
 
 // Label returns what the correction does, as a heading.
-func (c Correction) Label() string {
+func (c Correction) Label(l locale.Locale) string {
 	if c.IsDowntime {
-		return "Declared downtime"
+		return l.Say("Declared downtime")
 	}
-	return Disregarded.Label()
+	return Disregarded.Label(l)
 }
 
 // Corrections returns those that the post makes.

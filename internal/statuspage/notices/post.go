@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
@@ -54,14 +55,14 @@ func (e Episode) Stages() []Update {
 }
 
 // Label returns the episode's status as a heading.
-func (e Episode) Label() string {
+func (e Episode) Label(l locale.Locale) string {
 	switch {
 	case e.IsCalledOff():
-		return Cancelled.Label()
+		return Cancelled.Label(l)
 	case e.IsRunningOver():
-		return e.Status.Label() + ", running over"
+		return l.Say("%s, running over", e.Status.Label(l))
 	}
-	return e.Status.Label()
+	return e.Status.Label(l)
 }
 
 // Current returns the episode that matters most now: the first that is not over, or else the last.
@@ -84,12 +85,12 @@ func (p Post) EpisodeOf(update Update) (_ Episode, found bool) {
 }
 
 // Label returns the heading of one of the post's updates.
-func (p Post) Label(update Update) string {
+func (p Post) Label(l locale.Locale, update Update) string {
 	episode, _ := p.EpisodeOf(update)
 	if episode.IsCalledOff() && update.Status == Resolved {
-		return episode.Label()
+		return episode.Label(l)
 	}
-	return update.Status.Label()
+	return update.Status.Label(l)
 }
 
 // Covers reports whether the post is about some time in a period.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 )
 
 // Status is the stage that an incident or a period of maintenance has reached.
@@ -60,14 +60,21 @@ func (s Status) String() string {
 }
 
 // Label returns the status as a heading.
-func (s Status) Label() string {
-	switch s {
-	case Cancelled:
-		return "Called off"
-	case Disregarded:
-		return "Measurements disregarded"
-	}
-	return format.Capitalize(strings.ReplaceAll(s.String(), "_", " "))
+func (s Status) Label(l locale.Locale) string {
+	return [...]string{
+		Scheduled:     l.Say("Scheduled"),
+		InProgress:    l.Say("In progress"),
+		Verifying:     l.Say("Verifying"),
+		Investigating: l.Say("Investigating"),
+		Identified:    l.Say("Identified"),
+		Monitoring:    l.Say("Monitoring"),
+		Resolved:      l.Say("Resolved"),
+		Postmortem:    l.Say("Postmortem"),
+		Completed:     l.Say("Completed"),
+		Cancelled:     l.Say("Called off"),
+		Note:          l.Say("Note"),
+		Disregarded:   l.Say("Measurements disregarded"),
+	}[s]
 }
 
 // IsOver reports whether the incident or the work has ended.

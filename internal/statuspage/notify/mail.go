@@ -13,7 +13,6 @@ import (
 
 	"github.com/wneessen/go-mail"
 
-	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
@@ -43,8 +42,9 @@ func newMailer(settings Mail, site html.Site, now func() time.Time) (*mailer, er
 	m := &mailer{from: settings.From, site: site, now: now}
 	m.server = newServer(settings.Server, m.domain())
 	var textErr, htmlErr error
-	m.text, textErr = texttemplate.ParseFS(templates, "templates/mail.txt")
-	m.html, htmlErr = htmltemplate.ParseFS(templates, "templates/mail.html")
+	funcs := texttemplate.FuncMap{"say": site.Say, "language": site.Language}
+	m.text, textErr = texttemplate.New("mail.txt").Funcs(funcs).ParseFS(templates, "templates/mail.txt")
+	m.html, htmlErr = htmltemplate.New("mail.html").Funcs(funcs).ParseFS(templates, "templates/mail.html")
 	return m, errors.Join(textErr, htmlErr)
 }
 
@@ -72,15 +72,15 @@ func (m *mailer) write(d database.Delivery) (*mail.Msg, error) {
 	l := letter{
 		Message:        d.Message,
 		Page:           m.site.Title,
-		Time:           format.Time(d.Message.At),
+		Time:           m.site.Time(d.Message.At),
 		Body:           htmltemplate.HTML(d.Message.HTML),
-		Action:         "See it on the status page",
+		Action:         m.site.Say("See it on the status page"),
 		Link:           m.site.Link(d.Message.Path),
 		Unsubscribe:    m.site.Link(html.UnsubscribePath + "?token=" + d.Token),
 		IsConfirmation: d.Message.Kind == events.Confirmation,
 	}
 	if l.IsConfirmation {
-		l.Action = "Confirm"
+		l.Action = m.site.Say("Confirm")
 		l.Link = m.site.Link(html.ConfirmPath + "?token=" + d.Recipient)
 	}
 	message := mail.NewMsg(mail.WithNoDefaultUserAgent())

@@ -29,7 +29,7 @@ const (
 
 // Options configures a Notifier.
 type Options struct {
-	Site     html.Site // its Title and URL
+	Site     html.Site // its Title, URL and Locale
 	Webhooks []Webhook
 	Mail     *Mail // nil if it is off
 

@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
@@ -47,6 +48,8 @@ type world struct {
 	list *events.List
 	now  atomic.Int64
 	log  strings.Builder
+
+	language locale.Locale
 }
 
 func newWorld(t *testing.T) *world {
@@ -81,7 +84,7 @@ func (w *world) add(kind, title string, age int64, names ...string) *events.Even
 // start returns a replica that has had its first look at the events.
 func (w *world) start(mail *Mail, hooks ...Webhook) *sender {
 	n, err := New(Options{
-		Site:       html.Site{Title: "Status", URL: "https://status.example.com/"},
+		Site:       html.Site{Locale: w.language, Title: "Status", URL: "https://status.example.com/"},
 		Webhooks:   hooks,
 		Mail:       mail,
 		DB:         func() (*database.DB, error) { return w.db, nil },

@@ -100,7 +100,7 @@ func (q *queue) choose(channel Channel, told database.Told, list *events.List, n
 		header := e.Affects[0].Group
 		return told.IsNew || !told.Has(fetched(header)) && e.At < q.since[header]
 	}
-	for _, event := range list.Events {
+	for _, event := range channel.reads(list).Events {
 		telling := database.Telling{ID: event.ID, Expires: event.NewsUntil + snapshot.DaySecs}
 		if event.IsUpdate {
 			telling.Expires = timeline.Forever
@@ -122,6 +122,14 @@ func (q *queue) choose(channel Channel, told database.Told, list *events.List, n
 		}
 	}
 	return all
+}
+
+// reads returns a list in the channel's language. Programs read the webhooks, so those are in English.
+func (c Channel) reads(list *events.List) *events.List {
+	if c.Kind == webhookKind {
+		return list
+	}
+	return list.ForReaders()
 }
 
 // gets reports whether an event is one for the channel at a time. Customers get only what the operator has written.
@@ -148,26 +156,33 @@ func (n *Notifier) tidy(ctx context.Context, db *database.DB, now int64) error {
 // Around makes a change to a notice. It then queues the notice's new events, and corrects or withdraws what waits of its old ones.
 func (n *Notifier) Around(ctx context.Context, notice string, change func() error) error {
 	n.Queue(ctx) // or just after a first start, the change would count as having been there
-	before := n.opts.Events().OfNotice(notice)
+	before := n.opts.Events()
 	err := change()
 	if err != nil {
 		return err
 	}
-	after := n.opts.Events().OfNotice(notice)
-	corrected := map[ids.ID]events.Message{}
-	var gone []ids.ID
+	after := n.opts.Events()
+	n.Queue(ctx)
+	for _, channel := range n.Channels() {
+		corrected, gone := revisions(channel.reads(before).OfNotice(notice), channel.reads(after).OfNotice(notice), n.opts.Now().Unix())
+		if len(corrected)+len(gone) > 0 {
+			n.withDB(ctx, func(db *database.DB) error { return db.Revise(ctx, channel.Key, corrected, gone) })
+		}
+	}
+	return nil
+}
+
+// revisions returns what a change has made of some events, by the ids that they had.
+func revisions(before, after []events.Event, now int64) (corrected map[ids.ID]events.Message, gone []ids.ID) {
+	corrected = map[ids.ID]events.Message{}
 	for _, old := range before {
 		i := slices.IndexFunc(after, func(e events.Event) bool { return e.Covers(old.ID) || e.Covers(old.Unless) })
 		switch {
 		case i < 0:
 			gone = append(gone, old.ID)
 		case after[i].ID != old.ID || after[i].Heading() != old.Heading() || after[i].Text != old.Text:
-			corrected[old.ID] = after[i].SentAt(n.opts.Now().Unix())
+			corrected[old.ID] = after[i].SentAt(now)
 		}
 	}
-	n.Queue(ctx)
-	if len(corrected)+len(gone) > 0 {
-		n.withDB(ctx, func(db *database.DB) error { return db.Revise(ctx, corrected, gone) })
-	}
-	return nil
+	return corrected, gone
 }

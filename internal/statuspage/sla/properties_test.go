@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/promapi/series"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -21,7 +22,7 @@ const (
 )
 
 // april has 30 days, and so a budget of 2,592 s.
-func april() Month { return MonthOf(time.Date(2026, time.April, 1, 0, 0, 0, 0, time.UTC).Unix()) }
+func april() Term { return MonthOf(time.Date(2026, time.April, 1, 0, 0, 0, 0, time.UTC).Unix()) }
 
 func inApril(from, to int) timeline.Period {
 	return timeline.Period{From: april().From + 60*int64(from), To: april().From + 60*int64(to)}
@@ -91,7 +92,7 @@ func (w world) group(t *testing.T) status.Group {
 
 func (w world) figures(t *testing.T) Row {
 	group := w.group(t)
-	return NewRow(group, *group.Row("a"), april())
+	return NewRow(group, group.Row("a"), Contract{Term: april()})
 }
 
 func TestAVerdictClaimsOnlyWhatIsKnown(t *testing.T) {
@@ -109,35 +110,35 @@ func TestAVerdictClaimsOnlyWhatIsKnown(t *testing.T) {
 	left := up.with(10*day, 32*day, noSample)
 
 	type figures struct {
-		verdict                       string
+		verdict                       Verdict
 		budget, left, unknown, noData int64
 	}
 	for name, c := range map[string]struct {
 		world
 		want figures
 	}{
-		"perfect":                         {world{rows: []life{up}}, figures{met, 2592, 2592, 0, 0}},
-		"exactly on target":               {world{rows: []life{up.with(0, 32*day, target)}}, figures{met, 2592, 0, 0, 0}},
-		"a hair below target":             {world{rows: []life{up.with(0, 32*day, target).with(9, 10, 0.998)}}, figures{missed, 2592, -1, 0, 0}},
-		"a gap within the budget":         {world{rows: []life{up.with(day, day+43, noSample)}}, figures{met, 2592, 2592, 2580, 2580}},
-		"everything silent for 2 h":       {world{rows: []life{hole, hole}}, figures{unknown, 2592, 2592, 7200, 7200}},
-		"two days kept, 20 min down":      {world{rows: []life{lastTwoDays.with(29*day, 29*day+20, 0), lastTwoDays}}, figures{unknown, 2592, 1392, 28 * 86400, 28 * 86400}},
-		"two days kept, 50 min down":      {world{rows: []life{lastTwoDays.with(29*day, 29*day+50, 0), lastTwoDays}}, figures{missed, 2592, -408, 28 * 86400, 28 * 86400}},
-		"weekends planned, 36 min down":   {world{rows: []life{up.with(day, day+36, 0)}, maintenance: weekends}, figures{missed, 1901, -259, 0, 0}},
-		"off in maintenance":              {world{rows: []life{offAtWeekends}, maintenance: weekends}, figures{met, 1901, 1901, 0, 0}},
-		"joined on the 30th":              {world{rows: []life{joined, up}}, figures{met, 86, 86, 0, 0}},
-		"joined on the 30th, 20 min down": {world{rows: []life{joined.with(29*day+60, 29*day+80, 0), up}}, figures{missed, 86, -1114, 0, 0}},
-		"listed, and joined on the 30th":  {world{rows: []life{joined, up}, isListed: true}, figures{unknown, 2592, 2592, 29 * 86400, 29 * 86400}},
-		"retired on the 11th":             {world{rows: []life{left, up}}, figures{met, 864, 864, 0, 0}},
-		"and back in May":                 {world{rows: []life{left.with(31*day, 32*day, 1), up}}, figures{met, 864, 864, 0, 0}},
-		"silent for three days":           {world{rows: []life{up.with(9*day, 12*day, noSample), up}}, figures{unknown, 2592, 2592, 3 * 86400, 3 * 86400}},
-		"silent across the month's end":   {world{rows: []life{up.with(30*day-120, 30*day+120, noSample), up}}, figures{unknown, 2592, 2592, 7200, 7200}},
-		"running":                         {world{rows: []life{upFor(20).with(day, day+10, 0)}}, figures{onTrack, 2592, 1992, 10 * 86400, 0}},
-		"running, and overspent":          {world{rows: []life{upFor(20).with(day, day+60, 0)}}, figures{missed, 2592, -1008, 10 * 86400, 0}},
-		"running, and retired":            {world{rows: []life{left[:20*day], upFor(20)}}, figures{met, 864, 864, 0, 0}},
+		"perfect":                         {world{rows: []life{up}}, figures{Met, 2592, 2592, 0, 0}},
+		"exactly on target":               {world{rows: []life{up.with(0, 32*day, target)}}, figures{Met, 2592, 0, 0, 0}},
+		"a hair below target":             {world{rows: []life{up.with(0, 32*day, target).with(9, 10, 0.998)}}, figures{Missed, 2592, -1, 0, 0}},
+		"a gap within the budget":         {world{rows: []life{up.with(day, day+43, noSample)}}, figures{Met, 2592, 2592, 2580, 2580}},
+		"everything silent for 2 h":       {world{rows: []life{hole, hole}}, figures{Undecided, 2592, 2592, 7200, 7200}},
+		"two days kept, 20 min down":      {world{rows: []life{lastTwoDays.with(29*day, 29*day+20, 0), lastTwoDays}}, figures{Undecided, 2592, 1392, 28 * 86400, 28 * 86400}},
+		"two days kept, 50 min down":      {world{rows: []life{lastTwoDays.with(29*day, 29*day+50, 0), lastTwoDays}}, figures{Missed, 2592, -408, 28 * 86400, 28 * 86400}},
+		"weekends planned, 36 min down":   {world{rows: []life{up.with(day, day+36, 0)}, maintenance: weekends}, figures{Missed, 1901, -259, 0, 0}},
+		"off in maintenance":              {world{rows: []life{offAtWeekends}, maintenance: weekends}, figures{Met, 1901, 1901, 0, 0}},
+		"joined on the 30th":              {world{rows: []life{joined, up}}, figures{Met, 86, 86, 0, 0}},
+		"joined on the 30th, 20 min down": {world{rows: []life{joined.with(29*day+60, 29*day+80, 0), up}}, figures{Missed, 86, -1114, 0, 0}},
+		"listed, and joined on the 30th":  {world{rows: []life{joined, up}, isListed: true}, figures{Undecided, 2592, 2592, 29 * 86400, 29 * 86400}},
+		"retired on the 11th":             {world{rows: []life{left, up}}, figures{Met, 864, 864, 0, 0}},
+		"and back in May":                 {world{rows: []life{left.with(31*day, 32*day, 1), up}}, figures{Met, 864, 864, 0, 0}},
+		"silent for three days":           {world{rows: []life{up.with(9*day, 12*day, noSample), up}}, figures{Undecided, 2592, 2592, 3 * 86400, 3 * 86400}},
+		"silent across the month's end":   {world{rows: []life{up.with(30*day-120, 30*day+120, noSample), up}}, figures{Undecided, 2592, 2592, 7200, 7200}},
+		"running":                         {world{rows: []life{upFor(20).with(day, day+10, 0)}}, figures{OnTrack, 2592, 1992, 10 * 86400, 0}},
+		"running, and overspent":          {world{rows: []life{upFor(20).with(day, day+60, 0)}}, figures{Missed, 2592, -1008, 10 * 86400, 0}},
+		"running, and retired":            {world{rows: []life{left[:20*day], upFor(20)}}, figures{Met, 864, 864, 0, 0}},
 	} {
 		row := c.figures(t)
-		verdict := Report{IsRunning: len(c.rows[0]) < 30*day}.verdict(row)
+		verdict := row.Verdict(len(c.rows[0]) < 30*day)
 		got := figures{verdict, row.BudgetSecs, *row.BudgetLeftSecs, row.UnknownSecs, row.NoDataSecs}
 		if got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
@@ -153,7 +154,7 @@ func TestAHostThatIsOffInMaintenanceLeavesTheMonthComplete(t *testing.T) {
 	} {
 		groups := []status.Group{world{rows: []life{off}, maintenance: maintenance}.group(t)}
 		now := time.Unix(inApril(0, len(off)).To, 0)
-		got := Caveat(status.NewOverview(now, snapshot.GridAt(now, 1), groups, notices.Board{}), groups, april())
+		got := Uncovered(locale.English(), status.NewOverview(now, snapshot.GridAt(now, 1), groups, notices.Board{}), groups, april())
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -241,10 +242,10 @@ func TestTheDaysOfAMonthAddUpToIt(t *testing.T) {
 }
 
 func TestTheVerdictTheBudgetAndTheAvailabilityAgree(t *testing.T) {
-	verdicts := map[string]int{}
+	verdicts := map[Verdict]int{}
 	forRandomWorlds(t, func(seed uint64, _ *rand.Rand, w world) {
 		row := w.figures(t)
-		verdict := Report{}.verdict(row)
+		verdict := row.Verdict(false)
 		verdicts[verdict]++
 		lost := (1 - *row.Availability) * float64(row.ObservedSecs)
 		period := float64(row.ObservedSecs + row.UnknownSecs)
@@ -253,16 +254,16 @@ func TestTheVerdictTheBudgetAndTheAvailabilityAgree(t *testing.T) {
 			"the budget is of the period":         math.Abs(float64(row.BudgetSecs)-(1-target)*period) <= 0.5,
 			"what is lost is spent":               math.Abs(float64(row.BudgetSecs-*row.BudgetLeftSecs)-lost) <= 1.5,
 			"downtime is lost":                    float64(*row.DowntimeSecs) <= lost+0.51,
-			"missed is overspent":                 (verdict == missed) == (*row.BudgetLeftSecs < 0),
-			"missed is below target":              verdict != missed || *row.Availability < target,
-			"met holds whatever was not measured": (verdict == met) == (atWorst >= target),
+			"missed is overspent":                 (verdict == Missed) == (*row.BudgetLeftSecs < 0),
+			"missed is below target":              verdict != Missed || *row.Availability < target,
+			"met holds whatever was not measured": (verdict == Met) == (atWorst >= target),
 		} {
 			if !holds {
-				t.Errorf("seed %d: it is not true that %s: %s, with %+v", seed, claim, verdict, row)
+				t.Errorf("seed %d: it is not true that %s: %d, with %+v", seed, claim, verdict, row)
 			}
 		}
 	})
-	if verdicts[met] == 0 || verdicts[missed] == 0 || verdicts[unknown] == 0 {
+	if verdicts[Met] == 0 || verdicts[Missed] == 0 || verdicts[Undecided] == 0 {
 		t.Errorf("the worlds give only %v", verdicts)
 	}
 }

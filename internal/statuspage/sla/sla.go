@@ -1,26 +1,28 @@
-// Package sla works out, for a calendar month, whether each row has met its target and what is left of its error budget.
+// Package sla works out, for a month or another term, whether each row has met its target and what is left of its error budget.
 // It writes that report as JSON, as CSV and as a table. It does no I/O and reads no clock.
 package sla
 
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
-// Report is the figures of one month.
+// Report is the figures of one term.
 type Report struct {
-	Month Month
-	// Caveat says in a phrase why the figures are not those of the whole month. It is empty if they are.
-	Caveat    string
-	IsRunning bool // the month is not over
+	Term      Term
+	IsRunning bool // the term is not over
 	Rows      []Row
 	// Corrections is those that have changed any row's figures, oldest first.
 	Corrections []Correction
+
+	overview *status.Overview
 }
 
 // Correction is a time in which a notice has overruled what was measured.
@@ -34,7 +36,7 @@ type Correction struct {
 	Label string `json:"-"`
 }
 
-// Row is one row's figures for a month. Those that are not known are nil.
+// Row is one row's figures for a term. Those that are not known are nil.
 type Row struct {
 	Group           string   `json:"group"`
 	Name            string   `json:"name"`
@@ -57,25 +59,43 @@ type Row struct {
 	Corrections []notices.Correction `json:"-"`
 	GroupTitle  string               `json:"-"`
 	NoDataSecs  int64                `json:"-"` // the part of UnknownSecs that has passed
+
+	facts *status.Row
 }
 
-// NewReport returns the report on a month. It has the listed rows of each group, and then by name those with data in that month.
+// Contract is what a report is about.
+type Contract struct {
+	Term   Term
+	Rows   []string // names or titles. With none, it covers every row.
+	Target float64  // 0 for each row's own
+}
+
+// Covers reports whether the contract has a row.
+func (c Contract) Covers(name, title string) bool {
+	return len(c.Rows) == 0 || slices.ContainsFunc(c.Rows, func(text string) bool { return Names(text, name, title) })
+}
+
+// Names reports whether a text stands for a row or a group: it is its key, or its title in any letter case.
+func Names(text, key, title string) bool { return text == key || strings.EqualFold(text, title) }
+
+// NewReport returns the report on a contract. It has the listed rows of each group, and then by name those with data in its term.
 // So it is the same whichever other days the overview has.
-func NewReport(overview *status.Overview, month Month) Report {
-	report := Report{
-		Month:     month,
-		Caveat:    Caveat(overview, overview.Groups, month),
-		IsRunning: month.IsRunningAt(overview.GeneratedAt),
-	}
+func NewReport(overview *status.Overview, contract Contract) Report {
+	term := contract.Term
+	report := Report{Term: term, IsRunning: term.IsRunningAt(overview.GeneratedAt), overview: overview}
 	for _, group := range overview.Groups {
 		var others []Row
 		for _, rows := range [][]status.Row{group.Rows, group.Former} {
-			for _, row := range rows {
-				figures := NewRow(group, row, month)
+			for i := range rows {
+				row := &rows[i]
+				if !contract.Covers(row.Name, group.Listings.Title(row.Name)) {
+					continue
+				}
+				figures := NewRow(group, row, contract)
 				switch {
 				case group.Listings.Has(row.Name):
 					report.Rows = append(report.Rows, figures)
-				case figures.RawAvailability != nil, row.HasValueIn(month.Period), row.MeasuredTotals(month.Period).Measured > 0:
+				case figures.RawAvailability != nil, row.HasValueIn(term.Period), row.MeasuredTotals(term.Period).Measured > 0:
 					others = append(others, figures)
 				}
 			}
@@ -100,7 +120,7 @@ func corrections(rows []Row) (all []Correction) {
 				Title:  c.Notice.Title,
 				Kind:   c.Kind(),
 				Start:  format.RFC3339(c.From),
-				Label:  c.Label(),
+				Label:  c.Label(locale.English()),
 			}
 			if c.HasEnd() {
 				one.End = new(format.RFC3339(c.To))
@@ -116,12 +136,13 @@ func corrections(rows []Row) (all []Correction) {
 }
 
 // NewRow returns the figures of one of a group's rows.
-func NewRow(group status.Group, row status.Row, month Month) Row {
-	excluded := row.Excluded(month.Period)
-	totals := row.Timeline.Totals(month.Period, excluded)
-	target := row.TargetAt(month.From)
-	budget := (1 - target) * float64(month.Secs()-totals.Excluded)
-	passed := month.Intersect(timeline.Period{To: row.OverdueUntil()})
+func NewRow(group status.Group, row *status.Row, contract Contract) Row {
+	term := contract.Term
+	excluded := row.Excluded(term.Period)
+	totals := row.Timeline.Totals(term.Period, excluded)
+	target := cmp.Or(contract.Target, row.TargetAt(term.last))
+	budget := (1 - target) * float64(term.Secs()-totals.Excluded)
+	passed := term.Intersect(timeline.Period{To: row.OverdueUntil()})
 	figures := Row{
 		Group:        group.Header,
 		GroupTitle:   group.Title(),
@@ -133,16 +154,18 @@ func NewRow(group status.Group, row status.Row, month Month) Row {
 		UnknownSecs:  totals.Unknown,
 		NoDataSecs:   row.Timeline.Totals(passed, excluded).Unknown,
 
-		DeclaredSecs:    row.Declared().SecsWithin(month.Period),
-		DisregardedSecs: row.Disregarded().SecsWithin(month.Period),
-		Corrections:     row.Corrections(month.Period),
+		DeclaredSecs:    row.Declared().SecsWithin(term.Period),
+		DisregardedSecs: row.Disregarded().SecsWithin(term.Period),
+		Corrections:     row.Corrections(term.Period),
+
+		facts: row,
 	}
 	for _, c := range figures.Corrections {
 		if !slices.Contains(figures.Notices, c.Notice.ID) {
 			figures.Notices = append(figures.Notices, c.Notice.ID)
 		}
 	}
-	raw := row.Timeline.Totals(month.Period, nil)
+	raw := row.Timeline.Totals(term.Period, nil)
 	if raw.Measured == 0 {
 		return figures
 	}
@@ -151,9 +174,9 @@ func NewRow(group status.Group, row status.Row, month Month) Row {
 		figures.Availability = new(totals.Availability())
 		figures.judge(budget-totals.Lost, totals.Unknown)
 	}
-	// A part of the month's outages would be taken for all of them.
-	if group.HasMinutes(month.Period) {
-		figures.addOutages(row, month)
+	// A part of the term's outages would be taken for all of them.
+	if group.HasMinutes(term.Period) {
+		figures.addOutages(row, term)
 	}
 	return figures
 }
@@ -171,13 +194,41 @@ func (r *Row) judge(left float64, unknownSecs int64) {
 	}
 }
 
-func (r *Row) addOutages(row status.Row, month Month) {
-	outages := row.OutagesIn(month.Period)
-	var totals timeline.Totals
+func (r *Row) addOutages(row *status.Row, term Term) {
+	outages := outagesOf(row, term)
+	var lost, excused float64
 	for _, outage := range outages {
-		totals.Add(row.TotalsFor(outage.Intersect(month.Period)))
+		lost += outage.Lost
+		excused += outage.Excused
 	}
-	r.DowntimeSecs = new(format.Round(totals.Lost))
-	r.PlannedSecs = new(format.Round(totals.Excused))
+	r.DowntimeSecs = new(format.Round(lost))
+	r.PlannedSecs = new(format.Round(excused))
 	r.Outages = new(int64(len(outages)))
+}
+
+// Verdict is how a row stands against its target.
+type Verdict int
+
+// The verdicts.
+const (
+	NoData    Verdict = iota
+	Undecided         // by the time with no data
+	OnTrack           // undecided, in a term that is not over
+	Met
+	Missed
+)
+
+// Verdict returns the row's, in a term that may still be running.
+func (r Row) Verdict(isRunning bool) Verdict {
+	switch {
+	case r.Availability == nil:
+		return NoData
+	case r.Met == nil && isRunning:
+		return OnTrack
+	case r.Met == nil:
+		return Undecided
+	case *r.Met:
+		return Met
+	}
+	return Missed
 }

@@ -6,14 +6,16 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
 func TestMonths(t *testing.T) {
-	march, err := ParseMonth("2028-03")
-	if err != nil || march.Previous().Secs() != 29*snapshot.DaySecs {
+	march, err := ParseMonth("2028-03", time.UTC)
+	if err != nil || march.MonthBefore().Secs() != 29*snapshot.DaySecs {
 		t.Errorf("got %v, %v", march, err)
 	}
 	for p, want := range map[timeline.Period]string{
@@ -24,7 +26,7 @@ func TestMonths(t *testing.T) {
 		}
 	}
 	for _, text := range []string{"", "2026-1", "2026-13", "11-2026", "2026-11-01", "0026-11"} {
-		if _, err := ParseMonth(text); err == nil {
+		if _, err := ParseMonth(text, time.UTC); err == nil {
 			t.Errorf("%q is taken for a month", text)
 		}
 	}
@@ -35,7 +37,7 @@ func TestNamesStayText(t *testing.T) {
 		"=1+1": "'=1+1", "+1": "'+1", "-a": "'-a", "@SUM(A1)": "'@SUM(A1)", " =1": "' =1", "＝1": "'＝1", "a;=1": "a;'=1", "\t=1": `\u0009=1`,
 		"a-b=c": "a-b=c", `büro, "eins"`: `büro, "eins"`, "\x1b[2J\u009b\u202e": `\u001b[2J\u009b\u202e`,
 	} {
-		report := Report{Caveat: "why", Rows: []Row{{Group: name, Name: name, Title: name, Target: 0.999, Availability: new(1e-7), BudgetLeftSecs: new(int64(-5))}}}
+		report := Report{Term: MonthOf(0), IsRunning: true, overview: &status.Overview{}, Rows: []Row{{Group: name, Name: name, Title: name, Target: 0.999, Availability: new(1e-7), BudgetLeftSecs: new(int64(-5))}}}
 		var asCSV, asJSON, asTable strings.Builder
 		if err := fmt.Sprint(report.WriteCSV(&asCSV), report.WriteJSON(&asJSON), report.WriteTable(&asTable)); err != "<nil> <nil> <nil>" {
 			t.Fatal(err)

@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
@@ -31,16 +32,17 @@ func (r Report) WriteJSON(w io.Writer) error {
 		Complete    bool         `json:"complete"`
 		Rows        []Row        `json:"rows"`
 		Corrections []Correction `json:"corrections,omitzero"`
-	}{r.Month.String(), r.Caveat == "", r.Rows, r.Corrections}, json.WithMarshalers(printable))
+	}{r.Term.String(), r.IsComplete(), r.Rows, r.Corrections}, json.WithMarshalers(printable))
 }
 
-// WriteCSV writes the report for a spreadsheet. Each line has the month and whether it is complete, so that files can be joined.
+// WriteCSV writes the report for a spreadsheet. Each line has the term and whether it is complete, so that files can be joined.
 func (r Report) WriteCSV(w io.Writer) error {
 	_, err := io.WriteString(w, "\ufeff") // Without it, Excel does not read the file as UTF-8.
 	out := csv.NewWriter(w)
 	out.UseCRLF = true
 	_ = out.Write(strings.Fields(`group name title target availability rawAvailability observedSecs downtimeSecs plannedSecs outages
 		budgetSecs budgetLeftSecs met month complete unknownSecs declaredSecs disregardedSecs notices`)) // Error reports any failure.
+	isComplete := r.IsComplete()
 	share := func(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 	for _, row := range r.Rows {
 		_ = out.Write([]string{
@@ -57,8 +59,8 @@ func (r Report) WriteCSV(w io.Writer) error {
 			whole(row.BudgetSecs),
 			cell(row.BudgetLeftSecs, whole, ""),
 			cell(row.Met, strconv.FormatBool, ""),
-			r.Month.String(),
-			strconv.FormatBool(r.Caveat == ""),
+			r.Term.String(),
+			strconv.FormatBool(isComplete),
 			whole(row.UnknownSecs),
 			whole(row.DeclaredSecs),
 			whole(row.DisregardedSecs),
@@ -73,20 +75,22 @@ func (r Report) WriteCSV(w io.Writer) error {
 func (r Report) WriteTable(w io.Writer) error {
 	buffer := bufio.NewWriter(w)
 	out := tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(out, r.Month.Name(), "(UTC)")
-	if r.Caveat != "" {
-		fmt.Fprintf(out, "Not complete: %s. The figures are for the time with data.\n", r.Caveat)
+	fmt.Fprintf(out, "%s (%s)\n", r.Term.Name(locale.English()), r.Term.Zone)
+	caveat := r.Caveat(locale.English())
+	if caveat != "" {
+		fmt.Fprintf(out, "Not complete: %s. The figures are for the time with data.\n", caveat)
 	}
-	counts := map[string]int{}
+	words := [...]string{NoData: "-", Undecided: "unknown", OnTrack: "on track", Met: "yes", Missed: "NO"}
+	counts := map[Verdict]int{}
 	for i, row := range r.Rows {
 		if i == 0 || row.Group != r.Rows[i-1].Group {
 			fmt.Fprintf(out, "\n%s\n", safetext.Printable(cmp.Or(row.GroupTitle, "Availability")))
 			fmt.Fprintln(out, "  MET\tAVAILABILITY\tTARGET\tBUDGET LEFT\tDOWNTIME\tPLANNED\tOUTAGES\tOBSERVED\tNO DATA\tROW")
 		}
-		verdict := r.verdict(row)
+		verdict := row.Verdict(r.IsRunning)
 		counts[verdict]++
 		fmt.Fprintln(out, "  "+strings.Join([]string{
-			verdict,
+			words[verdict],
 			row.Percent(),
 			format.Target(row.Target),
 			cell(row.BudgetLeftSecs, length, "-"),
@@ -98,13 +102,13 @@ func (r Report) WriteTable(w io.Writer) error {
 			safetext.Printable(row.Title),
 		}, "\t"))
 	}
-	fmt.Fprintf(out, "\n%s: %d met the target, %d missed it, ", format.PlainCount(len(r.Rows), "row"), counts[met], counts[missed])
+	fmt.Fprintf(out, "\n%s: %d met the target, %d missed it, ", format.PlainCount(len(r.Rows), "row"), counts[Met], counts[Missed])
 	if r.IsRunning {
-		fmt.Fprintf(out, "%d on track, ", counts[onTrack])
-	} else if counts[unknown] > 0 {
-		fmt.Fprintf(out, "%d unknown since the time with no data could decide it, ", counts[unknown])
+		fmt.Fprintf(out, "%d on track, ", counts[OnTrack])
+	} else if counts[Undecided] > 0 {
+		fmt.Fprintf(out, "%d unknown since the time with no data could decide it, ", counts[Undecided])
 	}
-	fmt.Fprintf(out, "%d with no data.\n", counts[noData])
+	fmt.Fprintf(out, "%d with no data.\n", counts[NoData])
 	r.writeCorrections(out)
 	return errors.Join(out.Flush(), buffer.Flush())
 }
@@ -128,29 +132,6 @@ func (r Report) writeCorrections(out io.Writer) {
 		end := cell(c.End, strings.Clone, "now")
 		fmt.Fprintln(out, safetext.Printable(fmt.Sprintf("  %s from %s to %s, for %s: %s (notice %s)", c.Label, c.Start, end, rows, c.Title, c.Notice)))
 	}
-}
-
-// The verdicts of the table.
-const (
-	met     = "yes"
-	missed  = "NO"
-	onTrack = "on track"
-	unknown = "unknown"
-	noData  = "-"
-)
-
-func (r Report) verdict(row Row) string {
-	switch {
-	case row.Availability == nil:
-		return noData
-	case row.Met == nil && r.IsRunning:
-		return onTrack
-	case row.Met == nil:
-		return unknown
-	case *row.Met:
-		return met
-	}
-	return missed
 }
 
 // Percent returns the availability as a percentage, with as many decimals as it takes to compare it with the target.

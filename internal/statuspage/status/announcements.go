@@ -70,6 +70,7 @@ func (o *Outage) extend(next Outage) {
 	o.To = next.To
 	o.lastBad = next.lastBad
 	o.SilentUntil = next.SilentUntil
+	o.FellSilent = next.FellSilent
 	o.Open = next.Open
 	o.State = next.State
 	o.Downtime += next.Downtime

@@ -119,10 +119,8 @@ func (r Row) Declared() timeline.Periods { return r.declared }
 // Disregarded returns the time of which a notice says that the measurements mean nothing.
 func (r Row) Disregarded() timeline.Periods { return r.disregarded }
 
-// HasHadMaintenance reports whether any of the time that Totals leaves out was maintenance.
-func (r Row) HasHadMaintenance() bool {
-	return r.Totals.Excluded > r.disregarded.SecsWithin(r.view.shown())
-}
+// LeftOut returns the row's maintenance, together with its disregarded time.
+func (r Row) LeftOut() timeline.Periods { return r.leftOut }
 
 // MeasuredTotals returns the row's totals for a period with no notice applied.
 func (r Row) MeasuredTotals(p timeline.Period) timeline.Totals { return r.measured.Totals(p, nil) }

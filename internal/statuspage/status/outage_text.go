@@ -1,9 +1,8 @@
 package status
 
 import (
-	"fmt"
-
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
@@ -70,63 +69,57 @@ func (o Outage) HasLastingID() bool {
 }
 
 // Heading returns the outage in a few words. Like Text, it does not follow an outage that is open.
-func (o Outage) Heading() string {
+func (o Outage) Heading(l locale.Locale) string {
 	what := subject(o.Title, o.GroupTitle)
 	if o.Mass != nil {
-		what = subject(format.Count(len(o.Mass.Names), "row"), o.GroupTitle)
+		what = subject(l.Plural("%s component", "%s components", len(o.Mass.Names)), o.GroupTitle)
 	}
+	downtime := o.About(l, l.Duration(format.Round(o.Downtime)))
+	planned := format.Round(o.Planned)
 	// Do not say "recovered", because an outage also ends when its row is retired.
 	switch {
 	case o.Open:
-		return what + ": outage"
+		return l.Say("%s: outage", what)
 	case o.Mass != nil:
-		return what + ": outage of " + o.About() + format.ExactDuration(o.Secs())
+		return l.Say("%s: outage of %s", what, o.About(l, l.Duration(o.Secs())))
+	case planned > 0:
+		return l.Say("%s: %s of downtime, %s of it planned", what, downtime, l.Duration(planned))
 	}
-	what += ": " + o.About() + format.ExactDuration(format.Round(o.Downtime)) + " of downtime"
-	if planned := format.Round(o.Planned); planned > 0 {
-		what += ", " + format.ExactDuration(planned) + " of it planned"
-	}
-	return what
+	return l.Say("%s: %s of downtime", what, downtime)
 }
 
 // Text returns the outage's times as a sentence or two.
-func (o Outage) Text() string {
-	start := o.About() + format.Time(o.From)
+func (o Outage) Text(l locale.Locale) string {
+	start := o.About(l, l.Time(o.From))
 	if o.BeganEarlier {
-		start = format.Time(o.From) + " or earlier"
+		start = l.Say("%s or earlier", l.Time(o.From))
 	}
-	end := o.About() + format.Time(o.To)
+	end := o.About(l, l.Time(o.To))
 	switch {
+	case o.Mass != nil && o.Open:
+		return l.Say("Several components have been disrupted, the first since %s.", start)
+	case o.Mass != nil && o.Mass.Gone > 0:
+		return l.Say("Several components were disrupted from %s to %s. Some have sent no data since.", start, end)
 	case o.Mass != nil:
-		return o.massText(start, end)
+		return l.Say("Several components were disrupted from %s to %s.", start, end)
 	case o.IsFlapping && o.Open:
-		return "Below target again since " + start + ". It keeps failing, so this counts as one outage until it has been well for an hour."
+		return l.Say("Disrupted again since %s. It keeps failing, so this counts as one outage until it has been well for an hour.", start)
 	case o.IsFlapping:
-		return fmt.Sprintf("Below target on and off from %s to %s.", start, end)
+		return l.Say("Disrupted on and off from %s to %s.", start, end)
 	case o.Open:
-		return "Below target since " + start + "."
-	default:
-		return fmt.Sprintf("Below target from %s to %s. After that it was on target, or had no data.", start, end)
+		return l.Say("Disrupted since %s.", start)
+	case o.FellSilent:
+		return l.Say("Disrupted from %s until at least %s, when the data stopped.", start, end)
 	}
+	return l.Say("Disrupted from %s to %s.", start, end)
 }
 
-func (o Outage) massText(start, end string) string {
-	together := fmt.Sprintf("%s fell below target together, the first at %s.", format.Count(len(o.Mass.Names), "row"), start)
-	switch {
-	case o.Open:
-		return together
-	case o.Mass.Gone > 0:
-		return fmt.Sprintf("%s The last bad reading was at %s, and %s fell silent for good.", together, end, format.Count(o.Mass.Gone, "row"))
-	}
-	return fmt.Sprintf("%s The last of their outages ended at %s.", together, end)
-}
-
-// About returns the word that goes before a time or a length of the outage, if that is not exact.
-func (o Outage) About() string {
+// About marks a time or a length of the outage, if that is not exact.
+func (o Outage) About(l locale.Locale, figure string) string {
 	if o.IsRough {
-		return "about "
+		return l.Say("about %s", figure)
 	}
-	return ""
+	return figure
 }
 
 // subject names a row and its group, either of which may be empty.

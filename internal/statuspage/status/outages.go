@@ -35,7 +35,9 @@ type Outage struct {
 	IsRough bool // its times are right only to a window
 	// BeganEarlier means that it may have begun before its start, which is the start of the history or of what has been fetched.
 	BeganEarlier bool
-	CountsFrom   int64 // when it had lasted for MinOutage outside maintenance
+	// FellSilent means that no fresh reading followed its last bad one, so nobody knows how long it lasted.
+	FellSilent bool
+	CountsFrom int64 // when it had lasted for MinOutage outside maintenance
 
 	// These are set in an announcement.
 	IsFlapping bool  // it stands for outages that follow one another closely

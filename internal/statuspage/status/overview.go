@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
@@ -114,27 +115,27 @@ func (o Overview) isInMaintenance(group Group) bool {
 }
 
 // Headline returns the state of the whole page in words.
-func (o Overview) Headline() string {
+func (o Overview) Headline(l locale.Locale) string {
 	state := o.State()
 	rows := o.Summary
 	switch {
 	case o.Notices.Impact() == notices.Critical:
-		return "Major outage in progress"
+		return l.Say("Major outage in progress")
 	case state == Unknown && !o.HasData():
-		return "No data yet"
+		return l.Say("No data yet")
 	case state == Unknown && rows.Silent > 0 && rows.Known() > 0:
-		return "An outage may still be in progress"
+		return l.Say("An outage may still be in progress")
 	case state == Operational && o.hasExcusedTrouble:
-		return "No lasting problems"
+		return l.Say("No lasting problems")
 	case state == Operational && rows.Unknown() > 0:
-		return "No known problems"
+		return l.Say("No known problems")
 	}
 	return [...]string{
-		Unknown:     "Current state unknown",
-		Operational: "All systems operational",
-		Maintenance: "Maintenance in progress",
-		Degraded:    "Degraded service",
-		Down:        "Outage in progress",
+		Unknown:     l.Say("Current state unknown"),
+		Operational: l.Say("All systems operational"),
+		Maintenance: l.Say("Maintenance in progress"),
+		Degraded:    l.Say("Degraded service"),
+		Down:        l.Say("Outage in progress"),
 	}[state]
 }
 

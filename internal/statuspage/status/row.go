@@ -25,6 +25,7 @@ type Row struct {
 	Measured      State // with no correction
 	Incident      State // what the open incidents that name it stand for, or Unknown
 	Since         int64 // the start of its open outage, or 0
+	ChangedAt     int64 // that, or else the end of its last outage, or 0
 	BeganEarlier  bool  // than Since, as in Outage
 	IsExcused     bool  // its open outage is: see Outage.IsExcused
 	IsIdle        bool  // it has fresh readings, and none of them had a request
@@ -70,7 +71,11 @@ func (r *Row) judgeState() []Outage {
 		r.State = Operational
 	}
 	outages := r.outages()
+	if len(outages) > 0 {
+		r.ChangedAt = outages[0].To
+	}
 	if len(outages) > 0 && outages[0].Open {
+		r.ChangedAt = outages[0].From
 		r.State = outages[0].State
 		r.Since = outages[0].From
 		r.BeganEarlier = outages[0].BeganEarlier
@@ -128,6 +133,7 @@ func (r *Row) outage(found timeline.Outage) Outage {
 	if o.Open && state != Unknown {
 		o.State = max(state, Degraded)
 	}
+	o.FellSilent = r.fellSilent(o)
 	if r.leftOut.Overlaps(o.Period) {
 		o.Planned = r.TotalsFor(o.Period).Excused
 	}
@@ -147,6 +153,15 @@ func (r *Row) outage(found timeline.Outage) Outage {
 	}
 	o.IsExcused = v.Display.IsBackground || unplanned == 0 || isShort
 	return o
+}
+
+// fellSilent reports whether an outage gave way to time with no data. A gap that a notice accounts for is none.
+func (r *Row) fellSilent(o Outage) bool {
+	if o.Open {
+		return o.IsSilent()
+	}
+	after := timeline.Period{From: o.To, To: o.To + 1}
+	return o.SilentUntil != o.To && !r.hasEndedByNotice(o.Outage) && !r.disregarded.Overlaps(after)
 }
 
 // Outages returns the row's own outages, newest first.
@@ -213,6 +228,12 @@ func (r Row) HasValueIn(p timeline.Period) bool { return r.valued.Overlaps(p) }
 
 // IsTroubled reports whether the row has an open outage, and is not in maintenance.
 func (r Row) IsTroubled() bool { return !r.InMaintenance && r.Since != 0 }
+
+// LastInOutage returns the state that a row had before it fell silent in an outage.
+func (r Row) LastInOutage() State {
+	last := r.Timeline.Totals(r.Timeline.LastShare().Period, nil)
+	return max(StateOf(last.Availability(), r.Target), Degraded)
+}
 
 // Own returns the row's state with its maintenance, and without any incident.
 func (r Row) Own() State {

@@ -10,6 +10,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/promapi/series"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
@@ -34,6 +35,17 @@ func (s State) String() string {
 		Maintenance: "maintenance",
 		Degraded:    "degraded",
 		Down:        "down",
+	}[s]
+}
+
+// Word returns the state as a reader sees it.
+func (s State) Word(l locale.Locale) string {
+	return [...]string{
+		Unknown:     l.Say("unknown"),
+		Operational: l.Say("operational"),
+		Maintenance: l.Say("maintenance"),
+		Degraded:    l.Say("degraded"),
+		Down:        l.Say("down"),
 	}[s]
 }
 

@@ -6,7 +6,7 @@
  */
 const daysBeside = (day) => {
   if (!(day instanceof HTMLElement) || !day.parentElement?.matches(".days, .calendar")) return [];
-  return all("a, button", day.parentElement);
+  return all("a", day.parentElement);
 };
 
 /** @param {FocusEvent} event */

@@ -28,10 +28,18 @@ function filterOnServer(form, input) {
     refresh();
   });
   addEventListener("refreshed", (event) => {
-    // The element itself stays, or a screen reader would not tell of the change.
-    const outcome = event instanceof CustomEvent ? event.detail.getElementById("matches").textContent : "";
-    if (byId("matches").textContent !== outcome) byId("matches").textContent = outcome;
+    if (!(event instanceof CustomEvent)) return;
+    tell(event.detail.getElementById("matches").textContent);
+    if (!event.detail.getElementById("search").hidden) form.hidden = false; // The page has grown.
   });
+}
+
+/**
+ * Says how a search went. The element itself stays, or a screen reader would not tell of the change.
+ * @param {string} outcome
+ */
+function tell(outcome) {
+  if (byId("matches").textContent !== outcome) byId("matches").textContent = outcome;
 }
 
 /** The words that match a node's tags, and not any text: "ready" must not find Ready=False, nor "pool:a" the pool ab. */

@@ -19,18 +19,37 @@ function putInAddress(changes) {
   history.replaceState(null, "", address);
 }
 
-/** @type {Intl.DateTimeFormatOptions} */
-const timeParts = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short" };
-const localTime = new Intl.DateTimeFormat(undefined, timeParts);
-const localTimeWithYear = new Intl.DateTimeFormat(undefined, { ...timeParts, year: "numeric" });
-/** A date that is older than this, in milliseconds, is written with its year. */
-const yearNeededAfter = 90 * 86_400_000;
+const zoneNames = new Intl.DateTimeFormat(document.documentElement.lang, { timeZoneName: "short" });
+
+/**
+ * Writes a time in the reader's zone. The layout is the server's, so that the page has one format, in one language.
+ * @param {Date} date
+ * @param {string} layout as Go's package time takes it
+ */
+function formatTime(date, layout) {
+  /** @type {Record<string, string | number | undefined>} */
+  const parts = {
+    2006: date.getFullYear(),
+    Jan: document.body.dataset.months?.split(" ")[date.getMonth()],
+    1: date.getMonth() + 1,
+    2: date.getDate(),
+    "15:04": date.toTimeString().slice(0, 5),
+    MST: zoneNames.formatToParts(date).find((part) => part.type === "timeZoneName")?.value,
+  };
+  return layout.replace(/2006|Jan|15:04|MST|1|2/g, (name) => String(parts[name]));
+}
+
+/** @type {(time: Element | null) => Date} */
+const dateOf = (time) => new Date(time?.getAttribute("datetime") ?? "");
 
 function showLocalTimes() {
   for (const time of all("time:not([title])")) {
+    const date = dateOf(time);
+    const endsSameDay = time.matches(".end") && dateOf(time.previousElementSibling).toDateString() === date.toDateString();
     time.title = time.textContent ?? "";
-    const date = new Date(time.getAttribute("datetime") ?? "");
-    time.textContent = (Date.now() - date.getTime() > yearNeededAfter ? localTimeWithYear : localTime).format(date);
+    time.textContent = formatTime(date, endsSameDay ? "15:04 MST" : (document.body.dataset.timeLayout ?? ""));
+    // Beside a time in UTC, the reader's own is shown only if it is another.
+    if (date.getTimezoneOffset() !== 0) time.closest(".local")?.removeAttribute("hidden");
   }
 }
 

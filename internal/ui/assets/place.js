@@ -78,8 +78,7 @@ function keepScroll() {
   // The table of nodes scrolls by itself, so that its header can stay in view.
   const table = () => document.getElementById("nodes");
   const { scrollLeft: left, scrollTop: top = 0 } = table() ?? {};
-  // While the reader types in the filter, the rows are meant to move.
-  const isAnchored = (table() ? top : scrollY) > 0 && document.activeElement?.id !== "filter";
+  const isAnchored = (table() ? top : scrollY) > 0;
   const edge = Math.max(table()?.getBoundingClientRect().top ?? 0, 0);
   const items = isAnchored ? all("[data-item]") : [];
   const inView = items.filter((item) => item.checkVisibility() && item.getBoundingClientRect().top >= edge);

@@ -1,11 +1,19 @@
 // Keeps the page up to date, and takes back its claims when that fails.
 
+const address = () => location.origin + location.pathname + location.search;
+
 /** The text of the response that the page shows, or "" if the page has been changed since. */
 let shown = "";
+/** The address that it was asked for. */
+let shownAddress = address();
 
-/** @param {Document} fresh */
-function replaceContent(fresh) {
-  const restorers = [keepFolds(), keepFocus(), keepSelection(), keepScroll()];
+/**
+ * @param {Document} fresh
+ * @param {boolean} isOtherSearch so the rows are meant to move
+ */
+function replaceContent(fresh, isOtherSearch) {
+  const restorers = [keepFolds(), keepFocus(), keepSelection()];
+  if (!isOtherSearch) restorers.push(keepScroll());
   for (const region of all("[data-live]")) region.replaceWith(fresh.getElementById(region.id) ?? region);
   showLocalTimes();
   dispatchEvent(new CustomEvent("refreshed", { detail: fresh }));
@@ -21,17 +29,22 @@ function setOffline(isOffline) {
   document.body.classList.toggle("offline", isOffline);
   byId("offline").hidden = !isOffline;
   if (!isOffline || wasOffline) return;
-  for (const headline of all(".banner:not(.of-row) h2")) headline.textContent = "Current state unknown";
+  for (const headline of all(".banner:not(.of-row) h2")) headline.textContent = document.body.dataset.offlineHeadline ?? "";
   for (const claim of all("[data-offline]")) claim.textContent = claim.dataset.offline ?? "";
   byId("icon").setAttribute("href", document.body.dataset.offlineIcon ?? "");
   shown = "";
 }
 
+/** @type {(url: string) => Promise<Response>} */
+const load = (url) => fetch(url, { cache: "no-cache", signal: AbortSignal.timeout(20_000) });
+
 async function refresh() {
-  const address = () => location.origin + location.pathname + location.search;
   const asked = address();
   try {
-    const response = await fetch(asked, { cache: "no-cache", signal: AbortSignal.timeout(20_000) });
+    let response = await load(asked);
+    // A search that is turned away says nothing about the service, so the whole page stands in for it.
+    const isSearchRefused = !response.ok && queryInAddress() !== "";
+    if (isSearchRefused) response = await load(location.origin + location.pathname);
     const text = await response.text();
     if (asked !== address()) return; // The reader has typed on.
     if (text !== shown) {
@@ -41,8 +54,13 @@ async function refresh() {
       if (!response.ok || !fresh.getElementById("content")) throw new Error(`not the page, with HTTP ${response.status}`);
       // Another version of the service has another style and script.
       if (fresh.querySelector("style")?.textContent !== document.querySelector("style")?.textContent) return location.reload();
-      replaceContent(fresh);
+      replaceContent(fresh, asked !== shownAddress);
       shown = text;
+    }
+    shownAddress = asked;
+    if (isSearchRefused) {
+      tell(byId("search").dataset.refused ?? "");
+      shown = "";
     }
     setOffline(false);
   } catch {

@@ -38,7 +38,7 @@ func NewServer(handler http.Handler, log *slog.Logger) *http.Server {
 
 // TokenFile reads the token in ADMIN_TOKEN_FILE.
 func TokenFile(cfg config.Config) web.TokenFunc {
-	return func() (string, error) { return secretfile.Token("ADMIN_TOKEN_FILE", cfg.Nodes.TokenFile) }
+	return func() (string, error) { return secretfile.Token("ADMIN_TOKEN_FILE", cfg.AdminTokenFile) }
 }
 
 // Login returns a function that puts routes behind the token.
