@@ -86,6 +86,10 @@ func TestTheTopOfThePageNamesWhatIsInTrouble(t *testing.T) {
 		" row?group=Services&name=silent row?group=Services&name=silent&day="+date(0))
 	expect(t, strings.Contains(r.part("/", "<main>", `id="trouble"`), "Slow"), true) // The incident comes first.
 
+	// An incident makes rows read worse, at the top as in their group.
+	everywhere := notices.Notice{ID: "all", Impact: notices.Major, Affects: []notices.Target{{Group: "Nodes"}}, Updates: slow.Updates}
+	expect(t, strings.Contains(words(r.with(everywhere).part("/", `aria-label="Affected now">`, "</li>")), "and 3 more all down"), true)
+
 	// Trouble that does not count is with its group, and nowhere above.
 	r = newReplica(t, store, groupWith("Nodes", "up", status.Display{IsBackground: true})).roundAt(5 * hour)
 	expect(t, words(r.part("/", "<main>", `<form id="search"`)), "All systems operational Updated "+dayName(0)+", 05:00 UTC")

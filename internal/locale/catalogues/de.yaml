@@ -248,6 +248,7 @@ texts:
   "Overspent by %s": "Um %s überschritten"
   "Overview": "Übersicht"
   "Page not found": "Seite nicht gefunden"
+  "part of a longer outage": "Teil eines längeren Ausfalls"
   "Partial outage": "Teilausfall"
   "Partly down": "Teilweise ausgefallen"
   "Past incidents and maintenance": "Vergangene Störungen und Wartungen"

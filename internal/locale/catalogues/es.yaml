@@ -244,6 +244,7 @@ texts:
   "Overspent by %s": "Excedido en %s"
   "Overview": "Resumen"
   "Page not found": "Página no encontrada"
+  "part of a longer outage": "parte de una interrupción más larga"
   "Partial outage": "Interrupción parcial"
   "Partly down": "Parcialmente fuera de servicio"
   "Past incidents and maintenance": "Incidencias y mantenimientos pasados"

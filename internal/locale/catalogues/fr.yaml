@@ -245,6 +245,7 @@ texts:
   "Overspent by %s": "Dépassé de %s"
   "Overview": "Vue d’ensemble"
   "Page not found": "Page introuvable"
+  "part of a longer outage": "partie d’une panne plus longue"
   "Partial outage": "Panne partielle"
   "Partly down": "Partiellement en panne"
   "Past incidents and maintenance": "Incidents et maintenances passés"

@@ -245,6 +245,7 @@ texts:
   "Overspent by %s": "%s超過"
   "Overview": "概要"
   "Page not found": "ページが見つかりません"
+  "part of a longer outage": "期間をまたぐ障害の一部"
   "Partial outage": "一部障害"
   "Partly down": "一部停止"
   "Past incidents and maintenance": "過去のインシデントとメンテナンス"

@@ -35,6 +35,15 @@ func TestTroubleGetsItsPlaceBeforeTheGroupsShareTheRest(t *testing.T) {
 	}
 }
 
+func TestALargeOutageLeavesASmallGroupWhole(t *testing.T) {
+	fleet := slices.Repeat([]status.Row{{State: status.Down, Since: 1}}, 1000)
+	products := slices.Repeat([]status.Row{{State: status.Operational}}, 8)
+	got := allotRows([]status.Group{{Header: "fleet", Rows: fleet, Summary: status.Summarize(fleet...)}, {Header: "products", Rows: products}}, 40)
+	if got["fleet"] != 32 || got["products"] != 8 {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestAWorseDayHasAWorseBar(t *testing.T) {
 	for value, want := range map[float64]string{0.999: "up", 0.998: "low", 0.99: "low", 0.96: "low under99", 0.9: "low under99", 0.6: "low under90", 0.4: "out", 2: "odd"} {
 		if got := barClass(value, 0.999); got != want {

@@ -21,12 +21,12 @@ func Months(overview *status.Overview) []sla.Term {
 // monthView is a row's figures for a month, and its calendar.
 type monthView struct {
 	sla.Term
-	Caveat          string
-	Figures         figures
-	Planned, NoData string  // empty if there is nothing to say
-	PercentLeft     float64 // of the budget, from 0
-	Spent           string  // of the budget, if that is more than the downtime
-	Calendar        template.HTML
+	Caveat      string
+	Figures     figures
+	NoData      string  // empty if there is none
+	PercentLeft float64 // of the budget, from 0
+	Spent       string  // of the budget, if that is more than the downtime
+	Calendar    template.HTML
 }
 
 // figures is a row of a report in words.
@@ -35,6 +35,7 @@ type figures struct {
 	Share          string
 	Class, Verdict string
 	Downtime       string // empty if it is not known
+	Planned        string // empty if there is none
 	Budget         string // what is left of it, or empty
 }
 
@@ -43,6 +44,7 @@ func (r Renderer) newFigures(row sla.Row, isRunning bool) figures {
 	f.Class, f.Verdict = r.verdict(row.Verdict(isRunning))
 	if row.DowntimeSecs != nil {
 		f.Downtime = cmp.Or(r.anyTime(*row.DowntimeSecs), r.Say("none"))
+		f.Planned = r.anyTime(*row.PlannedSecs)
 	}
 	if row.Availability == nil {
 		return f
@@ -81,9 +83,6 @@ func (r Renderer) newMonthView(page rowPage, month sla.Term, bars []bar) monthVi
 		Caveat:   sla.Uncovered(r.Locale, page.Overview, []status.Group{page.Group}, month),
 		Figures:  r.newFigures(row, month.IsRunningAt(page.Overview.GeneratedAt)),
 		Calendar: r.calendar(weeksOf(month, page.Days.Start, bars), page.Row.Page),
-	}
-	if row.DowntimeSecs != nil {
-		view.Planned = r.anyTime(*row.PlannedSecs)
 	}
 	if row.Availability == nil {
 		return view

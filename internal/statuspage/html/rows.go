@@ -61,13 +61,14 @@ func (r Renderer) availability(totals timeline.Totals, observedSecs int64, d day
 }
 
 // allotRows divides a budget of rows among the groups, and returns each group's part by its header.
-// The groups take one row each in turn: first for their rows in trouble, then for the other live ones, and last for the retired.
+// The groups take one row each in turn: first for the rows in trouble that they have in view, then for the other live ones, and last for the retired.
+// So a large outage in one group leaves the others their rows.
 func allotRows(groups []status.Group, budget int) map[string]int {
 	troubled := map[string]int{}
 	live := map[string]int{}
 	all := map[string]int{}
 	for _, group := range groups {
-		troubled[group.Header] = group.Summary.Troubled()
+		troubled[group.Header] = min(group.Summary.Troubled(), maxOpenRows)
 		live[group.Header] = group.Live()
 		all[group.Header] = len(group.Rows)
 	}

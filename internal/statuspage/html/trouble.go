@@ -30,7 +30,7 @@ func (r Renderer) newTroubleViews(overview *status.Overview) (lines []troubleVie
 	for place, group := range overview.Groups {
 		var rows []*status.Row
 		for i := range group.Rows {
-			if group.Rows[i].IsTroubled() && !group.Rows[i].IsExcused {
+			if isInCountedOutage(&group.Rows[i]) {
 				rows = append(rows, &group.Rows[i])
 			}
 		}
@@ -46,18 +46,20 @@ func (r Renderer) newTroubleViews(overview *status.Overview) (lines []troubleVie
 	return lines
 }
 
+func isInCountedOutage(row *status.Row) bool { return row.IsTroubled() && !row.IsExcused }
+
 func (r Renderer) troubleOfOne(overview *status.Overview, group status.Group, row *status.Row) troubleView {
 	line := troubleView{
 		Title:        group.Listings.Title(row.Name),
 		Detail:       group.Title(),
 		Link:         pageLink(group.Header, row.Name),
-		State:        row.State,
-		Condition:    row.State.Word(r.Locale),
+		State:        row.Shown(),
+		Condition:    row.Shown().Word(r.Locale),
 		Since:        row.Since,
 		SinceLink:    dayLink(overview.Grid, group.Header, row.Name, row.Since),
 		BeganEarlier: row.BeganEarlier,
 	}
-	if row.State == status.Unknown {
+	if line.State == status.Unknown {
 		line.Condition = r.Say("in an outage when last seen")
 	}
 	return line
@@ -74,11 +76,14 @@ func (r Renderer) troubleOfMany(overview *status.Overview, group status.Group, p
 		BeganEarlier: first.BeganEarlier,
 	}
 	var counts [status.Down + 1]int
-	titles := make([]string, len(rows))
-	for i, row := range rows {
-		titles[i] = group.Listings.Title(row.Name)
-		counts[row.State]++
-		line.State = max(line.State, row.State)
+	var titles []string
+	for i := range group.Rows {
+		row := &group.Rows[i]
+		if isInCountedOutage(row) || row.Incident != status.Unknown { // or the group would seem to count otherwise
+			titles = append(titles, group.Listings.Title(row.Name))
+			counts[row.Shown()]++
+			line.State = max(line.State, row.Shown())
+		}
 	}
 	line.Detail = r.some(titles, maxNamedRows)
 	line.Condition = r.List(r.counts(counts))

@@ -9,11 +9,12 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
-// Outage is one of a report. Its figures are of the part that lies in the term, so they add up to those of its row.
+// Outage is one of a report. It is cut to the term, so its figures add up to those of its row.
 type Outage struct {
 	status.Outage
 	Lost, Excused float64 // outside maintenance, and within it
-	HasDeclared   bool    // a notice has made some of it downtime
+	IsCut         bool
+	HasDeclared   bool // a notice has made some of it downtime
 }
 
 // Outages returns those of all rows, oldest first. isWhole is false if those of some row with data are not known.
@@ -32,9 +33,18 @@ func (r Report) Outages() (all []Outage, isWhole bool) {
 
 func outagesOf(row *status.Row, term Term) (all []Outage) {
 	for _, outage := range row.OutagesIn(term.Period) {
-		totals := row.TotalsFor(outage.Intersect(term.Period))
+		part := outage.Intersect(term.Period)
+		isCut := part != outage.Period
+		if part.To < outage.To { // The overview may be from soon after the term, so its word on the end is not the last.
+			outage.Open = false
+			outage.FellSilent = false
+		}
+		outage.BeganEarlier = outage.BeganEarlier && part.From == outage.From
+		outage.Period = part
+		totals := row.TotalsFor(part)
 		all = append(all, Outage{
 			Outage:      outage,
+			IsCut:       isCut,
 			Lost:        totals.Lost,
 			Excused:     totals.Excused,
 			HasDeclared: row.Declared().Overlaps(outage.Period),

@@ -134,6 +134,7 @@ func TestAVerdictClaimsOnlyWhatIsKnown(t *testing.T) {
 		"silent for three days":           {world{rows: []life{up.with(9*day, 12*day, noSample), up}}, figures{Undecided, 2592, 2592, 3 * 86400, 3 * 86400}},
 		"silent across the month's end":   {world{rows: []life{up.with(30*day-120, 30*day+120, noSample), up}}, figures{Undecided, 2592, 2592, 7200, 7200}},
 		"running":                         {world{rows: []life{upFor(20).with(day, day+10, 0)}}, figures{OnTrack, 2592, 1992, 10 * 86400, 0}},
+		"running, with a long gap":        {world{rows: []life{upFor(20).with(day, day+120, noSample)}}, figures{Undecided, 2592, 2592, 10*86400 + 7200, 7200}},
 		"running, and overspent":          {world{rows: []life{upFor(20).with(day, day+60, 0)}}, figures{Missed, 2592, -1008, 10 * 86400, 0}},
 		"running, and retired":            {world{rows: []life{left[:20*day], upFor(20)}}, figures{Met, 864, 864, 0, 0}},
 	} {

@@ -213,7 +213,7 @@ type Verdict int
 const (
 	NoData    Verdict = iota
 	Undecided         // by the time with no data
-	OnTrack           // undecided, in a term that is not over
+	OnTrack           // it will be met, if the rest of its term goes well
 	Met
 	Missed
 )
@@ -223,7 +223,7 @@ func (r Row) Verdict(isRunning bool) Verdict {
 	switch {
 	case r.Availability == nil:
 		return NoData
-	case r.Met == nil && isRunning:
+	case r.Met == nil && isRunning && r.NoDataSecs <= *r.BudgetLeftSecs:
 		return OnTrack
 	case r.Met == nil:
 		return Undecided

@@ -105,7 +105,8 @@ func (r Report) WriteTable(w io.Writer) error {
 	fmt.Fprintf(out, "\n%s: %d met the target, %d missed it, ", format.PlainCount(len(r.Rows), "row"), counts[Met], counts[Missed])
 	if r.IsRunning {
 		fmt.Fprintf(out, "%d on track, ", counts[OnTrack])
-	} else if counts[Undecided] > 0 {
+	}
+	if counts[Undecided] > 0 {
 		fmt.Fprintf(out, "%d unknown since the time with no data could decide it, ", counts[Undecided])
 	}
 	fmt.Fprintf(out, "%d with no data.\n", counts[NoData])
