@@ -14,7 +14,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
-// BenchmarkSystemPageLoad is the time from navigation until a page of 1,000 rows has run its script and been painted.
+// BenchmarkSystemPageLoad is the time from navigation until the page of 1,000 rows has run its script and been painted.
 // Every day of every row has its own value from 99% to 100%.
 func BenchmarkSystemPageLoad(b *testing.B) {
 	l := e2e.NewTimeline()

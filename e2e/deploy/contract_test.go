@@ -13,7 +13,7 @@ import (
 	"github.com/cluster-health/cluster-health/e2e"
 )
 
-// TestTheContract pins what other programs rely on. A line may be added to the file, but never changed or removed.
+// TestTheContract pins what other programs rely on. A line may be added to the file. Changing one takes an upgrade step in the changelog.
 func TestTheContract(t *testing.T) {
 	t.Parallel()
 	l := e2e.NewTimeline()

@@ -3,6 +3,7 @@ package statuspage
 import (
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/process/panics"
@@ -21,6 +22,7 @@ func (l limit) run(ctx context.Context, work func() error) error {
 	select {
 	case l <- struct{}{}:
 		defer func() { <-l }()
+		runtime.Gosched() // A turn that is handed on runs next, so on one core a queue of them would starve /health.
 		return panics.Catch(work)
 	case <-time.After(maxWait):
 	case <-ctx.Done():
