@@ -86,6 +86,8 @@ linters:
           deny:
             - {pkg: github.com/cluster-health/cluster-health/internal/ui, desc: &no-html the terminal output needs no HTML}
             - {pkg: html, desc: *no-html}
+    misspell:
+      ignore-rules: [componentes] # Spanish
     errcheck:
       exclude-functions:
         # Closing what was only read, and clearing up, have no failure to act on.

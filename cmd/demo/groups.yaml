@@ -12,6 +12,6 @@
     - {name: "https://cdn.example.com", title: Downloads}
     - {name: "https://docs.example.com", title: Documentation}
 - header: Frankfurt servers
-  description: Each product runs on several of these.
+  description: Each product runs on several of these
   query: avg by (node) (avg_over_time(up{job="node-exporter", node!=""}[1d]))
   affectsStatus: false

@@ -19,9 +19,6 @@ func Time(unix int64) string {
 	return time.Unix(unix, 0).UTC().Format("2 Jan 2006, 15:04 UTC")
 }
 
-// Date writes the UTC day of a Unix time for people, such as "25 Dec 2026".
-func Date(unix int64) string { return time.Unix(unix, 0).UTC().Format("2 Jan 2006") }
-
 // ISODate writes the UTC day of a Unix time, such as 2026-12-06.
 func ISODate(unix int64) string { return time.Unix(unix, 0).UTC().Format(time.DateOnly) }
 

@@ -80,7 +80,10 @@ function keepScroll() {
   const { scrollLeft: left, scrollTop: top = 0 } = table() ?? {};
   const isAnchored = (table() ? top : scrollY) > 0;
   const edge = Math.max(table()?.getBoundingClientRect().top ?? 0, 0);
-  const items = isAnchored ? all("[data-item]") : [];
+  // While the reader looks at the filter and types, that holds the place, and the rows are meant to move.
+  const typedIn = all("#filter:focus").filter((box) => box.getBoundingClientRect().top >= 0);
+  const holders = typedIn.length ? typedIn : all("[data-item]");
+  const items = isAnchored ? holders : [];
   const inView = items.filter((item) => item.checkVisibility() && item.getBoundingClientRect().top >= edge);
   const anchors = inView.slice(0, 5).map((item) => ({
     find: remember(item),

@@ -1,19 +1,11 @@
 // Keeps the page up to date, and takes back its claims when that fails.
 
-const address = () => location.origin + location.pathname + location.search;
-
 /** The text of the response that the page shows, or "" if the page has been changed since. */
 let shown = "";
-/** The address that it was asked for. */
-let shownAddress = address();
 
-/**
- * @param {Document} fresh
- * @param {boolean} isOtherSearch so the rows are meant to move
- */
-function replaceContent(fresh, isOtherSearch) {
-  const restorers = [keepFolds(), keepFocus(), keepSelection()];
-  if (!isOtherSearch) restorers.push(keepScroll());
+/** @param {Document} fresh */
+function replaceContent(fresh) {
+  const restorers = [keepFolds(), keepFocus(), keepSelection(), keepScroll()];
   for (const region of all("[data-live]")) region.replaceWith(fresh.getElementById(region.id) ?? region);
   showLocalTimes();
   dispatchEvent(new CustomEvent("refreshed", { detail: fresh }));
@@ -39,6 +31,7 @@ function setOffline(isOffline) {
 const load = (url) => fetch(url, { cache: "no-cache", signal: AbortSignal.timeout(20_000) });
 
 async function refresh() {
+  const address = () => location.origin + location.pathname + location.search;
   const asked = address();
   try {
     let response = await load(asked);
@@ -54,10 +47,9 @@ async function refresh() {
       if (!response.ok || !fresh.getElementById("content")) throw new Error(`not the page, with HTTP ${response.status}`);
       // Another version of the service has another style and script.
       if (fresh.querySelector("style")?.textContent !== document.querySelector("style")?.textContent) return location.reload();
-      replaceContent(fresh, asked !== shownAddress);
+      replaceContent(fresh);
       shown = text;
     }
-    shownAddress = asked;
     if (isSearchRefused) {
       tell(byId("search").dataset.refused ?? "");
       shown = "";
