@@ -39,6 +39,11 @@ func TestAReportOnWhatAContractCovers(t *testing.T) {
 		e2e.ExpectEqual(t, got, want)
 	}
 
+	// A group with history alone cannot say on which side of Tokyo's midnight the 12th had its downtime.
+	daily := append(env[:1:1], e2e.Groups("Daily", "sum by (node) (sum_over_time(up[1d])) / 1440"))
+	rows := e2e.ReadReport(t, e2e.RunReport(t, daily, "--from", day(12), "--to", day(12), "--timezone", "Asia/Tokyo", "--json")).Rows
+	e2e.ExpectEqual(t, []any{rows[0].Met == nil, rows[0].UnknownSecs, *rows[1].Met}, []any{true, 15 * 3600, true})
+
 	env = append(env, "PAGE_TITLE=A&B", "PAGE_LANGUAGE=de", "PAGE_REPORTS=false", "PAGE_LOGO_FILE="+e2e.TempFile(t, e2e.Logo))
 	file := run("--timezone", "Asia/Tokyo", "--html").Stdout
 	e2e.ExpectText(t, file, `<html lang="de">`, "A&amp;B", "&lt;API&gt;", "(Asia/Tokyo)", "01:00 JST</time> – ", "Ziel verfehlt", "40 Min.", "Teil eines längeren Ausfalls", "Unterschrift", `src="data:image/svg`)

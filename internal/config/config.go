@@ -163,6 +163,9 @@ func loadToServe(environ []string, notRequired ...string) (Config, *findings) {
 	if cfg.Nodes != nil {
 		checkNodeAccess(s, found)
 	}
+	if cfg.Page != nil && cfg.Nodes == nil && s.AdminListen != "" {
+		checkReportAccess(s, found)
+	}
 	if cfg.Page != nil {
 		cfg.Database = loadDatabase(s.Database, found)
 	}

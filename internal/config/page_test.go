@@ -107,6 +107,20 @@ func fileWith(t *testing.T, content string) string {
 	return path
 }
 
+func TestReportsOnTheAdminPortAreNeitherOpenNorShutByMistake(t *testing.T) {
+	for settings, want := range map[string]string{
+		"ADMIN_LISTEN=:9090":                               "",
+		"ADMIN_LISTEN=127.0.0.1:9090 PAGE_REPORTS=false":   "",
+		"ADMIN_LISTEN=:9090 PAGE_REPORTS=false":            "anyone who can reach it sees the reports",
+		"ADMIN_LISTEN=:9090 ADMIN_TOKEN_FILE=/absent/file": "lets nobody read the reports",
+	} {
+		got := mustLoad(t, append(strings.Fields(settings), "STATUS_PAGE=true")...).Warnings
+		if (got == nil) != (want == "") || got != nil && !strings.Contains(got[0].Text, want) {
+			t.Errorf("%s: %v", settings, got)
+		}
+	}
+}
+
 func TestTheBrand(t *testing.T) {
 	const svg = `<svg xmlns="http://www.w3.org/2000/svg"/>`
 	for logo, want := range map[string]string{

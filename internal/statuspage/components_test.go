@@ -58,7 +58,7 @@ func TestAnOpenIncidentKeepsItsComponentsWhileTheStoreIsDown(t *testing.T) {
 	listed := status.Display{Rows: []status.Listing{{Name: "api", Title: "API"}, {Name: "secret", Hide: true}}}
 	unasked := newReplica(t, noStore(), groupWith("Nodes", "up", listed)).roundAt(2 * hour)
 	expect(t, components(unasked.with(openIncident(notices.Major, "web", "secret"))), "[web major_outage]")
-	expect(t, components(unasked.with(openIncident(notices.Minor))), "[API degraded_performance; Nodes degraded_performance]")
+	expect(t, components(unasked.with(openIncident(notices.Minor))), "[API unknown; Nodes unknown]")
 	expect(t, components(unasked.with(openIncident(notices.None, "api"))), "[API unknown]")
 
 	r := newReplica(t, storeWith(t, sampled("up node=a", longAgo, 9*hour, minute, downBetween(hour, 9*hour)), sampled("up node=b", longAgo, 9*hour, minute, alwaysUp)), nodesGroup(upQuery))
@@ -67,4 +67,10 @@ func TestAnOpenIncidentKeepsItsComponentsWhileTheStoreIsDown(t *testing.T) {
 	r.reject = "up"
 	expect(t, components(r.roundAt(3*hour)), before)
 	expect(t, before, "[b degraded_performance]; [a major_outage]")
+
+	// An incident of the whole page puts no row in an outage.
+	r.with(openIncident(notices.Major)).roundAt(4 * hour)
+	expect(t, components(r), "[a major_outage; b unknown; Nodes major_outage]; [a major_outage]")
+	r.reject = ""
+	r.roundAt(5*hour).expectIn("/api/v2/components.json", `"name":"b","status":"operational","created_at":"1970-01-01T00:00:00.000Z","updated_at":"`+date(0)+`T05:00:00.000Z"`)
 }

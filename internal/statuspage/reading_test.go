@@ -138,8 +138,8 @@ func TestAReportListsEachOutageAndAllThatIsLeftOut(t *testing.T) {
 	section := func(id string) string {
 		return inShort.ReplaceAllString(words(r.part("/report", `<section id="`+id+`" class="card">`, "</section>")), "")
 	}
-	expect(t, section("outages"), "Outages a Nodes 2 00:00 – 01:00 40 min 20 min planned | <b> Nodes 14 00:00 – 00:05 Declared downtime 5 min |")
-	expect(t, section("left-out"), "Time that is left out Not in service 1 00:00 – 11 00:00 <b> 10 d | Planned maintenance Upgrade 2 00:00 – 00:20 a 20 min | "+
+	expect(t, section("outages"), "Outages a Nodes 2 00:00 – 01:00 40 min plus 20 min planned | <b> Nodes 14 00:00 – 00:05 Declared downtime 5 min |")
+	expect(t, section("left-out"), "Time that is left out Not yet or no longer monitored 1 00:00 – 11 00:00 <b> 10 d | Planned maintenance Upgrade 2 00:00 – 00:20 a 20 min | "+
 		"No data 5 00:00 – 02:00 a 2 h | Measurements disregarded Title of x 13 00:00 – 01:00 All components 1 h |")
 	r.expectIn("/report", month.Name(locale.English())+" (UTC)", "<dt>Target met</dt><dd>2</dd>", "<dt>Undecided</dt><dd>1</dd>", "&lt;b&gt;")
 }

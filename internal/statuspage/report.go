@@ -47,11 +47,7 @@ func (s site) packReport(overview *status.Overview, report sla.Report, wanted re
 		for _, month := range overview.EarlierMonths {
 			months = append(months, sla.MonthOf(month.From))
 		}
-		write := s.Report
-		if wanted.isAdmin {
-			write = s.AdminReport
-		}
-		return s.packer.Pack(web.HTML, func(w io.Writer) error { return write(w, report, months, overview.GeneratedAt) })
+		return s.packer.Pack(web.HTML, func(w io.Writer) error { return s.Report(w, report, months, overview.GeneratedAt, wanted.isAdmin) })
 	}
 	response, err := s.packer.Pack(web.CSV, report.WriteCSV)
 	if err != nil {

@@ -33,7 +33,7 @@ func (list components) changesSince(before Changes) Changes {
 		}
 		at := list.lastCause(c)
 		switch {
-		case isKnown && at <= last.at: // An outage has become worse, or better.
+		case isKnown && at <= last.at, c.state == status.Unknown: // An outage has become worse or better, or the store has gone or come back.
 			at = list.GeneratedAt.Unix()
 		case at == 0, isLoading[c.target.Group] && !isKnown && c.state == status.Operational: // A later cause may be on its way.
 			continue

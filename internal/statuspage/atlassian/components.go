@@ -145,17 +145,20 @@ func (list components) rowsIn(group status.Group) []status.Row {
 }
 
 // stateOf returns the state of a row's component. The format has no word for unknown, so such a row is left out,
-// unless an open incident or outage is about it. It then stands as that says.
+// unless an open outage or incident would lose it.
 func (list components) stateOf(group status.Group, row status.Row) (state status.State, isListed bool) {
 	if row.Shown() != status.Unknown || row.Retired {
 		return row.Shown(), !row.Retired
 	}
 	if row.Since != 0 {
-		state = row.LastInOutage()
-		isListed = true
+		return row.LastInOutage(), true
 	}
+	isStoreAway := group.LacksStates || group.HistoryAt.IsZero()
 	for _, post := range list.Notices.OpenIncidents() {
-		if post.Concerns(group.Header, row.Name) {
+		switch {
+		case post.IsPageWide(): // As on the page, it marks no row.
+			isListed = isListed || isStoreAway
+		case post.Concerns(group.Header, row.Name):
 			state = max(state, status.StateFor(post.Impact))
 			isListed = true
 		}

@@ -51,7 +51,7 @@ type segment struct {
 
 // episode is one thing that happened on a day.
 type episode struct {
-	timeline.Period          // Its To is Forever if it has no end that is known.
+	timeline.Period          // Its To is Forever while it goes on, and its From if it has no end to show.
 	Class, Title, Link, Kind string
 	When, Remark             string // the first in UTC
 	Figure                   string
@@ -172,7 +172,9 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 	if outage.BeganEarlier {
 		e.When = v.Say("%s or earlier", v.clock(outage.From))
 	}
-	if outage.Open && !outage.FellSilent {
+	if outage.FellSilent {
+		e.To = e.From
+	} else if outage.Open {
 		e.To = timeline.Forever
 	}
 	v.add(e)
@@ -239,7 +241,7 @@ func (v *dayView) add(e episode) {
 	if e.HasLength() {
 		e.When += " – " + v.clock(e.To)
 	} else if e.To == timeline.Forever {
-		e.When = v.Say("since %s", e.When)
+		e.When = v.Say("from %s", e.When)
 	}
 	v.Episodes = append(v.Episodes, e)
 }

@@ -56,7 +56,6 @@ type Renderer struct {
 func NewRenderer(site Site) (Renderer, error) {
 	r := Renderer{Site: site}
 	funcs := template.FuncMap{
-		"percent":    r.percent,
 		"target":     site.Target,
 		"duration":   site.Duration,
 		"names":      site.names,

@@ -51,18 +51,14 @@ type omissionView struct {
 	Why, Whom string
 }
 
-// Report writes the page of a report, which leads to those on some months.
-func (r Renderer) Report(w io.Writer, report sla.Report, months []sla.Term, now time.Time) error {
+// Report writes the page of a report, which leads to those on some months. isAlone is for a port that has none of the other pages.
+func (r Renderer) Report(w io.Writer, report sla.Report, months []sla.Term, now time.Time, isAlone bool) error {
 	page := r.newReportPage(report, now, maxReportLines, maxReportNames)
 	page.Months = months
+	if isAlone {
+		return r.loneReport.Execute(w, page)
+	}
 	return r.report.Execute(w, page)
-}
-
-// AdminReport is Report for a port that has none of the other pages.
-func (r Renderer) AdminReport(w io.Writer, report sla.Report, months []sla.Term, now time.Time) error {
-	page := r.newReportPage(report, now, maxReportLines, maxReportNames)
-	page.Months = months
-	return r.loneReport.Execute(w, page)
 }
 
 // WriteReport writes a whole report as a file that stands alone, with its times in the zone of its term.
@@ -95,7 +91,11 @@ func (r Renderer) newReportPage(report sla.Report, now time.Time, maxLines, maxN
 	outages, isWhole := report.Outages()
 	var outageViews []reportOutage
 	for _, outage := range outages {
-		outageViews = append(outageViews, reportOutage{outage, remarkOn(r.Locale, outage.Outage, outage.Lost+outage.Excused)})
+		view := reportOutage{Outage: outage}
+		if outage.Open || outage.FellSilent { // The line has the length of any other.
+			view.Remark = remarkOn(r.Locale, outage.Outage, outage.Lost+outage.Excused)
+		}
+		outageViews = append(outageViews, view)
 	}
 	page.Outages = fold(outageViews, maxLines)
 	page.HasOutages = isWhole
@@ -126,7 +126,7 @@ func (r Renderer) why(reason sla.Reason) string {
 	return [...]string{
 		sla.InMaintenance: r.Say("Planned maintenance"),
 		sla.Disregarded:   r.Say("Measurements disregarded"),
-		sla.NotInService:  r.Say("Not in service"),
+		sla.NotInService:  r.Say("Not yet or no longer monitored"),
 		sla.NotMeasured:   r.Say("No data"),
 	}[reason]
 }

@@ -28,10 +28,10 @@ func (r Renderer) Subscribe(w io.Writer, overview *status.Overview, form Subscri
 	return r.subscribe.Execute(w, struct {
 		ui.Frame
 		SubscribeForm
-		Groups  []BoxGroup
-		IsWhole bool
-		Feed    string
-	}{r.stillFrame(r.Say("Subscribe"), overview.State()), form, groups, isWhole, r.Link("feed.atom")})
+		Groups    []BoxGroup
+		IsWhole   bool
+		Feed, URL string
+	}{r.stillFrame(r.Say("Subscribe"), overview.State()), form, groups, isWhole, r.Link("feed.atom"), r.URL})
 }
 
 // Step is a page on the way into a subscription, or out of it.

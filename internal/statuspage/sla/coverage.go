@@ -47,7 +47,7 @@ func Uncovered(l locale.Locale, overview *status.Overview, groups []status.Group
 
 // Caveat says in a phrase why the figures are not those of the whole term, or returns "".
 func (r Report) Caveat(l locale.Locale) string {
-	caveat := Uncovered(l, r.overview, r.overview.Groups, r.Term)
+	caveat := Uncovered(l, r.overview, r.groups, r.Term)
 	if caveat == "" && r.IsRunning {
 		return l.Say("the period is not over")
 	}

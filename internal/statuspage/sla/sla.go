@@ -23,6 +23,7 @@ type Report struct {
 	Corrections []Correction
 
 	overview *status.Overview
+	groups   []status.Group // by which it is complete or not
 }
 
 // Correction is a time in which a notice has overruled what was measured.
@@ -85,6 +86,7 @@ func NewReport(overview *status.Overview, contract Contract) Report {
 	report := Report{Term: term, IsRunning: term.IsRunningAt(overview.GeneratedAt), overview: overview}
 	for _, group := range overview.Groups {
 		var others []Row
+		before := len(report.Rows)
 		for _, rows := range [][]status.Row{group.Rows, group.Former} {
 			for i := range rows {
 				row := &rows[i]
@@ -102,6 +104,9 @@ func NewReport(overview *status.Overview, contract Contract) Report {
 		}
 		slices.SortStableFunc(others, func(a, b Row) int { return format.CompareNames(a.Name, b.Name) })
 		report.Rows = append(report.Rows, others...)
+		if contract.Rows == nil || len(report.Rows) > before {
+			report.groups = append(report.groups, group)
+		}
 	}
 	report.Corrections = corrections(report.Rows)
 	return report
@@ -138,6 +143,7 @@ func corrections(rows []Row) (all []Correction) {
 // NewRow returns the figures of one of a group's rows.
 func NewRow(group status.Group, row *status.Row, contract Contract) Row {
 	term := contract.Term
+	row = row.CutTo(term.Period)
 	excluded := row.Excluded(term.Period)
 	totals := row.Timeline.Totals(term.Period, excluded)
 	target := cmp.Or(contract.Target, row.TargetAt(term.last))

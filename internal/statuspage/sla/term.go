@@ -141,5 +141,8 @@ func (t Term) Name(l locale.Locale) string {
 	if t.label == MonthOf(t.last).label {
 		return l.Month(t.From)
 	}
+	if l.Date(t.From) == l.Date(t.To-1) {
+		return l.Date(t.From)
+	}
 	return l.Date(t.From) + " – " + l.Date(t.To-1)
 }

@@ -34,7 +34,7 @@ func TestATermIsWholeDaysOfItsZone(t *testing.T) {
 		"2026-Q4[Europe/Berlin] | 1 Oct 2026 – 31 Dec 2026 | 09-30 22:00 | 12-31 23:00 | 01-01 00:00":    describe(ParseQuarter("2026-q4", zone("Europe/Berlin"))),
 		"2026[America/Los_Angeles] | 1 Jan 2026 – 31 Dec 2026 | 01-01 08:00 | 01-01 08:00 | 01-01 08:00": describe(ParseYear("2026", zone("America/Los_Angeles"))),
 		// That day has no midnight.
-		"2026-09-06/2026-09-06[America/Santiago] | 6 Sep 2026 – 6 Sep 2026 | 09-06 04:00 | 09-07 03:00 | 10-01 00:00": describe(ParseDays("2026-09-06", "2026-09-06", zone("America/Santiago"))),
+		"2026-09-06/2026-09-06[America/Santiago] | 6 Sep 2026 | 09-06 04:00 | 09-07 03:00 | 10-01 00:00": describe(ParseDays("2026-09-06", "2026-09-06", zone("America/Santiago"))),
 
 		"the last day is before the first; swap them":                 describe(ParseDays("2026-09-06", "2026-09-05", time.UTC)),
 		"over the limit of 1100 days; make several reports":           describe(ParseDays("2020-01-01", "2026-01-01", time.UTC)),
@@ -68,5 +68,17 @@ func TestWhatIsObservedAndWhatIsLeftOutAddUpToTheTerm(t *testing.T) {
 	})
 	if !reasons[InMaintenance] || !reasons[NotMeasured] {
 		t.Errorf("the worlds give only %v", reasons)
+	}
+}
+
+func TestAReportOnSomeRowsIsAsCompleteAsTheirGroups(t *testing.T) {
+	gappy := world{rows: []life{upFor(32).with(3*minutesInDay, 6*minutesInDay, noSample), upFor(32).with(0, 9*minutesInDay, noSample)}}.group(t)
+	whole := world{rows: []life{upFor(32)}}.group(t)
+	now := time.Unix(inApril(0, 32*minutesInDay).To, 0)
+	overview := status.NewOverview(now, snapshot.GridAt(now, 35), []status.Group{gappy, whole}, notices.Board{})
+	all := NewReport(overview, Contract{Term: april()})
+	ofGappy := NewReport(overview, Contract{Term: april(), Rows: []string{"b"}})
+	if !all.IsComplete() || ofGappy.IsComplete() {
+		t.Errorf("got %q and %q", all.Caveat(locale.English()), ofGappy.Caveat(locale.English()))
 	}
 }

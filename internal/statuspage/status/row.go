@@ -211,6 +211,23 @@ func (r Row) Excluded(month timeline.Period) timeline.Periods {
 	return r.leftOut.With(absent...)
 }
 
+// CutTo returns the row for a period that need not begin and end at midnight. Of a day with no minutes, nobody knows
+// on which side of such an edge the downtime was, so that day then has no data.
+func (r *Row) CutTo(p timeline.Period) *Row {
+	for _, edge := range []int64{p.From, p.To} {
+		day := dayFrom(startOfDay(edge))
+		lacksMinutes := r.view.HistoryOnly || r.view.lackMinutes.Overlaps(day)
+		if edge == day.From || !lacksMinutes || r.MeasuredTotals(day).Lost == 0 {
+			continue
+		}
+		r = new(*r)
+		for _, part := range r.declared.Gaps(day) {
+			r.Timeline = r.Timeline.Replace(part, timeline.Timeline{})
+		}
+	}
+	return r
+}
+
 // OverdueUntil returns the time up to which any data that the row lacks is overdue.
 func (r Row) OverdueUntil() int64 {
 	end := r.Timeline.Extent().To

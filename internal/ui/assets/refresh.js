@@ -36,14 +36,15 @@ async function refresh() {
   try {
     let response = await load(asked);
     // A search that is turned away says nothing about the service, so the whole page stands in for it.
-    const isSearchRefused = !response.ok && queryInAddress() !== "";
+    const refusal = document.getElementById("search")?.dataset.refused;
+    const isSearchRefused = !response.ok && refusal !== undefined && queryInAddress() !== "";
     if (isSearchRefused) response = await load(location.origin + location.pathname);
     const text = await response.text();
     if (asked !== address()) return; // The reader has typed on.
     if (text !== shown) {
       const fresh = new DOMParser().parseFromString(text, "text/html");
       // The row or the day has left the history, and the service has a page that says so.
-      if (response.status === 404 && fresh.getElementById("offline")) return location.reload();
+      if (response.status === 404 && fresh.body.dataset.refresh) return location.reload();
       if (!response.ok || !fresh.getElementById("content")) throw new Error(`not the page, with HTTP ${response.status}`);
       // Another version of the service has another style and script.
       if (fresh.querySelector("style")?.textContent !== document.querySelector("style")?.textContent) return location.reload();
@@ -51,7 +52,7 @@ async function refresh() {
       shown = text;
     }
     if (isSearchRefused) {
-      tell(byId("search").dataset.refused ?? "");
+      tell(refusal);
       shown = "";
     }
     setOffline(false);
