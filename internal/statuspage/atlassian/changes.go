@@ -1,9 +1,6 @@
 package atlassian
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
@@ -20,8 +17,8 @@ type change struct {
 // changesSince returns the changes that are known now. A new one is dated by what has caused it, so that replicas agree.
 // It keeps that date while the status lasts, even once the cause has left the history.
 func (list components) changesSince(before Changes) Changes {
-	changes := Changes{}
-	maps.Copy(changes, before) // A component that is left out for a while may come back as it was.
+	changes := list.stillThere(before)
+	noticed := list.noticeTimes()
 	isLoading := map[string]bool{}
 	for _, group := range list.Groups {
 		isLoading[group.Header] = group.Outages.Incomplete
@@ -31,48 +28,71 @@ func (list components) changesSince(before Changes) Changes {
 		if isKnown && last.state == c.state {
 			continue
 		}
-		at := list.lastCause(c)
+		at := lastCause(c, noticed)
+		// An outage has become worse or better, or the store has gone or come back.
+		hasNoDate := isKnown && at <= last.at || c.state == status.Unknown
+		mayGetLaterDate := !isKnown && c.state == status.Operational && isLoading[c.target.Group]
 		switch {
-		case isKnown && at <= last.at, c.state == status.Unknown: // An outage has become worse or better, or the store has gone or come back.
-			at = list.GeneratedAt.Unix()
-		case at == 0, isLoading[c.target.Group] && !isKnown && c.state == status.Operational: // A later cause may be on its way.
-			continue
+		case hasNoDate:
+			changes[c.target] = change{state: c.state, at: list.GeneratedAt.Unix()}
+		case at != 0 && !mayGetLaterDate:
+			changes[c.target] = change{state: c.state, at: at}
 		}
-		changes[c.target] = change{state: c.state, at: at}
 	}
 	return changes
 }
 
-// lastCause returns the latest time at which an outage or a notice of a component began or ended, or 0.
-func (list components) lastCause(c component) (last int64) {
-	now := list.GeneratedAt.Unix()
-	note := func(edges ...int64) {
-		for _, at := range edges {
-			if at <= now {
-				last = max(last, at)
-			}
+// stillThere returns the changes of the rows and groups that the page still has. One that is left out for a while may come back as it was.
+func (list components) stillThere(before Changes) Changes {
+	kept := Changes{}
+	keep := func(target notices.Target) {
+		last, isKnown := before[target]
+		if isKnown {
+			kept[target] = last
 		}
 	}
+	for _, group := range list.Groups {
+		keep(notices.Target{Group: group.Header})
+		for _, row := range list.rowsIn(group) {
+			keep(notices.Target{Group: group.Header, Name: row.Name})
+		}
+	}
+	return kept
+}
+
+// noticeTimes returns for each row and group when a notice that marks it last began or ended.
+func (list components) noticeTimes() map[notices.Target]int64 {
+	times := map[notices.Target]int64{}
+	for _, post := range list.Notices.Posts {
+		marksRows := post.IsMaintenance() || post.Impact > notices.None && !post.IsPageWide()
+		var last int64
+		for _, episode := range post.Episodes {
+			for _, at := range []int64{episode.From, episode.To} {
+				if marksRows && !episode.IsCalledOff() && at <= list.GeneratedAt.Unix() {
+					last = max(last, at)
+				}
+			}
+		}
+		for _, target := range targetsOf(list.Overview, post.Notice) {
+			times[target] = max(times[target], last)
+		}
+	}
+	return times
+}
+
+// lastCause returns the latest time at which an outage or a notice of a component began or ended, or 0.
+func lastCause(c component, noticed map[notices.Target]int64) int64 {
+	ofNotice := noticed[notices.Target{Group: c.target.Group}]
+	var ofOutage int64
 	for _, row := range c.rows {
-		note(row.ChangedAt)
+		ofNotice = max(ofNotice, noticed[notices.Target{Group: c.target.Group, Name: row.Name}])
+		ofOutage = max(ofOutage, row.ChangedAt)
 	}
 	troubled := troubledTime(c.outages)
 	if troubled.End() == timeline.Forever { // A group stays as it is while its rows take turns.
-		last = troubled[len(troubled)-1].From
+		ofOutage = troubled[len(troubled)-1].From
 	}
-	for _, post := range list.Notices.Posts {
-		isAbout := slices.ContainsFunc(c.rows, func(row status.Row) bool { return post.Concerns(c.target.Group, row.Name) })
-		marksRows := post.IsMaintenance() || post.Impact > notices.None && !post.IsPageWide()
-		if !isAbout || !marksRows {
-			continue
-		}
-		for _, episode := range post.Episodes {
-			if !episode.IsCalledOff() {
-				note(episode.From, episode.To)
-			}
-		}
-	}
-	return last
+	return max(ofNotice, ofOutage)
 }
 
 func troubledTime(outages []status.Outage) timeline.Periods {

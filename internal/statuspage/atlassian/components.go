@@ -199,12 +199,12 @@ func (list components) index() index {
 	return found
 }
 
-// targets returns the rows and groups that a notice affects.
-func (b builder) targets(notice notices.Notice) (all []notices.Target) {
+// targetsOf returns the rows and groups that a notice affects.
+func targetsOf(overview *status.Overview, notice notices.Notice) (all []notices.Target) {
 	if !notice.IsPageWide() {
 		return notice.Affects
 	}
-	for _, group := range b.Groups {
+	for _, group := range overview.Groups {
 		all = append(all, notices.Target{Group: group.Header})
 	}
 	return all

@@ -119,7 +119,7 @@ func (b builder) fromOutage(outage status.Outage) incident {
 
 // fromPost returns an incident for each of a post's newest episodes.
 func (b builder) fromPost(post notices.Post) (all []incident) {
-	affected := b.affected(b.targets(post.Notice)...)
+	affected := b.affected(targetsOf(b.Overview, post.Notice)...)
 	for _, episode := range post.Episodes[max(len(post.Episodes)-maxListed, 0):] {
 		i := b.newIncident(post.EpisodeID(episode).Short(), post.Title, known(episode.Status), episode.From)
 		i.Impact = post.ImpactName()
