@@ -40,7 +40,7 @@ func TestAReportOnWhatAContractCovers(t *testing.T) {
 	}
 
 	// A group with history alone cannot say on which side of Tokyo's midnight the 12th had its downtime.
-	daily := append(env[:1:1], e2e.Groups("Daily", "sum by (node) (sum_over_time(up[1d])) / 1440"))
+	daily := []string{"METRICS_URL=" + store.URL, e2e.Groups("Daily", "sum by (node) (sum_over_time(up[1d])) / 1440")}
 	rows := e2e.ReadReport(t, e2e.RunReport(t, daily, "--from", day(12), "--to", day(12), "--timezone", "Asia/Tokyo", "--json")).Rows
 	e2e.ExpectEqual(t, []any{rows[0].Met == nil, rows[0].UnknownSecs, *rows[1].Met}, []any{true, 15 * 3600, true})
 
