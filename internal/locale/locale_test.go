@@ -77,13 +77,15 @@ func TestEachCatalogueHasEveryTextAndNoOther(t *testing.T) {
 }
 
 func TestEachTranslationShowsEveryArgumentAndHasNoMarkup(t *testing.T) {
-	for text := range textsInUse(t) {
-		var args []any
-		for n := range strings.Count(text, "%s") {
-			args = append(args, fmt.Sprint("§", n))
-		}
-		for _, code := range Languages() {
-			got := load(t, code).Say(text, args...)
+	texts := textsInUse(t)
+	for _, code := range Languages() {
+		l := load(t, code)
+		for text := range texts {
+			var args []any
+			for n := range strings.Count(text, "%s") {
+				args = append(args, fmt.Sprint("§", n))
+			}
+			got := l.Say(text, args...)
 			isAmiss := strings.ContainsAny(got, `%<>&"`) || strings.Count(got, "§") != len(args)
 			if isAmiss || slices.ContainsFunc(args, func(arg any) bool { return !strings.Contains(got, arg.(string)) }) {
 				t.Errorf("%s has %q for %q", code, got, text)
