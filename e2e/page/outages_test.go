@@ -121,7 +121,8 @@ func TestOutagesArePlacedToTheMinute(t *testing.T) {
 			e2e.ExpectEqual(t, []any{rowNamed(got, "retired").Retired, rowNamed(got, "always").Status, rowNamed(got, "always").Since}, []any{true, "down", &l.Start})
 
 			e2e.ExpectText(t, s.Text("/"), ">13 min<", ">about <time", ">1 d 10 h 55 min<", "UTC</time> or earlier", "1 inactive component")
-			e2e.ExpectText(t, s.Text("/feed.atom"), "long (Nodes): 1 d 10 h 55 min of downtime", "short (Own): about 13 min of downtime", "UTC or earlier.",
+			s.AwaitText("/feed.atom", "UTC or earlier.") // That entry waits for the day before the history.
+			e2e.ExpectText(t, s.Text("/feed.atom"), "long (Nodes): 1 d 10 h 55 min of downtime", "short (Own): about 13 min of downtime",
 				releasedID("Nodes", "short", l.At(ten)), releasedID("Own", "short", l.At(ten)), releasedID("Nodes", "long", l.At(longAgo+5)))
 		})
 	}
