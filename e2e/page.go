@@ -105,11 +105,17 @@ func (s Service) AwaitWholePage() {
 	var last Response
 	err := testbed.Poll(Patiently(s.T), func() (bool, error) {
 		last = s.Get("/")
-		return bytes.Contains(last.Body, []byte(`id="outages"`)) && !bytes.Contains(last.Body, []byte(`id="incomplete"`)), nil
+		return s.IsWhole(last.Body), nil
 	})
 	if err != nil {
 		s.T.Fatalf("the page never became whole: %v", err)
 	}
+}
+
+// IsWhole reports whether a front page has all of its days, and the reports have the older ones that they need.
+func (s Service) IsWhole(front []byte) bool {
+	hasDays := bytes.Contains(front, []byte(`id="outages"`)) && !bytes.Contains(front, []byte(`id="incomplete"`))
+	return hasDays && !strings.Contains(s.Text("/report")+s.Text("/report?month="+OldestDay().Format("2006-01")), "still being loaded")
 }
 
 func (s Service) Status() APIStatus {

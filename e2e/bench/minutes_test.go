@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -141,7 +140,7 @@ func awaitPast(s e2e.Service) {
 	deadline := time.Now().Add(time.Hour)
 	for {
 		page := s.Get("/").Body
-		if bytes.Contains(page, []byte(`id="outages"`)) && !bytes.Contains(page, []byte("some outages may be missing")) {
+		if s.IsWhole(page) {
 			return
 		}
 		if time.Now().After(deadline) {

@@ -247,9 +247,6 @@ func TestWhatTheStoreIsAsked(t *testing.T) {
 	quiet := e2e.StartService(t, front.URL, e2e.Groups("Nodes", e2e.NodeQuery), e2e.WithPage, e2e.WithAdmin, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=3600")
 	quiet.AwaitWholePage()
 	quiet.AwaitReady()
-	e2e.Must(t, testbed.Poll(e2e.Patiently(t), func() (bool, error) { // The days that only the reports need come last.
-		return !strings.Contains(quiet.Text("/report")+quiet.Text("/report?month="+l.Start.Format("2006-01")), "still being loaded"), nil
-	}))
 	before, _ := asked()
 	for _, path := range append(e2e.PublicPaths(), "/badge.svg?group=Nodes&name=a", "/badge.svg?name=other") {
 		quiet.Get(path)
