@@ -38,6 +38,7 @@ func TestThePageThroughFailures(t *testing.T) {
 	front.Heal()
 	fresh := s.Status().Groups[0].Rows[0]
 	expectPage(nil, "Outage in progress", "ongoing")
+	hasNoStates := func(got e2e.APIStatus) bool { return got.Status == "unknown" && got.Groups[0].Rows[0].Today == nil }
 	expectUnknownStates := func(got e2e.APIStatus) {
 		t.Helper()
 		var rows []e2e.APIRow
@@ -49,7 +50,7 @@ func TestThePageThroughFailures(t *testing.T) {
 
 	front.Inject(onlyExtras(e2e.Answering(http.StatusUnprocessableEntity, upstreamText)))
 	s.AwaitLog(`group "Nodes" (#1): the query for now: `, upstreamText)
-	got := e2e.AwaitJSON(s, "/api/status", func(got e2e.APIStatus) bool { return got.Status == "unknown" && got.Groups[0].Rows[0].Today == nil })
+	got := e2e.AwaitJSON(s, "/api/status", hasNoStates)
 	expectUnknownStates(got)
 	expectPage(e2e.StatePaths(), "Current state unknown", "end unknown", "some outages may be missing")
 	if outages := e2e.AwaitJSON[e2e.APIOutages](s, "/api/outages", nil); got.Stale || !outages.Truncated || len(outages.Outages) != 1 || s.Health().Status != http.StatusOK {
@@ -59,7 +60,8 @@ func TestThePageThroughFailures(t *testing.T) {
 	front.Heal()
 	e2e.AwaitJSON(s, "/api/status", func(got e2e.APIStatus) bool { return got.Status == "down" })
 	_ = store.Stop(os.Kill)
-	got = e2e.AwaitJSON(s, "/api/status", func(got e2e.APIStatus) bool { return got.Stale })
+	// The store may die between the two queries of a round, which then has states and no history.
+	got = e2e.AwaitJSON(s, "/api/status", func(got e2e.APIStatus) bool { return got.Stale && hasNoStates(got) })
 	expectUnknownStates(got)
 	expectPage(e2e.StatePaths(), "Current state unknown", "There has been no new data since <time")
 	e2e.ExpectError(t, s.Health(), http.StatusServiceUnavailable, "health data unavailable")
