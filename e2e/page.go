@@ -148,7 +148,7 @@ func IsPast(r *http.Request) bool {
 
 func PublicPaths() []string {
 	return append([]string{
-		"/", "/feed.atom", "/history.atom", "/history.rss", "/badge.svg", "/api/status", "/api/outages", "/api/notices", "/api/v2/incidents.json",
+		"/", "/history", "/feed.atom", "/history.atom", "/history.rss", "/badge.svg", "/api/status", "/api/outages", "/api/notices", "/api/v2/incidents.json",
 		"/api/v2/scheduled-maintenances.json", "/api/v2/scheduled-maintenances/upcoming.json", "/api/v2/scheduled-maintenances/active.json",
 	}, StatePaths()...)
 }
@@ -157,7 +157,7 @@ func PublicPaths() []string {
 func RequestedPaths(name string) []string {
 	row := "?group=Nodes&name=" + url.QueryEscape(name)
 	yesterday := "&day=" + Now().AddDate(0, 0, -1).Format(time.DateOnly)
-	return []string{"/?q=" + url.QueryEscape(name), "/row" + row, "/row" + row + yesterday, "/day?group=Nodes" + yesterday, "/api/outages" + row, "/api/report", "/report.csv", "/history"}
+	return []string{"/?q=" + url.QueryEscape(name), "/row" + row, "/row" + row + yesterday, "/day?group=Nodes" + yesterday, "/api/outages" + row, "/api/report", "/report.csv", "/history?q=" + url.QueryEscape(name)}
 }
 
 // StatePaths returns the routes that have nothing to say unless a state is known, or a notice is open.

@@ -85,7 +85,7 @@ type route struct {
 	render            func(io.Writer, *status.Overview) error
 }
 
-// routes lists the documents that are rendered in advance.
+// routes lists the documents that are rendered in advance. Each page with a search is one, so that it can stand in for a search that is refused.
 func (s site) routes(overview *status.Overview, list *events.List, replies map[string]atlassian.Reply) []route {
 	news := feed.Feed{
 		Locale: s.Locale,
@@ -96,6 +96,12 @@ func (s site) routes(overview *status.Overview, list *events.List, replies map[s
 	}
 	routes := []route{
 		{path: frontPath, contentType: web.HTML, hasContent: true, render: s.Front},
+		{
+			path:        historyPath,
+			contentType: web.HTML,
+			hasContent:  true,
+			render:      func(w io.Writer, o *status.Overview) error { return s.History(w, o, "") },
+		},
 		{path: embedPath, contentType: web.HTML, hasContent: true, render: s.Embed},
 		{path: "/robots.txt", contentType: web.Text, hasContent: true, render: writeRobots},
 		{path: feedPath, contentType: feed.Atom, hasContent: true, render: news.WriteAtom},

@@ -38,7 +38,7 @@ type request struct {
 }
 
 func isAlwaysOnRequest(path string) bool {
-	return slices.Contains([]string{rowPath, groupDayPath, historyPath, subscribePath}, path) || isReport(path) || strings.HasPrefix(path, noticePath)
+	return slices.Contains([]string{rowPath, groupDayPath, subscribePath}, path) || isReport(path) || strings.HasPrefix(path, noticePath)
 }
 
 // rowName returns the row that an address names, as written or as masked.
@@ -56,11 +56,9 @@ func readRequest(address *url.URL) (wanted request, isOnRequest bool) {
 	}
 	query := address.Query()
 	switch wanted.path {
-	case frontPath:
+	case frontPath, historyPath:
 		wanted.search = html.CleanQuery(query.Get("q"))
 		return wanted, wanted.search != ""
-	case historyPath:
-		wanted.search = html.CleanQuery(query.Get("q"))
 	case outagesPath:
 		wanted.group = query.Get("group")
 		wanted.name = rowName(query)

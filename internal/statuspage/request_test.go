@@ -207,6 +207,19 @@ func TestALimitNeverRestsAndTurnsAwayOnlyThoseWhoHaveWaitedTooLong(t *testing.T)
 	})
 }
 
+func TestAPageCanStandInForItsSearchWhileNothingIsRendered(t *testing.T) {
+	t.Parallel()
+	r := newReplica(t, noStore(), nodesGroup(upQuery)).roundAt(hour)
+	r.pages = make(limit) // No request gets a turn.
+	impatient, cancel := context.WithCancel(t.Context())
+	cancel()
+	for path, want := range map[string]int{"/?q=a": 503, "/": 200, "/history?q=a": 503, "/history": 200} {
+		reply := httptest.NewRecorder()
+		r.ServeHTTP(reply, httptest.NewRequestWithContext(impatient, http.MethodGet, path, nil))
+		expect(t, fmt.Sprint(path, " ", reply.Code), fmt.Sprint(path, " ", want))
+	}
+}
+
 func TestTheCacheIsBoundedInBytesAndInEntries(t *testing.T) {
 	cache := newResponseCache()
 	large := web.NewResponse(web.HTML, make([]byte, 1<<20))
