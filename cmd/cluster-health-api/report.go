@@ -21,14 +21,14 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 )
 
-const reportUsage = `report takes one period and one format, as in:
+const reportUsage = `write it as in:
   cluster-health-api report [--month 2026-11 | --quarter 2026-Q4 | --year 2026 | --from 2026-11-15 --to 2026-12-14] [--timezone Asia/Tokyo]
                             [--group HEADER]... [--row NAME]... [--target 99.9%] [--csv | --json | --html]`
 
 func report(args []string) int {
 	flags, err := readReportFlags(args)
 	if err != nil {
-		return fail(exitBadInput, err)
+		return fail(exitBadInput, fmt.Errorf("%w; %s", err, reportUsage))
 	}
 	contract, err := flags.contract(clock.Now())
 	if err != nil {
@@ -78,7 +78,7 @@ func readReportFlags(args []string) (f reportFlags, err error) {
 	} {
 		flags.Func(name, "", func(text string) error {
 			if text == "" || *value != "" {
-				return errors.New("empty or repeated")
+				return errors.New("it is empty or repeated")
 			}
 			*value = text
 			return nil
@@ -96,9 +96,15 @@ func readReportFlags(args []string) (f reportFlags, err error) {
 	flags.BoolVar(&f.isJSON, "json", false, "")
 	flags.BoolVar(&f.isHTML, "html", false, "")
 	err = flags.Parse(args)
-	periods := countTrue(f.month != "", f.quarter != "", f.year != "", f.from+f.to != "")
-	if err != nil || flags.NArg() > 0 || periods > 1 || countTrue(f.isCSV, f.isJSON, f.isHTML) > 1 {
-		return f, errors.New(reportUsage)
+	switch {
+	case err != nil:
+		return f, errors.New(safetext.Excerpt(err.Error()))
+	case flags.NArg() > 0:
+		return f, errors.New("each value needs a flag before it, and quotes if it has spaces")
+	case countTrue(f.month != "", f.quarter != "", f.year != "", f.from+f.to != "") > 1:
+		return f, errors.New("a report has one period")
+	case countTrue(f.isCSV, f.isJSON, f.isHTML) > 1:
+		return f, errors.New("a report has one format")
 	}
 	return f, nil
 }

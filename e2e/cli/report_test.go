@@ -214,10 +214,19 @@ func TestTheReportCommandSaysWhatIsWrong(t *testing.T) {
 	t.Parallel()
 	env := []string{"METRICS_URL=" + e2e.SharedStore().URL, e2e.Groups("Nodes", e2e.NodeQuery)}
 	for want, args := range map[string][]string{
-		"--month: not a month": {"--month", "11/2026"}, "--month: 2999-01 has not begun": {"--month", "2999-01"},
-		"takes one period and one format": {"--csv", "--html"}, "report [--month 2026-11 |": {"2026-11"},
-		"--quarter 2026-Q4": {"--year", "2026", "--month", "2026-11"}, "--year 2026": {"--month", ""}, "--from and --to: not two days": {"--from", "2026-11-01"},
-		`--timezone: "JST" is not a zone`: {"--timezone", "JST"}, `--target: "99,9" is not a target`: {"--target", "99,9"}, `--target: "101"`: {"--target", "101"},
+		"--month: not a month":             {"--month", "11/2026"},
+		"--month: 2999-01 has not begun":   {"--month", "2999-01"},
+		"a report has one format":          {"--csv", "--html"},
+		"a report has one period":          {"--year", "2026", "--month", "2026-11"},
+		"report [--month 2026-11 |":        {"2026-11"},
+		"quotes if it has spaces":          {"--row", "Git", "hosting"},
+		"not defined: -zone":               {"--zone", "Asia/Tokyo"},
+		`"" for flag -month: it is empty`:  {"--month", ""},
+		"-target: it is empty or repeated": {"--target", "99", "--target", "99.9"},
+		"--from and --to: not two days":    {"--from", "2026-11-01"},
+		`--timezone: "JST" is not a zone`:  {"--timezone", "JST"},
+		`--target: "99,9" is not a target`: {"--target", "99,9"},
+		`--target: "101"`:                  {"--target", "101"},
 	} {
 		e2e.ExpectExit(t, e2e.RunReport(t, env, args...), 2, want)
 	}
