@@ -10,9 +10,11 @@ import (
 	"testing"
 
 	"github.com/cluster-health/cluster-health/internal/locale"
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
@@ -142,4 +144,24 @@ func TestAReportListsEachOutageAndAllThatIsLeftOut(t *testing.T) {
 	expect(t, section("left-out"), "Time that is left out Not yet or no longer monitored 1 00:00 – 11 00:00 <b> 10 d | Planned maintenance Upgrade 2 00:00 – 00:20 a 20 min | "+
 		"No data 5 00:00 – 02:00 a 2 h | Measurements disregarded Title of x 13 00:00 – 01:00 All components 1 h |")
 	r.expectIn("/report", month.Name(locale.English())+" (UTC)", "<dt>Target met</dt><dd>2</dd>", "<dt>Undecided</dt><dd>1</dd>", "&lt;b&gt;")
+}
+
+func TestAServedReportSaysWhatItCutsAndAFileHasAll(t *testing.T) {
+	t.Parallel()
+	overview := fleet(1200, 1, 1)
+	for i := range overview.Groups[0].Rows { // Each row's gap ends at another time, so each has a line.
+		row := &overview.Groups[0].Rows[i]
+		gap := timeline.Period{From: overview.Grid.Start + 60, To: overview.Grid.Start + 120 + int64(i)}
+		row.Timeline = row.Timeline.Replace(gap, timeline.Timeline{})
+	}
+	report := sla.NewReport(overview, sla.Contract{Term: sla.MonthOf(overview.Grid.Start)})
+	var served, file strings.Builder
+	must(t, testSite(t).Report(&served, report, nil, overview.GeneratedAt, false))
+	must(t, html.WriteReport(&file, html.Site{}, report, overview.GeneratedAt))
+	lines := func(page string) string {
+		_, list, _ := strings.Cut(page, `<section id="left-out"`)
+		return fmt.Sprint(strings.Count(list, "<li "), regexp.MustCompile(`Not listed here[^<]*`).FindAllString(list, -1))
+	}
+	expect(t, lines(served.String()), "1000 [Not listed here: 202 more.]")
+	expect(t, lines(file.String()), "1202 []")
 }

@@ -25,9 +25,23 @@ type reportPage struct {
 	Months       []sla.Term // that it leads to
 	Tally        []tally
 	Groups       []reportGroup
-	Outages      folded[reportOutage] // the fold is left out
-	HasOutages   bool                 // all are known
-	Omissions    folded[omissionView]
+	Outages      excerpt[reportOutage]
+	HasOutages   bool // all are known
+	Omissions    excerpt[omissionView]
+}
+
+// excerpt is the first lines of a list.
+type excerpt[T any] struct {
+	Lines   []T
+	LeftOut int
+}
+
+func newExcerpt[T, Line any](list []T, maxLines int, line func(T) Line) excerpt[Line] {
+	lines := make([]Line, min(len(list), maxLines))
+	for i := range lines {
+		lines[i] = line(list[i])
+	}
+	return excerpt[Line]{Lines: lines, LeftOut: len(list) - len(lines)}
 }
 
 // tally is how many rows have one verdict.
@@ -89,30 +103,24 @@ func (r Renderer) newReportPage(report sla.Report, now time.Time, maxLines, maxN
 	}
 
 	outages, isWhole := report.Outages()
-	var outageViews []reportOutage
-	for _, outage := range outages {
-		view := reportOutage{Outage: outage}
-		if outage.Open || outage.FellSilent { // The line has the length of any other.
-			view.Remark = remarkOn(r.Locale, outage.Outage, outage.Lost+outage.Excused)
-		}
-		outageViews = append(outageViews, view)
-	}
-	page.Outages = fold(outageViews, maxLines)
+	page.Outages = newExcerpt(outages, maxLines, r.newReportOutage)
 	page.HasOutages = isWhole
-
-	var omissions []omissionView
-	for _, omission := range report.Omissions() {
-		omissions = append(omissions, omissionView{omission, r.why(omission.Reason), r.whom(omission.Rows, report, maxNames)})
-	}
-	page.Omissions = fold(omissions, maxLines)
+	page.Omissions = newExcerpt(report.Omissions(), maxLines, func(omission sla.Omission) omissionView {
+		return omissionView{omission, r.why(omission.Reason), r.whom(omission.Rows, report, maxNames)}
+	})
 	return page
 }
 
-func (r Renderer) tally(report sla.Report) (all []tally) {
-	counts := map[sla.Verdict]int{}
-	for _, row := range report.Rows {
-		counts[row.Verdict(report.IsRunning)]++
+func (r Renderer) newReportOutage(outage sla.Outage) reportOutage {
+	view := reportOutage{Outage: outage}
+	if outage.Open || outage.FellSilent { // The line has the length of any other.
+		view.Remark = remarkOn(r.Locale, outage.Outage, outage.Lost+outage.Excused)
 	}
+	return view
+}
+
+func (r Renderer) tally(report sla.Report) (all []tally) {
+	counts := report.Verdicts()
 	for _, verdict := range []sla.Verdict{sla.Met, sla.OnTrack, sla.Missed, sla.Undecided, sla.NoData} {
 		if counts[verdict] > 0 {
 			class, text := r.verdict(verdict)

@@ -88,7 +88,7 @@ type match struct {
 }
 
 // search returns the best matches, and how many there are in all. Each word must be a part of the row's name, title or description,
-// or of its group's, or its state. Rows whose whole name, title or state was typed come first, then those in trouble, and the retired last.
+// or of its group's header or title, or be its state. Rows whose whole name, title or state was typed come first, then those in trouble, and the retired last.
 func (s Site) search(groups []status.Group, words []string) (best []match, count int) {
 	const (
 		exact    = 0

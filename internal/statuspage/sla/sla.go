@@ -238,3 +238,12 @@ func (r Row) Verdict(isRunning bool) Verdict {
 	}
 	return Missed
 }
+
+// Verdicts returns how many rows have each verdict.
+func (r Report) Verdicts() map[Verdict]int {
+	counts := map[Verdict]int{}
+	for _, row := range r.Rows {
+		counts[row.Verdict(r.IsRunning)]++
+	}
+	return counts
+}

@@ -81,16 +81,13 @@ func (r Report) WriteTable(w io.Writer) error {
 		fmt.Fprintf(out, "Not complete: %s. The figures are for the time with data.\n", caveat)
 	}
 	words := [...]string{NoData: "-", Undecided: "unknown", OnTrack: "on track", Met: "yes", Missed: "NO"}
-	counts := map[Verdict]int{}
 	for i, row := range r.Rows {
 		if i == 0 || row.Group != r.Rows[i-1].Group {
 			fmt.Fprintf(out, "\n%s\n", safetext.Printable(cmp.Or(row.GroupTitle, "Availability")))
 			fmt.Fprintln(out, "  MET\tAVAILABILITY\tTARGET\tBUDGET LEFT\tDOWNTIME\tPLANNED\tOUTAGES\tOBSERVED\tNO DATA\tROW")
 		}
-		verdict := row.Verdict(r.IsRunning)
-		counts[verdict]++
 		fmt.Fprintln(out, "  "+strings.Join([]string{
-			words[verdict],
+			words[row.Verdict(r.IsRunning)],
 			row.Percent(),
 			format.Target(row.Target),
 			cell(row.BudgetLeftSecs, length, "-"),
@@ -102,6 +99,7 @@ func (r Report) WriteTable(w io.Writer) error {
 			safetext.Printable(row.Title),
 		}, "\t"))
 	}
+	counts := r.Verdicts()
 	fmt.Fprintf(out, "\n%s: %d met the target, %d missed it, ", format.PlainCount(len(r.Rows), "row"), counts[Met], counts[Missed])
 	if r.IsRunning {
 		fmt.Fprintf(out, "%d on track, ", counts[OnTrack])
