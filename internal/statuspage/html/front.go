@@ -36,14 +36,6 @@ type frontView struct {
 	HasHistoryOnly, TracksOutages bool
 }
 
-// folded is a list whose end is in a fold.
-type folded[T any] struct{ Open, Folded []T }
-
-func fold[T any](list []T, open int) folded[T] {
-	open = min(open, len(list))
-	return folded[T]{list[:open], list[open:]}
-}
-
 // Front writes the front page.
 func (r Renderer) Front(w io.Writer, overview *status.Overview) error {
 	view := r.newFrontView(overview, newNoticesView(overview, overview.Notices.Posts))

@@ -38,16 +38,15 @@ func (r Renderer) Notice(w io.Writer, overview, measured *status.Overview, post 
 	outages, isWhole := outagesOf(measured, post)
 	outlastsItsMonth := measured != overview && post.Extent().To > measured.GeneratedAt.Unix()
 	page.IsMeasured = isWhole && !outlastsItsMonth
-	page.LeftOut = max(len(outages)-maxOutages, 0)
-	var views []outageView
-	for _, outage := range outages[:len(outages)-page.LeftOut] {
+	listed := newExcerpt(outages, maxOutages, func(outage status.Outage) outageView {
 		view := r.newOutageView(outage)
 		if outage.To > overview.Grid.Start { // Older days have no page.
 			view.Link = home + dayLink(overview.Grid, outage.Group, outage.Name, outage.From)
 		}
-		views = append(views, view)
-	}
-	page.Outages.folded = fold(views, maxOpenOutages)
+		return view
+	})
+	page.Outages.folded = fold(listed.Lines, maxOpenOutages)
+	page.LeftOut = listed.LeftOut
 	return r.notice.Execute(w, page)
 }
 

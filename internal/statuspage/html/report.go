@@ -30,20 +30,6 @@ type reportPage struct {
 	Omissions    excerpt[omissionView]
 }
 
-// excerpt is the first lines of a list.
-type excerpt[T any] struct {
-	Lines   []T
-	LeftOut int
-}
-
-func newExcerpt[T, Line any](list []T, maxLines int, line func(T) Line) excerpt[Line] {
-	lines := make([]Line, min(len(list), maxLines))
-	for i := range lines {
-		lines[i] = line(list[i])
-	}
-	return excerpt[Line]{Lines: lines, LeftOut: len(list) - len(lines)}
-}
-
 // tally is how many rows have one verdict.
 type tally struct {
 	Class, Verdict string
