@@ -65,19 +65,27 @@ func (list components) noticeTimes() map[notices.Target]int64 {
 	times := map[notices.Target]int64{}
 	for _, post := range list.Notices.Posts {
 		marksRows := post.IsMaintenance() || post.Impact > notices.None && !post.IsPageWide()
-		var last int64
-		for _, episode := range post.Episodes {
-			for _, at := range []int64{episode.From, episode.To} {
-				if marksRows && !episode.IsCalledOff() && at <= list.GeneratedAt.Unix() {
-					last = max(last, at)
-				}
-			}
+		if !marksRows {
+			continue
 		}
+		last := lastEdge(post.Episodes, list.GeneratedAt.Unix())
 		for _, target := range targetsOf(list.Overview, post.Notice) {
 			times[target] = max(times[target], last)
 		}
 	}
 	return times
+}
+
+// lastEdge returns the latest time up to now at which an episode began or ended, or 0.
+func lastEdge(episodes []notices.Episode, now int64) (last int64) {
+	for _, episode := range episodes {
+		for _, at := range []int64{episode.From, episode.To} {
+			if at <= now && !episode.IsCalledOff() {
+				last = max(last, at)
+			}
+		}
+	}
+	return last
 }
 
 // lastCause returns the latest time at which an outage or a notice of a component began or ended, or 0.
