@@ -45,6 +45,7 @@ func Evaluate[T any](b Browser, script string) T {
 }
 
 // ExpectAccessible runs axe-core in light and dark, on a desktop and a phone, and looks for a layout that overflows.
+// The browser is a phone afterwards.
 func (b Browser) ExpectAccessible() {
 	b.T.Helper()
 	axe, err := os.ReadFile("../../internal/ui/node_modules/axe-core/axe.min.js")
@@ -52,24 +53,29 @@ func (b Browser) ExpectAccessible() {
 		b.T.Fatal("axe-core is missing; run .ci/install-tools, or npm ci")
 	}
 	Evaluate[bool](b, string(axe)+";true")
-	for scheme, width := range map[string]int64{"light": 1200, "dark": 360} {
+	screens := []struct {
+		scheme string
+		width  int64
+	}{{"light", 1200}, {"dark", 360}}
+	for _, screen := range screens {
 		_, err := chromedp.Call(b.Ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
 		})
 		Must(b.T, err)
-		b.Do(chromedp.EmulateViewport(width, 800))
+		b.Do(chromedp.EmulateViewport(screen.width, 800))
 		ExpectEqual(b.T, Evaluate[[]string](b, `axe.run({preload: false}).then((r) => r.violations.map((v) => v.id + ": " + v.nodes[0].html + v.nodes[0].failureSummary))`), nil)
 		if overflow := Evaluate[int](b, `document.documentElement.scrollWidth - innerWidth`); overflow > 0 {
-			b.T.Errorf("at %d px the page is %d px too wide", width, overflow)
+			b.T.Errorf("at %d px the page is %d px too wide", screen.width, overflow)
 		}
 	}
 }
 
 // Centre scrolls to an element, and returns where to point at it.
+// That is on its first line, since the middle of a link that wraps may lie between two.
 func (b Browser) Centre(selector string) []float64 {
 	b.T.Helper()
 	return Evaluate[[]float64](b, `{ const e = document.querySelector("`+selector+`"); e.scrollIntoView({block: "center"});
-		const r = e.getBoundingClientRect(); [r.x + r.width / 2, r.y + r.height / 2] }`)
+		const r = e.getClientRects()[0]; [r.x + r.width / 2, r.y + r.height / 2] }`)
 }
 
 func (b Browser) Await(condition string) {
