@@ -25,7 +25,9 @@ func StartBrowser(t testing.TB) Browser {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // as root it does not start with one
 	}
-	ctx, closeBrowser := chromedp.NewExecAllocator(Patiently(t), options...)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*patience) // It must outlast all the waits of its test.
+	t.Cleanup(cancel)
+	ctx, closeBrowser := chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(closeBrowser)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(closeTab)
