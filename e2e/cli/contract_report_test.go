@@ -46,7 +46,7 @@ func TestAReportOnWhatAContractCovers(t *testing.T) {
 
 	env = append(env, "PAGE_TITLE=A&B", "PAGE_LANGUAGE=de", "PAGE_REPORTS=false", "PAGE_LOGO_FILE="+e2e.TempFile(t, e2e.Logo))
 	file := run("--timezone", "Asia/Tokyo", "--html").Stdout
-	e2e.ExpectText(t, file, `<html lang="de">`, "A&amp;B", "&lt;API&gt;", "(Asia/Tokyo)", "01:00 JST</time> – ", "Ziel verfehlt", "40 Min.", "Teil eines längeren Ausfalls", "Unterschrift", `src="data:image/svg`)
+	e2e.ExpectText(t, file, `<html lang="de">`, "A&amp;B", "&lt;API&gt;", "(Asia/Tokyo)", "01:00 JST</time> – ", "Ziel verfehlt", "40\u00a0Min.", "Teil eines längeren Ausfalls", "Unterschrift", `src="data:image/svg`)
 	e2e.ExpectEqual(t, regexp.MustCompile(`<script|<form|(href|src)="[^d]`).FindAllString(file, -1), nil)
 	e2e.ExpectText(t, run("--timezone", "Asia/Tokyo").Stdout, "(Asia/Tokyo)\n", "1 met the target, 1 missed it")
 

@@ -180,7 +180,7 @@ func TestTwoHoursWithNoDataLeaveTheVerdictOpen(t *testing.T) {
 		return words(r.part("/row?group=Nodes&name=a", month.Name(locale.English())+"</h2>", "</header>"))
 	}
 	expect(t, verdict(month)+"; "+verdict(sla.MonthOf(month.To)), "Undecided; On track")
-	r.expectIn("/row?group=Nodes&name=a", "<dt>No data</dt><dd>2 h</dd>")
+	r.expectIn("/row?group=Nodes&name=a", "<dt>No data</dt><dd>2\u00a0h</dd>")
 }
 
 func TestGreenMeansKnownToBeWell(t *testing.T) {

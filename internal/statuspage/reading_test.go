@@ -144,6 +144,7 @@ func TestAReportListsEachOutageAndAllThatIsLeftOut(t *testing.T) {
 	expect(t, section("left-out"), "Time that is left out Not yet or no longer monitored 1 00:00 – 11 00:00 <b> 10 d | Planned maintenance Upgrade 2 00:00 – 00:20 a 20 min | "+
 		"No data 5 00:00 – 02:00 a 2 h | Measurements disregarded Title of x 13 00:00 – 01:00 All components 1 h |")
 	r.expectIn("/report", month.Name(locale.English())+" (UTC)", "<dt>Target met</dt><dd>2</dd>", "<dt>Undecided</dt><dd>1</dd>", "&lt;b&gt;")
+	r.expectIn("/report", "plus 20\u00a0min planned")
 }
 
 func TestAServedReportSaysWhatItCutsAndAFileHasAll(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"html/template"
 	"math"
+	"regexp"
 	"strconv"
 
 	"github.com/cluster-health/cluster-health/internal/format"
@@ -33,6 +34,13 @@ func (s Site) over(secs int64) string {
 		secs -= secs % 3600
 	}
 	return s.Say("over %s", s.Duration(secs))
+}
+
+var endOfNumber = regexp.MustCompile(`(\d) `)
+
+// unbroken writes a duration for a narrow column, where a line must not end between a number and its unit.
+func (s Site) unbroken(secs int64) string {
+	return endOfNumber.ReplaceAllString(s.Duration(secs), "${1}\u00a0")
 }
 
 // counts writes how many rows are in each state, the worst first.

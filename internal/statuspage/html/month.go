@@ -53,11 +53,11 @@ func (r Renderer) newFigures(row sla.Row, isRunning bool) figures {
 	left := *row.BudgetLeftSecs
 	switch {
 	case left < 0:
-		f.Budget = r.Say("Overspent by %s", r.Duration(-left))
+		f.Budget = r.Say("Overspent by %s", r.unbroken(-left))
 	case left == 0:
 		f.Budget = r.Say("Nothing left")
 	default:
-		f.Budget = r.Say("%s left", r.Duration(left))
+		f.Budget = r.Say("%s left", r.unbroken(left))
 	}
 	return f
 }
@@ -107,5 +107,5 @@ func (r Renderer) anyTime(secs int64) string {
 	if secs == 0 {
 		return ""
 	}
-	return r.Duration(secs)
+	return r.unbroken(secs)
 }
