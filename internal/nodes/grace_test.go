@@ -42,11 +42,15 @@ func TestAnAPIServerThatComesBackLosesOnlyItsDeadNodes(t *testing.T) {
 
 func TestAServiceThatStartsAsAnAPIServerComesBackLosesNoNode(t *testing.T) {
 	s := newScene(t)
-	s.expect("c/a=unknown c/b=unknown c/c=unknown c/d=ready | |", nil, s.leases(map[string]float64{"a": 6, "b": 6, "c": 6, "d": 0}))
-	s.repeat(4, "c/a=ready c/b=ready c/c=unknown c/d=ready | |", func() (*Reports, Listing) {
-		return nil, s.leases(map[string]float64{"a": 0, "b": 0, "c": 11, "d": 0})
-	})
-	s.expect("c/a=ready c/b=ready c/c=lost c/d=ready | c/c:lost |", nil, s.leases(map[string]float64{"a": 0, "b": 0, "c": 11, "d": 0}))
+	first := s.leases(map[string]float64{"a": 6, "b": 6, "c": 6, "d": 0})
+	s.expect("c/a=unknown c/b=unknown c/c=unknown c/d=ready | |", nil, first)
+	allButC := func() (*Reports, Listing) {
+		listing := s.leases(map[string]float64{"a": 0, "b": 0, "d": 0})
+		listing.Nodes["c"] = first.Nodes["c"]
+		return nil, listing
+	}
+	s.repeat(4, "c/a=ready c/b=ready c/c=unknown c/d=ready | |", allButC)
+	s.repeat(1, "c/a=ready c/b=ready c/c=lost c/d=ready | c/c:lost |", allButC)
 }
 
 func TestAFirstLookLosesANodeOnlyIfNoOutageExplainsIt(t *testing.T) {
@@ -189,4 +193,22 @@ func TestANodeThatHasJoinedOrComeBackGetsTimeToReport(t *testing.T) {
 	s.repeat(1, "c/a=ready c/back=ready c/new=ready | | c/back:lost>ready c/new:>ready", poll)
 	s.repeat(14, "c/a=ready c/back=ready c/new=ready | |", poll)
 	s.repeat(1, "c/a=ready c/back=ready c/new=ready | c/back:silent c/new:silent |", poll)
+}
+
+func TestANodeWhoseClockIsBehindIsLostOnlyOnceItsLeaseStandsStill(t *testing.T) {
+	s := newScene(t)
+	poll := func(want string, facts Facts) {
+		t.Helper()
+		s.expect(want, nil, cluster("c", map[string]Facts{"n": facts}))
+	}
+	poll("c/n=unknown | |", s.node("True", 60))
+	var last Facts
+	for range 10 {
+		last = s.node("True", 60)
+		poll("c/n=ready | |", last)
+	}
+	for range 3 {
+		poll("c/n=ready | |", last)
+	}
+	poll("c/n=lost | c/n:lost | c/n:ready>lost", last)
 }

@@ -121,6 +121,8 @@ type Node struct {
 	ListedAt time.Time // when Facts were read; zero if never
 	// LeaseAhead is the last Heartbeat that lay in the future. It must not pass for a fresh one when its time comes.
 	LeaseAhead time.Time
+	// RenewedAfter is the poll after which its Lease last moved on. Heartbeat is by the node's own clock, which may be behind.
+	RenewedAfter time.Time
 
 	// ReportsRead means that Report and Stale are current. They are kept as they were while
 	// the store fails, and while the node has had no time to report.

@@ -7,7 +7,7 @@ import (
 
 // ListedState returns the state of a node that Kubernetes lists, and when that state began. The time is zero if it is not known.
 func (r Rules) ListedState(n Node, now time.Time) (State, time.Time) {
-	heartbeat := n.Heartbeat
+	heartbeat := n.lastHeard()
 	hasLease := !heartbeat.IsZero() && !n.isLeaseAhead(now)
 	if n.Ready.IsUnknown() && !hasLease {
 		// With no Lease to go by, count from when Ready became Unknown. A condition's own
@@ -28,6 +28,24 @@ func (r Rules) ListedState(n Node, now time.Time) (State, time.Time) {
 		return Busy, time.Time{}
 	}
 	return Ready, n.Ready.Since
+}
+
+// lastHeard returns the latest time at which the node is known to have renewed its Lease, or zero if it has none.
+func (n Node) lastHeard() time.Time {
+	if !n.Heartbeat.IsZero() && n.RenewedAfter.After(n.Heartbeat) {
+		return n.RenewedAfter
+	}
+	return n.Heartbeat
+}
+
+// noteLease takes the time of the Lease at a poll. Call it before the node has the poll's other facts.
+func (n *Node) noteLease(heartbeat time.Time) {
+	switch {
+	case n.Heartbeat.IsZero(), heartbeat.Before(n.Heartbeat):
+		n.RenewedAfter = time.Time{}
+	case heartbeat.After(n.Heartbeat):
+		n.RenewedAfter = n.ListedAt
+	}
 }
 
 // isLeaseAhead reports whether the node wrote its Lease by a clock that runs ahead.

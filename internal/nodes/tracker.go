@@ -100,6 +100,7 @@ func (t *Tracker) applyListing(cluster Listing, now time.Time) {
 	wasReachable := isFirstLook && t.rules.hasBeenReachable(cluster, now)
 	for name, facts := range cluster.Nodes {
 		r := t.record(Key{cluster.Name, name})
+		r.noteLease(facts.Heartbeat)
 		r.Facts = facts
 		r.Listed = true
 		r.ListedAt = now
@@ -109,7 +110,7 @@ func (t *Tracker) applyListing(cluster Listing, now time.Time) {
 		// A first look cannot tell whether an outage has just ended, so it takes that for granted unless the facts rule it out.
 		isPlainlyDead := wasReachable && facts.isLongGivenUp(now)
 		isInDoubt := isFirstLook && !isPlainlyDead && !t.rules.isHeard(facts, now)
-		r.heartbeatGrace.advance(facts.Heartbeat, wasDown || isInDoubt, t.last.At, now)
+		r.heartbeatGrace.advance(r.lastHeard(), wasDown || isInDoubt, t.last.At, now)
 	}
 }
 

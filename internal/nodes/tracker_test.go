@@ -178,8 +178,9 @@ func TestADepartedNodeAlertsOnlyIfExpectedAndGoesAfterADay(t *testing.T) {
 
 func TestSilenceIsToldOnceWhenItIsEveryNodesAndOutlastsAFailure(t *testing.T) {
 	s := newScene(t)
+	dead := s.node("Unknown", 9)
 	three := func() Listing {
-		return cluster("c", map[string]Facts{"a": s.node("True", 0), "b": s.node("True", 0), "z": s.node("Unknown", 9)})
+		return cluster("c", map[string]Facts{"a": s.node("True", 0), "b": s.node("True", 0), "z": dead})
 	}
 	const states = "c/a=ready c/b=ready c/z=lost | "
 	view := s.expect(states+"c/b:silent c/z:lost |", s.reports(map[string]float64{"a": 0, "b": 50}), three())
