@@ -64,6 +64,25 @@ func TestKeptWebhookHearsOfAnOutageOnceAcrossRestartsAndOfNothingThatWasThere(t 
 	e2e.ExpectNoSecret(t, after.Stdout()+string(after.Admin("/metrics").Body)+string(after.Desk(http.MethodGet, "deliveries", "").Body), "private-path", e2e.WebhookSecret)
 }
 
+func TestKeptWebhookHearsTheEndOfAnOutageThatANoticeLeavesOut(t *testing.T) {
+	t.Parallel()
+	l := e2e.NewTimeline()
+	store := e2e.StoreWith(t, e2e.Minutely("up node=a", l.Start, l.Today-1440, l.Now+100, e2e.UpExcept(l.Now-20, l.Now+100)))
+	period := fmt.Sprintf("{start: %s, end: %s}", l.At(l.Now-30).Format(time.RFC3339), l.At(l.Now+100).Format(time.RFC3339))
+	for _, key := range []string{"disregard", "maintenance"} {
+		hook := e2e.StartWebhook(t)
+		file := e2e.TempFile(t, "")
+		s := e2e.StartService(t, store.URL, append(e2e.WithDesk(t, testbed.Database(t)), titledNodes(), "WEBHOOKS_FILE="+e2e.TempFile(t, hook.Entry), "NOTICES_FILE="+file)...)
+		s.AwaitWholePage()
+		s.Notice("open", "--title", "So that the outbox has seen the outage")
+		hook.Await("incident.investigating")
+		e2e.ReplaceFile(t, file, "- {id: n, title: Nothing was wrong, quiet: true, affects: [{group: Nodes}], "+key+": "+period+"}")
+		got := hook.Await("outage.ended")
+		e2e.ExpectEqual(t, typesOf(got), []string{"incident.investigating", "outage.ended"})
+		e2e.ExpectText(t, string(got[1].Body), "API (Nodes): outage", "Nothing was wrong")
+	}
+}
+
 func TestKeptSubscribersMoveInFromStatuspageAndOutAgain(t *testing.T) {
 	t.Parallel()
 	env := []string{"DATABASE=" + testbed.Database(t), titledNodes()}

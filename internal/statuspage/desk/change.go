@@ -88,7 +88,7 @@ func (d *Desk) changeNotice(ctx context.Context, id string, change database.Chan
 	if d.Notifier == nil {
 		return write()
 	}
-	return d.Notifier.Around(ctx, id, write)
+	return d.Notifier.Around(ctx, write)
 }
 
 // apply returns the notice that an edit makes of an old one, once it has passed every check.

@@ -107,16 +107,8 @@ type List struct {
 	HasOutages map[string]bool
 	// Translated is the same for the feed and the mail, or nil if the page is in English.
 	Translated *List
-}
-
-// OfNotice returns the events of the notice with an id.
-func (l *List) OfNotice(id string) (all []Event) {
-	for _, event := range l.Events {
-		if event.Notice == id {
-			all = append(all, event)
-		}
-	}
-	return all
+	// Posts are the public notices, some of which may take an outage out of the figures.
+	Posts []notices.Post
 }
 
 // ForReaders returns the list in the page's language.
@@ -132,7 +124,7 @@ func Of(l locale.Locale, overview *status.Overview) *List {
 }
 
 func listIn(l locale.Locale, overview *status.Overview) *List {
-	list := &List{HasOutages: map[string]bool{}}
+	list := &List{HasOutages: map[string]bool{}, Posts: overview.Notices.Posts}
 	for _, group := range overview.Groups {
 		list.HasOutages[group.Header] = overview.HasData() && !group.Outages.Incomplete
 	}

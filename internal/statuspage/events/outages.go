@@ -10,6 +10,12 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
+// The statuses of an outage's events.
+const (
+	began = "began"
+	ended = "ended"
+)
+
 // ofOutage returns the start of an announcement, and its end once that is certain.
 func ofOutage(l locale.Locale, outage status.Outage, now int64) (all []Event) {
 	if outage.IsEarly {
@@ -36,7 +42,7 @@ func ofOutage(l locale.Locale, outage status.Outage, now int64) (all []Event) {
 		}
 	}
 	if outage.HasLastingID() {
-		start := describe(outage.ID(), "began", outage.From, outage.AsBegun())
+		start := describe(outage.ID(), began, outage.From, outage.AsBegun())
 		start.During.To = timeline.Forever
 		start.Includes = members.Starts
 		start.Unless = outage.EndID()
@@ -46,7 +52,7 @@ func ofOutage(l locale.Locale, outage status.Outage, now int64) (all []Event) {
 		all = append(all, start)
 	}
 	if outage.OverAt != 0 && outage.OverAt <= now {
-		end := describe(outage.EndID(), "ended", outage.SilentUntil, outage)
+		end := describe(outage.EndID(), ended, outage.SilentUntil, outage)
 		end.Includes = members.Ends
 		end.NewsUntil = outage.OverAt + newsSecs
 		all = append(all, end)

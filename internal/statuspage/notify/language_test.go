@@ -23,7 +23,7 @@ func TestKeptMailIsInThePagesLanguageAndAWebhookInEnglish(t *testing.T) {
 	s := w.start(&Mail{Server: &url.URL{Scheme: "smtp", Host: "127.0.0.1:0"}, From: &mail.Address{Address: "status@example.com"}}, newReceiver(t).Webhook)
 	w.add(events.Incident, "n", 0)
 	for _, texts := range [][2]string{{"first", "zuerst"}, {"corrected", "berichtigt"}} {
-		must(t, s.Around(t.Context(), "n", func() error {
+		must(t, s.Around(t.Context(), func() error {
 			w.list = &events.List{Events: slices.Clone(w.list.Events), Translated: &events.List{Events: slices.Clone(w.list.Events)}}
 			w.list.Events[0].Text = texts[0]
 			w.list.Translated.Events[0].Text = texts[1]

@@ -24,6 +24,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
+	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
@@ -225,15 +226,13 @@ func TestKeptWebhookThatIsDownIsTriedForADayInOrderAndHoldsUpNoOther(t *testing.
 	w.add(events.Incident, "deleted", 0)
 	w.after(0, s)
 	expect(t, down.take()+"; "+well.take(), "1; 1 2 3 deleted")
-	must(t, s.Around(t.Context(), "deleted", func() error {
+	must(t, s.Around(t.Context(), func() error {
 		w.list = &events.List{Events: w.list.Events[:3]}
 		return nil
 	}))
-	must(t, s.Around(t.Context(), "3", func() error {
-		w.list = &events.List{Events: slices.Clone(w.list.Events)}
-		w.list.Events[2].Title = "corrected"
-		return nil
-	}))
+	w.list = &events.List{Events: slices.Clone(w.list.Events)} // as an edit of the file does
+	w.list.Events[2].Title = "corrected"
+	w.after(0, s)
 	expect(t, w.backlog(key), "3 waiting, 1 failing, 0 given up")
 
 	w.after(86400-3619-60, s)
@@ -259,7 +258,7 @@ func TestKeptDeliveryThatIsWithdrawnOnItsWayIsNotTriedAgain(t *testing.T) {
 	w.add(events.Incident, "deleted", 0)
 	s.Queue(t.Context())
 	s.exchange(t.Context(), s.Channels())
-	must(t, s.Around(t.Context(), "deleted", func() error {
+	must(t, s.Around(t.Context(), func() error {
 		w.list = &events.List{}
 		return nil
 	}))
@@ -268,6 +267,34 @@ func TestKeptDeliveryThatIsWithdrawnOnItsWayIsNotTriedAgain(t *testing.T) {
 	w.after(maxRetrySecs, s)
 	expect(t, hook.take(), "")
 	expect(t, w.backlog(s.Channels()[0].Key), "0 waiting, 0 failing, 0 given up")
+}
+
+func TestKeptOutageThatANoticeLeavesOutGetsOneEnd(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	hook := newReceiver(t)
+	a := w.start(nil, hook.Webhook)
+	b := w.start(nil, hook.Webhook)
+	for _, name := range []string{"false-alarm", "over", "gone-otherwise"} {
+		start := w.add(events.Outage, name, 600, name)
+		start.During.From = start.At
+		start.Unless = ids.Of("end of " + name)
+	}
+	w.add(events.Outage, "end of over", 60, "over").Status = "ended"
+	w.after(0, a, b)
+	expect(t, hook.take(), "false-alarm over gone-otherwise end of over")
+
+	w.list = &events.List{HasOutages: w.list.HasOutages, Posts: []notices.Post{{Notice: notices.Notice{
+		ID:        "prober",
+		Title:     "Our prober",
+		Affects:   []notices.Target{{Group: "A", Name: "false-alarm"}, {Group: "A", Name: "over"}},
+		Disregard: timeline.Period{From: w.now.Load() - 600, To: w.now.Load()},
+	}}}}
+	w.after(1, a, b)
+	expect(t, hook.take(), "false-alarm")
+	var got jsonBody
+	must(t, json.Unmarshal(hook.body, &got))
+	expect(t, got.Type+" "+got.Data.Thread+" "+got.Data.Text, "outage.ended "+ids.Of("thread").Short()+" A notice leaves it out of the figures: Our prober")
 }
 
 func TestKeptDeliveryIsTakenOverOnlyFromAReplicaThatHasCrashed(t *testing.T) {

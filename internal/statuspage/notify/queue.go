@@ -3,7 +3,6 @@ package notify
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/format"
@@ -76,7 +75,7 @@ func (n *Notifier) queueNews(ctx context.Context, db *database.DB) error {
 		if channel.Key == database.Confirmations {
 			continue
 		}
-		err = db.Tell(ctx, channel.Key, now, func(told database.Told) []database.Telling { return q.choose(channel, told, list, now) })
+		err = q.follow(ctx, db, channel, list, now)
 		if err != nil {
 			return err
 		}
@@ -87,6 +86,28 @@ func (n *Notifier) queueNews(ctx context.Context, db *database.DB) error {
 		return nil
 	}
 	return n.tidy(ctx, db, now)
+}
+
+// follow brings a channel's outbox from the last list to this one. It queues what is new, and corrects or withdraws what still waits.
+func (q *queue) follow(ctx context.Context, db *database.DB, channel Channel, list *events.List, now int64) error {
+	changes := channel.reads(list).Since(channel.reads(q.list), now)
+	err := db.Tell(ctx, channel.Key, now, func(told database.Told) []database.Telling {
+		return append(q.choose(channel, told, list, now), channel.ends(told, changes, now)...)
+	})
+	if err != nil || len(changes.Corrected)+len(changes.Gone) == 0 {
+		return err
+	}
+	return db.Revise(ctx, channel.Key, changes.Corrected, changes.Gone)
+}
+
+// ends returns those of the ends in some changes whose start the channel has had.
+func (c Channel) ends(told database.Told, changes events.Changes, now int64) (all []database.Telling) {
+	for start, end := range changes.Ends {
+		if told.Has(start) && end.IsNewTo(told.Has) && c.gets(end, now) {
+			all = append(all, database.Telling{ID: end.ID, Expires: end.NewsUntil, Message: &end.Message})
+		}
+	}
+	return all
 }
 
 // choose returns all that a channel is to have had, with the message of each event that it lacks and is to get.
@@ -126,7 +147,7 @@ func (q *queue) choose(channel Channel, told database.Told, list *events.List, n
 
 // reads returns a list in the channel's language. Programs read the webhooks, so those are in English.
 func (c Channel) reads(list *events.List) *events.List {
-	if c.Kind == webhookKind {
+	if c.Kind == webhookKind || list == nil {
 		return list
 	}
 	return list.ForReaders()
@@ -153,36 +174,12 @@ func (n *Notifier) tidy(ctx context.Context, db *database.DB, now int64) error {
 	return nil
 }
 
-// Around makes a change to a notice. It then queues the notice's new events, and corrects or withdraws what waits of its old ones.
-func (n *Notifier) Around(ctx context.Context, notice string, change func() error) error {
+// Around makes a change to a notice, and has the outbox follow it before it returns.
+func (n *Notifier) Around(ctx context.Context, change func() error) error {
 	n.Queue(ctx) // or just after a first start, the change would count as having been there
-	before := n.opts.Events()
 	err := change()
-	if err != nil {
-		return err
+	if err == nil {
+		n.Queue(ctx)
 	}
-	after := n.opts.Events()
-	n.Queue(ctx)
-	for _, channel := range n.Channels() {
-		corrected, gone := revisions(channel.reads(before).OfNotice(notice), channel.reads(after).OfNotice(notice), n.opts.Now().Unix())
-		if len(corrected)+len(gone) > 0 {
-			n.withDB(ctx, func(db *database.DB) error { return db.Revise(ctx, channel.Key, corrected, gone) })
-		}
-	}
-	return nil
-}
-
-// revisions returns what a change has made of some events, by the ids that they had.
-func revisions(before, after []events.Event, now int64) (corrected map[ids.ID]events.Message, gone []ids.ID) {
-	corrected = map[ids.ID]events.Message{}
-	for _, old := range before {
-		i := slices.IndexFunc(after, func(e events.Event) bool { return e.Covers(old.ID) || e.Covers(old.Unless) })
-		switch {
-		case i < 0:
-			gone = append(gone, old.ID)
-		case after[i].ID != old.ID || after[i].Heading() != old.Heading() || after[i].Text != old.Text:
-			corrected[old.ID] = after[i].SentAt(now)
-		}
-	}
-	return corrected, gone
+	return err
 }
