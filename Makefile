@@ -7,6 +7,7 @@ VERSION := $(shell [ -e .git ] && git describe --tags --always --dirty 2>/dev/nu
 PROGRAMS = cluster-health-api node-console
 SYSTEMS = linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 RELEASE = -trimpath -ldflags '-s -w -X github.com/cluster-health/cluster-health/internal/process/buildinfo.version=$(VERSION)'
+UNIT = systemd/cluster-health.service systemd/settings.env
 SUFFIX = $(if $(VERSION),_$(subst /,-,$(VERSION)))
 # Or root, on unpacking, would hand the binary to whoever has the builder's user id.
 TAR_OWNER = $(if $(findstring GNU,$(shell tar --version)),--owner=0 --group=0,--uid 0 --gid 0) --numeric-owner
@@ -51,7 +52,8 @@ dist:
 	rm -rf dist
 	set -e; for program in $(PROGRAMS); do for system in $(SYSTEMS); do \
 		CGO_ENABLED=0 GOOS=$${system%_*} GOARCH=$${system#*_} go build -o dist/$$program $(RELEASE) ./cmd/$$program; \
-		COPYFILE_DISABLE=1 tar $(TAR_OWNER) -czf dist/$${program}$(SUFFIX)_$$system.tar.gz -C dist $$program; \
+		case $$program in cluster-health-api) unit='$(UNIT)';; *) unit=;; esac; \
+		COPYFILE_DISABLE=1 tar $(TAR_OWNER) -czf dist/$${program}$(SUFFIX)_$$system.tar.gz README.md $$unit -C dist $$program; \
 		rm dist/$$program; \
 	done; done
 	cd dist && $(SHA256) *.tar.gz > checksums.txt
@@ -80,7 +82,7 @@ lint: $(LINT) $(NPM)
 
 bench:
 	go test -run '^$$' -bench . -benchmem -timeout 30m ./services/... ./internal/...
-	go test -tags system -run '^$$' -bench 'Serving|Crowd|Refreshing|RealStore|Minutes|AYearKept|Mail|InitAndCheck' -benchtime 1x -timeout 4h ./e2e/bench
+	go test -tags system -run '^$$' -bench 'CoreAlone|Serving|Crowd|Refreshing|RealStore|Minutes|AYearKept|Mail|InitAndCheck' -benchtime 1x -timeout 4h ./e2e/bench
 	go test -tags system -run '^$$' -bench 'PageLoad|NodePoll|NodePage' -benchtime 9x ./e2e/bench
 
 soak:

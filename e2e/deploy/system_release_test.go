@@ -44,10 +44,10 @@ func TestSystemBuildInstallAndDist(t *testing.T) {
 	dist := filepath.Join(clone, "dist")
 	// The console is packed only for this system, since each further one would take minutes to compile.
 	e2e.Execute(t, clone, e2e.FromDebian(t, "make", "make"), "build", "install", "dist", "GOBIN="+bin, "SYSTEMS="+here)
-	for _, program := range []string{e2e.ServiceProgram, e2e.ConsoleProgram} {
+	for program, unit := range map[string]string{e2e.ServiceProgram: "systemd/cluster-health.service\nsystemd/settings.env\n", e2e.ConsoleProgram: ""} {
 		archive := fmt.Sprintf("%s_%s_%s.tar.gz", program, releaseTag, here)
 		e2e.ExpectText(t, e2e.Execute(t, dist, "sha256sum", "--check", "checksums.txt"), archive+": OK")
-		e2e.ExpectEqual(t, e2e.Execute(t, dist, "tar", "-xvzf", archive), program+"\n")
+		e2e.ExpectEqual(t, e2e.Execute(t, dist, "tar", "-xvzf", archive), "README.md\n"+unit+program+"\n")
 		for _, dir := range []string{clone, bin, dist} {
 			e2e.ExpectText(t, e2e.Execute(t, dir, "./"+program, "version"), program+" "+releaseTag+" ")
 		}
