@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
-	"strings"
 	"testing"
+
+	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
 // Mailpit is a real SMTP server, which keeps what it gets.
 type Mailpit struct {
+	*testbed.Process
 	Address string // for SMTP
 	t       testing.TB
 	api     string
@@ -21,7 +23,7 @@ type Mailpit struct {
 func StartMailpit(t testing.TB, args ...string) Mailpit {
 	t.Helper()
 	m := Mailpit{Address: FreeAddress(t), t: t, api: FreeAddress(t)}
-	StartProgram(t, FromConda(t, "mailpit", "mailpit"), "", append(args, "--smtp="+m.Address, "--listen="+m.api, "--max=0", "--quiet",
+	m.Process = StartProgram(t, FromConda(t, "mailpit", "mailpit"), "", append(args, "--smtp="+m.Address, "--listen="+m.api, "--max=0", "--quiet",
 		"--disable-version-check", "--smtp-disable-rdns", "--database="+filepath.Join(t.TempDir(), "mail.db"))...)
 	awaitListening(t, "mailpit", m.Address)
 	awaitListening(t, "mailpit", m.api)
@@ -60,15 +62,4 @@ func (m Mailpit) Read(mail Mail) Mail {
 	m.get("message/"+mail.ID, &mail)
 	m.get("message/"+mail.ID+"/headers", &mail.Header)
 	return mail
-}
-
-// ImportSubscribers gives a database some made-up ones.
-func ImportSubscribers(t testing.TB, database string, count int) {
-	t.Helper()
-	var list strings.Builder
-	for i := range count {
-		fmt.Fprintf(&list, "customer%d@example.com\n", i)
-	}
-	got := Run(t, []string{"DATABASE=" + database}, PlainProgram, "subscribers", "import", TempFile(t, list.String()))
-	ExpectText(t, got.Stdout+got.Stderr, fmt.Sprint("Imported ", count))
 }

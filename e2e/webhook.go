@@ -26,7 +26,7 @@ type Webhook struct {
 
 type WebhookEvent struct {
 	Type string
-	Data struct{ ID, Thread, Title string }
+	Data struct{ ID, Thread, Title, Text string }
 	Body []byte
 }
 
@@ -66,11 +66,3 @@ func (h *Webhook) Await(eventType string) (got []WebhookEvent) {
 	}
 	return got
 }
-
-// WithMail returns the settings that turn mail on, for a page with a database.
-func WithMail(smtpURL string) []string {
-	return []string{"SMTP_URL=" + smtpURL, "MAIL_FROM=Example status <status@example.com>", "PAGE_URL=" + PageOrigin}
-}
-
-// UnusedMailServer is for a service that sends no mail.
-const UnusedMailServer = "smtp://127.0.0.2:1"

@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,19 +20,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/testbed"
 )
 
-const (
-	lastRelease = "318ed3e"
-	crowdRows   = 1000
-)
-
-// buildRelease builds the service as it was at a commit.
-func buildRelease(t testing.TB, commit string) string {
-	dir := t.TempDir()
-	e2e.Execute(t, "", "git", "-C", "../..", "archive", "-o", filepath.Join(dir, "source.tar"), commit)
-	e2e.Execute(t, "", "tar", "-C", dir, "-xf", filepath.Join(dir, "source.tar"))
-	e2e.Execute(t, "", "go", "-C", dir, "build", "-tags=testclock", "-o", "program", "./cmd/cluster-health-api")
-	return filepath.Join(dir, "program")
-}
+const crowdRows = 1000
 
 // startDownStore starts a store whose rows have a sample each five minutes. Each has had two outages, and has been down for half an hour.
 func startDownStore(t testing.TB) *testbed.Store {
@@ -153,9 +140,9 @@ func startCrowd(s e2e.Service, clicks, crawled *timings) (stop func()) {
 // BenchmarkSystemCrowd has 1,000 rows that are all down, and the last release beside this one. All share the machine's cores with the clients.
 func BenchmarkSystemCrowd(b *testing.B) {
 	store := startDownStore(b)
-	for _, build := range [][2]string{{lastRelease, buildRelease(b, lastRelease)}, {"now", e2e.PlainProgram}} {
-		b.Run(build[0], func(b *testing.B) {
-			s := e2e.StartBuild(b, build[1], store.URL, e2e.WithPage, e2e.Groups("Nodes", e2e.NodeQuery), "REFRESH_SECS=300")
+	for _, build := range releaseAndNow(b) {
+		b.Run(build.name, func(b *testing.B) {
+			s := e2e.StartBuild(b, build.program, store.URL, e2e.WithPage, e2e.Groups("Nodes", e2e.NodeQuery), "REFRESH_SECS=300")
 			e2e.Eventually(b, "the whole past", func() bool {
 				time.Sleep(time.Second)
 				reply := s.Get("/api/outages?group=Nodes&name=node-000001")

@@ -77,7 +77,6 @@ func queryKinds() []queryKind {
 }
 
 // BenchmarkSystemMinutes measures what each kind of query costs a real VictoriaMetrics and the status page, with default settings.
-// BASELINE may name another build of the service, which is then measured on the same store.
 func BenchmarkSystemMinutes(b *testing.B) {
 	for _, fleet := range []struct {
 		rows  int
@@ -88,13 +87,7 @@ func BenchmarkSystemMinutes(b *testing.B) {
 			for _, kind := range fleet.kinds {
 				load(b, store, kind, fleet.rows)
 				b.Run(kind.name, func(b *testing.B) {
-					figures := map[string]float64{}
-					measurePage(b, store, e2e.ServiceProgram, kind.query, func(name string, value float64) { figures[name] = value })
-					baseline := os.Getenv("BASELINE")
-					if baseline != "" {
-						measurePage(b, store, baseline, kind.query, func(name string, value float64) { figures["baseline-"+name] = value })
-					}
-					report(b, figures)
+					report(b, measurePage(b, store, kind.query))
 				})
 			}
 		})
@@ -111,28 +104,30 @@ func load(b *testing.B, store *testbed.Store, kind queryKind, rows int) {
 	awaitIdle(b, store)
 }
 
-// measurePage notes what a build's status page costs, from its start and in later rounds.
-func measurePage(b *testing.B, store *testbed.Store, program, query string, note func(string, float64)) {
+// measurePage returns what the status page costs, from its start and in later rounds.
+func measurePage(b *testing.B, store *testbed.Store, query string) map[string]float64 {
+	figures := map[string]float64{}
 	const rounds = 5
 	storeBefore := cpuMillis(b, store.Process)
 	began := time.Now()
-	s := e2e.StartBuild(b, program, store.URL, e2e.Groups("Nodes", query), e2e.WithPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=5", "LOG_LEVEL=debug")
+	s := e2e.StartService(b, store.URL, e2e.Groups("Nodes", query), e2e.WithPage, "REFRESH_SECS=3600", "STATUS_REFRESH_SECS=5", "LOG_LEVEL=debug")
 	e2e.Eventually(b, "the states", func() bool { return s.Get("/api/v2/status.json").Status == http.StatusOK })
-	note("states-s", time.Since(began).Seconds())
+	figures["states-s"] = time.Since(began).Seconds()
 	awaitPast(s)
-	note("past-s", time.Since(began).Seconds())
-	note("start-store-cpu-s", (cpuMillis(b, store.Process)-storeBefore)/1000)
-	note("start-our-cpu-s", cpuMillis(b, s.Process)/1000)
+	figures["past-s"] = time.Since(began).Seconds()
+	figures["start-store-cpu-s"] = (cpuMillis(b, store.Process) - storeBefore) / 1000
+	figures["start-our-cpu-s"] = cpuMillis(b, s.Process) / 1000
 
 	// Each measurement lies between the ends of two rounds.
 	before := len(durations(s, "status", len(durations(s, "status", 1))+2))
 	storeBefore = cpuMillis(b, store.Process)
 	ourBefore := cpuMillis(b, s.Process)
 	durations(s, "status", before+rounds)
-	note("round-store-cpu-ms", (cpuMillis(b, store.Process)-storeBefore)/rounds)
-	note("round-our-cpu-ms", (cpuMillis(b, s.Process)-ourBefore)/rounds)
-	note("peak-MiB", peakMiB(s))
+	figures["round-store-cpu-ms"] = (cpuMillis(b, store.Process) - storeBefore) / rounds
+	figures["round-our-cpu-ms"] = (cpuMillis(b, s.Process) - ourBefore) / rounds
+	figures["peak-MiB"] = peakMiB(s)
 	e2e.Must(b, s.Stop(os.Interrupt))
+	return figures
 }
 
 // awaitPast waits until the page has read every day, which takes a large fleet longer than a test would wait.

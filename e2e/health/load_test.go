@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -25,11 +26,12 @@ func describedNodes(description any) string {
 	return fmt.Sprintf("- {header: Nodes, query: '%s', description: '%v'}", e2e.NodeQuery, description)
 }
 
-// loadedService is a service with every loop on, under load and under a memory cap of 256 MiB.
+// loadedService is a service with everything on and a mail server that is down, under load and under a memory cap of 256 MiB.
 type loadedService struct {
 	e2e.Service
 	front      *e2e.Proxy
 	traffic    *e2e.Load
+	incident   *e2e.RunningIncident
 	groupsFile string
 }
 
@@ -44,13 +46,23 @@ func loadStore(t *testing.T, flags ...string) *testbed.Store {
 func startUnderLoad(t *testing.T, store *testbed.Store, timeout string) loadedService {
 	front := e2e.StartProxy(t, store)
 	groupsFile := e2e.TempFile(t, e2e.NodesEntry)
-	env := e2e.Settings(front.URL, "GROUPS_FILE="+groupsFile, e2e.WithPage, e2e.WithAdmin, e2e.WithReports, e2e.WithOldNotice(t), "PATH="+os.Getenv("PATH"),
-		"STATUS_REFRESH_SECS=1", "NODE_POLL_SECS=1", "NODE_LOST_AFTER_SECS=3600", timeout, "GOMAXPROCS=2")
+	hook := e2e.StartWebhook(t)
+	database := testbed.Database(t)
+	e2e.ImportSubscribers(t, database, 3)
+	env := e2e.Settings(front.URL, "GROUPS_FILE="+groupsFile, e2e.WithReports, e2e.WithOldNotice(t), "PATH="+os.Getenv("PATH"),
+		"STATUS_REFRESH_SECS=1", "NODE_POLL_SECS=1", "NODE_LOST_AFTER_SECS=3600", timeout, "GOMAXPROCS=2", "WEBHOOKS_FILE="+e2e.TempFile(t, hook.Entry))
+	env = slices.Concat(env, e2e.WithDesk(t, database), e2e.WithMail(e2e.UnusedMailServer))
 	s := e2e.StartWrapped(t, env, "sh", "-c", `ulimit -d 262144 && exec "$0"`, e2e.PlainProgram)
-	return loadedService{s, front, e2e.StartLoad(s, s.AwaitHealth().Body, e2e.RequestedPaths("a")...), groupsFile}
+	return loadedService{
+		Service:    s,
+		front:      front,
+		traffic:    e2e.StartLoad(s, s.AwaitHealth().Body, e2e.RequestedPaths("a")...),
+		incident:   s.StartIncident(hook),
+		groupsFile: groupsFile,
+	}
 }
 
-// suffer begins a fault, and waits until the log names its cause and /health is 503. Then it reloads, ends the fault,
+// suffer begins a fault, and waits until the log names its cause and /health is 503. Then it posts, reloads, ends the fault,
 // and waits until all three loops have recovered.
 func (s loadedService) suffer(cause string, begin, end func()) {
 	s.T.Helper()
@@ -58,6 +70,7 @@ func (s loadedService) suffer(cause string, begin, end func()) {
 	begin()
 	e2e.Must(s.T, testbed.Poll(e2e.Patiently(s.T), func() (bool, error) { return strings.Count(s.Stdout(), cause) > before, nil }))
 	awaitRise(s.T, &s.traffic.Refused, 5)
+	s.incident.Update()
 	e2e.ReplaceFile(s.T, s.groupsFile, describedNodes(time.Now()))
 	s.Signal(syscall.SIGHUP)
 	end()
@@ -108,6 +121,7 @@ func (s loadedService) expectToOutlastIdleClientsAndExit() {
 	}
 	awaitRise(t, &traffic.Served, 50)
 	s.ExpectProbe("/readyz", http.StatusOK, "ok")
+	s.incident.Resolve()
 
 	var stalled atomic.Int64
 	front.Inject(func(w http.ResponseWriter, r *http.Request, store http.Handler) {
