@@ -73,10 +73,14 @@ func (s *Service) Directory(names []string) (directory notices.Directory) {
 }
 
 // Warnings returns what is amiss with a list of notices now, apart from its faults.
-func (s *Service) Warnings(list notices.List) (warnings []string) {
+func (s *Service) Warnings(list notices.List) []string {
+	return s.warnings(list, s.Directory(notices.Names(list.Notices)))
+}
+
+// warnings is Warnings for a caller that has the list's directory.
+func (s *Service) warnings(list notices.List, directory notices.Directory) (warnings []string) {
 	_, ofFile := list.Findings()
 	warnings = append(warnings, ofFile...)
-	directory := s.Directory(notices.Names(list.Notices))
 	now := s.opts.Now()
 	for _, notice := range list.Notices {
 		warnings = append(warnings, directory.Warnings(notice, now.AddDate(0, 0, -s.opts.Days).Unix(), now.Unix())...)
@@ -85,9 +89,9 @@ func (s *Service) Warnings(list notices.List) (warnings []string) {
 }
 
 // logWarnings logs each when it first applies.
-func (s *Service) logWarnings(list notices.List) {
+func (s *Service) logWarnings(warnings []string) {
 	current := map[string]bool{}
-	for _, warning := range s.Warnings(list) {
+	for _, warning := range warnings {
 		if !s.warned[warning] {
 			s.opts.Logger.Warn("notices warning", "warning", warning)
 		}

@@ -25,9 +25,10 @@ func (s *Service) overview(trackers []*collect.Tracker, now time.Time) (_ *statu
 	groups := make([]status.Group, len(trackers))
 	for i, t := range trackers {
 		t.WithRecord(func(r *status.Record) {
-			groups[i] = r.EmptyGroup()
 			if grid.Days > 0 {
 				groups[i] = r.Group(grid, board.Effects(t.Header), now)
+			} else {
+				groups[i] = r.EmptyGroup()
 			}
 			expireAt(r.StatesExpire())
 		})
@@ -44,8 +45,9 @@ func (s *Service) board(grid snapshot.Grid, now time.Time) notices.Board {
 		since = min(since, sla.MonthOf(grid.Start).From)
 	}
 	list := s.Notices()
-	s.logWarnings(list)
-	return s.Directory(notices.Names(list.Notices)).Apply(list).BoardAt(since, now.Unix())
+	directory := s.Directory(notices.Names(list.Notices))
+	s.logWarnings(s.warnings(list, directory))
+	return directory.Apply(list).BoardAt(since, now.Unix())
 }
 
 // grid returns the page's days as of the newest history that any group has. It is zero if nothing is known.
