@@ -168,10 +168,7 @@ func (v *dayView) addOutage(row *status.Row, outage status.Outage) {
 		v.Measured = append(v.Measured, v.segment(e.Class, measured))
 	}
 
-	e.When = outage.About(v.Locale, v.clock(outage.From))
-	if outage.BeganEarlier {
-		e.When = v.Say("%s or earlier", v.clock(outage.From))
-	}
+	e.When = outage.AboutStart(v.Locale, v.clock(outage.From))
 	if outage.FellSilent {
 		e.To = e.From
 	} else if outage.Open {

@@ -36,7 +36,7 @@ func (r Renderer) History(w io.Writer, overview *status.Overview, query string) 
 	var posts []postView
 	for _, post := range overview.Notices.Posts {
 		if mentions(overview, post, words) {
-			posts = append(posts, newPostView(post, overview.Subjects(post.Affects)))
+			posts = append(posts, newPostView(overview, post))
 		}
 	}
 	if query != "" {

@@ -25,7 +25,7 @@ type noticePage struct {
 func (r Renderer) Notice(w io.Writer, overview, measured *status.Overview, post notices.Post, home string) error {
 	page := noticePage{
 		Frame: r.frame(post.Title, overview.State()),
-		Post:  newPostView(post, overview.Subjects(post.Affects)),
+		Post:  newPostView(overview, post),
 	}
 	page.Home = home
 	page.Post.Link = ""
@@ -59,16 +59,14 @@ func outagesOf(overview *status.Overview, post notices.Post) (all []status.Outag
 	isWhole = extent.From >= months[len(months)-1].From
 	for _, group := range overview.Groups {
 		isAffected := false
-		for _, rows := range [][]status.Row{group.Rows, group.Former} {
-			for _, row := range rows {
-				if !post.Concerns(group.Header, row.Name) {
-					continue
-				}
-				isAffected = true
-				for _, outage := range row.OutagesIn(around) {
-					if post.Covers(outage.Period) {
-						all = append(all, outage)
-					}
+		for row := range group.AllRows {
+			if !post.Concerns(group.Header, row.Name) {
+				continue
+			}
+			isAffected = true
+			for _, outage := range row.OutagesIn(around) {
+				if post.Covers(outage.Period) {
+					all = append(all, outage)
 				}
 			}
 		}

@@ -38,7 +38,7 @@ func newNoticesView(overview *status.Overview, posts []notices.Post) (view notic
 	view.LacksNotices = overview.Notices.IsIncomplete
 	pastBytes := 0
 	for _, post := range posts {
-		one := newPostView(post, overview.Subjects(post.Affects))
+		one := newPostView(overview, post)
 		switch {
 		case one.Episode.Status.IsOpen():
 			view.Open = append(view.Open, one)
@@ -62,12 +62,12 @@ func newNoticesView(overview *status.Overview, posts []notices.Post) (view notic
 	return view
 }
 
-func newPostView(post notices.Post, subjects []string) postView {
+func newPostView(overview *status.Overview, post notices.Post) postView {
 	view := postView{
 		Post:     post,
 		Episode:  post.Current(),
 		Link:     post.Path(),
-		Subjects: subjects,
+		Subjects: overview.Subjects(post.Affects),
 	}
 	view.Class = NoticeClass(post.Notice, view.Episode.Status.IsOver())
 	inView := 3

@@ -48,15 +48,12 @@ func TargetsOf(values []string) (targets []notices.Target) {
 // Picker returns the boxes for a form in which some are picked. isWhole means that every row has one.
 func Picker(l locale.Locale, overview *status.Overview, picked []notices.Target) (groups []BoxGroup, isWhole bool) {
 	names := map[string][]string{} // that are picked, by header
-	var headers []string
+	all := slices.Clone(overview.Groups)
 	for _, target := range picked {
 		names[target.Group] = append(names[target.Group], target.Name)
-		headers = append(headers, target.Group)
-	}
-	all := slices.Clone(overview.Groups)
-	for _, header := range headers { // A notice outlives its groups.
-		if !slices.ContainsFunc(all, func(g status.Group) bool { return g.Header == header }) {
-			all = append(all, status.Group{Header: header})
+		hasGroup := slices.ContainsFunc(all, func(g status.Group) bool { return g.Header == target.Group })
+		if !hasGroup { // A notice outlives its groups.
+			all = append(all, status.Group{Header: target.Group})
 		}
 	}
 

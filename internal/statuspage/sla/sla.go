@@ -87,19 +87,16 @@ func NewReport(overview *status.Overview, contract Contract) Report {
 	for _, group := range overview.Groups {
 		var others []Row
 		before := len(report.Rows)
-		for _, rows := range [][]status.Row{group.Rows, group.Former} {
-			for i := range rows {
-				row := &rows[i]
-				if !contract.Covers(row.Name, group.Listings.Title(row.Name)) {
-					continue
-				}
-				figures := NewRow(group, row, contract)
-				switch {
-				case group.Listings.Has(row.Name):
-					report.Rows = append(report.Rows, figures)
-				case figures.RawAvailability != nil, row.HasValueIn(term.Period), row.MeasuredTotals(term.Period).Measured > 0:
-					others = append(others, figures)
-				}
+		for row := range group.AllRows {
+			if !contract.Covers(row.Name, group.Listings.Title(row.Name)) {
+				continue
+			}
+			figures := NewRow(group, row, contract)
+			switch {
+			case group.Listings.Has(row.Name):
+				report.Rows = append(report.Rows, figures)
+			case figures.RawAvailability != nil, row.HasValueIn(term.Period), row.MeasuredTotals(term.Period).Measured > 0:
+				others = append(others, figures)
 			}
 		}
 		slices.SortStableFunc(others, func(a, b Row) int { return format.CompareNames(a.Name, b.Name) })

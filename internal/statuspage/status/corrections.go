@@ -59,7 +59,7 @@ func (r *Row) life() timeline.Period {
 // No reading on target may have come since.
 func (r *Row) hasEndedByNotice(outage timeline.Outage) bool {
 	last := timeline.Period{From: outage.To - 1, To: outage.To}
-	isStillDeclared := r.view.effects.Downtime.For(r.Name).Overlaps(timeline.Period{From: r.view.now, To: r.view.now + 1})
+	isStillDeclared := r.view.effects.Downtime.For(r.Name).Overlaps(secondFrom(r.view.now))
 	return r.declared.Overlaps(last) && !isStillDeclared && !r.measured.HasBad(last)
 }
 

@@ -53,6 +53,8 @@ func dayFrom(start int64) timeline.Period {
 	return timeline.Period{From: start, To: start + snapshot.DaySecs}
 }
 
+func secondFrom(at int64) timeline.Period { return timeline.Period{From: at, To: at + 1} }
+
 func startOfDay(at int64) int64 { return at - at%snapshot.DaySecs }
 
 // isWhole reports whether the store has all of a day, as far as its values tell: it has the days on both sides too.

@@ -90,10 +90,7 @@ func (o Outage) Heading(l locale.Locale) string {
 
 // Text returns the outage's times as a sentence or two.
 func (o Outage) Text(l locale.Locale) string {
-	start := o.About(l, l.Time(o.From))
-	if o.BeganEarlier {
-		start = l.Say("%s or earlier", l.Time(o.From))
-	}
+	start := o.AboutStart(l, l.Time(o.From))
 	end := o.About(l, l.Time(o.To))
 	switch {
 	case o.Mass != nil && o.Open:
@@ -120,6 +117,14 @@ func (o Outage) About(l locale.Locale, figure string) string {
 		return l.Say("about %s", figure)
 	}
 	return figure
+}
+
+// AboutStart is About for the outage's start, which may also have been earlier.
+func (o Outage) AboutStart(l locale.Locale, start string) string {
+	if o.BeganEarlier {
+		return l.Say("%s or earlier", start)
+	}
+	return o.About(l, start)
 }
 
 // subject names a row and its group, either of which may be empty.

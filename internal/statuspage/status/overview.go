@@ -111,7 +111,7 @@ func (o Overview) WithNotices(measured State) State {
 
 func (o Overview) isInMaintenance(group Group) bool {
 	now := o.GeneratedAt.Unix()
-	return !group.Display.IsBackground && o.Notices.Effects(group.Header).Maintenance.ForAny().Overlaps(timeline.Period{From: now, To: now + 1})
+	return !group.Display.IsBackground && o.Notices.Effects(group.Header).Maintenance.ForAny().Overlaps(secondFrom(now))
 }
 
 // Headline returns the state of the whole page in words.

@@ -44,7 +44,7 @@ func (r *Row) judge() []Outage {
 	v := r.view
 	r.Totals = r.TotalsFor(v.shown())
 	r.Retired = r.isRetired()
-	r.InMaintenance = !r.Retired && v.effects.Maintenance.For(r.Name).Overlaps(timeline.Period{From: v.now, To: v.now + 1})
+	r.InMaintenance = !r.Retired && v.effects.Maintenance.For(r.Name).Overlaps(secondFrom(v.now))
 	if !r.Retired {
 		r.Incident = StateFor(v.effects.Impact(r.Name))
 	}
@@ -160,7 +160,7 @@ func (r *Row) fellSilent(o Outage) bool {
 	if o.Open {
 		return o.IsSilent()
 	}
-	after := timeline.Period{From: o.To, To: o.To + 1}
+	after := secondFrom(o.To)
 	return o.SilentUntil != o.To && !r.hasEndedByNotice(o.Outage) && !r.disregarded.Overlaps(after)
 }
 

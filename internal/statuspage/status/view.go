@@ -212,6 +212,17 @@ func (g Group) Row(name string) *Row {
 	return nil
 }
 
+// AllRows yields the group's Rows, and then its Former ones.
+func (g Group) AllRows(yield func(*Row) bool) {
+	for _, rows := range [][]Row{g.Rows, g.Former} {
+		for i := range rows {
+			if !yield(&rows[i]) {
+				return
+			}
+		}
+	}
+}
+
 // ReadUntil returns the time up to which the store has been asked about the group.
 func (g Group) ReadUntil() int64 { return g.view.until }
 
