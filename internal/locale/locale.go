@@ -40,16 +40,16 @@ type Locale struct {
 // English returns the locale of all that programs read, and of the pages for operators.
 func English() Locale { return Locale{} }
 
-// Languages returns the codes that Load takes.
-func Languages() []string { return []string{"en", "de", "fr", "es", "ja"} }
+// languages returns the codes that Load takes.
+func languages() []string { return []string{"en", "de", "fr", "es", "ja"} }
 
 // Load returns the locale of a language, in UTC.
 func Load(code string) (Locale, error) {
 	switch {
 	case code == "en":
 		return English(), nil
-	case !slices.Contains(Languages(), code):
-		return Locale{}, errors.New("is not a language of the page; write one of " + strings.Join(Languages(), ", "))
+	case !slices.Contains(languages(), code):
+		return Locale{}, errors.New("is not a language of the page; write one of " + strings.Join(languages(), ", "))
 	}
 	text, _ := catalogues.ReadFile("catalogues/" + code + ".yaml") // It is embedded.
 	var c catalogue

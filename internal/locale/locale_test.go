@@ -61,7 +61,7 @@ func load(t *testing.T, code string) Locale {
 
 func TestEachCatalogueHasEveryTextAndNoOther(t *testing.T) {
 	texts := textsInUse(t)
-	for _, code := range Languages()[1:] {
+	for _, code := range languages()[1:] {
 		l := load(t, code)
 		for _, text := range slices.Sorted(maps.Keys(texts)) {
 			if l.texts[text] == "" {
@@ -78,7 +78,7 @@ func TestEachCatalogueHasEveryTextAndNoOther(t *testing.T) {
 
 func TestEachTranslationShowsEveryArgumentAndHasNoMarkup(t *testing.T) {
 	texts := textsInUse(t)
-	for _, code := range Languages() {
+	for _, code := range languages() {
 		l := load(t, code)
 		for text := range texts {
 			var args []any

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/locale"
 )
 
@@ -56,10 +55,8 @@ func (f Frame) Style() template.CSS { return template.CSS(f.Brand.style()) }
 func ParsePage(l locale.Locale, funcs template.FuncMap, files fs.FS, names ...string) (*template.Template, error) {
 	code := template.JS(script())
 	frame, err := template.New("frame.html").Funcs(template.FuncMap{
-		"script":      func() template.JS { return code },
-		"icon":        icon,
-		"unknownIcon": func() template.URL { return icon("unknown") },
-		"rfc3339":     format.RFC3339,
+		"script": func() template.JS { return code },
+		"icon":   icon,
 	}).Funcs(words(l)).Funcs(funcs).ParseFS(assets, "assets/frame.html")
 	if err != nil {
 		return nil, err

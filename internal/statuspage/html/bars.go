@@ -16,7 +16,7 @@ import (
 // days is the days that a page shows: those of the grid, and then today.
 type days struct {
 	snapshot.Grid
-	Dates []string // for addresses
+	dates []string // for addresses
 	Names []string // for people
 	IsOld bool     // the last is over, and no newer history has come
 	site  Site
@@ -25,14 +25,14 @@ type days struct {
 func (s Site) newDays(overview *status.Overview) days {
 	d := days{Grid: overview.Grid, IsOld: overview.GeneratedAt.Unix() >= overview.Grid.End()+snapshot.DaySecs, site: s}
 	for day := range d.Days + 1 {
-		d.Dates = append(d.Dates, format.ISODate(d.Day(day)))
+		d.dates = append(d.dates, format.ISODate(d.Day(day)))
 		d.Names = append(d.Names, s.Date(d.Day(day)))
 	}
 	return d
 }
 
 // maxRows returns how many rows with these days one page may have.
-func (d days) maxRows() int { return maxBars / len(d.Dates) }
+func (d days) maxRows() int { return maxBars / len(d.dates) }
 
 func (d days) period(day int) timeline.Period {
 	return timeline.Period{From: d.Day(day), To: d.Day(day + 1)}
@@ -123,7 +123,7 @@ func (d days) meanBars(group status.Group) (bars []bar) {
 func (d days) bar(group status.Group, day int, totals timeline.Totals, target float64) bar {
 	s := d.site
 	b := bar{
-		Date:    d.Dates[day],
+		Date:    d.dates[day],
 		Name:    d.Names[day],
 		Class:   barClass(totals.Availability(), target),
 		Summary: s.percent(totals.Availability()),

@@ -22,10 +22,10 @@ type dayHeader struct {
 func newDayHeader(d days, day int, page string) dayHeader {
 	header := dayHeader{Period: d.period(day), Name: d.Names[day], IsToday: day == d.Days}
 	if day > 0 {
-		header.Previous = page + "&day=" + d.Dates[day-1]
+		header.Previous = page + "&day=" + d.dates[day-1]
 	}
 	if day < d.Days {
-		header.Next = page + "&day=" + d.Dates[day+1]
+		header.Next = page + "&day=" + d.dates[day+1]
 	}
 	return header
 }

@@ -52,7 +52,7 @@ func (r *Row) announcements() (all []Outage) {
 			all[last].extend(outage)
 			continue
 		}
-		outage.IsFlapping = count == flapsFrom
+		outage.isFlapping = count == flapsFrom
 		// The outages before it decide whether it gets an announcement of its own.
 		dayBefore := timeline.Period{From: outage.From - snapshot.DaySecs, To: outage.From}
 		outage.isStartComing = outage.isStartComing || v.coming.Overlaps(dayBefore)
@@ -81,7 +81,7 @@ func (o *Outage) extend(next Outage) {
 // settle notes when an announcement's end became certain. That takes readings, so a row that falls silent has no end.
 func (r *Row) settle(o *Outage) {
 	wait := r.view.Window
-	if o.IsFlapping {
+	if o.isFlapping {
 		wait = max(wait, calmSecs+int64(r.view.Display.MinOutage.Seconds()))
 	}
 	switch {
@@ -142,7 +142,7 @@ func join(outages []Outage) Outage {
 	joined.Mass = mass
 	joined.Name = ""
 	joined.Title = ""
-	joined.IsFlapping = false
+	joined.isFlapping = false
 	joined.newer = 0
 	isOver := true
 	for _, o := range outages {
@@ -161,10 +161,10 @@ func join(outages []Outage) Outage {
 		joined.isStartComing = joined.isStartComing || o.isStartComing
 		isOver = isOver && cmp.Or(o.OverAt, o.goneAt) != 0
 		if o.goneAt != 0 {
-			mass.Gone++
+			mass.gone++
 		}
 	}
-	if !isOver || mass.Gone == len(outages) {
+	if !isOver || mass.gone == len(outages) {
 		joined.OverAt = 0
 	}
 	slices.Sort(mass.Names)

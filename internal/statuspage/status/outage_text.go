@@ -95,13 +95,13 @@ func (o Outage) Text(l locale.Locale) string {
 	switch {
 	case o.Mass != nil && o.Open:
 		return l.Say("Several components have been disrupted, the first since %s.", start)
-	case o.Mass != nil && o.Mass.Gone > 0:
+	case o.Mass != nil && o.Mass.gone > 0:
 		return l.Say("Several components were disrupted from %s to %s. Some have sent no data since.", start, end)
 	case o.Mass != nil:
 		return l.Say("Several components were disrupted from %s to %s.", start, end)
-	case o.IsFlapping && o.Open:
+	case o.isFlapping && o.Open:
 		return l.Say("Disrupted again since %s. It keeps failing, so this counts as one outage until it has been well for an hour.", start)
-	case o.IsFlapping:
+	case o.isFlapping:
 		return l.Say("Disrupted on and off from %s to %s.", start, end)
 	case o.Open:
 		return l.Say("Disrupted since %s.", start)

@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	// MaxOutages is the length at which a list of outages is cut.
-	MaxOutages = 1000
+	// maxOutages is the length at which a list of outages is cut.
+	maxOutages = 1000
 	// fairShare is how many of a row's newest outages get a place in a list before any row gets more.
 	fairShare = 5
 	// maxGathered is the length from which a row adds only its fair share to a list, so that a fleet that flaps takes little memory.
-	maxGathered = 20 * MaxOutages
+	maxGathered = 20 * maxOutages
 )
 
 // Outage is an outage of one row, or an announcement of many.
@@ -28,8 +28,6 @@ type Outage struct {
 	// IsExcused keeps it out of the overall state, the feed and the incidents. Its group is in the
 	// background, or it lies within maintenance, or its time outside that is under the group's MinOutage.
 	IsExcused bool
-	// IsDeclared means that nothing measured it. Its notice tells of it, so the feed and the incidents need not.
-	IsDeclared bool
 	// State is the row's while the outage is open. If that is Unknown, the row has been silent since the outage's end.
 	State   State
 	IsRough bool // its times are right only to a window
@@ -40,10 +38,12 @@ type Outage struct {
 	CountsFrom int64 // when it had lasted for MinOutage outside maintenance
 
 	// These are set in an announcement.
-	IsFlapping bool  // it stands for outages that follow one another closely
+	isFlapping bool  // it stands for outages that follow one another closely
 	IsEarly    bool  // the next reading may show it to be a part of a mass failure
 	OverAt     int64 // since when its end is certain, or 0
 
+	// isDeclared means that nothing measured it. Its notice tells of it, so the feed and the incidents need not.
+	isDeclared bool
 	// isStartUnknown means that the time before it has not been fetched, so its start and its id may change.
 	isStartUnknown bool
 	isStartComing  bool  // that time is being fetched, with no failure so far
@@ -56,7 +56,7 @@ type Outage struct {
 // MassFailure is the rows of a group that have failed together.
 type MassFailure struct {
 	Names []string
-	Gone  int // how many have retired with no recovery
+	gone  int // how many have retired with no recovery
 	// Starts and Ends are the ids that they would have singly, unless they are too many.
 	Starts, Ends []ids.ID
 }
@@ -65,7 +65,7 @@ type MassFailure struct {
 func (o Outage) IsSilent() bool { return o.Open && o.State == Unknown }
 
 // IsNews reports whether the outage belongs in the feed and among the incidents.
-func (o Outage) IsNews() bool { return !o.IsExcused && !o.IsDeclared }
+func (o Outage) IsNews() bool { return !o.IsExcused && !o.isDeclared }
 
 // IsPlanned reports whether all of the outage's downtime lies in maintenance.
 func (o Outage) IsPlanned() bool { return o.Planned == o.Downtime }
@@ -87,7 +87,7 @@ type Outages struct {
 
 // add appends the outages of one row, newest first.
 func (o *Outages) add(ofRow []Outage) {
-	room := min(max(maxGathered-len(o.List), fairShare), MaxOutages)
+	room := min(max(maxGathered-len(o.List), fairShare), maxOutages)
 	o.Cut = o.Cut || len(ofRow) > room
 	o.List = append(o.List, ofRow[:min(len(ofRow), room)]...)
 }
@@ -134,7 +134,7 @@ func mergeOutages(groups []Group, of func(Group) Outages) (all Outages) {
 		all.Incomplete = all.Incomplete || list.Incomplete
 	}
 	slices.SortStableFunc(all.List, func(a, b Outage) int { return cmp.Compare(b.From, a.From) })
-	return all.Limit(MaxOutages)
+	return all.Limit(maxOutages)
 }
 
 func newestFirst(a, b Outage) int {

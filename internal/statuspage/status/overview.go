@@ -46,7 +46,7 @@ func NewOverview(now time.Time, grid snapshot.Grid, groups []Group, board notice
 				continue
 			}
 			counted = Summary{
-				Uncounted:   counted.Known(),
+				uncounted:   counted.Known(),
 				Totals:      counted.Totals,
 				LongestSecs: counted.LongestSecs,
 			}
@@ -61,7 +61,7 @@ func NewOverview(now time.Time, grid snapshot.Grid, groups []Group, board notice
 
 // counted returns the group's Summary without the outages that are excused.
 func (g Group) counted() Summary {
-	summary := Summary{EmptyGroups: g.Summary.EmptyGroups}
+	summary := Summary{emptyGroups: g.Summary.emptyGroups}
 	for _, row := range g.Rows {
 		if row.IsExcused {
 			row.Since = 0
@@ -69,7 +69,7 @@ func (g Group) counted() Summary {
 		one := Summarize(row)
 		if row.IsExcused && row.Own() >= Degraded {
 			one.Counts[row.Own()] = 0
-			one.Uncounted = 1
+			one.uncounted = 1
 			if row.Incident == Unknown {
 				one.Shown[row.Own()] = 0
 			}

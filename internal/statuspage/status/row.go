@@ -127,7 +127,7 @@ func (r *Row) outage(found timeline.Outage) Outage {
 		isStartComing:  v.coming.Overlaps(before),
 	}
 	o.BeganEarlier = o.isStartUnknown || o.From <= v.grid.Start
-	o.IsDeclared = r.declared.Overlaps(o.Period) && !r.measured.HasBad(o.Period)
+	o.isDeclared = r.declared.Overlaps(o.Period) && !r.measured.HasBad(o.Period)
 	o.Open = o.Open && !r.Retired && !r.hasEndedByNotice(found)
 	state := StateOf(r.Now, r.Target)
 	if o.Open && state != Unknown {

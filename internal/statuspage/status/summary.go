@@ -9,13 +9,14 @@ type Summary struct {
 	Incident State         // the worst of any row
 	Retired  int
 	// Silent is how many of the unknown rows were in an outage when last heard of.
-	Silent int
-	// Uncounted is how many rows have a fresh reading, whose state is not in Counts.
-	Uncounted int
-	// EmptyGroups is how many groups have no row but retired ones.
-	EmptyGroups int
+	Silent      int
 	Totals      timeline.Totals // of all rows, retired ones too
 	LongestSecs int64           // the most time that any one row was observed
+
+	// uncounted is how many rows have a fresh reading, whose state is not in Counts.
+	uncounted int
+	// emptyGroups is how many groups have no row but retired ones.
+	emptyGroups int
 }
 
 // Summarize returns the Summary of some rows.
@@ -32,7 +33,7 @@ func Summarize(rows ...Row) (all Summary) {
 			one.Silent = 1
 		}
 		if row.InMaintenance && row.State != Unknown {
-			one.Uncounted = 1
+			one.uncounted = 1
 		}
 		all.Add(one)
 	}
@@ -48,8 +49,8 @@ func (s *Summary) Add(other Summary) {
 	s.Incident = max(s.Incident, other.Incident)
 	s.Retired += other.Retired
 	s.Silent += other.Silent
-	s.Uncounted += other.Uncounted
-	s.EmptyGroups += other.EmptyGroups
+	s.uncounted += other.uncounted
+	s.emptyGroups += other.emptyGroups
 	s.Totals.Add(other.Totals)
 	s.LongestSecs = max(s.LongestSecs, other.LongestSecs)
 }
@@ -69,7 +70,7 @@ func (s Summary) Measured() State {
 }
 
 // Unknown returns how many rows have no fresh reading. A group with no live row counts as one.
-func (s Summary) Unknown() int { return s.Counts[Unknown] + s.EmptyGroups }
+func (s Summary) Unknown() int { return s.Counts[Unknown] + s.emptyGroups }
 
 // State is Measured, or Maintenance if some rows are in that and no others are in trouble. An incident can only make it worse.
 func (s Summary) State() State {
@@ -81,7 +82,7 @@ func (s Summary) State() State {
 
 // Known returns how many rows have a fresh reading.
 func (s Summary) Known() int {
-	return s.Counts[Operational] + s.Counts[Degraded] + s.Counts[Down] + s.Uncounted
+	return s.Counts[Operational] + s.Counts[Degraded] + s.Counts[Down] + s.uncounted
 }
 
 // Troubled returns how many rows have an open outage, and are not in maintenance.

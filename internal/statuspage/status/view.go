@@ -88,14 +88,14 @@ func (r *Record) Group(grid snapshot.Grid, effects notices.Effects, now time.Tim
 	group.Rows = rows
 	group.Summary = Summarize(rows...)
 	if group.Live() == 0 {
-		group.Summary.EmptyGroups = 1
+		group.Summary.emptyGroups = 1
 	}
 	group.Days = sync.OnceValue(func() []timeline.Totals { return sumOfDays(rows, grid) })
 
 	slices.SortFunc(outages.List, newestFirst)
 	outages.Incomplete = v.mayLackOutages()
-	group.Outages = outages.Limit(MaxOutages)
-	group.Announcements = v.announce(group, outages).Limit(MaxOutages)
+	group.Outages = outages.Limit(maxOutages)
+	group.Announcements = v.announce(group, outages).Limit(maxOutages)
 	return group
 }
 
