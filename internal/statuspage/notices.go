@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
-	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
@@ -57,12 +56,6 @@ func (s *Service) CatchUp(ctx context.Context) error {
 	}
 	return nil
 }
-
-// Overview returns what the page shows now.
-func (s *Service) Overview() *status.Overview { return s.current.Load().overview }
-
-// Events returns those of the Overview.
-func (s *Service) Events() *events.List { return s.current.Load().events }
 
 // Directory returns the groups as notices see them, with those of some names that their rows have.
 func (s *Service) Directory(names []string) (directory notices.Directory) {

@@ -6,10 +6,17 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
+	"github.com/cluster-health/cluster-health/internal/statuspage/events"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
 )
+
+// Overview returns what the page shows now.
+func (s *Service) Overview() *status.Overview { return s.current.Load().overview }
+
+// Events returns those of the Overview.
+func (s *Service) Events() *events.List { return s.current.Load().events }
 
 // overview returns what the page shows at a time, and when the clock alone will change that.
 func (s *Service) overview(trackers []*collect.Tracker, now time.Time) (_ *status.Overview, expires time.Time) {

@@ -13,7 +13,6 @@ const (
 	maxPastNotices     = 30
 	maxOpenPastNotices = 3
 	maxPastNoticeBytes = 64 << 10 // of their texts together
-	maxNoticesOfOutage = 3
 )
 
 // noticesView is what notices.html shows.
@@ -98,11 +97,6 @@ func NoticeClass(notice notices.Notice, isOver bool) string {
 		return status.StateFor(notice.Impact).String()
 	}
 	return "info"
-}
-
-// firstFew returns as many posts as an outage has room to link to.
-func firstFew(posts []notices.Post) []notices.Post {
-	return posts[:min(len(posts), maxNoticesOfOutage)]
 }
 
 // Markdown marks a text's HTML as safe, which notices.NewText has made it.

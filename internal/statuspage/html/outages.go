@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	maxOutages     = 100
-	maxOpenOutages = 10
+	maxOutages         = 100
+	maxOpenOutages     = 10
+	maxNoticesOfOutage = 3
 )
 
 // outagesView is the outages that a page has room for.
@@ -41,7 +42,8 @@ func (r Renderer) newOutagesView(overview *status.Overview, all status.Outages) 
 	for _, outage := range slices.Concat(open[:min(len(open), maxOutages-len(ended))], ended) {
 		view := r.newOutageView(outage)
 		view.Link = dayLink(overview.Grid, outage.Group, outage.Name, outage.From)
-		view.Notices = firstFew(overview.NoticesOn(outage))
+		posts := overview.NoticesOn(outage)
+		view.Notices = posts[:min(len(posts), maxNoticesOfOutage)]
 		views = append(views, view)
 	}
 	return outagesView{

@@ -3,69 +3,12 @@ package status
 import (
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/locale"
-	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
-	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
-	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
-
-// maxListed is the most rows of a mass failure that are told one by one.
-const maxListed = 100
-
-// identifyBy has the outage's ids come from some readings.
-func (o *Outage) identifyBy(readings timeline.Outage, window int64) {
-	o.window = (readings.SeenAt - 1) / window * window
-	o.lastBad = readings.To
-}
-
-// ID returns the id of an outage, in the feed and among the incidents.
-func (o Outage) ID() ids.ID {
-	start := format.RFC3339(o.window)
-	if o.BeganEarlier {
-		start = "" // This is not the true start, and it would change the id every day.
-	}
-	if o.Mass != nil {
-		return ids.Of("outages", o.Group, start)
-	}
-	return ids.Of("outage", o.Group, o.Name, start)
-}
-
-// EndID returns the id of an outage's end. That of one row does not come from its start, which may leave the history first.
-func (o Outage) EndID() ids.ID {
-	if o.Mass != nil { // Two waves may end together.
-		return ids.Of("end of outages", o.ID().URN())
-	}
-	return ids.Of("end of outage", o.Group, o.Name, format.RFC3339(o.lastBad))
-}
-
-// Targets returns the outage's rows, or its group if they are too many to list.
-func (o Outage) Targets() (targets []notices.Target) {
-	if o.Mass == nil || len(o.Mass.Names) > maxListed {
-		return []notices.Target{{Group: o.Group, Name: o.Name}}
-	}
-	for _, name := range o.Mass.Names {
-		targets = append(targets, notices.Target{Group: o.Group, Name: name})
-	}
-	return targets
-}
-
-// Impact returns the outage's, as an incident would have it.
-func (o Outage) Impact() notices.Impact {
-	if o.IsMajor() {
-		return notices.Major
-	}
-	return notices.Minor
-}
 
 // AsBegun returns the outage as it read before its end.
 func (o Outage) AsBegun() Outage {
 	o.Open = true
 	return o
-}
-
-// HasLastingID reports whether subscribers can be told of the outage without hearing of it twice. They cannot while its start
-// is being fetched. Nor can they if it has ended and its start may be cut off, since they have had it under its true id.
-func (o Outage) HasLastingID() bool {
-	return !o.isStartComing && (o.Open || !o.BeganEarlier)
 }
 
 // Heading returns the outage in a few words. Like Text, it does not follow an outage that is open.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/statuspage/ids"
+	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
@@ -15,6 +16,8 @@ const (
 	fairShare = 5
 	// maxGathered is the length from which a row adds only its fair share to a list, so that a fleet that flaps takes little memory.
 	maxGathered = 20 * maxOutages
+	// maxListed is the most rows of a mass failure that are told one by one.
+	maxListed = 100
 )
 
 // Outage is an outage of one row, or an announcement of many.
@@ -76,6 +79,25 @@ func (o Outage) IsMajor() bool {
 		return o.State == Down
 	}
 	return o.Downtime > (1-downBelow)*float64(o.Secs())
+}
+
+// Impact returns the outage's, as an incident would have it.
+func (o Outage) Impact() notices.Impact {
+	if o.IsMajor() {
+		return notices.Major
+	}
+	return notices.Minor
+}
+
+// Targets returns the outage's rows, or its group if they are too many to list.
+func (o Outage) Targets() (targets []notices.Target) {
+	if o.Mass == nil || len(o.Mass.Names) > maxListed {
+		return []notices.Target{{Group: o.Group, Name: o.Name}}
+	}
+	for _, name := range o.Mass.Names {
+		targets = append(targets, notices.Target{Group: o.Group, Name: name})
+	}
+	return targets
 }
 
 // Outages is a list of outages, newest first.

@@ -6,9 +6,7 @@
 package status
 
 import (
-	"cmp"
 	"math"
-	"time"
 
 	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/promapi/series"
@@ -77,33 +75,3 @@ func StateFor(impact notices.Impact) State {
 
 // IsOdd reports whether a value is so far outside 0 to 1 that the page can make nothing of it.
 func IsOdd(value float64) bool { return !math.IsNaN(value) && math.IsNaN(timeline.Share(value)) }
-
-// Group is a header and its rows.
-type Group struct {
-	Header      string
-	Display     Display
-	Listings    Listings // of the Display
-	Target      float64
-	HistoryOnly bool      // the group has no query for readings
-	Stale       bool      // its daily query has failed
-	HistoryAt   time.Time // when its daily query last succeeded, or zero
-	LacksStates bool      // its states could not be fetched, or not in time
-
-	Rows    []Row // the listed ones, then those of the history in the store's order, then the others by name
-	Former  []Row // those that only a report has, since their data is older than the page's days. They have no state.
-	Summary Summary
-	// Days returns the totals of all rows together, on each of the page's days and today.
-	Days func() []timeline.Totals
-
-	Outages Outages
-	// Announcements is the outages that people hear of. A mass failure is one, and so are those of a row that flaps.
-	Announcements Outages
-
-	view *view // nil if the store has never answered
-}
-
-// Title returns what the page calls the group.
-func (g Group) Title() string { return cmp.Or(g.Display.Title, g.Header) }
-
-// Live returns how many of the group's rows are not retired.
-func (g Group) Live() int { return len(g.Rows) - g.Summary.Retired }
