@@ -20,8 +20,15 @@ const maxRowsWithMetrics = 1000
 
 // rowCollector exports each live row's state, availability and error budget. A figure that is not known has no series.
 type rowCollector struct {
-	current                                                                        *atomic.Pointer[renderedPage]
-	state, outage, availability, monthAvailability, budget, left, covered, leftOut *prometheus.Desc
+	current           *atomic.Pointer[renderedPage]
+	state             *prometheus.Desc
+	outage            *prometheus.Desc
+	availability      *prometheus.Desc
+	monthAvailability *prometheus.Desc
+	budget            *prometheus.Desc
+	left              *prometheus.Desc
+	covered           *prometheus.Desc
+	leftOut           *prometheus.Desc
 }
 
 func newRowCollector(current *atomic.Pointer[renderedPage]) rowCollector {
@@ -67,7 +74,7 @@ func (c rowCollector) Collect(out chan<- prometheus.Metric) {
 	for _, group := range slices.SortedStableFunc(slices.Values(overview.Groups), bySize) {
 		rows := firstLiveRows(group, room)
 		room -= len(rows)
-		leftOut = leftOut + group.Live() - len(rows)
+		leftOut += group.Live() - len(rows)
 		isOpen := openOutages(group)
 		for _, row := range rows {
 			if isOpen[row.Name] || group.HasRead(lastDay) {

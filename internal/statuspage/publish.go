@@ -75,7 +75,8 @@ func (p *publisher) publish() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := p.now()
-	if !p.hasChanged.Swap(false) && now.Before(p.expires) {
+	hasChanged := p.hasChanged.Swap(false)
+	if !hasChanged && now.Before(p.expires) {
 		return
 	}
 	var next *renderedPage

@@ -23,15 +23,30 @@ type refusal struct {
 func (r refusal) Error() string { return r.text }
 
 func (s site) notFound() refusal {
-	return refusal{http.StatusNotFound, "page not found", s.Say("Page not found"), s.Say("There is nothing at this address.")}
+	return refusal{
+		status:  http.StatusNotFound,
+		text:    "page not found",
+		heading: s.Say("Page not found"),
+		advice:  s.Say("There is nothing at this address."),
+	}
 }
 
 func (s site) unavailable() refusal {
-	return refusal{http.StatusServiceUnavailable, dataUnavailable, s.Say("No data yet"), s.Say("Nothing is known so far. This is not a report of an outage.")}
+	return refusal{
+		status:  http.StatusServiceUnavailable,
+		text:    dataUnavailable,
+		heading: s.Say("No data yet"),
+		advice:  s.Say("Nothing is known so far. This is not a report of an outage."),
+	}
 }
 
 func (s site) busy() refusal {
-	return refusal{http.StatusServiceUnavailable, "too many requests", s.Say("Very busy just now"), s.Say("This page will try again in a few seconds.")}
+	return refusal{
+		status:  http.StatusServiceUnavailable,
+		text:    "too many requests",
+		heading: s.Say("Very busy just now"),
+		advice:  s.Say("This page will try again in a few seconds."),
+	}
 }
 
 // refuse answers a browser with a page, and any other client with JSON.

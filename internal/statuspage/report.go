@@ -30,9 +30,19 @@ func (s site) answerReport(overview *status.Overview, wanted request) (*web.Resp
 	case wanted.month == "":
 		month = months[1]
 	case err != nil:
-		return nil, refusal{http.StatusBadRequest, "not a month; write one such as 2026-11", s.Say("No such month"), s.Say("Write one such as %s.", "2026-11")}
+		return nil, refusal{
+			status:  http.StatusBadRequest,
+			text:    "not a month; write one such as 2026-11",
+			heading: s.Say("No such month"),
+			advice:  s.Say("Write one such as %s.", "2026-11"),
+		}
 	case !slices.Contains(months, month):
-		return nil, refusal{http.StatusNotFound, "no such month in the history", s.Say("No such month"), s.Say("It is too long ago, or has not begun in UTC.")}
+		return nil, refusal{
+			status:  http.StatusNotFound,
+			text:    "no such month in the history",
+			heading: s.Say("No such month"),
+			advice:  s.Say("It is too long ago, or has not begun in UTC."),
+		}
 	}
 	return s.packReport(overview, sla.NewReport(overview, sla.Contract{Term: month}), wanted)
 }

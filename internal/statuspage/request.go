@@ -131,9 +131,19 @@ func (s site) answerNotice(overview, measured *status.Overview, wanted request) 
 	case found:
 		return s.packer.Pack(web.HTML, func(w io.Writer) error { return s.Notice(w, overview, measured, post, wanted.home) })
 	case overview.Notices.IsIncomplete:
-		return nil, refusal{http.StatusServiceUnavailable, "some notices cannot be shown", s.Say("Some notices cannot be shown"), s.Say("This may be one of them.")}
+		return nil, refusal{
+			status:  http.StatusServiceUnavailable,
+			text:    "some notices cannot be shown",
+			heading: s.Say("Some notices cannot be shown"),
+			advice:  s.Say("This may be one of them."),
+		}
 	}
-	return nil, refusal{http.StatusNotFound, "no such notice", s.Say("No such notice"), s.Say("It may have been deleted. The history lists all the others.")}
+	return nil, refusal{
+		status:  http.StatusNotFound,
+		text:    "no such notice",
+		heading: s.Say("No such notice"),
+		advice:  s.Say("It may have been deleted. The history lists all the others."),
+	}
 }
 
 // findRow returns the group of a request, and its row unless it is about the whole group.
@@ -151,7 +161,12 @@ func (s site) findRow(overview *status.Overview, wanted request) (status.Group, 
 			return group, nil, s.unavailable()
 		}
 	}
-	return status.Group{}, nil, refusal{http.StatusNotFound, noSuchRow, s.Say("No such component"), s.Say("It may have been renamed, or have had no data for as long as the history goes back.")}
+	return status.Group{}, nil, refusal{
+		status:  http.StatusNotFound,
+		text:    noSuchRow,
+		heading: s.Say("No such component"),
+		advice:  s.Say("It may have been renamed, or have had no data for as long as the history goes back."),
+	}
 }
 
 // findDay returns the place of a request's day on the grid.
@@ -162,9 +177,19 @@ func (s site) findDay(overview *status.Overview, wanted request) (int, error) {
 	day, err := time.Parse(time.DateOnly, wanted.day)
 	switch {
 	case err != nil:
-		return 0, refusal{http.StatusBadRequest, "not a day; write one such as 2026-12-06", s.Say("No such day"), s.Say("Write one such as %s.", "2026-12-06")}
+		return 0, refusal{
+			status:  http.StatusBadRequest,
+			text:    "not a day; write one such as 2026-12-06",
+			heading: s.Say("No such day"),
+			advice:  s.Say("Write one such as %s.", "2026-12-06"),
+		}
 	case day.Unix() < overview.Grid.Start || day.Unix() > overview.Grid.End():
-		return 0, refusal{http.StatusNotFound, "no such day in the history", s.Say("No such day"), s.Say("It is too long ago, or has not begun in UTC.")}
+		return 0, refusal{
+			status:  http.StatusNotFound,
+			text:    "no such day in the history",
+			heading: s.Say("No such day"),
+			advice:  s.Say("It is too long ago, or has not begun in UTC."),
+		}
 	}
 	return int((day.Unix() - overview.Grid.Start) / snapshot.DaySecs), nil
 }

@@ -50,13 +50,17 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Service) serveDocument(w http.ResponseWriter, r *http.Request, page *renderedPage) {
-	if wanted, isOnRequest := readRequest(r.URL); isOnRequest {
+	wanted, isOnRequest := readRequest(r.URL)
+	if isOnRequest {
 		s.serveOnRequest(w, r, page, wanted)
-	} else if document := page.documents[r.URL.Path]; document != nil {
-		document.ServeHTTP(w, r)
-	} else {
-		web.JSONError(w, http.StatusServiceUnavailable, dataUnavailable)
+		return
 	}
+	document := page.documents[r.URL.Path]
+	if document == nil {
+		web.JSONError(w, http.StatusServiceUnavailable, dataUnavailable)
+		return
+	}
+	document.ServeHTTP(w, r)
 }
 
 // ServeNotFound tells a browser that there is no page at a path.

@@ -46,7 +46,12 @@ func (s *Service) serveSubscription(w http.ResponseWriter, r *http.Request, page
 	case r.URL.Path == subscribePath:
 		s.serveDocument(w, r, page)
 	case !validToken.MatchString(token):
-		page.site.refuse(w, r, refusal{http.StatusBadRequest, "the link is not whole", l.Say("The link is not whole"), l.Say("Copy all of it from the email.")})
+		page.site.refuse(w, r, refusal{
+			status:  http.StatusBadRequest,
+			text:    "the link is not whole",
+			heading: l.Say("The link is not whole"),
+			advice:  l.Say("Copy all of it from the email."),
+		})
 	case !isPost: // Scanners fetch every link, so it only leads to a button.
 		s.writeStep(w, r, page, buttonFor(l, r.URL.Path, token))
 	case r.URL.Path == confirmPath:
@@ -57,9 +62,17 @@ func (s *Service) serveSubscription(w http.ResponseWriter, r *http.Request, page
 }
 
 func buttonFor(l locale.Locale, path, token string) html.Step {
-	step := html.Step{Heading: l.Say("Confirm your subscription"), Text: l.Say("One more click, and you will get updates by email."), Button: l.Say("Confirm")}
+	step := html.Step{
+		Heading: l.Say("Confirm your subscription"),
+		Text:    l.Say("One more click, and you will get updates by email."),
+		Button:  l.Say("Confirm"),
+	}
 	if path == unsubscribePath {
-		step = html.Step{Heading: l.Say("Unsubscribe"), Text: l.Say("You will get no more email from this page, and your address will be deleted."), Button: l.Say("Unsubscribe")}
+		step = html.Step{
+			Heading: l.Say("Unsubscribe"),
+			Text:    l.Say("You will get no more email from this page, and your address will be deleted."),
+			Button:  l.Say("Unsubscribe"),
+		}
 	}
 	step.Action = "." + path + "?token=" + token
 	return step
@@ -70,7 +83,12 @@ func (s *Service) confirm(w http.ResponseWriter, r *http.Request, page *rendered
 	err := s.withDB(r.Context(), s.links, func(ctx context.Context, db *database.DB) error {
 		isKnown, err := db.Confirm(ctx, token, s.opts.Now().Unix())
 		if err == nil && !isKnown {
-			return refusal{http.StatusNotFound, "the link has expired or has been used", l.Say("The link has expired or has been used"), l.Say("If you get no updates, subscribe again.")}
+			return refusal{
+				status:  http.StatusNotFound,
+				text:    "the link has expired or has been used",
+				heading: l.Say("The link has expired or has been used"),
+				advice:  l.Say("If you get no updates, subscribe again."),
+			}
 		}
 		return err
 	})
@@ -95,8 +113,13 @@ func (s *Service) unsubscribe(w http.ResponseWriter, r *http.Request, page *rend
 func (s *Service) subscribe(w http.ResponseWriter, r *http.Request, page *renderedPage) {
 	l := page.site.Locale
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
-	if r.ParseForm() != nil {
-		page.site.refuse(w, r, refusal{http.StatusBadRequest, "the form is damaged, or over 64 KiB", l.Say("The form could not be read"), l.Say("Send it again. In place of many components, choose their whole group.")})
+	if err := r.ParseForm(); err != nil {
+		page.site.refuse(w, r, refusal{
+			status:  http.StatusBadRequest,
+			text:    "the form is damaged, or over 64 KiB",
+			heading: l.Say("The form could not be read"),
+			advice:  l.Say("Send it again. In place of many components, choose their whole group."),
+		})
 		return
 	}
 	_ = r.ParseMultipartForm(maxFormBytes) // which a script may send. After a failure the form has no address.
@@ -112,7 +135,8 @@ func (s *Service) subscribe(w http.ResponseWriter, r *http.Request, page *render
 			form.Fault = l.Say("Some of what you chose is no longer on the page. Choose again.")
 		default:
 			now := s.opts.Now().Unix()
-			return db.Request(ctx, subscribers.Subscriber{Address: address, Rows: rows}, events.ToConfirm(l, s.opts.Title, page.overview.Subjects(rows), now), now)
+			confirmation := events.ToConfirm(l, s.opts.Title, page.overview.Subjects(rows), now)
+			return db.Request(ctx, subscribers.Subscriber{Address: address, Rows: rows}, confirmation, now)
 		}
 		form.Rows = rows
 		return page.site.Subscribe(&again, page.overview, form)
@@ -177,20 +201,30 @@ func (s *Service) conclude(w http.ResponseWriter, r *http.Request, page *rendere
 	case isRefusal:
 	case errors.Is(err, database.ErrTooManyRequests):
 		w.Header().Set("Retry-After", "3600")
-		reason = refusal{http.StatusTooManyRequests, "too many are subscribing just now", l.Say("Too many are subscribing just now"), l.Say("Try again in an hour, or use the feed.")}
+		reason = refusal{
+			status:  http.StatusTooManyRequests,
+			text:    "too many are subscribing just now",
+			heading: l.Say("Too many are subscribing just now"),
+			advice:  l.Say("Try again in an hour, or use the feed."),
+		}
 	default:
 		if !errors.Is(err, errBusy) {
 			s.opts.Logger.Error("subscription", "result", "failure", "error", err)
 		}
 		w.Header().Set("Retry-After", "60")
-		reason = refusal{http.StatusServiceUnavailable, "that cannot be saved just now", l.Say("That cannot be saved just now"), l.Say("Try again in a minute.")}
+		reason = refusal{
+			status:  http.StatusServiceUnavailable,
+			text:    "that cannot be saved just now",
+			heading: l.Say("That cannot be saved just now"),
+			advice:  l.Say("Try again in a minute."),
+		}
 	}
 	page.site.refuse(w, r, reason)
 }
 
 func (s *Service) writeStep(w http.ResponseWriter, r *http.Request, page *renderedPage, step html.Step) {
 	var body bytes.Buffer
-	if page.site.Step(&body, step) != nil {
+	if err := page.site.Step(&body, step); err != nil {
 		page.site.refuse(w, r, page.site.unavailable())
 		return
 	}

@@ -192,7 +192,8 @@ func (list components) index() index {
 		if c.Group || wanted[c.target] {
 			found.named[c.target] = c
 		}
-		if header := c.target.Group; !c.Group && len(found.rowsOf[header]) <= maxAffected {
+		header := c.target.Group
+		if !c.Group && len(found.rowsOf[header]) <= maxAffected {
 			found.rowsOf[header] = append(found.rowsOf[header], c)
 		}
 	}

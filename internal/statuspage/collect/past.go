@@ -49,7 +49,8 @@ func (t *Tracker) readOlderValues(ctx context.Context, q querier, older timeline
 	if !t.hasReadPast.Swap(true) {
 		t.WithRecord(func(r *status.Record) { isRestored = r.IsUpToDate(older) })
 	}
-	if !t.areOlderValuesDue.Swap(false) || isRestored {
+	areDue := t.areOlderValuesDue.Swap(false)
+	if !areDue || isRestored {
 		return
 	}
 	areAllDue := seconds(now.Unix()-t.allValuesAt.Load()) >= oldValuesInterval

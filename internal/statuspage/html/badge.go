@@ -37,7 +37,8 @@ func (s Site) DrawBadge(label string, state status.State, summary status.Summary
 	if state != status.Operational {
 		message = state.Word(s.Locale) + " · " + message
 	}
-	if runes := []rune(label); len(runes) > maxBadgeLabel {
+	runes := []rune(label)
+	if len(runes) > maxBadgeLabel {
 		label = string(runes[:maxBadgeLabel-1]) + "…"
 	}
 	// textLength fits each text to its box, whatever font the reader has.

@@ -53,7 +53,8 @@ func (r Renderer) GroupDay(w io.Writer, overview *status.Overview, group status.
 		}
 	}
 	slices.SortStableFunc(all, func(a, b imperfect) int {
-		if order := cmp.Compare(a.value, b.value); order != 0 {
+		order := cmp.Compare(a.value, b.value)
+		if order != 0 {
 			return order
 		}
 		return format.CompareNames(a.row.Name, b.row.Name)

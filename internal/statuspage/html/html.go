@@ -35,7 +35,17 @@ type Site struct {
 // Renderer draws the pages of one site. It is safe for concurrent use.
 type Renderer struct {
 	Site
-	front, embed, row, groupDay, notice, history, report, loneReport, failure, subscribe, step *template.Template
+	front      *template.Template
+	embed      *template.Template
+	row        *template.Template
+	groupDay   *template.Template
+	notice     *template.Template
+	history    *template.Template
+	report     *template.Template
+	loneReport *template.Template
+	failure    *template.Template
+	subscribe  *template.Template
+	step       *template.Template
 }
 
 // NewRenderer parses the templates.

@@ -169,7 +169,8 @@ func sortedRows(group status.Group, isLarge bool) []*status.Row {
 		rows[i] = &group.Rows[i]
 	}
 	slices.SortStableFunc(rows, func(a, b *status.Row) int {
-		if order := cmp.Compare(rank(a), rank(b)); order != 0 || rank(a) == listedRank {
+		order := cmp.Compare(rank(a), rank(b))
+		if order != 0 || rank(a) == listedRank {
 			return order
 		}
 		return format.CompareNames(a.Name, b.Name)

@@ -75,7 +75,8 @@ func (r Renderer) Search(w io.Writer, overview *status.Overview, query string) e
 			i = len(view.Groups)
 			view.Groups = append(view.Groups, r.newEmptyGroupView(group, m.group))
 		}
-		view.Groups[i].Open = append(view.Groups[i].Open, r.newRowView(group, m.row, view.Days, view.Days.rowBars(group, m.row)))
+		row := r.newRowView(group, m.row, view.Days, view.Days.rowBars(group, m.row))
+		view.Groups[i].Open = append(view.Groups[i].Open, row)
 		view.Legend.add(m.row)
 	}
 	return r.front.Execute(w, view)

@@ -22,16 +22,26 @@ type SubscribeForm struct {
 	Fault string
 }
 
+// subscribePage is what subscribe.html shows.
+type subscribePage struct {
+	ui.Frame
+	SubscribeForm
+	Groups    []BoxGroup
+	IsWhole   bool
+	Feed, URL string
+}
+
 // Subscribe writes the ways to hear of news: the feed, and with mail a form on which rows can be chosen.
 func (r Renderer) Subscribe(w io.Writer, overview *status.Overview, form SubscribeForm) error {
 	groups, isWhole := Picker(r.Locale, overview, form.Rows)
-	return r.subscribe.Execute(w, struct {
-		ui.Frame
-		SubscribeForm
-		Groups    []BoxGroup
-		IsWhole   bool
-		Feed, URL string
-	}{r.stillFrame(r.Say("Subscribe"), overview.State()), form, groups, isWhole, r.Link("feed.atom"), r.URL})
+	return r.subscribe.Execute(w, subscribePage{
+		Frame:         r.stillFrame(r.Say("Subscribe"), overview.State()),
+		SubscribeForm: form,
+		Groups:        groups,
+		IsWhole:       isWhole,
+		Feed:          r.Link("feed.atom"),
+		URL:           r.URL,
+	})
 }
 
 // Step is a page on the way into a subscription, or out of it.

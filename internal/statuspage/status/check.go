@@ -20,11 +20,13 @@ func CurrentWarnings(past snapshot.Group, now []Reading) (warnings []string) {
 	for _, row := range past.Rows {
 		names[row.Name] = true
 	}
-	if len(now) > 0 && len(names) > 0 && !slices.ContainsFunc(now, func(r Reading) bool { return names[r.Name] }) {
+	sharesName := slices.ContainsFunc(now, func(r Reading) bool { return names[r.Name] })
+	if len(now) > 0 && len(names) > 0 && !sharesName {
 		warnings = append(warnings, fmt.Sprintf("no row of the history has a value now, but others do, such as %s; group both queries by the same label",
 			safetext.Quote(now[0].Name)))
 	}
-	if i := slices.IndexFunc(now, func(r Reading) bool { return IsOdd(r.Value) }); i >= 0 {
+	i := slices.IndexFunc(now, func(r Reading) bool { return IsOdd(r.Value) })
+	if i >= 0 {
 		warnings = append(warnings, fmt.Sprintf("row %s is %.12g now, which is outside 0 to 1 and so gives no state; make the query a share",
 			safetext.Quote(now[i].Name), now[i].Value))
 	}
