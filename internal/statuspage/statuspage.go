@@ -31,7 +31,8 @@ import (
 	"github.com/cluster-health/cluster-health/internal/web"
 )
 
-// Options configures a Service. Every field is required, but for URL, Brand, Locale, HidesReports, Database, HasDesk, HasMail and IsKept, which follows from that.
+// Options configures a Service. Every field is required, but for URL, Brand, Locale, HidesReports, Database, HasDesk and HasMail.
+// IsKept follows from Database.
 type Options struct {
 	collect.Options
 	Title        string

@@ -26,8 +26,8 @@ type view struct {
 	until       int64            // the time up to which the store has been asked
 	hasStates   bool             // the latest round has succeeded, and not too long ago
 	unread      timeline.Periods // of the time before until
-	lackMinutes timeline.Periods // the days of which only the values are known
 	coming      timeline.Periods // the part of that which is being fetched, with no failure so far
+	lackMinutes timeline.Periods // the days of which only the values are known
 }
 
 func (r *Record) newView(grid snapshot.Grid, effects notices.Effects, now time.Time) *view {

@@ -1,7 +1,7 @@
 // Package timeline holds the minutes of one row, and works out its totals and its outages from them.
 // It does no I/O and reads no clock. All times are Unix seconds.
 //
-// Rules.Read turns the store's readings for a period into a Timeline, and Rules.Update joins such parts.
+// Reader.Read turns the store's readings for a period into a Timeline, and Rules.Update joins such parts.
 // A part depends only on the readings in and around its period, so the order of reading does not matter.
 package timeline
 
