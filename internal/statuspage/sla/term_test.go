@@ -3,6 +3,7 @@ package sla
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -45,6 +46,52 @@ func TestATermIsWholeDaysOfItsZone(t *testing.T) {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
+}
+
+// FuzzTerm holds each term that is accepted to whole days of its zone, and to a name that reads back as the same term.
+func FuzzTerm(f *testing.F) {
+	// Santiago skips a midnight each year, and Havana has one twice.
+	var zones []*time.Location
+	for _, name := range []string{"UTC", "America/Santiago", "America/Havana", "Asia/Kathmandu", "Pacific/Kiritimati"} {
+		zone, err := time.LoadLocation(name)
+		if err != nil {
+			f.Fatal(err)
+		}
+		zones = append(zones, zone)
+	}
+	for _, text := range []string{"2026-11", "2026-q4", "2028", "2026-09-06/2026-09-06", "2024-01-01/2027-01-04", "9999-12"} {
+		for place := range zones {
+			f.Add(text, uint8(place))
+		}
+	}
+	parseDays := func(text string, zone *time.Location) (Term, error) {
+		from, to, _ := strings.Cut(text, "/")
+		return ParseDays(from, to, zone)
+	}
+	parsers := []func(string, *time.Location) (Term, error){ParseMonth, ParseQuarter, ParseYear, parseDays}
+
+	f.Fuzz(func(t *testing.T, text string, place uint8) {
+		zone := zones[int(place)%len(zones)]
+		date := func(at int64) string { return time.Unix(at, 0).In(zone).Format(time.DateOnly) }
+		for _, parse := range parsers {
+			term, err := parse(text, zone)
+			if err != nil {
+				continue
+			}
+			if date(term.From-1) == date(term.From) || date(term.To-1) == date(term.To) {
+				t.Errorf("%s begins or ends within a day: %v", term, term.Period)
+			}
+			days, err := ParseDays(date(term.From), date(term.To-1), zone)
+			if err != nil || days.Period != term.Period || days.last != term.last {
+				t.Errorf("%s is %v, but its days are %v, %v", term, term.Period, days.Period, err)
+			}
+			name, _, _ := strings.Cut(term.String(), "[")
+			again, err := parse(name, zone)
+			if err != nil || again != term {
+				t.Errorf("%s reads back as %s, %v", term, again, err)
+			}
+		}
+	})
 }
 
 func TestWhatIsObservedAndWhatIsLeftOutAddUpToTheTerm(t *testing.T) {
