@@ -81,17 +81,3 @@ func (db *DB) PostedSince(ctx context.Context, revision int64) (all []Posted, er
 	}, `SELECT id, revision, data FROM cluster_health_notices WHERE revision > $1 ORDER BY id`, revision)
 	return all, db.explain(err)
 }
-
-func decodePosted(data []byte) (*notices.Notice, error) {
-	if data == nil {
-		return nil, nil
-	}
-	var stored storedNotice
-	decodeErr := decode(data, &stored)
-	notice, err := stored.notice()
-	if decodeErr != nil || err != nil {
-		return nil, errDamaged
-	}
-	notice.IsOnDesk = true
-	return &notice, nil
-}

@@ -8,8 +8,8 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-// A day, and the notices, are stored as MessagePack in gzip, whose checksum finds damage that the database does not.
-// The types in day_format.go and notices_format.go are that format. They stand apart from the page's own, so that those can change.
+// Days, notices and messages are stored as MessagePack in gzip, whose checksum finds damage that the database does not.
+// The types in the files named *_format.go are that format. They stand apart from the page's own, so that those can change.
 
 func encode(value any) []byte {
 	var packed bytes.Buffer

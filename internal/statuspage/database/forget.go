@@ -99,9 +99,7 @@ func forgetInGroup(ctx context.Context, tx *sql.Tx, revision int64, s Selection,
 		day.Rows = slices.DeleteFunc(day.Rows, s.isRow)
 		delete(day.Targets.Rows, s.Row)
 		day.ReadWith = 0
-		var batch Batch
-		batch.AddDay(header, day)
-		err = saveDays(ctx, tx, revision, batch.days)
+		err = saveDay(ctx, tx, revision, newEncodedDay(header, day))
 		if err != nil {
 			return err
 		}

@@ -32,9 +32,7 @@ func ParseLocation(text string) (Location, error) {
 }
 
 func parseURL(text string) (Location, error) {
-	address, err := url.Parse(text)
-	// A parser may take an @, / or ? in a password for its end, and the rest would be printed as a name.
-	if err != nil || strings.Contains(address.EscapedPath()+address.RawQuery, "@") || strings.Count(text, "@") > 1 || strings.Contains(text, "#") {
+	if !isUnambiguousURL(text) {
 		return Location{}, errors.New("not a valid URL; write postgres://user:password@host/name, and percent-encode any of @ / ? # % in the password")
 	}
 	config, err := pgx.ParseConfig(text)
@@ -42,6 +40,17 @@ func parseURL(text string) (Location, error) {
 		return Location{}, errors.New("PostgreSQL's driver refuses the URL; check its port, its parameters such as sslmode, and the files that they name")
 	}
 	return Location{postgres: config}, nil
+}
+
+// isUnambiguousURL reports whether a text is a URL in which the password can end at only one place.
+// A parser may take an @, /, ? or # in a password for its end, and the rest would be printed as a name.
+func isUnambiguousURL(text string) bool {
+	address, err := url.Parse(text)
+	if err != nil {
+		return false
+	}
+	afterHost := address.EscapedPath() + address.RawQuery
+	return !strings.Contains(afterHost, "@") && strings.Count(text, "@") <= 1 && !strings.Contains(text, "#")
 }
 
 // IsSet reports whether there is a database.

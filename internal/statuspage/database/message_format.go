@@ -29,17 +29,26 @@ type storedMessage struct {
 	IsPageWide bool             `msgpack:"pageWide"`
 }
 
+func decodeMessage(data []byte) (events.Message, error) {
+	var stored storedMessage
+	err := decode(data, &stored)
+	if err != nil {
+		return events.Message{}, errDamaged
+	}
+	return events.Message(stored), nil
+}
+
 // message returns the one in a place, through a cache, since thousands of deliveries share it.
 func (t *turn) message(place int64, cache map[int64]*events.Message) *events.Message {
 	if cache[place] != nil {
 		return cache[place]
 	}
 	var data []byte
-	var stored storedMessage
 	t.get(`SELECT data FROM cluster_health_messages WHERE place = $1`, []any{place}, &data)
-	if t.err == nil && decode(data, &stored) != nil {
-		t.err = errDamaged
+	var message events.Message
+	if t.err == nil {
+		message, t.err = decodeMessage(data)
 	}
-	cache[place] = new(events.Message(stored))
-	return cache[place]
+	cache[place] = &message
+	return &message
 }

@@ -134,17 +134,40 @@ func storeNotice(notice notices.Notice) storedNotice {
 
 func decodeArchive(data []byte) (notices.Archive, error) {
 	var stored storedArchive
-	errs := []error{decode(data, &stored)}
+	err := decode(data, &stored)
+	if err != nil {
+		return notices.Archive{}, err
+	}
 	archive := notices.Archive{Pasts: map[string]notices.Past{}}
 	for _, one := range stored.Notices {
 		notice, err := one.notice()
-		errs = append(errs, err)
+		if err != nil {
+			return notices.Archive{}, err
+		}
 		archive.Notices = append(archive.Notices, notice)
 	}
 	for id, one := range stored.Pasts {
 		archive.Pasts[id] = one.past()
 	}
-	return archive, errors.Join(errs...)
+	return archive, nil
+}
+
+// decodePosted reads a notice of the desk. One that has been deleted has no data, and is nil.
+func decodePosted(data []byte) (*notices.Notice, error) {
+	if data == nil {
+		return nil, nil
+	}
+	var stored storedNotice
+	err := decode(data, &stored)
+	if err != nil {
+		return nil, errDamaged
+	}
+	notice, err := stored.notice()
+	if err != nil {
+		return nil, errDamaged
+	}
+	notice.IsOnDesk = true
+	return &notice, nil
 }
 
 func (stored storedNotice) notice() (notices.Notice, error) {
@@ -178,13 +201,22 @@ func (stored storedNotice) notice() (notices.Notice, error) {
 		})
 	}
 	if stored.Schedule != nil {
-		spec := notices.Spec{Except: stored.Schedule.Except, Announce: stored.Schedule.Announce, Past: stored.Schedule.Past.past()}
-		spec.Start = notices.ClockTime(stored.Schedule.Start)
-		spec.End = notices.ClockTime(stored.Schedule.End)
-		spec.Repeat = stored.Schedule.Repeat
-		schedule, err := spec.Schedule()
+		schedule, err := stored.Schedule.spec().Schedule()
 		errs = append(errs, err)
 		notice.Schedule = schedule
 	}
 	return notice, errors.Join(errs...)
+}
+
+func (stored storedSchedule) spec() notices.Spec {
+	return notices.Spec{
+		Times: notices.Times{
+			Start:  notices.ClockTime(stored.Start),
+			End:    notices.ClockTime(stored.End),
+			Repeat: stored.Repeat,
+		},
+		Except:   stored.Except,
+		Announce: stored.Announce,
+		Past:     stored.Past.past(),
+	}
 }

@@ -13,17 +13,17 @@ import (
 // ErrTooManyRequests means that the limit on requests to confirm has been reached, for all addresses together.
 var ErrTooManyRequests = errors.New("too many addresses wait to be confirmed")
 
-// Subscribers returns them all, in order of address.
-func (db *DB) Subscribers(ctx context.Context) (all []subscribers.Subscriber, err error) {
-	err = db.each(ctx, collectSubscribers(&all), selectSubscribers+` ORDER BY address`)
-	return all, db.explain(err)
-}
-
 const (
 	selectSubscribers = `SELECT token, address, targets, since FROM cluster_health_subscribers`
 	selectRequests    = `SELECT token, address, targets, asked FROM cluster_health_requests`
 	insertSubscribers = `INSERT INTO cluster_health_subscribers (token, address, targets, since) VALUES %s ON CONFLICT (address) DO UPDATE SET targets = excluded.targets`
 )
+
+// Subscribers returns them all, in order of address.
+func (db *DB) Subscribers(ctx context.Context) (all []subscribers.Subscriber, err error) {
+	err = db.each(ctx, collectSubscribers(&all), selectSubscribers+` ORDER BY address`)
+	return all, db.explain(err)
+}
 
 func collectSubscribers(into *[]subscribers.Subscriber) func(*sql.Rows) error {
 	return func(rows *sql.Rows) error {
@@ -69,21 +69,24 @@ func (db *DB) Import(ctx context.Context, all []subscribers.Subscriber, now int6
 // It does nothing for a mailbox that has been asked lately. Whether the address is subscribed makes no difference.
 func (db *DB) Request(ctx context.Context, wanted subscribers.Subscriber, message events.Message, now int64) error {
 	const hour = 3600
-	var lately int
+	mailbox := wanted.Mailbox()
+	var isOverLimit bool
 	err := db.inTurn(ctx, func(t *turn) {
 		t.forgetRequests(now)
-		var earlier string
+		var lately int
 		t.get(`SELECT count(*) FROM cluster_health_requests WHERE asked > $1`, []any{now - hour}, &lately)
-		t.get(`SELECT token FROM cluster_health_requests WHERE mailbox = $1`, []any{wanted.Mailbox()}, &earlier)
-		if earlier != "" || lately >= subscribers.MaxRequestsPerHour {
+		isOverLimit = lately >= subscribers.MaxRequestsPerHour
+		var earlier string
+		t.get(`SELECT token FROM cluster_health_requests WHERE mailbox = $1`, []any{mailbox}, &earlier)
+		if earlier != "" || isOverLimit {
 			return
 		}
 		token := rand.Text()
 		t.exec(`INSERT INTO cluster_health_requests (token, mailbox, address, targets, asked) VALUES ($1, $2, $3, $4, $5)`,
-			token, wanted.Mailbox(), wanted.Address, subscribers.FormatRows(wanted.Rows), now)
+			token, mailbox, wanted.Address, subscribers.FormatRows(wanted.Rows), now)
 		t.enqueue(Confirmations, message, []string{token}, now)
 	})
-	if lately >= subscribers.MaxRequestsPerHour {
+	if isOverLimit {
 		return ErrTooManyRequests
 	}
 	return err
