@@ -145,7 +145,8 @@ func (k *Keeper) listMonths(ctx context.Context, trackers []*collect.Tracker, wa
 		}
 		delete(contents, t.Header)
 	}
-	k.months.Store(new(slices.SortedFunc(maps.Keys(months), func(a, b sla.Term) int { return cmp.Compare(b.From, a.From) })))
+	newestFirst := slices.SortedFunc(maps.Keys(months), func(a, b sla.Term) int { return cmp.Compare(b.From, a.From) })
+	k.months.Store(&newestFirst)
 	k.listedAt = k.opts.Now()
 	if !warns {
 		return nil
@@ -170,29 +171,7 @@ func (k *Keeper) save(ctx context.Context) (isDone bool, err error) {
 		onSaved = append(onSaved, markSaved)
 	}
 	for _, t := range k.trackers {
-		var starts []int64
-		t.WithRecord(func(r *status.Record) { starts = r.Unsaved() })
-		for _, start := range starts {
-			if batch.IsFull() {
-				break
-			}
-			var day status.Day
-			var version status.Version
-			var maySave bool
-			t.WithRecord(func(r *status.Record) {
-				maySave = r.MaySave(start)
-				if maySave {
-					day, version = r.Day(start)
-				}
-			})
-			if !maySave {
-				continue
-			}
-			batch.AddDay(t.Header, day)
-			onSaved = append(onSaved, func() {
-				t.WithRecord(func(r *status.Record) { r.MarkSaved(version) })
-			})
-		}
+		onSaved = append(onSaved, addUnsavedDays(&batch, t)...)
 	}
 	if batch.IsEmpty() {
 		return true, nil
@@ -206,4 +185,32 @@ func (k *Keeper) save(ctx context.Context) (isDone bool, err error) {
 		mark()
 	}
 	return !batch.IsFull(), nil
+}
+
+// addUnsavedDays adds as many of a tracker's as the batch has room for. It returns the functions to call once they are saved.
+func addUnsavedDays(batch *database.Batch, t *collect.Tracker) (onSaved []func()) {
+	var starts []int64
+	t.WithRecord(func(r *status.Record) { starts = r.Unsaved() })
+	for _, start := range starts {
+		if batch.IsFull() {
+			break
+		}
+		var day status.Day
+		var version status.Version
+		var maySave bool
+		t.WithRecord(func(r *status.Record) {
+			maySave = r.MaySave(start)
+			if maySave {
+				day, version = r.Day(start)
+			}
+		})
+		if !maySave {
+			continue
+		}
+		batch.AddDay(t.Header, day)
+		onSaved = append(onSaved, func() {
+			t.WithRecord(func(r *status.Record) { r.MarkSaved(version) })
+		})
+	}
+	return onSaved
 }
