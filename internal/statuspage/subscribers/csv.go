@@ -44,36 +44,55 @@ func (r record) cell(column int) string {
 	return r.cells[column]
 }
 
+// columnOf returns the place of a heading, in any letter case, or else -1.
+func (r record) columnOf(heading string) int {
+	return slices.IndexFunc(r.cells, func(cell string) bool { return strings.EqualFold(cell, heading) })
+}
+
+func (r record) countAddresses() (count int) {
+	for _, cell := range r.cells {
+		_, isAddress := ParseAddress(cell)
+		if isAddress {
+			count++
+		}
+	}
+	return count
+}
+
+func (r record) entry(file, address string) Entry {
+	return Entry{Place: fmt.Sprintf("%s, line %d", file, r.line), Address: guarded.ReplaceAllString(address, "$1")}
+}
+
 // AddCSV takes in a table. If no heading names the column of addresses, it takes every address in it.
 func (l *List) AddCSV(file, text string) error {
 	records, err := readTable(text)
 	if err != nil {
 		return err
 	}
-	first := slices.IndexFunc(records, func(r record) bool { return r.addresses() > 0 })
+	first := slices.IndexFunc(records, func(r record) bool { return r.countAddresses() > 0 })
 	if first < 0 {
 		return errors.New("it has no address; give Statuspage's JSON of subscribers, or a table that is saved as CSV")
 	}
-	top, addresses := findHeading(records[:first])
+	top, addressColumn := findHeading(records[:first])
 	if top < 0 {
 		// The line above the first address may be headings, and one column may then be of other people.
-		if first > 0 && slices.ContainsFunc(records, func(r record) bool { return r.addresses() > 1 }) {
+		if first > 0 && slices.ContainsFunc(records, func(r record) bool { return r.countAddresses() > 1 }) {
 			return errors.New("several columns have addresses; give that of the subscribers the heading email")
 		}
 		l.addBare(file, records)
 		return nil
 	}
-	headings := records[top].cells
+	headings := records[top]
+	modeColumn := headings.columnOf("mode")
+	quarantineColumn := headings.columnOf("quarantined_at")
+	rowsColumn := headings.columnOf("rows")
 	for _, r := range records[top+1:] {
-		named := func(heading string) string {
-			return r.cell(slices.IndexFunc(headings, func(cell string) bool { return strings.EqualFold(cell, heading) }))
-		}
-		entry := r.entry(file, r.cell(addresses))
-		entry.Mode = named("mode")
-		entry.IsQuarantined = named("quarantined_at") != ""
-		entry.Rows, err = ParseRows(named("rows"))
+		entry := r.entry(file, r.cell(addressColumn))
+		entry.Mode = r.cell(modeColumn)
+		entry.IsQuarantined = r.cell(quarantineColumn) != ""
+		entry.Rows, err = ParseRows(r.cell(rowsColumn))
 		if err != nil {
-			l.fault(entry.Place, err)
+			l.fault(entry.Place, err.Error())
 			continue
 		}
 		l.Add(entry)
@@ -94,16 +113,6 @@ func findHeading(records []record) (line, column int) {
 	return -1, -1
 }
 
-func (r record) addresses() (count int) {
-	for _, cell := range r.cells {
-		_, isAddress := ParseAddress(cell)
-		if isAddress {
-			count++
-		}
-	}
-	return count
-}
-
 func (l *List) addBare(file string, records []record) {
 	for _, r := range records {
 		addresses := slices.DeleteFunc(r.cells, func(cell string) bool { return !strings.Contains(cell, "@") })
@@ -114,10 +123,6 @@ func (l *List) addBare(file string, records []record) {
 			l.Add(r.entry(file, address))
 		}
 	}
-}
-
-func (r record) entry(file, address string) Entry {
-	return Entry{Place: fmt.Sprintf("%s, line %d", file, r.line), Address: guarded.ReplaceAllString(address, "$1")}
 }
 
 // readTable returns the lines that are not empty. Spreadsheets part their cells by what the country has, so it goes by the first line.

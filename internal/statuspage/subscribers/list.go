@@ -1,7 +1,6 @@
 package subscribers
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -51,8 +50,8 @@ func (l *List) Add(entry Entry) {
 	}
 }
 
-func (l *List) fault(place string, cause any) {
-	l.Faults = append(l.Faults, fmt.Sprint(place, ": ", cause))
+func (l *List) fault(place, cause string) {
+	l.Faults = append(l.Faults, place+": "+cause)
 }
 
 func (s *Subscriber) widen(rows []notices.Target) {

@@ -45,7 +45,8 @@ func ParseAddress(text string) (_ string, ok bool) {
 	local, domain, _ := strings.Cut(parsed.Address, "@")
 	domain, err = idna.Lookup.ToASCII(domain)
 	address := local + "@" + domain
-	return strings.ToLower(address), err == nil && len(address) <= maxBytes && plainAddress.MatchString(address)
+	isPlain := err == nil && len(address) <= maxBytes && plainAddress.MatchString(address)
+	return strings.ToLower(address), isPlain
 }
 
 // Mailbox returns a hash that is the same for the spellings which commonly reach one person: with any +tag, and any dots.
@@ -76,8 +77,12 @@ func FormatRows(rows []notices.Target) string {
 
 // ParseRows reads what FormatRows writes.
 func ParseRows(text string) (rows []notices.Target, err error) {
+	if text == "" {
+		return nil, nil
+	}
 	var written []writtenRow
-	if text != "" && json.Unmarshal([]byte(text), &written, json.RejectUnknownMembers(true)) != nil {
+	err = json.Unmarshal([]byte(text), &written, json.RejectUnknownMembers(true))
+	if err != nil {
 		return nil, errors.New(`its rows cannot be read; write them as [{"group": "Services", "name": "api"}], or leave them empty for the whole page`)
 	}
 	for _, row := range written {
