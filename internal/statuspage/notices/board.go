@@ -109,9 +109,11 @@ func (b Board) Public(publish func(Target) (_ Target, ok bool)) Board {
 	for _, post := range b.Posts {
 		var shown []Target
 		for _, target := range post.Affects {
-			if public, ok := publish(target); !ok {
+			public, ok := publish(target)
+			switch {
+			case !ok:
 				post.affectsHidden = true
-			} else if !slices.Contains(shown, public) {
+			case !slices.Contains(shown, public):
 				shown = append(shown, public)
 			}
 		}
@@ -135,10 +137,11 @@ func (b Board) OpenIncidents() []Post {
 
 // Impact returns that of the worst open incident.
 func (b Board) Impact() Impact {
-	if open := b.OpenIncidents(); len(open) > 0 {
-		return open[0].Impact
+	open := b.OpenIncidents()
+	if len(open) == 0 {
+		return None
 	}
-	return None
+	return open[0].Impact
 }
 
 // Has reports whether the current episode of any post has a status that fits.

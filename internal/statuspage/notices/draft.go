@@ -136,11 +136,3 @@ func (s *Schedule) draft() *DraftMaintenance {
 	}
 	return d
 }
-
-// textIn writes the time so that ParseTime gives it back, with a zone of some name or with none.
-func (t LocalTime) textIn(zone string) string {
-	if zone != "" && zone == t.zone.String() {
-		return time.Unix(t.clock, 0).UTC().Format("2006-01-02T15:04:05")
-	}
-	return time.Unix(t.Unix(), 0).In(t.zone).Format(time.RFC3339)
-}

@@ -44,8 +44,9 @@ func (c Correction) Label(l locale.Locale) string {
 
 // Corrections returns those that the post makes.
 func (p Post) Corrections() (all []Correction) {
-	if p.declared().Secs() > 0 {
-		all = append(all, Correction{Period: p.declared(), IsDowntime: true, Notice: new(p.Notice)})
+	declared := p.declared()
+	if declared.Secs() > 0 {
+		all = append(all, Correction{Period: declared, IsDowntime: true, Notice: new(p.Notice)})
 	}
 	if p.Disregard.Secs() > 0 {
 		all = append(all, Correction{Period: p.Disregard, Notice: new(p.Notice)})
@@ -65,20 +66,25 @@ func (p Post) declared() timeline.Period {
 func (b Board) Effects(group string) Effects {
 	effects := Effects{impacts: map[string]Impact{}}
 	maintenance := map[string][]timeline.Period{}
-	corrected := map[bool]map[string][]timeline.Period{true: {}, false: {}} // by IsDowntime
+	downtime := map[string][]timeline.Period{}
+	disregarded := map[string][]timeline.Period{}
 	for _, post := range b.Posts {
 		corrections := post.Corrections()
 		effects.Corrections = append(effects.Corrections, corrections...)
 		// An incident of the whole page names no row, and a mark on each would claim more than its author has.
 		marksRows := post.IsIncident() && post.Current().Status.IsOpen() && !post.IsPageWide()
 		for _, name := range post.namesIn(group) {
-			for _, episode := range post.Episodes {
-				if post.IsMaintenance() {
+			if post.IsMaintenance() {
+				for _, episode := range post.Episodes {
 					maintenance[name] = append(maintenance[name], episode.Intersect(episode.Planned))
 				}
 			}
 			for _, c := range corrections {
-				corrected[c.IsDowntime][name] = append(corrected[c.IsDowntime][name], c.Period)
+				if c.IsDowntime {
+					downtime[name] = append(downtime[name], c.Period)
+				} else {
+					disregarded[name] = append(disregarded[name], c.Period)
+				}
 			}
 			if marksRows {
 				effects.impacts[name] = max(effects.impacts[name], post.Impact)
@@ -86,22 +92,9 @@ func (b Board) Effects(group string) Effects {
 		}
 	}
 	effects.Maintenance = newRowTimes(maintenance)
-	effects.Downtime = newRowTimes(corrected[true])
-	effects.Disregarded = newRowTimes(corrected[false])
+	effects.Downtime = newRowTimes(downtime)
+	effects.Disregarded = newRowTimes(disregarded)
 	return effects
-}
-
-// namesIn returns the rows of a group that the notice affects, with "" for all of them.
-func (n Notice) namesIn(group string) (names []string) {
-	if n.IsPageWide() {
-		return []string{""}
-	}
-	for _, target := range n.Affects {
-		if target.Group == group {
-			names = append(names, target.Name)
-		}
-	}
-	return names
 }
 
 // Impact returns that of the worst open incident which names a row, or its group.

@@ -40,6 +40,14 @@ func ParseTime(text string, zone *time.Location) (LocalTime, error) {
 	return LocalTime{}, errors.New("is not a date with a time of day; write one such as 2026-12-06T09:15:00Z, or 2026-12-06 09:15 with a timezone")
 }
 
+// textIn writes the time so that ParseTime gives it back, with a zone of some name or with none.
+func (t LocalTime) textIn(zone string) string {
+	if zone != "" && zone == t.zone.String() {
+		return time.Unix(t.clock, 0).UTC().Format("2006-01-02T15:04:05")
+	}
+	return time.Unix(t.Unix(), 0).In(t.zone).Format(time.RFC3339)
+}
+
 func localTime(t time.Time) LocalTime {
 	_, offset := t.Zone()
 	return LocalTime{t.Unix() + int64(offset), t.Location()}

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
@@ -62,6 +63,19 @@ func (n Notice) Concerns(group, name string) bool {
 		slices.Contains(n.Affects, Target{group, name})
 }
 
+// namesIn returns the rows of a group that the notice affects, with "" for all of them.
+func (n Notice) namesIn(group string) (names []string) {
+	if n.IsPageWide() {
+		return []string{""}
+	}
+	for _, target := range n.Affects {
+		if target.Group == group {
+			names = append(names, target.Name)
+		}
+	}
+	return names
+}
+
 // PathPrefix begins the address of each notice's own page. Links to a Statuspage have the same.
 const PathPrefix = "incidents/"
 
@@ -77,6 +91,19 @@ func (n Notice) Path() string { return PathPrefix + n.Slug() }
 
 // Anchor returns the id of the notice's element on a page.
 func (n Notice) Anchor() string { return "notice-" + n.Slug() }
+
+// PlaceInFile says where a notice is, at the start of a message about it.
+func PlaceInFile(id string, line int) string {
+	return fmt.Sprintf("NOTICES_FILE, line %d, notice %s", line, safetext.Quote(id))
+}
+
+// Place is PlaceInFile for any notice.
+func (n Notice) Place() string {
+	if n.IsOnDesk {
+		return "the desk, notice " + safetext.Quote(n.Title)
+	}
+	return PlaceInFile(n.ID, n.Line)
+}
 
 // Target is a row, or a whole group if it has no name.
 type Target struct{ Group, Name string }

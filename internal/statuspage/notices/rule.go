@@ -22,7 +22,9 @@ var (
 // parseRule reads daily, weekly, monthly or a rule of RFC 5545, for periods from a start on.
 func parseRule(text string, start LocalTime) (*rrule.ROption, error) {
 	clock := time.Unix(start.clock, 0).UTC()
-	text = strings.Trim(spacedSeparator.ReplaceAllString(strings.ToUpper(strings.Join(strings.Fields(text), " ")), "$1"), ";")
+	text = strings.ToUpper(strings.Join(strings.Fields(text), " "))
+	text = spacedSeparator.ReplaceAllString(text, "$1")
+	text = strings.Trim(text, ";")
 	switch {
 	case text == "MONTHLY" && clock.Day() > 28: // FREQ=MONTHLY would skip the months that lack this day.
 		text = fmt.Sprintf("FREQ=MONTHLY;BYMONTHDAY=%d,-1;BYSETPOS=1", clock.Day())
@@ -32,7 +34,8 @@ func parseRule(text string, start LocalTime) (*rrule.ROption, error) {
 	if err := checkRuleText(text); err != nil {
 		return nil, err
 	}
-	option, err := rrule.StrToROptionInLocation(untilDate.ReplaceAllString(text, "${0}T235959"), start.zone) // The last day counts.
+	text = untilDate.ReplaceAllString(text, "${0}T235959") // The last day counts.
+	option, err := rrule.StrToROptionInLocation(text, start.zone)
 	if err != nil {
 		return nil, err
 	}

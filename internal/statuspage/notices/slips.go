@@ -6,7 +6,6 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
-	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
@@ -16,18 +15,8 @@ const skewSecs = 60
 // maxDisregardAhead is how far ahead measurements can be known to be wrong. A later end is a slip that would hide real outages.
 const maxDisregardAhead = 31 * snapshot.DaySecs
 
-// PlaceInFile says where a notice is, at the start of a message about it.
-func PlaceInFile(id string, line int) string {
-	return fmt.Sprintf("NOTICES_FILE, line %d, notice %s", line, safetext.Quote(id))
-}
-
-// Place is PlaceInFile for any notice.
-func (n Notice) Place() string {
-	if n.IsOnDesk {
-		return "the desk, notice " + safetext.Quote(n.Title)
-	}
-	return PlaceInFile(n.ID, n.Line)
-}
+// checkZone is the remedy for most slips.
+const checkZone = "; check the time and its zone"
 
 // Slips returns the times in a valid notice that keep it from doing what was surely meant. old is the form that it replaces, or zero.
 // The desk refuses them. In the file they are warnings, since nobody is there to mend them at once.
@@ -47,25 +36,33 @@ func (n Notice) Slips(old Notice, now int64) []Fault {
 				add(update, key, cause)
 			}
 		}
-		if !update.Status.IsOver() {
-			continue
-		}
-		ending := fmt.Sprintf("%s at %s comes before", update.Status, format.Time(update.At))
-		for _, later := range ordered[i+1:] {
-			if !n.undoes(later, update) || old.hasInOrder(update, later) {
-				continue
-			}
-			if old.PlaceOf(later.ID) >= 0 {
-				add(update, "at", fmt.Sprintf("%s the update of %s, which would open it again", ending, format.Time(later.At)))
-				break
-			}
-			if i == 0 && n.IsIncident() && old.PlaceOf(update.ID) < 0 {
-				add(update, "at", ending+" the first update, so it ends nothing")
-				break
-			}
+		cause := n.endingSlip(old, ordered, i)
+		if cause != "" {
+			add(update, "at", cause)
 		}
 	}
 	return slips
+}
+
+// endingSlip says why one of the notice's updates, which are in order, fails to end what it is meant to. It is empty if all is well.
+func (n Notice) endingSlip(old Notice, ordered []Update, i int) (cause string) {
+	update := ordered[i]
+	if !update.Status.IsOver() {
+		return ""
+	}
+	ending := fmt.Sprintf("%s at %s comes before", update.Status, format.Time(update.At))
+	for _, later := range ordered[i+1:] {
+		if !n.undoes(later, update) || old.hasInOrder(update, later) {
+			continue
+		}
+		if old.PlaceOf(later.ID) >= 0 {
+			return fmt.Sprintf("%s the update of %s, which would open it again", ending, format.Time(later.At))
+		}
+		if i == 0 && n.IsIncident() && old.PlaceOf(update.ID) < 0 {
+			return ending + " the first update, so it ends nothing"
+		}
+	}
+	return ""
 }
 
 // undoes reports whether an update opens again what an earlier one has ended.
@@ -99,8 +96,6 @@ func (n Notice) correctionSlips(now int64) (slips []Fault) {
 	return slips
 }
 
-const checkZone = "; check the time and its zone"
-
 // slipOf returns what does not fit between one of some updates and the period that it is about, and the key that has it.
 func (s *Schedule) slipOf(update Update, updates []Update) (key, cause string) {
 	const earliestSecs = 12 * 3600 // at which work may begin before its time
@@ -129,21 +124,4 @@ func (s *Schedule) slipOf(update Update, updates []Update) (key, cause string) {
 		return "status", "it begins a period that only starts at " + format.Time(start)
 	}
 	return "", ""
-}
-
-// reminders returns what may have been forgotten about a post.
-func (p Post) reminders(now int64) []string {
-	episode := p.Current()
-	if episode.HasEnd() {
-		return nil
-	}
-	age := now - episode.Updates[len(episode.Updates)-1].At
-	if age <= snapshot.DaySecs {
-		return nil
-	}
-	closing := Resolved
-	if p.IsMaintenance() {
-		closing = Completed
-	}
-	return []string{fmt.Sprintf("it is open, and has had no update for %s; add one, with the status %s if it is over", format.Duration(age), closing)}
 }
