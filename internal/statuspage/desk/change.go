@@ -32,32 +32,6 @@ type edit func(old *notices.Notice) (*notices.Draft, error)
 // errDone means that an edit has been made already, by a request that was sent twice.
 var errDone = errors.New("already done")
 
-// refusal is why nothing was changed.
-type refusal struct {
-	status int
-	faults []notices.Fault
-}
-
-func (r refusal) Error() string {
-	var lines []string
-	for _, fault := range r.faults {
-		lines = append(lines, strings.TrimPrefix(fault.Field()+": "+fault.Cause, ": "))
-	}
-	return strings.Join(lines, "\n")
-}
-
-func refuse(status int, key, cause string) refusal {
-	return refusal{status, []notices.Fault{{Key: key, Cause: cause}}}
-}
-
-func notFound() refusal {
-	return refuse(http.StatusNotFound, "", "there is no such notice or update; it may have been deleted")
-}
-
-func readOnly() refusal {
-	return refuse(http.StatusConflict, "id", "it is that of a notice in NOTICES_FILE, which is read-only here; edit the file, or use another id")
-}
-
 // save applies an edit to the latest form of a notice. It returns the result, or else a refusal.
 func (d *Desk) save(ctx context.Context, id string, change edit) (saved *notices.Notice, _ *refusal) {
 	// An author whose phone loses the connection must not leave the write half sure.
@@ -67,14 +41,14 @@ func (d *Desk) save(ctx context.Context, id string, change edit) (saved *notices
 		saved, err = d.apply(id, old, change)
 		return saved, err
 	})
-	refused, isRefusal := errors.AsType[refusal](err)
+	refused, isRefusal := errors.AsType[*refusal](err)
 	switch {
 	case isRefusal:
-		return nil, &refused
+		return nil, refused
 	case errors.Is(err, errDone):
 	case err != nil:
 		d.Logger.Error("desk", "result", "failure", "error", err)
-		return nil, new(refuse(http.StatusServiceUnavailable, "", "the database did not confirm it; send it again in a moment. The service's log has the cause."))
+		return nil, refuse(http.StatusServiceUnavailable, "", "the database did not confirm it; send it again in a moment. The service's log has the cause.")
 	case saved == nil:
 		d.Logger.Info("desk", "result", "deleted", "notice", id)
 	default:
@@ -108,7 +82,7 @@ func (d *Desk) apply(id string, old *notices.Notice, change edit) (*notices.Noti
 	previous := cmp.Or(old, &notices.Notice{})
 	faults := checkSize(*draft)
 	if faults != nil {
-		return nil, refusal{http.StatusBadRequest, faults}
+		return nil, &refusal{http.StatusBadRequest, faults}
 	}
 
 	faults = d.resolveTargets(draft, previous.Affects)
@@ -132,13 +106,13 @@ func (d *Desk) apply(id string, old *notices.Notice, change edit) (*notices.Noti
 		faults = notice.Slips(*previous, now.Unix())
 	}
 	if faults != nil {
-		return nil, refusal{http.StatusBadRequest, faults}
+		return nil, &refusal{http.StatusBadRequest, faults}
 	}
 	return &notice, nil
 }
 
 func checkSize(draft notices.Draft) (faults []notices.Fault) {
-	for _, limit := range []struct {
+	limits := []struct {
 		key, unit   string
 		count, most int
 	}{
@@ -146,7 +120,8 @@ func checkSize(draft notices.Draft) (faults []notices.Fault) {
 		{"title", "characters", utf8.RuneCountInString(draft.Title), maxTitleLength},
 		{"affects", "rows", len(draft.Affects), maxTargets},
 		{"updates", "updates", len(draft.Updates), maxUpdates},
-	} {
+	}
+	for _, limit := range limits {
 		if limit.count > limit.most {
 			faults = append(faults, notices.Fault{Key: limit.key, Cause: fmt.Sprintf("it is over the limit of %d %s; shorten it", limit.most, limit.unit)})
 		}

@@ -38,14 +38,21 @@ func (d *Desk) serveDeliveries(w http.ResponseWriter, r *http.Request) {
 	}
 	page.IsCurrent = d.withDB(r.Context(), func(ctx context.Context, db *database.DB) error {
 		backlogs, err := db.Backlogs(ctx)
-		for i := 0; i < len(page.Channels) && err == nil; i++ {
+		if err != nil {
+			return err
+		}
+		for i := range page.Channels {
 			view := &page.Channels[i]
 			view.Backlog = backlogs[view.Key]
-			if view.Failing+view.GivenUp > 0 {
-				view.Failures, err = db.Failures(ctx, view.Key, maxListed)
+			if view.Failing+view.GivenUp == 0 {
+				continue
+			}
+			view.Failures, err = db.Failures(ctx, view.Key, maxListed)
+			if err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 	d.writePage(w, code, d.deliveries, page)
 }
@@ -70,8 +77,11 @@ func (d *Desk) test(ctx context.Context, channel notify.Channel, page *deliverie
 
 // failing returns how many deliveries of events wait in channels that fail, or 0 if the database cannot say at once.
 func (d *Desk) failing(ctx context.Context) (count int) {
+	if d.Notifier == nil {
+		return 0
+	}
 	db, err := d.Page.DB()
-	if d.Notifier == nil || err != nil {
+	if err != nil {
 		return 0
 	}
 	ctx, cancel := context.WithTimeout(ctx, readPatience)

@@ -15,6 +15,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/statuspage"
+	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notify"
@@ -111,6 +112,20 @@ func (d *Desk) latest(ctx context.Context) (_ notices.List, isCurrent bool) {
 	return d.Page.Notices(), err == nil
 }
 
+// withDB reports whether a task has succeeded, and logs why not.
+func (d *Desk) withDB(ctx context.Context, task func(context.Context, *database.DB) error) bool {
+	ctx, cancel := context.WithTimeout(ctx, writePatience)
+	defer cancel()
+	db, err := d.Page.DB()
+	if err == nil {
+		err = task(ctx, db)
+	}
+	if err != nil {
+		d.Logger.Error("desk", "result", "failure", "error", err)
+	}
+	return err == nil
+}
+
 func find(list notices.List, id string) *notices.Notice {
 	for i := range list.Notices {
 		if list.Notices[i].ID == id {
@@ -118,4 +133,12 @@ func find(list notices.List, id string) *notices.Notice {
 		}
 	}
 	return nil
+}
+
+func faultsOf(list notices.List) (texts []string) {
+	faults, _ := list.Findings()
+	for _, fault := range faults {
+		texts = append(texts, fault.Error())
+	}
+	return texts
 }

@@ -45,19 +45,6 @@ func (f field) InputType() string {
 	return "text"
 }
 
-// inZone writes a time for a form whose times are in a zone, or in none.
-func inZone(at int64, zone *time.Location) string {
-	if zone == nil {
-		return format.RFC3339(at)
-	}
-	text := strings.TrimSuffix(time.Unix(at, 0).In(zone).Format("2006-01-02T15:04:05"), ":00")
-	parsed, err := notices.ParseTime(text, zone)
-	if err != nil || parsed.Unix() != at { // It is in an hour that comes twice.
-		return format.RFC3339(at)
-	}
-	return text
-}
-
 func titleField() field { return field{Name: "title", Label: "Title", Kind: "line"} }
 
 func textField(label string) field {
@@ -143,7 +130,8 @@ func periodField(notice notices.Notice, chosen string, now int64) field {
 		value := notice.Schedule.DateOf(episode.Planned.From)
 		if !seen[value] {
 			start := time.Unix(episode.Planned.From, 0).In(notice.Schedule.Zone()).Format("Mon 2 Jan, 15:04")
-			date.Choices = append(date.Choices, choice{Value: value, Label: fmt.Sprintf("%s (%s)", start, strings.ToLower(episode.Label(locale.English())))})
+			stage := strings.ToLower(episode.Label(locale.English()))
+			date.Choices = append(date.Choices, choice{Value: value, Label: fmt.Sprintf("%s (%s)", start, stage)})
 		}
 		seen[value] = true
 	}

@@ -66,7 +66,8 @@ func (d *Desk) view(notice *notices.Notice) *noticeView {
 	if notice == nil {
 		return nil
 	}
-	view := &noticeView{standing: standingOf(*notice, d.Now().Unix()), Newest: slices.Clone(notice.Updates), Now: d.Now().Unix()}
+	now := d.Now().Unix()
+	view := &noticeView{standing: standingOf(*notice, now), Newest: slices.Clone(notice.Updates), Now: now}
 	view.Subjects = d.Page.Overview().Subjects(notice.Affects)
 	slices.SortStableFunc(view.Newest, func(a, b notices.Update) int { return cmp.Compare(a.At, b.At) })
 	slices.Reverse(view.Newest)
@@ -81,36 +82,9 @@ func (d *Desk) showForm(ctx context.Context, w http.ResponseWriter, page formPag
 		page.Sections = []section{{Fields: slices.DeleteFunc([]field{titleField(), textField("What you typed")}, wasEmpty)}}
 	}
 	page.frame = d.frame(page.Heading)
-	labels := map[string]string{}
-	faults := map[string][]string{}
 	refused = cmp.Or(refused, &refusal{status: http.StatusOK})
-	for _, fault := range refused.faults {
-		faults[fault.Key] = append(faults[fault.Key], format.Capitalize(fault.Cause))
-	}
-	for i := range page.Sections {
-		part := &page.Sections[i]
-		for j := range part.Fields {
-			f := &part.Fields[j]
-			f.Value = values.Get(f.Name)
-			f.Faults = faults[f.Name]
-			for k := range f.Choices {
-				f.Choices[k].IsChosen = f.Choices[k].Value == f.Value
-			}
-			if f.Kind == "check" {
-				d.describeQuiet(ctx, f, page.Notice)
-			}
-			labels[f.Name] = f.Label
-			part.IsOpen = part.IsOpen || f.Faults != nil || f.Value != "" && f.Name != "timezone"
-		}
-	}
-	for _, fault := range refused.faults {
-		one := problem{Label: cmp.Or(labels[fault.Key], fault.Key), Text: format.Capitalize(fault.Cause)}
-		if labels[fault.Key] != "" {
-			one.Field = fault.Key
-		}
-		page.Problems = append(page.Problems, one)
-	}
-
+	d.fillFields(ctx, &page, values, refused.faults)
+	page.Problems = page.problems(refused.faults)
 	if page.Preview != nil && d.Notifier != nil {
 		page.Reach = d.reachOfChange(ctx, page.Preview.Notice)
 	}
@@ -121,4 +95,46 @@ func (d *Desk) showForm(ctx context.Context, w http.ResponseWriter, page formPag
 		page.More = &field{Name: "more", Label: "Other rows", Kind: "text", Hint: "A name or a title on each line.", Value: values.Get("more")}
 	}
 	d.writePage(w, refused.status, d.form, page)
+}
+
+// fillFields gives each field its value and its faults, and opens the folds that have either.
+func (d *Desk) fillFields(ctx context.Context, page *formPage, values url.Values, faults []notices.Fault) {
+	causes := map[string][]string{}
+	for _, fault := range faults {
+		causes[fault.Key] = append(causes[fault.Key], format.Capitalize(fault.Cause))
+	}
+	for i := range page.Sections {
+		part := &page.Sections[i]
+		for j := range part.Fields {
+			f := &part.Fields[j]
+			f.Value = values.Get(f.Name)
+			f.Faults = causes[f.Name]
+			for k := range f.Choices {
+				f.Choices[k].IsChosen = f.Choices[k].Value == f.Value
+			}
+			if f.Kind == "check" {
+				d.describeQuiet(ctx, f, page.Notice)
+			}
+			isFilled := f.Value != "" && f.Name != "timezone" // which has a value from the start
+			part.IsOpen = part.IsOpen || isFilled || f.Faults != nil
+		}
+	}
+}
+
+// problems returns the faults for the top of the form, each with a link to its field if the form has that.
+func (f form) problems(faults []notices.Fault) (all []problem) {
+	labels := map[string]string{}
+	for _, part := range f.Sections {
+		for _, one := range part.Fields {
+			labels[one.Name] = one.Label
+		}
+	}
+	for _, fault := range faults {
+		one := problem{Label: cmp.Or(labels[fault.Key], fault.Key), Text: format.Capitalize(fault.Cause)}
+		if labels[fault.Key] != "" {
+			one.Field = fault.Key
+		}
+		all = append(all, one)
+	}
+	return all
 }

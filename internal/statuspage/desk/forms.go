@@ -7,9 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
-	"github.com/cluster-health/cluster-health/internal/statuspage/timeline"
 )
 
 // form is one thing that can be done on the desk.
@@ -199,92 +197,6 @@ func planAnew(draft *notices.Draft, old notices.Notice, now time.Time) {
 	if isAhead && standingOf(old, now.Unix()).Episode.Status != notices.Scheduled {
 		draft.Updates = append(draft.Updates, notices.DraftUpdate{Status: notices.Scheduled.String()})
 	}
-}
-
-// fill gives a draft all that a form has beside the updates.
-func fill(draft *notices.Draft, values url.Values) {
-	draft.Title = values.Get("title")
-	draft.Text = values.Get("text")
-	draft.Impact = values.Get("impact")
-	draft.Affects = picked(values)
-	draft.IsQuiet = values.Get("quiet") != ""
-	draft.Timezone = values.Get("timezone")
-	draft.Downtime = periodOf(values, "downtime")
-	draft.Disregard = periodOf(values, "disregard")
-	if draft.Maintenance != nil {
-		draft.Maintenance = &notices.DraftMaintenance{
-			Start:    values.Get("maintenance.start"),
-			End:      values.Get("maintenance.end"),
-			Repeat:   strings.TrimSpace(values.Get("maintenance.repeat")),
-			Except:   strings.Fields(strings.ReplaceAll(values.Get("maintenance.except"), ",", " ")),
-			Announce: strings.TrimSpace(values.Get("maintenance.announce")),
-		}
-	}
-}
-
-// picked returns the targets of a form: its boxes, and the rows that were typed.
-func picked(values url.Values) (targets []notices.DraftTarget) {
-	for _, target := range html.TargetsOf(values["affects"]) {
-		targets = append(targets, target.Draft())
-	}
-	for line := range strings.Lines(values.Get("more")) {
-		name := strings.TrimSpace(line)
-		if name != "" {
-			targets = append(targets, notices.DraftTarget{Name: &name})
-		}
-	}
-	return targets
-}
-
-func periodOf(values url.Values, key string) *notices.DraftPeriod {
-	period := notices.DraftPeriod{Start: values.Get(key + ".start"), End: values.Get(key + ".end")}
-	if period == (notices.DraftPeriod{}) {
-		return nil
-	}
-	return &period
-}
-
-// valuesOf returns the values that fill turns back into a notice.
-func valuesOf(notice notices.Notice) url.Values {
-	draft := notice.Draft()
-	zone := zoneOf(notice)
-	values := url.Values{"title": {draft.Title}, "text": {draft.Text}, "impact": {draft.Impact}, "timezone": {"UTC"}}
-	if notice.IsQuiet {
-		values.Set("quiet", "yes")
-	}
-	for _, target := range notice.Affects {
-		values.Add("affects", html.TargetValue(target))
-	}
-	for key, period := range map[string]timeline.Period{"downtime": notice.Downtime, "disregard": notice.Disregard} {
-		if period.To != 0 {
-			values.Set(key+".start", inZone(period.From, zone))
-		}
-		if period.To != 0 && period.To != timeline.Forever {
-			values.Set(key+".end", inZone(period.To, zone))
-		}
-	}
-	if notice.IsMaintenance() {
-		values.Set("timezone", draft.Maintenance.Timezone)
-		values.Set("maintenance.start", draft.Maintenance.Start)
-		values.Set("maintenance.end", draft.Maintenance.End)
-		values.Set("maintenance.repeat", draft.Maintenance.Repeat)
-		values.Set("maintenance.except", strings.Join(draft.Maintenance.Except, " "))
-		values.Set("maintenance.announce", draft.Maintenance.Announce)
-	}
-	return values
-}
-
-// zoneOf returns the zone of the times in a notice's forms. It is nil for maintenance that has only an offset.
-func zoneOf(notice notices.Notice) *time.Location {
-	if !notice.IsMaintenance() {
-		return time.UTC
-	}
-	name := notice.Draft().Maintenance.Timezone
-	if name == "" {
-		return nil
-	}
-	zone, _ := time.LoadLocation(name) // It is the name of one that has loaded.
-	return zone
 }
 
 func deleteForm() form {

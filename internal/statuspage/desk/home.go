@@ -1,37 +1,14 @@
 package desk
 
 import (
-	"html/template"
 	"net/http"
-	"strings"
 
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
-	"github.com/cluster-health/cluster-health/internal/ui"
 )
 
 // maxInView is how many past notices, and how many warnings, are in view. The others are in a fold.
 const maxInView = 5
-
-// frame is what every page of the desk has.
-type frame struct {
-	ui.Frame
-	PageURL                       string // of the status page, with a slash at its end; empty if that is not known
-	HasDeliveries, HasSubscribers bool
-}
-
-func (d *Desk) frame(subject string) frame {
-	f := frame{Frame: ui.Frame{Title: d.Title + ": desk", Subject: subject, State: d.Page.Overview().State().String(), Brand: d.brand}}
-	f.HasDeliveries = d.Notifier != nil
-	f.HasSubscribers = d.hasMail()
-	if subject != "" {
-		f.Home = "./"
-	}
-	if d.URL != "" {
-		f.PageURL = strings.TrimSuffix(d.URL, "/") + "/"
-	}
-	return f
-}
 
 // homePage is what home.html shows.
 type homePage struct {
@@ -80,15 +57,8 @@ func (d *Desk) serveHome(w http.ResponseWriter, r *http.Request) {
 			page.Saved = &s
 		}
 	}
-	page.Uncovered = uncovered(overview)
-	page.MoreUncovered = max(len(page.Uncovered)-maxSuggestions, 0)
-	page.Uncovered = page.Uncovered[:len(page.Uncovered)-page.MoreUncovered]
+	suggestions := uncovered(overview)
+	page.Uncovered = suggestions[:min(len(suggestions), maxSuggestions)]
+	page.MoreUncovered = len(suggestions) - len(page.Uncovered)
 	d.writePage(w, http.StatusOK, d.home, page)
-}
-
-func (d *Desk) writePage(w http.ResponseWriter, code int, page *template.Template, data any) {
-	err := ui.WritePage(w, code, d.policy, page, data)
-	if err != nil {
-		d.Logger.Error("desk", "result", "failure", "error", err)
-	}
 }

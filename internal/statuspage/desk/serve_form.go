@@ -20,15 +20,19 @@ import (
 func (d *Desk) serveForm(w http.ResponseWriter, r *http.Request) {
 	err := r.ParseForm()
 	if err != nil {
-		writeRefusal(w, new(unreadable(err)))
+		writeRefusal(w, unreadable(err))
 		return
 	}
 	query := r.URL.Query()
 	list, isCurrent := d.latest(r.Context())
 	notice := find(list, query.Get("id"))
 	f, found := d.formFor(query, notice)
-	page := formPage{form: f, Nonce: cmp.Or(r.PostForm.Get("nonce"), rand.Text()), Notice: d.view(notice)}
-	page.Action = "form?" + url.Values{"kind": {query.Get("kind")}, "id": {query.Get("id")}, "update": {query.Get("update")}}.Encode()
+	page := formPage{
+		form:   f,
+		Action: "form?" + url.Values{"kind": {query.Get("kind")}, "id": {query.Get("id")}, "update": {query.Get("update")}}.Encode(),
+		Nonce:  cmp.Or(r.PostForm.Get("nonce"), rand.Text()),
+		Notice: d.view(notice),
+	}
 	if query.Get("kind") == "delete" {
 		page.Doomed = query.Get("update")
 	}
@@ -59,15 +63,15 @@ func (d *Desk) serveForm(w http.ResponseWriter, r *http.Request) {
 	var refused *refusal
 	switch {
 	case !found && !isCurrent:
-		refused = new(databaseAway())
+		refused = databaseAway()
 	case !found:
-		refused = new(notFound())
+		refused = notFound()
 	case r.Method != http.MethodPost:
 	case r.PostForm.Has("preview"):
 		page.Preview, refused = d.preview(id, notice, change)
 	case slices.ContainsFunc(list.Notices, isItsEarlierPost):
 		page.Nonce = rand.Text()
-		refused = new(refuse(http.StatusConflict, "", "this form has posted a notice already; go back to the desk to correct that one, or send this again for a second"))
+		refused = refuse(http.StatusConflict, "", "this form has posted a notice already; go back to the desk to correct that one, or send this again for a second")
 	default:
 		_, refused = d.save(r.Context(), id, change)
 		if refused == nil {
@@ -122,9 +126,9 @@ func typed(sent url.Values) url.Values {
 
 func (d *Desk) preview(id string, old *notices.Notice, change edit) (*noticeView, *refusal) {
 	notice, err := d.apply(id, old, change)
-	refused, isRefusal := errors.AsType[refusal](err)
+	refused, isRefusal := errors.AsType[*refusal](err)
 	if isRefusal {
-		return nil, &refused
+		return nil, refused
 	}
 	return d.view(notice), nil
 }

@@ -83,11 +83,3 @@ func standings(all []notices.Notice, now int64) (list []standing) {
 	slices.SortStableFunc(list, func(a, b standing) int { return slices.Compare(rank(a), rank(b)) })
 	return list
 }
-
-func faultsOf(list notices.List) (texts []string) {
-	faults, _ := list.Findings()
-	for _, fault := range faults {
-		texts = append(texts, fault.Error())
-	}
-	return texts
-}

@@ -32,9 +32,12 @@ func (d *Desk) serveSubscribers(w http.ResponseWriter, r *http.Request) {
 	var all []subscribers.Subscriber
 	ok := d.withDB(r.Context(), func(ctx context.Context, db *database.DB) (err error) {
 		all, err = db.Subscribers(ctx)
-		place := slices.IndexFunc(all, func(s subscribers.Subscriber) bool { return s.Token == r.PostFormValue("remove") })
-		if err != nil || place < 0 {
+		if err != nil {
 			return err
+		}
+		place := slices.IndexFunc(all, func(s subscribers.Subscriber) bool { return s.Token == r.PostFormValue("remove") })
+		if place < 0 {
+			return nil
 		}
 		removed := all[place]
 		page.Removed = removed.Address
@@ -43,7 +46,7 @@ func (d *Desk) serveSubscribers(w http.ResponseWriter, r *http.Request) {
 		return err
 	})
 	if !ok {
-		writeRefusal(w, new(databaseAway()))
+		writeRefusal(w, databaseAway())
 		return
 	}
 	page.Total = len(all)
@@ -57,18 +60,4 @@ func (d *Desk) serveSubscribers(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	d.writePage(w, http.StatusOK, d.subscribers, page)
-}
-
-// withDB reports whether a task has succeeded, and logs why not.
-func (d *Desk) withDB(ctx context.Context, task func(context.Context, *database.DB) error) bool {
-	ctx, cancel := context.WithTimeout(ctx, writePatience)
-	defer cancel()
-	db, err := d.Page.DB()
-	if err == nil {
-		err = task(ctx, db)
-	}
-	if err != nil {
-		d.Logger.Error("desk", "result", "failure", "error", err)
-	}
-	return err == nil
 }

@@ -31,7 +31,8 @@ func updateForm(notice notices.Notice, now time.Time) form {
 		initial:  initial,
 		edit: func(old *notices.Notice, values url.Values, key string) (*notices.Draft, error) {
 			update := updateOf(values, key)
-			if old != nil && old.IsIncident() && isUntouched(values, "status") && update.Status != notices.Postmortem.String() {
+			keepsStatus := isUntouched(values, "status") && update.Status != notices.Postmortem.String()
+			if old != nil && old.IsIncident() && keepsStatus {
 				update.Status = standingOf(*old, now.Unix()).lastingStatus().String()
 			}
 			draft, err := withUpdate(old, update)
@@ -61,11 +62,14 @@ func correctionForm(notice notices.Notice, update notices.Update, now time.Time)
 		Sections: updateSections(notice, update, now),
 		initial:  valuesOfUpdate(notice, update),
 		edit: func(old *notices.Notice, values url.Values, _ string) (*notices.Draft, error) {
-			if old == nil || old.PlaceOf(update.ID) < 0 {
+			if old == nil {
+				return nil, notFound()
+			}
+			place := old.PlaceOf(update.ID)
+			if place < 0 {
 				return nil, notFound()
 			}
 			draft := old.Draft()
-			place := old.PlaceOf(update.ID)
 			latest := valuesOfUpdate(*old, old.Updates[place])
 			draft.Updates[place] = updateOf(over(latest, values), update.ID)
 			draft.Updates[place].IsQuiet = old.Updates[place].IsQuiet
@@ -75,22 +79,6 @@ func correctionForm(notice notices.Notice, update notices.Update, now time.Time)
 			return fieldInUpdate(fault, slices.IndexFunc(draft.Updates, func(u notices.DraftUpdate) bool { return u.ID == update.ID }))
 		},
 	}
-}
-
-// valuesOfUpdate returns the values that updateOf turns back into an update of a notice.
-func valuesOfUpdate(notice notices.Notice, update notices.Update) url.Values {
-	zone := cmp.Or(zoneOf(notice), time.UTC)
-	values := url.Values{
-		"status":   {update.Status.String()},
-		"text":     {update.Text.Markdown},
-		"at":       {inZone(update.At, zone)},
-		"date":     {update.Draft().Date},
-		"timezone": {zone.String()},
-	}
-	if update.End != 0 {
-		values.Set("end", inZone(update.End, zone))
-	}
-	return values
 }
 
 func deleteUpdateForm(id string) form {
@@ -135,25 +123,4 @@ func updateSections(notice notices.Notice, update notices.Update, now time.Time)
 		status.Hint = "If the work runs over, pick In progress. It then stays open until you complete it."
 	}
 	return []section{{Fields: append(period, status, textField("Message"))}, times}
-}
-
-func updateOf(values url.Values, id string) notices.DraftUpdate {
-	return notices.DraftUpdate{
-		ID:       id,
-		At:       values.Get("at"),
-		Status:   values.Get("status"),
-		Text:     values.Get("text"),
-		Date:     values.Get("date"),
-		End:      values.Get("end"),
-		Timezone: values.Get("timezone"),
-		IsQuiet:  values.Get("quiet") != "",
-	}
-}
-
-// fieldInUpdate returns the field of a fault, for an author who has sent only the update in some place.
-func fieldInUpdate(fault notices.Fault, place int) string {
-	if fault.Object == notices.ItemOf("updates", place) {
-		return fault.Key
-	}
-	return fault.Field()
 }
