@@ -36,10 +36,14 @@ type varints []byte
 
 func (v *varints) push(n int64) { *v = binary.AppendUvarint(*v, uint64(n)) }
 
-func (v *varints) shift() int64 {
+// shift takes the first number. It returns 0 and false if there is none.
+func (v *varints) shift() (_ int64, ok bool) {
 	n, size := binary.Uvarint(*v)
+	if size <= 0 {
+		return 0, false
+	}
 	*v = (*v)[size:]
-	return int64(n)
+	return int64(n), true
 }
 
 func encodeDay(day status.Day) []byte {
@@ -77,6 +81,10 @@ func decodeDay(start int64, data []byte) (status.Day, error) {
 	if err != nil {
 		return status.Day{}, err
 	}
+	rows := len(stored.Names)
+	if len(stored.Sources) != rows || len(stored.Values) != rows || len(stored.SpanCounts) != rows {
+		return status.Day{}, errDamaged
+	}
 	day := status.Day{
 		Start:        start,
 		Until:        start + stored.Until,
@@ -85,20 +93,19 @@ func decodeDay(start int64, data []byte) (status.Day, error) {
 		Source:       stored.Source,
 		LacksMinutes: stored.LacksMinutes,
 		Targets:      status.Targets{Group: stored.Target, Rows: stored.RowTargets},
-		Rows:         make([]status.DayOfRow, len(stored.Names)),
+		Rows:         make([]status.DayOfRow, rows),
 	}
 	var spans []timeline.Span
 	for i, name := range stored.Names {
 		spans = spans[:0]
-		end := start
+		rest := timeline.Period{From: start, To: start + snapshot.DaySecs}
 		for range stored.SpanCounts[i] {
-			from := end + stored.Gaps.shift()
-			end = from + stored.Lengths.shift()
-			spans = append(spans, timeline.Span{
-				Period: timeline.Period{From: from, To: end},
-				Kind:   timeline.Kind(stored.Kinds.shift()),
-				Loss:   timeline.Loss(stored.Losses.shift()),
-			})
+			span, ok := stored.shiftSpan(rest)
+			if !ok {
+				return status.Day{}, errDamaged
+			}
+			spans = append(spans, span)
+			rest.From = span.To
 		}
 		day.Rows[i] = status.DayOfRow{
 			Name:    name,
@@ -108,4 +115,22 @@ func decodeDay(start int64, data []byte) (status.Day, error) {
 		}
 	}
 	return day, nil
+}
+
+// shiftSpan takes the next span. It reports false unless there is one that lies in the rest of its row's day.
+func (stored *storedDay) shiftSpan(rest timeline.Period) (_ timeline.Span, ok bool) {
+	gap, hasGap := stored.Gaps.shift()
+	length, hasLength := stored.Lengths.shift()
+	kind, hasKind := stored.Kinds.shift()
+	loss, hasLoss := stored.Losses.shift()
+	isWhole := hasGap && hasLength && hasKind && hasLoss
+	fits := gap >= 0 && length >= 0 && length <= rest.Secs()-gap
+	isKnown := kind >= int64(timeline.Idle) && kind <= int64(timeline.Onset)
+	from := rest.From + gap
+	span := timeline.Span{
+		Period: timeline.Period{From: from, To: from + length},
+		Kind:   timeline.Kind(kind),
+		Loss:   timeline.Loss(loss),
+	}
+	return span, isWhole && fits && isKnown
 }
