@@ -151,6 +151,12 @@ func (r reader) unix(key, text string) int64 {
 	if !ok {
 		return 0
 	}
+	// Notice.Draft writes a moment in UTC, and the desk reads that again for each edit.
+	year := time.Unix(at.Unix(), 0).UTC().Year()
+	if year < firstYear || year > lastYear {
+		r.refuse(key, text, "is not within the years 2000 to 9999 in UTC; correct the date")
+		return 0
+	}
 	return at.Unix()
 }
 

@@ -9,6 +9,12 @@ import (
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 )
 
+// The years that a time may be in.
+const (
+	firstYear = 2000
+	lastYear  = 9999 // the last that has four digits
+)
+
 // LocalTime is what the clocks in some zone show. Unlike a time.Time it can be an hour that the zone skips,
 // so that maintenance which first falls on such a night still repeats at the hour that was written.
 type LocalTime struct {
@@ -24,7 +30,7 @@ func ParseTime(text string, zone *time.Location) (LocalTime, error) {
 			parsed, err := time.ParseInLocation(layout+offset, text, time.UTC)
 			switch {
 			case err != nil:
-			case parsed.Year() < 2000:
+			case parsed.Year() < firstYear:
 				return LocalTime{}, errors.New("is before the year 2000; correct the year")
 			case offset == "" && zone == nil:
 				return LocalTime{}, errors.New("has no offset or zone; add an offset, as in 2026-12-06T09:15:00Z or 2026-12-06T09:15:00+01:00, or a key such as timezone: Europe/Berlin")
