@@ -30,12 +30,12 @@ import (
 // replica is a desk whose store is down, on a clock that the test sets.
 type replica struct {
 	http.Handler
-	t    *testing.T
+	t    testing.TB
 	page *statuspage.Service
 	now  atomic.Int64
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -62,7 +62,7 @@ func expectText(t *testing.T, got string, parts ...string) {
 	}
 }
 
-func newReplica(t *testing.T, databaseText string) *replica {
+func newReplica(t testing.TB, databaseText string) *replica {
 	r := &replica{t: t}
 	r.now.Store(time.Date(2027, 1, 10, 12, 0, 0, 0, time.UTC).Unix())
 	now := func() time.Time { return time.Unix(r.now.Load(), 0) }
@@ -98,7 +98,7 @@ func newReplica(t *testing.T, databaseText string) *replica {
 	return r
 }
 
-func start(t *testing.T, databaseText string) *replica {
+func start(t testing.TB, databaseText string) *replica {
 	r := newReplica(t, databaseText)
 	go r.page.Run(t.Context())
 	t.Cleanup(r.page.AwaitSaved)

@@ -21,7 +21,7 @@ func (r *replica) post(address string, values url.Values) *httptest.ResponseReco
 }
 
 // valuesIn returns what a browser would send of the form on a page.
-func valuesIn(t *testing.T, page *httptest.ResponseRecorder) url.Values {
+func valuesIn(t testing.TB, page *httptest.ResponseRecorder) url.Values {
 	root, err := html.Parse(strings.NewReader(page.Body.String()))
 	must(t, err)
 	values := url.Values{}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cluster-health/cluster-health/internal/statuspage/atlassian"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
@@ -103,6 +104,35 @@ func FuzzAddCSV(f *testing.F) {
 		var exported strings.Builder
 		if WriteCSV(&exported, list.Subscribers) != nil || again.AddCSV("f", exported.String()) != nil || !reflect.DeepEqual(again.Subscribers, list.Subscribers) {
 			t.Errorf("%+v comes back as %+v", list, again)
+		}
+	})
+}
+
+func FuzzStatuspageJSON(f *testing.F) {
+	f.Add(`[{"mode": "email", "email": "A@example.com", "components": ["c"]}, {"mode": "sms"}, {"email": "a@example.com", "components": [{"id": "d"}]}]
+		{"components": [{"id": "c", "name": "API", "status": "operational"}, {"id": "d", "name": "Services", "status": "operational"}]}`)
+	f.Add(`[{"email": "=b@bücher.example", "components": ["unknown"]}, {"email": "c@example.com", "quarantined_at": "2026-01-01"}, {"email": "none"}]`)
+	directory := notices.Directory{{Header: "Services", Listed: []notices.Row{{Name: "api", Title: "API"}}}}
+	f.Fuzz(func(t *testing.T, text string) {
+		export := atlassian.Export{TakesSubscribers: true}
+		if export.Add([]byte(text)) != nil {
+			return
+		}
+		entries, _ := export.Subscribers(directory)
+		var list List
+		for _, entry := range entries {
+			list.Add(Entry(entry))
+		}
+		counted := len(list.Subscribers) + list.Quarantined + list.OtherKinds + list.Repeated + len(list.Faults)
+		if counted != len(entries) {
+			t.Errorf("%d entries give %+v", len(entries), list)
+		}
+		for _, s := range list.Subscribers {
+			address, isAddress := ParseAddress(s.Address)
+			rows, err := ParseRows(FormatRows(s.Rows))
+			if !isAddress || address != s.Address || err != nil || !reflect.DeepEqual(rows, s.Rows) {
+				t.Errorf("%+v comes back as %q and %+v", s, address, rows)
+			}
 		}
 	})
 }
