@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -30,16 +28,12 @@ func forget(args []string) int {
 		return fail(exitBadInput, err)
 	}
 	err = cli.Forget(context.Background(), location, selection, isConfirmed, os.Stdout)
-	if err != nil {
-		return fail(exitFailure, err)
-	}
-	return exitOK
+	return finish(err)
 }
 
 func readForgetFlags(args []string) (selection database.Selection, isConfirmed bool, err error) {
 	selection.Days = timeline.Always()
-	flags := flag.NewFlagSet("forget", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
+	flags := newFlags()
 	flags.BoolVar(&isConfirmed, "yes", false, "")
 	flags.Func("group", "", func(header string) error {
 		selection.Header = &header
@@ -89,8 +83,5 @@ func backup(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
 	defer stop()
 	err = cli.Backup(ctx, location, args[0], os.Stdout)
-	if err != nil {
-		return fail(exitFailure, err)
-	}
-	return exitOK
+	return finish(err)
 }

@@ -22,8 +22,5 @@ func importNotices(args []string) int {
 		return fail(exitBadInput, err)
 	}
 	err = cli.Import(export, directory, os.Stdout, os.Stderr)
-	if err != nil {
-		return fail(exitFailure, err)
-	}
-	return exitOK
+	return finish(err)
 }

@@ -2,9 +2,7 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	stdlog "log"
@@ -16,8 +14,6 @@ import (
 
 	"k8s.io/klog/v2"
 
-	"github.com/cluster-health/cluster-health/internal/cli"
-	"github.com/cluster-health/cluster-health/internal/cli/show"
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/process/buildinfo"
 	"github.com/cluster-health/cluster-health/internal/query/lint"
@@ -118,106 +114,15 @@ func isHelpFlag(arg string) bool {
 	return arg == "-h" || arg == "-help" || arg == "--help"
 }
 
-func initGroups(args []string) int {
-	if len(args) > 0 {
-		return fail(exitBadInput, errors.New("init takes no arguments, and its settings come from the environment, "+
-			"as in: METRICS_URL=http://127.0.0.1:8428 cluster-health-api init > groups.yaml"))
-	}
-	cfg, err := config.LoadForInit(os.Environ())
-	if err != nil {
-		return fail(exitBadInput, err)
-	}
-	if err := cli.Init(context.Background(), cfg, os.Stdout, os.Stderr); err != nil {
-		return fail(exitFailure, err)
-	}
-	return exitOK
-}
-
-func check(args []string) int {
-	offline, ok := onlyFlag("offline", args)
-	if !ok {
-		return fail(exitBadInput, errors.New("check takes only --offline, and its settings come from the environment, "+
-			"as in: env METRICS_URL=http://127.0.0.1:8428 GROUPS_FILE=groups.yaml cluster-health-api check"))
-	}
-	cfg, err := config.LoadForCheck(os.Environ())
-	switch {
-	case err != nil:
-		return fail(exitBadInput, err)
-	case offline:
-		cli.CheckOffline(cfg, os.Stdout)
-	case !cli.Check(context.Background(), cfg, os.Stdout):
-		return exitFailure
-	}
-	return exitOK
-}
-
-func showNodes(args []string) int {
-	const exitUnknown = int(show.VerdictUnknown) // For a monitoring plugin, the code of exitBadInput means critical.
-	asJSON, ok := onlyFlag("json", args)
-	if !ok {
-		return fail(exitUnknown, errors.New("nodes takes only --json, and its settings come from the environment, as in: NODE_CLUSTERS=my-context cluster-health-api nodes"))
-	}
-	cfg, err := config.LoadForNodes(os.Environ())
-	if err != nil {
-		return fail(exitUnknown, err)
-	}
-	for _, warning := range cfg.Warnings {
-		fmt.Fprintln(os.Stderr, errorPrefix+"warning:", warning)
-	}
-	verdict, err := cli.Nodes(context.Background(), cfg, asJSON, os.Stdout)
-	if err != nil {
-		return fail(exitUnknown, err)
-	}
-	return int(verdict)
-}
-
-// onlyFlag reads the arguments of a command that takes one switch and nothing else.
-func onlyFlag(name string, args []string) (isSet, ok bool) {
-	flags := flag.NewFlagSet("", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.BoolVar(&isSet, name, false, "")
-	ok = flags.Parse(args) == nil && flags.NArg() == 0
-	return isSet, ok
-}
-
-// oneArgument reads the arguments of a command that takes one, with flags before or after it.
-func oneArgument(flags *flag.FlagSet, args []string) (argument string, ok bool) {
-	err := flags.Parse(args)
-	argument = flags.Arg(0)
-	if err != nil || argument == "" {
-		return "", false
-	}
-	err = flags.Parse(flags.Args()[1:])
-	return argument, err == nil && flags.NArg() == 0
-}
-
-func showHealth(args []string) int {
-	flags := flag.NewFlagSet("show", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	asJSON := flags.Bool("json", false, "")
-	address, ok := oneArgument(flags, args)
-	if !ok {
-		return fail(exitBadInput, errors.New("show takes one URL, as in: cluster-health-api show [--json] http://127.0.0.1:8080/health"))
-	}
-	url, err := show.ParseURL(address)
-	if err != nil {
-		return fail(exitBadInput, err)
-	}
-	snapshot, err := show.Fetch(context.Background(), url)
-	if err != nil {
-		return fail(exitFailure, err)
-	}
-	if *asJSON {
-		err = show.JSON(os.Stdout, snapshot)
-	} else {
-		err = show.Draw(os.Stdout, snapshot, show.WantsColour(os.Stdout))
-	}
+// finish returns the exit code of a command whose input was good.
+func finish(err error) int {
 	if err != nil {
 		return fail(exitFailure, err)
 	}
 	return exitOK
 }
 
+// fail prints an error, and returns code.
 func fail(code int, err error) int {
 	for line := range strings.SplitSeq(err.Error(), "\n") {
 		if strings.HasPrefix(line, lint.TryPrefix) {

@@ -33,13 +33,10 @@ func notice(args []string) int {
 		return fail(exitBadInput, err)
 	}
 	err = run(cli.Desk{DeskClient: client, Out: os.Stdout, Messages: os.Stderr})
-	switch {
-	case errors.Is(err, cli.ErrRefused):
+	if errors.Is(err, cli.ErrRefused) {
 		return fail(exitBadInput, err)
-	case err != nil:
-		return fail(exitFailure, err)
 	}
-	return exitOK
+	return finish(err)
 }
 
 func readNoticeFlags(args []string, complaints io.Writer) (run func(cli.Desk) error, ok bool) {

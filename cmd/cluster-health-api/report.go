@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -17,7 +16,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/process/clock"
 	"github.com/cluster-health/cluster-health/internal/safetext"
-	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
 )
 
@@ -46,13 +44,10 @@ func report(args []string) int {
 	if err == nil {
 		err = flags.write(os.Stdout, figures, cfg.Page)
 	}
-	switch {
-	case errors.Is(err, cli.ErrNoMatch):
+	if errors.Is(err, cli.ErrNoMatch) {
 		return fail(exitBadInput, err)
-	case err != nil:
-		return fail(exitFailure, err)
 	}
-	return exitOK
+	return finish(err)
 }
 
 // reportFlags is the arguments as they were typed.
@@ -64,8 +59,7 @@ type reportFlags struct {
 }
 
 func readReportFlags(args []string) (f reportFlags, err error) {
-	flags := flag.NewFlagSet("report", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
+	flags := newFlags()
 	// An unset variable in a script, or a second value, must not give a report on something else.
 	for name, value := range map[string]*string{
 		"month":    &f.month,
@@ -178,7 +172,7 @@ func (f reportFlags) write(w io.Writer, report sla.Report, page *config.Page) er
 	case f.isJSON:
 		return report.WriteJSON(w)
 	case f.isHTML:
-		return html.WriteReport(w, html.Site{Locale: page.Locale, Title: page.Title, Brand: page.Brand}, report, clock.Now())
+		return cli.WriteReportHTML(w, report, page)
 	}
 	return report.WriteTable(w)
 }

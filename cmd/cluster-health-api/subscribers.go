@@ -25,10 +25,7 @@ func moveSubscribers(args []string) int {
 		return importSubscribers(location, args[1:])
 	}
 	err = cli.ExportSubscribers(context.Background(), location, os.Stdout)
-	if err != nil {
-		return fail(exitFailure, err)
-	}
-	return exitOK
+	return finish(err)
 }
 
 func importSubscribers(location database.Location, paths []string) int {
@@ -41,8 +38,5 @@ func importSubscribers(location database.Location, paths []string) int {
 		return fail(exitBadInput, err)
 	}
 	err = cli.ImportSubscribers(context.Background(), location, list, os.Stdout)
-	if err != nil {
-		return fail(exitFailure, err)
-	}
-	return exitOK
+	return finish(err)
 }

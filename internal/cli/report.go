@@ -18,6 +18,7 @@ import (
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
+	"github.com/cluster-health/cluster-health/internal/statuspage/html"
 	"github.com/cluster-health/cluster-health/internal/statuspage/keep"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/statuspage/sla"
@@ -76,6 +77,12 @@ func Report(ctx context.Context, cfg config.Config, contract sla.Contract, group
 		err = fmt.Errorf("there is no data for %s; ask for a period that the store or DATABASE has", name)
 	}
 	return report, err
+}
+
+// WriteReportHTML writes a report with the name, the look and the language of a page.
+func WriteReportHTML(w io.Writer, report sla.Report, page *config.Page) error {
+	site := html.Site{Locale: page.Locale, Title: page.Title, Brand: page.Brand}
+	return html.WriteReport(w, site, report, clock.Now())
 }
 
 // ErrNoMatch means that a group or a row that was asked for does not exist.
