@@ -44,9 +44,7 @@ func loadAccess(s settings, found *findings) promapi.Access {
 	if isPlainHTTP && (s.CAFile != "" || s.CertFile != "") {
 		found.warn("METRICS_URL", "starts with http://, so METRICS_CA_FILE and METRICS_CERT_FILE do nothing for the store; write https://")
 	}
-	if err := access.Check(); err != nil {
-		found.faults = append(found.faults, err)
-	}
+	found.add(access.Check())
 	return access
 }
 

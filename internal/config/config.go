@@ -3,14 +3,11 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/cluster-health/cluster-health/internal/process/clock"
 	"github.com/cluster-health/cluster-health/internal/promapi"
-	"github.com/cluster-health/cluster-health/internal/query/lint"
 	"github.com/cluster-health/cluster-health/internal/statuspage/database"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
@@ -37,62 +34,12 @@ type Config struct {
 	Warnings       []Warning
 }
 
-// settings declares each variable once, for parsing and for Help.
-type settings struct {
-	Listen        address  `env:"LISTEN,notEmpty" help:"address to serve on, such as 127.0.0.1:8080 or :8080"`
-	MetricsURL    storeURL `env:"METRICS_URL,notEmpty" help:"base URL of the store, such as http://victoria-metrics:8428"`
-	Origins       origins  `env:"PAGE_ORIGIN,notEmpty" help:"origin that CORS allows and that may frame the status page, such as https://status.example.com; also a comma-separated list, or *"`
-	Refresh       positive `env:"REFRESH_SECS,notEmpty" help:"seconds from the end of one refresh to the start of the next, such as 300"`
-	Groups        string   `env:"GROUPS" help:"JSON list of [header, query] pairs or {header, query} objects; required unless GROUPS_FILE is set"`
-	GroupsFile    string   `env:"GROUPS_FILE" help:"path of a JSON or YAML file that holds the groups, in place of GROUPS"`
-	Days          dayCount `env:"HISTORY_DAYS" envDefault:"30" help:"completed UTC days in each row, 1 to 366"`
-	QueryTimeout  positive `env:"QUERY_TIMEOUT_SECS" envDefault:"30" help:"seconds that one query may take"`
-	MaxSeries     positive `env:"MAX_SERIES" envDefault:"100000" help:"most series in one refresh, over all groups"`
-	SyntaxCheck   toggle   `env:"QUERY_SYNTAX_CHECK" envDefault:"true" help:"false skips parsing the queries at start, for what only the store understands"`
-	LogLevel      level    `env:"LOG_LEVEL" envDefault:"info" help:"debug, info, warn or error"`
-	AdminListen   address  `env:"ADMIN_LISTEN" help:"address for /livez, /readyz, /metrics, the reports, the desk and the node view, such as :9090; off unless set"`
-	StatusPage    toggle   `env:"STATUS_PAGE" envDefault:"false" help:"true adds a status page, its API, badges and a feed to LISTEN"`
-	PageTitle     string   `env:"PAGE_TITLE" envDefault:"Status" help:"name of the status page"`
-	PageLanguage  language `env:"PAGE_LANGUAGE" envDefault:"en" help:"language of the status page, its feed and its mail: en, de, fr, es or ja"`
-	PageReports   toggle   `env:"PAGE_REPORTS" envDefault:"true" help:"false keeps targets, verdicts, budgets and the reports off LISTEN; ADMIN_LISTEN always has the reports"`
-	PageDays      dayCount `env:"PAGE_DAYS" help:"completed UTC days that the status page shows, 1 to 366; HISTORY_DAYS unless set"`
-	Database      string   `env:"DATABASE" help:"path of a SQLite file, or a postgres:// URL, in which the status page keeps its days and notices"`
-	PageURL       pageURL  `env:"PAGE_URL" help:"public address of the status page, such as https://status.example.com/, for links in its feed and API"`
-	PageLogoFile  string   `env:"PAGE_LOGO_FILE" help:"path of an SVG, PNG, JPEG, GIF or WebP image to show beside the page's name"`
-	PageCSSFile   string   `env:"PAGE_CSS_FILE" help:"path of a style sheet to add to the status page"`
-	PageLinks     links    `env:"PAGE_LINKS" help:"JSON object of links for the top of the status page, such as {\"Support\": \"https://example.com/support\"}"`
-	NoticesFile   string   `env:"NOTICES_FILE" help:"path of a JSON or YAML file of incidents and maintenance for the status page; an edit needs no restart"`
-	DeskTokenFile string   `env:"DESK_TOKEN_FILE" help:"path of a file with a token of 16 or more characters; adds the desk, at /admin/ on ADMIN_LISTEN, to a page with a DATABASE"`
-	WebhooksFile  string   `env:"WEBHOOKS_FILE" help:"path of a JSON or YAML list of {url, format, secret, groups} that get the events of a page with a DATABASE"`
-	SMTPURL       smtpURL  `env:"SMTP_URL" help:"smtp:// or smtps:// URL of a mail server, with any login; lets visitors subscribe to a page with a DATABASE, MAIL_FROM and PAGE_URL"`
-	MailFrom      sender   `env:"MAIL_FROM" help:"sender of the mail, such as Example status <status@example.com>"`
-	StatusRefresh positive `env:"STATUS_REFRESH_SECS" envDefault:"60" help:"seconds between two updates of the status page"`
-	TokenFile     string   `env:"METRICS_TOKEN_FILE" help:"path of a file with a bearer token for the store; read for each refresh"`
-	Headers       headers  `env:"METRICS_HEADERS" help:"JSON object of headers for the store, such as {\"X-Scope-OrgID\": \"team-a\"}"`
-	Params        params   `env:"METRICS_PARAMS" help:"JSON object of parameters for every query, such as {\"extra_label\": \"team=a\"}"`
-	CAFile        string   `env:"METRICS_CA_FILE" help:"path of the PEM certificates to trust for the store, in place of the system's; read for each refresh"`
-	CertFile      string   `env:"METRICS_CERT_FILE" help:"path of a PEM client certificate for mutual TLS; read for each refresh"`
-	KeyFile       string   `env:"METRICS_KEY_FILE" help:"path of the PEM key of that certificate; read for each refresh"`
-
-	NodeClusters   clusterList `env:"NODE_CLUSTERS" help:"clusters for the node view: a comma-separated list of [name=]context, where context is in-cluster or one of KUBECONFIG"`
-	NodeMetric     string      `env:"NODE_REPORT_METRIC" help:"selector of a per-node pod count for the node view, such as kubelet_running_pods"`
-	NodeLabel      string      `env:"NODE_LABEL" envDefault:"node" help:"label of that metric that names the node"`
-	ClusterLabel   string      `env:"CLUSTER_LABEL" envDefault:"cluster" help:"label of that metric that names the cluster"`
-	NodePoll       positive    `env:"NODE_POLL_SECS" envDefault:"30" help:"seconds between two polls of the node view"`
-	NodeLostAfter  lostTimeout `env:"NODE_LOST_AFTER_SECS" envDefault:"300" help:"seconds without a heartbeat after which a node is lost, at least 30"`
-	NodeStaleAfter positive    `env:"NODE_STALE_AFTER_SECS" envDefault:"900" help:"seconds after which a node's last report is stale"`
-	NodeColumns    list        `env:"NODE_COLUMNS" help:"comma-separated labels of nodes to show"`
-	NodePoolLabel  string      `env:"NODE_POOL_LABEL" help:"label of your own that names a node's pool, ahead of those of the clouds"`
-	NodeWatches    watchList   `env:"NODE_WATCHES" help:"comma-separated watches, in place of the default, which is all but cordoned; or none"`
-	NodeExpected   list        `env:"NODE_EXPECTED" help:"comma-separated [cluster/]node names that must be listed"`
-	AdminTokenFile string      `env:"ADMIN_TOKEN_FILE" help:"path of a file with the token that the node view and the reports on ADMIN_LISTEN demand; read for each request"`
-}
-
 // Load reads the settings from variables in the form of os.Environ. Its error has one line for
 // each fault. A caller that cannot exit after an error must let another process try first: see query.ErrSlowParse.
 func Load(environ []string) (Config, error) {
-	cfg, found := loadToServe(environ)
-	if cfg.Page == nil && toVariables(environ)["DATABASE"] != "" {
+	variables := toVariables(environ)
+	cfg, found := loadToServe(variables)
+	if cfg.Page == nil && variables["DATABASE"] != "" {
 		found.warn("DATABASE", "only the status page uses it, so nothing is kept; set STATUS_PAGE=true, or unset it")
 	}
 	return found.result(cfg)
@@ -100,17 +47,20 @@ func Load(environ []string) (Config, error) {
 
 // LoadForCheck is Load for the check command. The variables that only serving needs may be unset, and it reads the notices too.
 func LoadForCheck(environ []string) (Config, error) {
-	cfg, found := loadToServe(environ, servingOnlyVariables()...)
+	cfg, found := loadToServe(toVariables(environ), servingOnlyVariables()...)
 	return withNotices(cfg, found)
 }
 
 // LoadForReport is LoadForCheck for the report command, which reads the database even with the page off.
 func LoadForReport(environ []string) (Config, error) {
+	variables := toVariables(environ)
 	// These need a page that serves, and may be set for that or for the notice command.
-	narrowed := append(slices.Clip(environ), deskVariable+"=", webhooksVariable+"=", smtpVariable+"=", "MAIL_FROM=")
-	cfg, found := loadToServe(narrowed, servingOnlyVariables()...)
+	for _, name := range []string{deskVariable, webhooksVariable, smtpVariable, "MAIL_FROM"} {
+		delete(variables, name)
+	}
+	cfg, found := loadToServe(variables, servingOnlyVariables()...)
 	if cfg.Page == nil {
-		cfg.Database = loadDatabase(toVariables(environ)["DATABASE"], found)
+		cfg.Database = loadDatabase(variables["DATABASE"], found)
 	}
 	return withNotices(cfg, found)
 }
@@ -123,7 +73,19 @@ func LoadDatabase(environ []string) (database.Location, error) {
 		found.fault("DATABASE", errors.New("not set; give the path or the URL that the service has"))
 	}
 	location := loadDatabase(text, &found)
-	return location, errors.Join(found.faults...)
+	return location, found.err()
+}
+
+// LoadDirectory is Load for the import command. It reads only the groups, and returns none if they are not set.
+func LoadDirectory(environ []string) (notices.Directory, error) {
+	variables := toVariables(environ)
+	s := settings{Groups: variables["GROUPS"], GroupsFile: variables["GROUPS_FILE"]}
+	if s.Groups == "" && s.GroupsFile == "" {
+		return nil, nil
+	}
+	var found findings
+	cfg := Config{Groups: loadGroups(s, &found)}
+	return cfg.Directory(), found.err()
 }
 
 func loadDatabase(text string, found *findings) database.Location {
@@ -139,7 +101,7 @@ func withNotices(cfg Config, found *findings) (Config, error) {
 		return found.result(cfg)
 	}
 	now := clock.Now()
-	edition := ReadNoticesFile(cfg.NoticesFile).Parse(now, cfg.Database.IsSet())
+	edition := readNoticesFile(cfg.NoticesFile).parse(now, cfg.Database.IsSet())
 	cfg.Notices = edition.Notices()
 	warnings := edition.Warnings
 	directory := cfg.Directory()
@@ -155,35 +117,27 @@ func withNotices(cfg Config, found *findings) (Config, error) {
 
 func servingOnlyVariables() []string { return []string{"LISTEN", "PAGE_ORIGIN", "REFRESH_SECS"} }
 
-func loadToServe(environ []string, notRequired ...string) (Config, *findings) {
-	s, cfg, found := parse(environ, notRequired...)
-	if s.AdminListen.clashesWith(s.Listen) {
-		found.fault("ADMIN_LISTEN", errors.New("has the port of LISTEN; give it one of its own, such as :9090"))
-	}
-	if cfg.Nodes != nil {
-		checkNodeAccess(s, found)
-	}
-	if cfg.Page != nil && cfg.Nodes == nil && s.AdminListen != "" {
-		checkReportAccess(s, found)
-	}
+func loadToServe(variables map[string]string, notRequired ...string) (Config, *findings) {
+	s, cfg, found := parse(variables, notRequired...)
+	checkAdminPort(s, cfg, found)
 	if cfg.Page != nil {
 		cfg.Database = loadDatabase(s.Database, found)
 	}
-	cfg.Desk = loadDesk(s, toVariables(environ), found)
+	cfg.Desk = loadDesk(s, variables, found)
 	cfg.Groups = loadGroups(s, found)
-	cfg.Notify = loadNotify(s, toVariables(environ), cfg.Directory(), found)
+	cfg.Notify = loadNotify(s, variables, cfg.Directory(), found)
 	return cfg, found
 }
 
 // LoadForInit is Load for the init command. It requires only the store, and reads no groups.
 func LoadForInit(environ []string) (Config, error) {
-	_, cfg, found := parse(environ, servingOnlyVariables()...)
+	_, cfg, found := parse(toVariables(environ), servingOnlyVariables()...)
 	return found.result(cfg)
 }
 
 // LoadForNodes is Load for the nodes command. It requires only a source of nodes, and reads no groups.
 func LoadForNodes(environ []string) (Config, error) {
-	cfg, found := parseForNodes(environ)
+	cfg, found := parseForNodes(toVariables(environ))
 	if cfg.Nodes == nil && found.faults == nil {
 		found.fault("NODE_CLUSTERS", errors.New("not set; name a kubeconfig context there, or set NODE_REPORT_METRIC and METRICS_URL"))
 	}
@@ -191,18 +145,17 @@ func LoadForNodes(environ []string) (Config, error) {
 }
 
 // parseForNodes is parse for a program that has only the node view. It requires the store only if there are reports to read.
-func parseForNodes(environ []string) (Config, *findings) {
+func parseForNodes(variables map[string]string) (Config, *findings) {
 	notRequired := servingOnlyVariables()
-	if toVariables(environ)["NODE_REPORT_METRIC"] == "" {
+	if variables["NODE_REPORT_METRIC"] == "" {
 		notRequired = append(notRequired, "METRICS_URL")
 	}
-	_, cfg, found := parse(environ, notRequired...)
+	_, cfg, found := parse(variables, notRequired...)
 	return cfg, found
 }
 
 // parse reads every setting but the groups. The variables in notRequired may be unset.
-func parse(environ []string, notRequired ...string) (settings, Config, *findings) {
-	variables := toVariables(environ)
+func parse(variables map[string]string, notRequired ...string) (settings, Config, *findings) {
 	// Start with SyntaxCheck on, so that the queries are checked even if that setting has a bad value.
 	s := settings{SyntaxCheck: true}
 	found := &findings{}
@@ -227,38 +180,3 @@ func parse(environ []string, notRequired ...string) (settings, Config, *findings
 		Nodes:       loadNodes(s, found),
 	}, found
 }
-
-// Warning is about a setting that loads, but is unlikely to do what was meant.
-type Warning struct {
-	Text string
-	// The last warning about a daily query has the position of its group, and any query to paste in its place.
-	Group int
-	Try   string
-}
-
-func (w Warning) String() string { return lint.WithTry(w.Text, w.Try) }
-
-// findings collects faults and warnings, so that one run can report all of them.
-type findings struct {
-	faults   []error
-	warnings []Warning
-}
-
-func (f *findings) fault(place string, err error) {
-	f.faults = append(f.faults, fmt.Errorf("%s: %w", place, err))
-}
-
-func (f *findings) warn(place, text string) {
-	f.warnings = append(f.warnings, Warning{Text: place + ": " + text})
-}
-
-func (f *findings) result(cfg Config) (Config, error) {
-	if err := errors.Join(f.faults...); err != nil {
-		return Config{}, err
-	}
-	cfg.Warnings = f.warnings
-	return cfg, nil
-}
-
-// Help lists every setting.
-func Help() string { return describe(declared[settings]()) }

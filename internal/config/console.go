@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -30,11 +31,12 @@ func isSharedWithConsole(name string) bool {
 func LoadForConsole(environ []string) (Console, error) {
 	variables := toVariables(environ)
 	hasReports := variables["NODE_REPORT_METRIC"] != ""
-	isIgnored := func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
+	isIgnored := func(name, _ string) bool {
 		return !isSharedWithConsole(name) || !hasReports && strings.HasPrefix(name, "METRICS_")
 	}
-	cfg, found := parseForNodes(slices.DeleteFunc(slices.Clone(environ), isIgnored))
+	shared := maps.Clone(variables)
+	maps.DeleteFunc(shared, isIgnored)
+	cfg, found := parseForNodes(shared)
 	if variables["NODE_CLUSTERS"] == "" {
 		found.fault("NODE_CLUSTERS", errors.New("not set; name a context there, such as the one that kubectl config current-context prints, or in-cluster"))
 	}
@@ -42,7 +44,7 @@ func LoadForConsole(environ []string) (Console, error) {
 	var own consoleSettings
 	fill(&own, variables, found)
 	if own.TokenFile != "" {
-		checkAdminToken(own.TokenFile, found)
+		found.add(checkAdminToken(own.TokenFile))
 	} else if own.AdminListen != "" && !own.AdminListen.isLoopback() {
 		found.fault("ADMIN_TOKEN_FILE", errors.New("not set, and ADMIN_LISTEN is not on loopback; give the path of a file with a token, or listen on 127.0.0.1"))
 	}

@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/cluster-health/cluster-health/internal/secretfile"
-	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 )
 
 const (
@@ -44,9 +43,7 @@ func loadDesk(s settings, variables map[string]string, found *findings) *Desk {
 	requireFor(deskVariable, "the desk", s, variables, found, "ADMIN_LISTEN")
 	desk := &Desk{tokenFile: s.DeskTokenFile, adminTokenFile: s.AdminTokenFile}
 	_, err := desk.Token()
-	if err != nil {
-		found.faults = append(found.faults, err)
-	}
+	found.add(err)
 	return desk
 }
 
@@ -67,23 +64,10 @@ func LoadDeskClient(environ []string) (DeskClient, error) {
 		address.Path = strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), "/admin") // The desk's own address will do too.
 	}
 	token, err := secretfile.Token(deskVariable, variables[deskVariable])
-	switch {
-	case variables[deskVariable] == "":
+	if variables[deskVariable] == "" {
 		found.fault(deskVariable, errors.New("not set; give the path of a file with the desk's token"))
-	case err != nil:
-		found.faults = append(found.faults, err)
+	} else {
+		found.add(err)
 	}
-	return DeskClient{URL: address, Token: token}, errors.Join(found.faults...)
-}
-
-// LoadDirectory is Load for the import command. It reads only the groups, and returns none if they are not set.
-func LoadDirectory(environ []string) (notices.Directory, error) {
-	variables := toVariables(environ)
-	s := settings{Groups: variables["GROUPS"], GroupsFile: variables["GROUPS_FILE"]}
-	if s.Groups == "" && s.GroupsFile == "" {
-		return nil, nil
-	}
-	var found findings
-	cfg := Config{Groups: loadGroups(s, &found)}
-	return cfg.Directory(), errors.Join(found.faults...)
+	return DeskClient{URL: address, Token: token}, found.err()
 }

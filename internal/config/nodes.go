@@ -14,7 +14,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/nodes/view"
 	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/safetext"
-	"github.com/cluster-health/cluster-health/internal/secretfile"
 )
 
 // Nodes holds the settings of the node view. At least one of Clusters and ReportMetric is set.
@@ -73,24 +72,6 @@ func loadNodes(s settings, found *findings) *Nodes {
 		Columns:      s.NodeColumns,
 		PoolLabel:    s.NodePoolLabel,
 		Rules:        rules,
-	}
-}
-
-// checkNodeAccess checks that the node view has a port, and that it is not open to others by mistake.
-func checkNodeAccess(s settings, found *findings) {
-	switch {
-	case s.AdminListen == "":
-		found.warn("ADMIN_LISTEN", "not set, so the node view is off; set it, such as to 127.0.0.1:9090")
-	case s.AdminTokenFile != "":
-		checkAdminToken(s.AdminTokenFile, found)
-	case !s.AdminListen.isLoopback():
-		found.warn("ADMIN_LISTEN", "is not on loopback, so anyone who can reach it sees the node view; set ADMIN_TOKEN_FILE")
-	}
-}
-
-func checkAdminToken(path string, found *findings) {
-	if _, err := secretfile.Token("ADMIN_TOKEN_FILE", path); err != nil {
-		found.faults = append(found.faults, err)
 	}
 }
 

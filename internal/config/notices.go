@@ -19,29 +19,29 @@ const (
 	noticeExample    = `[{id: api-errors, title: Errors on the API, updates: [{at: 2026-12-06T09:15:00Z, status: investigating, text: We are looking into it.}]}]`
 )
 
-// NoticesFile is what one reading of NOTICES_FILE gave.
-type NoticesFile struct {
+// noticesFile is what one reading of NOTICES_FILE gave.
+type noticesFile struct {
 	data []byte
 	err  error
 }
 
-// ReadNoticesFile reads the file without parsing it, which is cheap enough to do often.
-func ReadNoticesFile(path string) (file NoticesFile) {
+// readNoticesFile reads the file without parsing it, which is cheap enough to do often.
+func readNoticesFile(path string) (file noticesFile) {
 	file.data, file.err = readFile(path, "JSON or YAML")
 	return file
 }
 
-// Equal reports whether two readings gave the same.
-func (f NoticesFile) Equal(other NoticesFile) bool {
+// equal reports whether two readings gave the same.
+func (f noticesFile) equal(other noticesFile) bool {
 	return bytes.Equal(f.data, other.data) && fmt.Sprint(f.err) == fmt.Sprint(other.err)
 }
 
-// Parse returns the file's content, with what is amiss in its text. An empty file has neither notices nor faults.
+// parse returns the file's content, with what is amiss in its text. An empty file has neither notices nor faults.
 // isKept means that a database has the past of each maintenance.
-func (f NoticesFile) Parse(now time.Time, isKept bool) notices.Edition {
+func (f noticesFile) parse(now time.Time, isKept bool) notices.Edition {
 	doc, err := f.document()
 	if err != nil {
-		return f.Unreadable(err)
+		return f.unreadable(err)
 	}
 	var keptUntil time.Time
 	if isKept {
@@ -60,7 +60,7 @@ func (f NoticesFile) Parse(now time.Time, isKept bool) notices.Edition {
 }
 
 // document returns the file as a list, which has no root if the file is empty.
-func (f NoticesFile) document() (doc document, err error) {
+func (f noticesFile) document() (doc document, err error) {
 	err = f.err
 	if err == nil {
 		doc, err = parseDocument(f.data)
@@ -80,9 +80,9 @@ func (f NoticesFile) document() (doc document, err error) {
 
 var idInText = regexp.MustCompile(`(?m)(?:^[ \t-]*|[{,]\s*)"?id"?[ \t]*:[ \t]*["']?([\pL\pN][^"',}#\r\n]*)`)
 
-// Unreadable returns the file as an edition that is no list. It has the ids that can be made out,
+// unreadable returns the file as an edition that is no list. It has the ids that can be made out,
 // since the slip is most likely in a new incident, and the page must not be green without that.
-func (f NoticesFile) Unreadable(fault error) notices.Edition {
+func (f noticesFile) unreadable(fault error) notices.Edition {
 	var item notices.Item
 	text, _, _ := decodeText(f.data)
 	for _, match := range idInText.FindAllStringSubmatch(text, -1) {

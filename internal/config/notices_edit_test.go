@@ -14,7 +14,7 @@ import (
 func edited(stood time.Duration, contents ...string) string {
 	var list notices.List
 	for i, content := range contents {
-		edition := NoticesFile{data: []byte(content)}.Parse(time.Time{}, false)
+		edition := noticesFile{data: []byte(content)}.parse(time.Time{}, false)
 		if i < len(contents)-1 {
 			list, _ = list.After(edition, time.Hour)
 		} else {

@@ -45,7 +45,7 @@ func parseNotices(t *testing.T, content string) ([]notices.Notice, []string, err
 
 func parseNoticesFor(cfg Config, content string) ([]notices.Notice, []string, error) {
 	now := time.Date(2026, 12, 8, 0, 0, 0, 0, time.UTC)
-	edition := NoticesFile{data: []byte(content)}.Parse(now, false)
+	edition := noticesFile{data: []byte(content)}.parse(now, false)
 	warnings := edition.Warnings
 	for _, notice := range edition.Notices() {
 		warnings = append(warnings, cfg.Directory().Warnings(notice, 0, now.Unix())...)
@@ -151,7 +151,7 @@ func FuzzNotices(f *testing.F) {
 	f.Add(noticesYAML)
 	f.Add(noticesJSON)
 	f.Fuzz(func(t *testing.T, content string) {
-		edition := NoticesFile{data: []byte(content)}.Parse(time.Unix(1799000000, 0), false)
+		edition := noticesFile{data: []byte(content)}.parse(time.Unix(1799000000, 0), false)
 		for _, notice := range edition.Notices() {
 			if notice.ID == "" || notice.Title == "" || notice.Schedule == nil && notice.Updates == nil && notice.Disregard.To == 0 {
 				t.Errorf("%q gives %+v", content, notice)

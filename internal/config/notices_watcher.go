@@ -58,7 +58,7 @@ func (w *NoticesWatcher) AwaitFirstRead() { <-w.firstRead.Done() }
 
 // Run loads the file, and then each change to it, until ctx ends.
 func (w *NoticesWatcher) Run(ctx context.Context) {
-	file := ReadNoticesFile(w.path)
+	file := readNoticesFile(w.path)
 	changedAt := time.Now()
 	edition := w.parse(file)
 	isParsed := true
@@ -72,7 +72,7 @@ func (w *NoticesWatcher) Run(ctx context.Context) {
 		case <-ticks:
 		}
 		// A change counts once two reads agree, since one read may catch a write halfway.
-		if current := ReadNoticesFile(w.path); !current.Equal(file) {
+		if current := readNoticesFile(w.path); !current.equal(file) {
 			file = current
 			changedAt = time.Now()
 			isParsed = false
@@ -92,14 +92,14 @@ func (w *NoticesWatcher) Run(ctx context.Context) {
 }
 
 // parse returns a file's content, and tells the log and the metrics of its faults. The page logs the warnings, with its own.
-func (w *NoticesWatcher) parse(file NoticesFile) (edition notices.Edition) {
+func (w *NoticesWatcher) parse(file noticesFile) (edition notices.Edition) {
 	// A bug in a parser is a fault like any other, and must not take /health with it.
 	bug := panics.Catch(func() error {
-		edition = file.Parse(clock.Now(), w.isKept)
+		edition = file.parse(clock.Now(), w.isKept)
 		return nil
 	})
 	if bug != nil {
-		edition = file.Unreadable(bug)
+		edition = file.unreadable(bug)
 	}
 	faults := edition.Faults
 	w.faults.Set(float64(len(faults)))

@@ -15,7 +15,6 @@ import (
 
 	"github.com/cluster-health/cluster-health/internal/locale"
 	"github.com/cluster-health/cluster-health/internal/safetext"
-	"github.com/cluster-health/cluster-health/internal/secretfile"
 	"github.com/cluster-health/cluster-health/internal/statuspage/notices"
 	"github.com/cluster-health/cluster-health/internal/ui"
 	"github.com/cluster-health/cluster-health/internal/web"
@@ -60,17 +59,6 @@ func loadPage(s settings, found *findings) *Page {
 		page.Brand.CSS = loadCSS(s.PageCSSFile, found)
 	}
 	return page
-}
-
-// checkReportAccess warns if the reports on the admin port are shut, or open to others, by mistake.
-func checkReportAccess(s settings, found *findings) {
-	_, err := secretfile.Token("ADMIN_TOKEN_FILE", s.AdminTokenFile)
-	switch {
-	case s.AdminTokenFile != "" && err != nil:
-		found.warn("ADMIN_LISTEN", "lets nobody read the reports: "+err.Error())
-	case s.AdminTokenFile == "" && !bool(s.PageReports) && !s.AdminListen.isLoopback():
-		found.warn("ADMIN_LISTEN", "is not on loopback, so anyone who can reach it sees the reports; set ADMIN_TOKEN_FILE")
-	}
 }
 
 // requireFor adds a fault to the variable that turns a feature on, unless there is a page with a database, and some others are set.

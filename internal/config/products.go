@@ -24,9 +24,10 @@ func (c Config) CoreGroups() (groups []health.Group) {
 
 // PageGroups returns the groups as the status page needs them.
 func (c Config) PageGroups() (groups []collect.Group) {
+	filter := storeFilter(c.Store.Access)
 	for _, g := range c.Groups {
 		group := g.ForPage()
-		group.Filter = storeFilter(c.Store.Access)
+		group.Filter = filter
 		groups = append(groups, group)
 	}
 	return groups

@@ -25,7 +25,7 @@ func fill[T any](into *T, variables map[string]string, found *findings, notRequi
 	for _, fault := range all.Errors {
 		empty, _ := errors.AsType[env.EmptyVarError](fault)
 		if !slices.Contains(notRequired, empty.Key) {
-			found.faults = append(found.faults, explainEnvError(fault, declared[T]()))
+			found.add(explainEnvError(fault, declared[T]()))
 		}
 	}
 }

@@ -31,9 +31,7 @@ type webhookKeys struct {
 
 func loadWebhooks(path string, groups notices.Directory, found *findings) (hooks []notify.Webhook) {
 	items, err := readWebhookItems(path)
-	if err != nil {
-		found.faults = append(found.faults, err)
-	}
+	found.add(err)
 	lines := map[string]int{} // by URL
 	for _, node := range items {
 		var faults lineFaults
