@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/cluster-health/cluster-health/internal/config"
 	"github.com/cluster-health/cluster-health/internal/format"
@@ -33,15 +31,14 @@ func readEach(paths []string, add func(name string, text []byte) error) error {
 		if path == "-" {
 			path = "/dev/stdin"
 		}
-		data, err := secretfile.ReadPrefix(path, maxExportBytes+1)
+		data, err := secretfile.ReadAtMost(path, maxExportBytes)
 		switch {
+		case errors.Is(err, secretfile.ErrTooLarge):
+			err = errors.New("it is over the limit of 64 MiB; give it in parts, such as a file for each page of the API")
 		case err != nil:
 			err = fmt.Errorf("it cannot be read (%w); check the path", err)
-		case len(data) > maxExportBytes:
-			err = errors.New("it is over the limit of 64 MiB; give it in parts, such as a file for each page of the API")
 		default:
-			data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // It never fails.
-			err = add(name, data)
+			err = add(name, config.DecodeBOM(data))
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)

@@ -19,25 +19,31 @@ const maxBytes = 1 << 20
 
 // Read returns the file that a variable names, without a byte order mark.
 func Read(variable, path string) ([]byte, error) {
-	data, err := ReadPrefix(path, maxBytes+1)
+	data, err := ReadAtMost(path, maxBytes)
 	switch {
+	case errors.Is(err, ErrTooLarge):
+		return nil, fmt.Errorf("%s: the file is over the limit of 1 MiB; check the path", variable)
 	case err != nil:
 		return nil, fmt.Errorf("%s: the file cannot be read (%w); give the path of a readable file, not its contents", variable, err)
-	case len(data) > maxBytes:
-		return nil, fmt.Errorf("%s: the file is over the limit of 1 MiB; check the path", variable)
 	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), nil
 }
 
-// ReadPrefix returns the first bytes of any file, up to limit. Its error gives the cause without the path.
-func ReadPrefix(path string, limit int64) (data []byte, err error) {
+// ErrTooLarge means that a file has more bytes than the caller takes.
+var ErrTooLarge = errors.New("the file is too large")
+
+// ReadAtMost returns any file of up to limit bytes, which may be a pipe. Its error gives the cause without the path.
+func ReadAtMost(path string, limit int64) (data []byte, err error) {
 	file, err := os.Open(path)
 	if err == nil {
 		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, limit))
+		data, err = io.ReadAll(io.LimitReader(file, limit+1))
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
+	}
+	if err == nil && int64(len(data)) > limit {
+		return nil, ErrTooLarge
 	}
 	return data, err
 }
