@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/VictoriaMetrics/metricsql"
-
 	"github.com/cluster-health/cluster-health/internal/format"
+	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
 
 // CheckSelector returns an error unless text is a plain series selector.
@@ -19,7 +18,7 @@ func CheckSelector(text string) error {
 	if err != nil {
 		return err
 	}
-	if _, ok := expr.(*metricsql.MetricExpr); !ok {
+	if !syntax.IsSelector(expr) {
 		return errors.New(`is not a plain selector; write a metric with any label filters, such as kubelet_running_pods{job="kubelet"}`)
 	}
 	return nil

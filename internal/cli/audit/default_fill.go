@@ -31,7 +31,3 @@ func defaultFill(ctx context.Context, t *trial) *lint.Finding {
 	}
 	return found
 }
-
-func (t *trial) hasDefault() bool {
-	return syntax.ValueHas(t.Expr, func(node syntax.Expr) bool { return syntax.Operator(node, "default") != nil })
-}

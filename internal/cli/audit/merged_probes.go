@@ -7,7 +7,6 @@ import (
 
 	"github.com/VictoriaMetrics/metricsql"
 
-	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/query/lint"
 	"github.com/cluster-health/cluster-health/internal/query/recipes"
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
@@ -15,7 +14,7 @@ import (
 
 // mergedProbes finds rows by instance where that is the prober, so that all its sites are one row.
 func mergedProbes(ctx context.Context, t *trial) *lint.Finding {
-	if query.NamingLabel(syntax.Print(t.Expr)) != "instance" {
+	if t.namingLabel() != "instance" {
 		return nil
 	}
 	setups := t.probeSetups(ctx)

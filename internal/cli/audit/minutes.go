@@ -11,7 +11,6 @@ import (
 	"github.com/cluster-health/cluster-health/internal/format"
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
 	"github.com/cluster-health/cluster-health/internal/promapi/series"
-	"github.com/cluster-health/cluster-health/internal/query/syntax"
 	"github.com/cluster-health/cluster-health/internal/safetext"
 	"github.com/cluster-health/cluster-health/internal/statuspage/collect"
 	"github.com/cluster-health/cluster-health/internal/statuspage/status"
@@ -132,16 +131,4 @@ func (d rowDay) String() string {
 		but = fmt.Sprintf("its minutes make it %.2f%%", 100*d.Availability())
 	}
 	return fmt.Sprintf("row %s %s on %s, but %s", safetext.Quote(d.name), reads, format.ISODate(d.start), but)
-}
-
-// longestStep returns the seconds between the points of the query's coarsest subquery, or 0.
-func (t *trial) longestStep() (secs float64) {
-	syntax.ValueHas(t.Expr, func(node syntax.Expr) bool {
-		r, ok := syntax.AsRollup(node)
-		if ok && r.IsSubquery() {
-			secs = max(secs, syntax.Length(r.Step).Seconds())
-		}
-		return false
-	})
-	return secs
 }

@@ -35,7 +35,3 @@ func probeTimeout(ctx context.Context, t *trial) *lint.Finding {
 		})(node, at)
 	})
 }
-
-func (t *trial) mentionsUp() bool {
-	return syntax.Has(t.Expr, func(node syntax.Expr) bool { return syntax.MetricName(node) == "up" })
-}

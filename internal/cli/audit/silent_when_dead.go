@@ -6,7 +6,6 @@ import (
 
 	"github.com/VictoriaMetrics/metricsql"
 
-	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/query/lint"
 	"github.com/cluster-health/cluster-health/internal/query/meaning"
 	"github.com/cluster-health/cluster-health/internal/query/recipes"
@@ -16,7 +15,7 @@ import (
 // silentWhenDead finds a service that counts its own requests, and was dead for a time. It counted no failure then.
 func silentWhenDead(ctx context.Context, t *trial) *lint.Finding {
 	const mostRows = 200 // The fix lists them.
-	label := query.NamingLabel(syntax.Print(t.Expr))
+	label := t.namingLabel()
 	if label == "" || len(t.rows) > mostRows || len(t.selectors()) == 0 || !syntax.ValueHas(t.Expr, meaning.IsCounterCall) {
 		return nil
 	}

@@ -7,14 +7,13 @@ import (
 	"github.com/VictoriaMetrics/metricsql"
 
 	"github.com/cluster-health/cluster-health/internal/health/snapshot"
-	"github.com/cluster-health/cluster-health/internal/query"
 	"github.com/cluster-health/cluster-health/internal/query/lint"
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
 
 // straySamples finds a series with no name, as samples make that lack the label which names the rows.
 func straySamples(_ context.Context, t *trial) *lint.Finding {
-	label := query.NamingLabel(syntax.Print(t.Expr))
+	label := t.namingLabel()
 	if label == "" || !errors.Is(t.err, snapshot.ErrNoLabel) {
 		return nil
 	}

@@ -66,6 +66,29 @@ func (t *trial) selectorOf(metrics ...string) syntax.Expr {
 	return nil
 }
 
+// namingLabel returns the label of the data that the rows are named by, or "".
+func (t *trial) namingLabel() string { return query.NamingLabel(syntax.Print(t.Expr)) }
+
+func (t *trial) mentionsUp() bool {
+	return syntax.Has(t.Expr, func(node syntax.Expr) bool { return syntax.MetricName(node) == "up" })
+}
+
+func (t *trial) hasDefault() bool {
+	return syntax.ValueHas(t.Expr, func(node syntax.Expr) bool { return syntax.Operator(node, "default") != nil })
+}
+
+// longestStep returns the seconds between the points of the query's coarsest subquery, or 0.
+func (t *trial) longestStep() (secs float64) {
+	syntax.ValueHas(t.Expr, func(node syntax.Expr) bool {
+		r, ok := syntax.AsRollup(node)
+		if ok && r.IsSubquery() {
+			secs = max(secs, syntax.Length(r.Step).Seconds())
+		}
+		return false
+	})
+	return secs
+}
+
 // ask returns the series that a rule's own question has at a time. A question that the store refuses has none, since the query is not to blame.
 func (t *trial) ask(ctx context.Context, at int64, form string, args ...any) []promapi.Sample {
 	found, _ := t.Client.Latest(ctx, fmt.Sprintf(form, args...), series.Range{Start: at, End: at, Step: snapshot.DaySecs}, t.MaxSeries)

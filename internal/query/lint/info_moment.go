@@ -1,8 +1,6 @@
 package lint
 
 import (
-	"github.com/VictoriaMetrics/metricsql"
-
 	"github.com/cluster-health/cluster-health/internal/query/syntax"
 )
 
@@ -16,10 +14,6 @@ func infoMoment(q Query) *Finding {
 			return nil
 		}
 		// A day holds two series for a host whenever a label has changed, and a store refuses two.
-		return join.WithInfo(&metricsql.AggrFuncExpr{
-			Name:     "topk",
-			Args:     []syntax.Expr{syntax.Build("1"), join.InfoOver(day)},
-			Modifier: metricsql.ModifierExpr{Op: "by", Args: join.On},
-		})
+		return join.WithInfo(join.Highest(join.InfoOver(day)))
 	})
 }

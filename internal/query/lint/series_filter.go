@@ -19,8 +19,8 @@ func seriesFilter(q Query) *Finding {
 			return nil
 		}
 		left := e.Left
-		if meaning.ValueFilter(left) != nil { // up == 1 and latency < 0.5
-			left = asBool(meaning.ValueFilter(left))
+		if filter := meaning.ValueFilter(left); filter != nil { // up == 1 and latency < 0.5
+			left = asBool(filter)
 		}
 		return query.OrElse(syntax.WithSides(e, left, e.Right), syntax.Build("0 * A", left))
 	})

@@ -51,10 +51,14 @@ func picksDays(filter *metricsql.BinaryOpExpr) bool {
 // countAsSum turns count(x == 1), which has no series when nothing passes, into sum(x == bool 1). For other nodes it returns nil.
 func countAsSum(node syntax.Expr) syntax.Expr {
 	count := syntax.Aggregate(node, "count")
-	if count != nil && meaning.ValueFilter(count.Args[0]) != nil {
-		return syntax.Regrouped(count, "sum", asBool(meaning.ValueFilter(count.Args[0])))
+	if count == nil {
+		return nil
 	}
-	return nil
+	filter := meaning.ValueFilter(count.Args[0])
+	if filter == nil {
+		return nil
+	}
+	return syntax.Regrouped(count, "sum", asBool(filter))
 }
 
 // asBool returns a comparison that gives 0 or 1. It drops the NaN of a time with no requests, which would fail it.

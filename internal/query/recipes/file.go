@@ -56,8 +56,9 @@ func (g *Group) entry(isBackground bool) string {
 	fmt.Fprintf(&entry, "  query: |\n    %s\n", strings.ReplaceAll(g.with(), "\n", "\n    "))
 
 	var rows strings.Builder
-	titles := titles(g.Names())
-	for _, name := range g.Names() {
+	names := g.Names()
+	titles := titles(names)
+	for _, name := range names {
 		row := g.Rows[name]
 		hasKeys := titles[name] != "" || row.Target > 0
 		if !row.IsCurrent || !hasKeys { // A listed row never retires.

@@ -44,7 +44,7 @@ func AsInfoJoin(expr Expr) (_ InfoJoin, ok bool) {
 		join.Info = e.Left
 	}
 	if e.Op == "+" {
-		join.Info = TimesZero(join.Info)
+		join.Info = timesZero(join.Info)
 	}
 	selector := infoSelector(join.Info)
 	if selector == nil || infoName.MatchString(MetricName(selector)) {
@@ -102,15 +102,20 @@ func (j InfoJoin) With(values, info Expr) Expr {
 		return &join
 	}
 	join.Op = "*"
-	join.Right = By("group", slices.Concat(j.On, j.Labels), &metricsql.AggrFuncExpr{
-		Name:     "topk",
-		Args:     []Expr{Build("1"), info},
-		Modifier: metricsql.ModifierExpr{Op: "by", Args: j.On},
-	})
+	join.Right = By("group", slices.Concat(j.On, j.Labels), j.Highest(info))
 	if j.join.JoinModifier.Op != "" {
 		join.JoinModifier = metricsql.ModifierExpr{Op: "group_left", Args: j.Labels}
 	}
 	return &join
+}
+
+// Highest returns, of the series of info that match the same values, the one with the highest value.
+func (j InfoJoin) Highest(info Expr) Expr {
+	return &metricsql.AggrFuncExpr{
+		Name:     "topk",
+		Args:     []Expr{Build("1"), info},
+		Modifier: metricsql.ModifierExpr{Op: "by", Args: j.On},
+	}
 }
 
 // WithInfo returns the join as it was written, but with another info side.

@@ -12,13 +12,12 @@ type Place struct {
 	InSubquery   bool
 	IsSubtracted bool // as in 1 - x
 	// These tell what is around the node within its subquery.
-	IsDividend   bool
-	IsDivisor    bool
-	HasFallback  bool // "or" or "default" fills its gaps
-	IsAggregated bool // an aggregate is around it
-	IsMerged     bool // an aggregate with no labels is around it
-	IsTerm       bool // it is itself a side of a + or -
-	IsCompared   bool // it is itself a side of a comparison
+	IsDividend  bool
+	IsDivisor   bool
+	HasFallback bool // "or" or "default" fills its gaps
+	IsMerged    bool // an aggregate with no labels is around it
+	IsTerm      bool // it is itself a side of a + or -
+	IsCompared  bool // it is itself a side of a comparison
 }
 
 // Replace is Rewrite for the nodes that give a query's value. It returns nil if replace has replaced none.
@@ -58,7 +57,6 @@ func (p Place) below(node Expr, isFirst bool) Place {
 	p.IsCompared = false
 	switch e := node.(type) {
 	case *metricsql.AggrFuncExpr:
-		p.IsAggregated = true
 		p.IsMerged = p.IsMerged || len(e.Modifier.Args) == 0
 	case *metricsql.BinaryOpExpr:
 		switch e.Op {
@@ -86,7 +84,7 @@ func MapReads(expr Expr, f func(Rollup) Expr) Expr {
 		if ok {
 			return f(rollup)
 		}
-		filler := TimesZero(node)
+		filler := timesZero(node)
 		if filler != nil {
 			return Build("0 * A", MapReads(filler, f))
 		}

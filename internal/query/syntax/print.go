@@ -23,9 +23,8 @@ func Print(expr Expr) string {
 		}
 	case *metricsql.RollupExpr:
 		return libraryText(MapChildren(e, func(child Expr) Expr {
-			_, isSelector := child.(*metricsql.MetricExpr)
 			_, isCall := child.(*metricsql.FuncExpr)
-			return printed(inParensIf(!isSelector && !isCall, child))
+			return printed(inParensIf(!IsSelector(child) && !isCall, child))
 		}))
 	}
 	return libraryText(MapChildren(expr, func(child Expr) Expr { return printed(Print(child)) }))

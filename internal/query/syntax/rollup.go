@@ -40,8 +40,7 @@ func AsRollup(expr Expr) (_ Rollup, ok bool) {
 
 // IsSubquery reports whether it reads the points of an expression, and not the samples of a selector.
 func (r Rollup) IsSubquery() bool {
-	_, isSelector := r.Expr.(*metricsql.MetricExpr)
-	return !isSelector || r.ForSubquery()
+	return !IsSelector(r.Expr) || r.ForSubquery()
 }
 
 // ReadsCounter reports whether the function is one for counters.

@@ -24,7 +24,7 @@ func ValueParts(expr Expr) []Expr {
 		return e.Args
 	case *metricsql.BinaryOpExpr:
 		switch {
-		case TimesZero(e) != nil:
+		case timesZero(e) != nil:
 			return nil
 		case IsFilter(e.Op):
 			return []Expr{e.Left}
@@ -42,8 +42,8 @@ func ValueHas(expr Expr, match func(Expr) bool) bool {
 // IsFilter reports whether the right side of an operator only chooses among the series on its left.
 func IsFilter(op string) bool { return IsOneOf(op, "and", "unless", "if", "ifnot") }
 
-// TimesZero returns x if expr is 0 * x or x * 0, which lends the series of x without their values. Otherwise it returns nil.
-func TimesZero(expr Expr) Expr {
+// timesZero returns x if expr is 0 * x or x * 0, which lends the series of x without their values. Otherwise it returns nil.
+func timesZero(expr Expr) Expr {
 	product := Operator(expr, "*")
 	switch {
 	case product == nil:

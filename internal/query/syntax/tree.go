@@ -136,7 +136,7 @@ func MetricName(expr Expr) (name string) {
 		if !isPlainName || isAnother {
 			return ""
 		}
-		name = filters[0].Value
+		name = first.Value
 	}
 	return name
 }
