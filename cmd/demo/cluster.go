@@ -43,7 +43,8 @@ func serveCluster(dir string, f *fleet) (kubeconfig string, stop func(), err err
 	server := httptest.NewServer(mux)
 	kubeconfig = filepath.Join(dir, "kubeconfig")
 	text := fmt.Sprintf(`{kind: Config, apiVersion: v1, clusters: [{name: frankfurt, cluster: {server: %q}}], contexts: [{name: frankfurt, context: {cluster: frankfurt}}]}`, server.URL)
-	return kubeconfig, server.Close, os.WriteFile(kubeconfig, []byte(text), 0o600)
+	err = os.WriteFile(kubeconfig, []byte(text), 0o600)
+	return kubeconfig, server.Close, err
 }
 
 // heartbeat returns when a machine last renewed its Lease.

@@ -83,12 +83,26 @@ func run(ctx context.Context, listen string) error {
 		return err
 	}
 	service, err := testbed.StartService(starting, serviceProgram, []string{
-		"LISTEN=" + listen, "METRICS_URL=" + store.URL, "PAGE_ORIGIN=*", "REFRESH_SECS=60", "GROUPS_FILE=" + groupsFile,
-		"STATUS_PAGE=true", "STATUS_REFRESH_SECS=15", "PAGE_TITLE=Fernwick Cloud status", "PAGE_LANGUAGE=" + os.Getenv("PAGE_LANGUAGE"),
-		"DATABASE=" + filepath.Join(dir, "status.db"), fmt.Sprint("PAGE_DAYS=", pageDays),
-		"NOTICES_FILE=" + noticesFile, "DESK_TOKEN_FILE=" + tokenFile, `PAGE_LINKS={"Support": "mailto:support@example.com"}`,
+		"LISTEN=" + listen,
+		"METRICS_URL=" + store.URL,
+		"PAGE_ORIGIN=*",
+		"REFRESH_SECS=60",
+		"GROUPS_FILE=" + groupsFile,
+		"STATUS_PAGE=true",
+		"STATUS_REFRESH_SECS=15",
+		"PAGE_TITLE=Fernwick Cloud status",
+		"PAGE_LANGUAGE=" + os.Getenv("PAGE_LANGUAGE"),
+		"DATABASE=" + filepath.Join(dir, "status.db"),
+		fmt.Sprint("PAGE_DAYS=", pageDays),
+		"NOTICES_FILE=" + noticesFile,
+		"DESK_TOKEN_FILE=" + tokenFile,
+		`PAGE_LINKS={"Support": "mailto:support@example.com"}`,
 		"WEBHOOKS_FILE=" + webhooksFile,
-		"ADMIN_LISTEN=127.0.0.1:0", "NODE_REPORT_METRIC=kubelet_running_pods", "NODE_POLL_SECS=15", "NODE_CLUSTERS=frankfurt", "KUBECONFIG=" + kubeconfig,
+		"ADMIN_LISTEN=127.0.0.1:0",
+		"NODE_REPORT_METRIC=kubelet_running_pods",
+		"NODE_POLL_SECS=15",
+		"NODE_CLUSTERS=frankfurt",
+		"KUBECONFIG=" + kubeconfig,
 	})
 	if err != nil {
 		return fmt.Errorf("%w\nFor another port: make run LISTEN=127.0.0.1:8081", err)

@@ -25,5 +25,6 @@ func serveWebhook(dir string) (webhooksFile string, stop func(), err error) {
 		fmt.Printf("Webhook: %s\n", safetext.Excerpt(event.Type+" | "+event.Data.Title+" | "+event.Data.Text))
 	}))
 	webhooksFile = filepath.Join(dir, "webhooks.yaml")
-	return webhooksFile, receiver.Close, os.WriteFile(webhooksFile, []byte("- url: "+receiver.URL+"\n"), 0o600)
+	err = os.WriteFile(webhooksFile, []byte("- url: "+receiver.URL+"\n"), 0o600)
+	return webhooksFile, receiver.Close, err
 }

@@ -67,7 +67,8 @@ func printNotices(out io.Writer, cfg config.Config) {
 func describeNotice(notice notices.Notice, now int64) (lines []string) {
 	next := notice.NextPeriods(now, nextPeriods)
 	for _, post := range notices.BoardAt([]notices.Notice{notice}, now, now).Posts {
-		if episode := post.Current(); !post.IsMaintenance() && episode.Status.IsOpen() {
+		episode := post.Current()
+		if !post.IsMaintenance() && episode.Status.IsOpen() {
 			lines = append(lines, fmt.Sprintf("%s, with impact %s, since %s", episode.Status, post.Impact, format.RFC3339(episode.From)))
 		} else if post.IsMaintenance() && next == nil {
 			lines = append(lines, fmt.Sprintf("the maintenance of %s is over", format.RFC3339(episode.From)))

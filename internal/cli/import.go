@@ -21,7 +21,8 @@ const maxExportBytes = 64 << 20
 // ReadStatuspage reads files of Statuspage's JSON.
 func ReadStatuspage(paths []string) (*atlassian.Export, error) {
 	export := &atlassian.Export{}
-	return export, readEach(paths, func(_ string, text []byte) error { return export.Add(text) })
+	err := readEach(paths, func(_ string, text []byte) error { return export.Add(text) })
+	return export, err
 }
 
 // readEach calls add with the name and the text of each file. The path - is a pipe.

@@ -70,7 +70,8 @@ func explainSyntaxError(text string, err error) error {
 		}
 	}
 	looksLikeJSON := strings.IndexAny(strings.TrimSpace(text), "[{/`") == 0 // perhaps after a comment or a code fence
-	if jsonErr := checkJSON(text); looksLikeJSON && jsonErr != nil {
+	jsonErr := checkJSON(text)
+	if looksLikeJSON && jsonErr != nil {
 		return fmt.Errorf("neither JSON (%w) nor YAML (%s); correct it there", jsonErr, problem)
 	}
 	return fmt.Errorf("bad YAML (%s); correct it there, and put each text in single quotes or a | block", problem)

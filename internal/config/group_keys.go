@@ -55,7 +55,8 @@ func readGroup(node *yaml.Node, faults *lineFaults) Group {
 	if err != nil {
 		faults.add(node.Line, err)
 		var group Group
-		if items := resolve(node).Content; len(items) > 0 {
+		items := resolve(node).Content
+		if len(items) > 0 {
 			group.Header = items[0].Value // to name it in the message
 		}
 		return group
@@ -178,7 +179,8 @@ type target float64
 
 func (t *target) UnmarshalText(text []byte) error {
 	share, _ := strconv.ParseFloat(string(text), 64)
-	if isShare := share > 0 && share <= 1; !isShare {
+	isShare := share > 0 && share <= 1
+	if !isShare {
 		return badValue(text, "is not a number above 0 and up to 1; write 0.999 for 99.9%")
 	}
 	*t = target(share)
@@ -189,7 +191,8 @@ type link string
 
 func (l *link) UnmarshalText(text []byte) error {
 	address := strings.TrimSpace(string(text))
-	if fault := linkFault(address); address != "" && fault != "" {
+	fault := linkFault(address)
+	if address != "" && fault != "" {
 		return badValue(text, fault)
 	}
 	*l = link(address)

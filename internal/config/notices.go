@@ -144,7 +144,8 @@ func idsIn(node *yaml.Node) (ids []string) {
 	isUpdate := node.Kind == yaml.MappingNode && object{node: node}.has("at") && !object{node: node}.has("title")
 	for i, child := range node.Content {
 		isID := node.Kind == yaml.MappingNode && !isUpdate && i%2 == 1 && node.Content[i-1].Value == "id"
-		if id := strings.TrimSpace(resolve(child).Value); isID && id != "" {
+		id := strings.TrimSpace(resolve(child).Value)
+		if isID && id != "" {
 			ids = append(ids, id)
 		}
 		ids = append(ids, idsIn(child)...)

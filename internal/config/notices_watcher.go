@@ -72,7 +72,8 @@ func (w *NoticesWatcher) Run(ctx context.Context) {
 		case <-ticks:
 		}
 		// A change counts once two reads agree, since one read may catch a write halfway.
-		if current := readNoticesFile(w.path); !current.equal(file) {
+		current := readNoticesFile(w.path)
+		if !current.equal(file) {
 			file = current
 			changedAt = time.Now()
 			isParsed = false

@@ -53,7 +53,8 @@ func (s *smtpURL) UnmarshalText(text []byte) error {
 	hasBadPort := u.Port() != "" && (!isPort || port == 0)
 	// A parser takes a /, ? or # in a password for the end of the host, and the start would be printed as its name.
 	hasMore := strings.TrimPrefix(u.Path, "/") != "" || strings.ContainsAny(string(text), "?#")
-	if u.Scheme != "smtp" && u.Scheme != "smtps" || u.Hostname() == "" || hasBadPort || hasMore {
+	isSMTP := u.Scheme == "smtp" || u.Scheme == "smtps"
+	if !isSMTP || u.Hostname() == "" || hasBadPort || hasMore {
 		return invalid
 	}
 	s.url = u

@@ -108,7 +108,8 @@ func markByStatus(status int, header http.Header, err error) error {
 // statusError explains a response other than 200.
 func (c *Client) statusError(resp *http.Response) error {
 	status := statusLine(resp.StatusCode)
-	if target, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
+	target, err := resp.Location()
+	if err == nil && resp.StatusCode/100 == 3 {
 		// Leave out the parameters, which in a login redirect carry tokens.
 		bare := url.URL{Scheme: target.Scheme, Host: target.Host, Path: target.Path}
 		return fmt.Errorf("the store answered %s, a redirect to %s, which is not followed; "+

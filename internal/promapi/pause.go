@@ -16,7 +16,8 @@ type pause struct {
 func (p *pause) extend(d time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if until := time.Now().Add(d); until.After(p.until) {
+	until := time.Now().Add(d)
+	if until.After(p.until) {
 		p.until = until
 	}
 }

@@ -40,7 +40,8 @@ var groupingOrLiteral = regexp.MustCompile(syntax.Literals + `|(?i)\bby\s*\(\s*(
 // Like WithoutSecrets, it works on the text, because QUERY_SYNTAX_CHECK may forbid parsing it.
 func NamingLabel(text string) string {
 	for _, match := range groupingOrLiteral.FindAllStringSubmatch(text, -1) {
-		if label := match[1]; label != "" {
+		label := match[1]
+		if label != "" {
 			source := regexp.MustCompile(`"` + label + `"\s*,\s*"[^"]*\$[^"]*"\s*,\s*"(\w+)"`).FindStringSubmatch(text)
 			if source != nil {
 				return source[1]

@@ -181,7 +181,8 @@ func quantityOfOperator(e *metricsql.BinaryOpExpr) (quantity, error) {
 		return left, err
 	}
 	second := e.Right
-	if guard := syntax.ZeroGuard(second); guard != nil && e.Op == "/" {
+	guard := syntax.ZeroGuard(second)
+	if guard != nil && e.Op == "/" {
 		second = guard.Left
 	}
 	right, err := quantityOf(second)

@@ -36,7 +36,7 @@ func prefersGzip(header http.Header) bool {
 	}
 	var gzip, xGzip, identity, others preference
 	for coding, weight := range weighted(header["Accept-Encoding"]) {
-		listed := (preference{isListed: true, weight: weight})
+		listed := preference{isListed: true, weight: weight}
 		switch coding {
 		case "gzip":
 			gzip = listed

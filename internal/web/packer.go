@@ -29,7 +29,8 @@ func (p *Packer) Pack(contentType string, write func(io.Writer) error) (*Respons
 	hash := sha256.New()
 	zipper.Reset(&gzipped)
 	err := write(io.MultiWriter(&plain, zipper, hash))
-	if err := errors.Join(err, zipper.Close()); err != nil {
+	err = errors.Join(err, zipper.Close())
+	if err != nil {
 		return nil, err
 	}
 	return newResponse(contentType, plain, gzipped, hash.Sum(nil)), nil

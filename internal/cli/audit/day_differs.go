@@ -35,7 +35,9 @@ func dayDiffers(ctx context.Context, t *trial) *lint.Finding {
 		lost := (1 - day.value) * float64(day.Measured)
 		// The points of a subquery hit or miss short failures by chance. This is four standard deviations of that.
 		chance := 4 * math.Sqrt(step*max(day.Lost, step))
-		return !series.OutOfRange(day.value) && math.Abs(lost-day.Lost) > max(slack, chance) && max(lost, day.Lost) > factor*min(lost, day.Lost)
+		isFarInTime := math.Abs(lost-day.Lost) > max(slack, chance)
+		isFarInProportion := max(lost, day.Lost) > factor*min(lost, day.Lost)
+		return !series.OutOfRange(day.value) && isFarInTime && isFarInProportion
 	})
 	if wrong == nil {
 		return nil

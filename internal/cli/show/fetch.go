@@ -91,7 +91,8 @@ func get(ctx context.Context, address *url.URL) (status int, body []byte, err er
 func statusError(status int, body []byte) error {
 	text := http.StatusText(status)
 	remedy := checkURL
-	if own := ""; msgpack.Unmarshal(body, &own) == nil {
+	var own string
+	if msgpack.Unmarshal(body, &own) == nil {
 		text = own
 	}
 	if status == http.StatusServiceUnavailable {

@@ -62,7 +62,8 @@ func Nodes(w io.Writer, view nodes.View, labels []string) error {
 	for _, notice := range render.Notices(view) {
 		line(notice.String())
 	}
-	if table := render.NewTable(view, labels); len(table.Rows) > 0 {
+	table := render.NewTable(view, labels)
+	if len(table.Rows) > 0 {
 		line()
 		line(table.Headings...)
 		for _, row := range table.Rows {

@@ -53,12 +53,13 @@ func (h Handler) Close() {
 // Handle queues a record, or drops it.
 func (h Handler) Handle(ctx context.Context, record slog.Record) error {
 	record = record.Clone()
-	select {
-	case h.queue <- func() {
+	write := func() {
 		if h.next.Handle(ctx, record) != nil {
 			h.onDrop()
 		}
-	}:
+	}
+	select {
+	case h.queue <- write:
 	default:
 		h.onDrop()
 	}

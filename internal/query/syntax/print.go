@@ -166,14 +166,16 @@ func printSelector(e *metricsql.MetricExpr) string {
 	for _, filters := range e.LabelFilterss {
 		var texts []string
 		for i, filter := range filters {
-			if label := printLabel(filter.Label); i > 0 || name == "" {
+			if i > 0 || name == "" {
+				label := printLabel(filter.Label)
 				filter.Label = ""
 				texts = append(texts, label+string(filter.AppendString(nil)))
 			}
 		}
 		alternatives = append(alternatives, strings.Join(texts, ", "))
 	}
-	if filters := strings.Join(alternatives, " or "); filters != "" || name == "" {
+	filters := strings.Join(alternatives, " or ")
+	if filters != "" || name == "" {
 		return name + "{" + filters + "}"
 	}
 	return name

@@ -15,7 +15,8 @@ const maxWait = 10 * time.Minute
 // Parse returns the wait that a response asks for, in seconds or as a date. It is 0 if the response asks for none.
 func Parse(header http.Header) time.Duration {
 	text := header.Get("Retry-After")
-	if secs, err := strconv.ParseUint(text, 10, 32); !errors.Is(err, strconv.ErrSyntax) {
+	secs, err := strconv.ParseUint(text, 10, 32)
+	if !errors.Is(err, strconv.ErrSyntax) {
 		return min(time.Duration(secs)*time.Second, maxWait)
 	}
 	until, _ := http.ParseTime(text)
