@@ -42,6 +42,7 @@ func Init(ctx context.Context, cfg config.Config, out, notes io.Writer) error {
 	if err != nil {
 		return fmt.Errorf("cannot write the groups: %w", err)
 	}
+	// The names come from the store, and nobody has yet chosen to publish them.
 	fmt.Fprintf(notes, "Found %s. These names would become public:\n", format.PlainCount(len(finder.Groups), "group"))
 	for _, group := range finder.Groups {
 		fmt.Fprintf(notes, "  %s, %s: %s\n", group.Header, format.PlainCount(len(group.Rows), "row"), recipes.SomeOf(group.Names()))

@@ -7,6 +7,7 @@ import (
 )
 
 // maxClockOffset is how far the store's clock may be from ours without a warning.
+// Queries ask for times by our clock. If that is far ahead, the latest minutes have no samples yet, and states are unknown.
 const maxClockOffset = time.Minute
 
 // clockOffset returns how far the Date of a response is ahead of our clock, or 0 if it has none.

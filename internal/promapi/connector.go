@@ -28,7 +28,7 @@ func NewConnector(store Store) Connector {
 }
 
 // Secondary returns a Connector for less important queries. When the store tells c to wait,
-// they wait too. When it tells them to wait, c goes on.
+// they wait too. When it tells them to wait, c goes on, since an extra may never hold up /health.
 func (c Connector) Secondary() Connector {
 	c.pause = &pause{outer: c.pause}
 	return c

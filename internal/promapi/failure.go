@@ -67,7 +67,7 @@ func (c *Client) transportError(err error) error {
 	if isConnected || errors.Is(err, syscall.ECONNRESET) {
 		return turnedAwayError{unavailableError: unavailable}
 	}
-	return unavailable
+	return unavailable // With no connection the store is down and not busy, so the query fails at once.
 }
 
 // tunnelError is the response with which a proxy refused CONNECT. net/http would keep only the text of its status.

@@ -13,8 +13,10 @@ import (
 const (
 	maxTries = 5
 	// firstWait is the mean wait before a query's second try. It doubles with each further try.
+	// Each wait varies by half, so that queries which were turned away together do not come back together.
 	firstWait = 150 * time.Millisecond
 	// downAfter limits the tries at a store that shows no sign of life, so that /health is 503 within 5 s.
+	// It cuts no try short, so a store that hangs takes the whole timeout.
 	downAfter = 4500 * time.Millisecond
 	// headStart is how much sooner a query wakes from a pause for each try that it has used, so that bad luck cannot use them all up.
 	headStart = 10 * time.Millisecond
@@ -73,7 +75,7 @@ func (r *retrier) do(ctx context.Context, try func() error) error {
 		isOutOfTries := tries == maxTries || wait >= timeLeft(ctx)
 		if isDown || isOutOfTries || r.gaveUpOn.Load() != nil {
 			r.gaveUpOn.Store(&refusal)
-			r.pause.extend(refusal.retryAfter)
+			r.pause.extend(refusal.retryAfter) // A wait that does not fit within the timeout holds for the next batch.
 			return err
 		}
 

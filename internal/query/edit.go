@@ -37,6 +37,7 @@ func (e edit) apply(expr syntax.Expr) syntax.Expr {
 	})
 }
 
+// applyToSubquery gives each window a point, whatever the step. So readings count a short outage that falls between two of a day's points.
 func (e edit) applyToSubquery(r syntax.Rollup) syntax.Expr {
 	r.Expr = WithoutDefault(r.Expr, Memory)
 	r.Step = syntax.Duration(min(syntax.Length(r.Step), e.window))

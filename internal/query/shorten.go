@@ -32,6 +32,8 @@ const (
 func (q quantity) isSum() bool { return q > share }
 
 // CheckShortenable returns an error, with the reason, if a daily query would change its meaning with a shorter window.
+// It takes an average or a share of samples or of a subquery, a ratio of like sums or averages, and a share of a histogram,
+// each also in a join with an info metric, and within whatever keeps a share a share.
 func CheckShortenable(expr syntax.Expr) error {
 	if len(syntax.Print(expr)) > 2*MaxBytes {
 		return errors.New("its WITH templates make it too long")

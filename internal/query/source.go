@@ -24,6 +24,8 @@ const onPrometheus = "sum by (none) (vector(NaN))"
 
 // Readings returns the query for each row's share in one step, which may be too short to hold a sample.
 // A row has a point where it has a sample. The point is NaN or −Inf if its counters stood still.
+// So only a ratio of counters tells a time with no requests from one with no data, and not if it drops such a time, as with ">= 0".
+// Readings weigh a day by time, where a daily ratio of requests weighs it by traffic, so the two can differ widely.
 func (s Source) Readings(step time.Duration) string {
 	if s.IsOwn {
 		return s.Text

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// mostPoints bounds the store's work. A large group is audited on its latest days alone.
+	// mostPoints bounds the store's work. It is 30 days of 115 rows; a larger group is audited on its latest days alone.
 	mostPoints = 5_000_000
 	mostRows   = 10_000 // A day of more would take minutes.
 	// slack is the seconds of downtime by which a right day and its minutes may differ, since the edges of a gap are blurred.
@@ -41,7 +41,8 @@ func (t *trial) auditedDays() snapshot.Grid {
 	return snapshot.GridAt(time.Unix(t.Grid.End(), 0), min(max(days, 1), t.Grid.Days))
 }
 
-// readMinutes reads the minutes once. A group that has none, or too many, gets none.
+// readMinutes reads the minutes once, even if the page is off, since the days are held against them.
+// A group that has none, or too many, gets none.
 func (t *trial) readMinutes(ctx context.Context) *minutes {
 	if t.minutes != nil {
 		return t.minutes

@@ -11,6 +11,8 @@ import (
 )
 
 // tooCostly finds a subquery that the store refuses, and takes with fewer points. Stores word their limits in many ways, so it tries.
+// Beside its limit on points, VictoriaMetrics refuses a query that reads over 1e9 samples, or that needs too much memory,
+// as pods that come and go make it. The fix has the shortest step that runs.
 func tooCostly(ctx context.Context, t *trial) *lint.Finding {
 	runs := func(expr syntax.Expr) bool {
 		_, err := t.Client.Latest(ctx, syntax.Print(expr), t.Grid.Range(), t.MaxSeries)

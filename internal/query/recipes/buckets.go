@@ -10,6 +10,7 @@ import (
 )
 
 // usualBucket is the seconds within which a request is fast, if its histogram has such a bucket.
+// It is a guess, which is why a group of latency does not count for the headline.
 const usualBucket = 0.5
 
 // byBucket divides each form by the bucket that its rows have: the usual one, or else the next. It adds those with none to unfit.

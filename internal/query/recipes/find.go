@@ -15,7 +15,8 @@ import (
 	"github.com/cluster-health/cluster-health/internal/safetext"
 )
 
-// Finder fits the recipes to a store, one query at a time, to be light on it. It is not safe for concurrent use.
+// Finder fits the recipes to a store, one query at a time, to be light on it.
+// It reads only the metrics of its recipes, so the size of the rest of the store does not matter. It is not safe for concurrent use.
 type Finder struct {
 	Client    *promapi.Client
 	Now       time.Time
@@ -200,7 +201,7 @@ func (f *Finder) runHistory(ctx context.Context, group *Group, form Form, steps 
 // stepsFor returns the steps at which a subquery stays within the stores' default limits, once the store has all of its days.
 func stepsFor(days, series int) []time.Duration {
 	const (
-		mostForOne = 30_000     // VictoriaMetrics 1.79 takes no more for each series.
+		mostForOne = 30_000     // VictoriaMetrics 1.79 takes no more for each series, and 1.151 takes 100,000.
 		mostForAll = 10_000_000 // Prometheus holds 50 million, and a query may hold each point four times.
 	)
 	steps := Steps()

@@ -19,6 +19,7 @@ func (r Recipe) fit(metric string, series []Labels) (forms []Form, unfit []Label
 	} else {
 		forms, unfit = r.fitLabels(metric, series)
 	}
+	// A label such as cluster joins the names only where it tells series apart.
 	apart := slices.DeleteFunc(slices.Clone(r.Apart), func(label string) bool {
 		return !slices.ContainsFunc(series, func(labels Labels) bool { return labels[label] != series[0][label] })
 	})
@@ -32,6 +33,7 @@ func (r Recipe) fit(metric string, series []Labels) (forms []Form, unfit []Label
 }
 
 // fitLabels gives each series the best of each list of labels that it has.
+// A scraper renames a series' own label to one such as exported_namespace, so the lists rank that first.
 func (r Recipe) fitLabels(metric string, series []Labels) (forms []Form, unfit []Labels) {
 	for _, labels := range series {
 		f, ok := r.formOf(metric, labels)

@@ -84,6 +84,7 @@ func (r Recipe) form(metric string) Form {
 }
 
 // Steps returns the steps that a subquery may take, from the most exact to the cheapest.
+// A day's value is right to one step at each edge of an outage, but a short step makes many points.
 func Steps() []time.Duration {
 	return []time.Duration{2 * time.Minute, 5 * time.Minute, 15 * time.Minute, 30 * time.Minute, time.Hour}
 }

@@ -193,6 +193,7 @@ func Duration(length time.Duration) *metricsql.DurationExpr {
 }
 
 // Length returns the length of a window or a step in a daily query. One that is left out is a day.
+// So a subquery with no step reads one moment a day, as it does on VictoriaMetrics.
 func Length(duration *metricsql.DurationExpr) time.Duration {
 	if ms := duration.Duration(Day.Milliseconds()); ms > 0 {
 		return time.Duration(ms) * time.Millisecond
