@@ -54,6 +54,7 @@ func TestFaultsOfWebhooksAndMailNameTheCauseAndNoSecret(t *testing.T) {
 		{hook + "  format: s3cret", "", "line 2: format:"},
 		{hook + "  groups: [A, s3cret]", "", "line 2: groups: no group has item 2"},
 		{hook + "  groups: []", "", "line 2: groups: it lists none"},
+		{hook + "  groups: [A, null]", "", "line 2: groups: item 2 has no value"},
 		{hook + hook, "", "line 2: the url is on line 1 too"},
 	} {
 		_, err := loadToNotify(t, c[0], c[1])

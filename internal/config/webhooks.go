@@ -23,10 +23,10 @@ const (
 )
 
 type webhookKeys struct {
-	URL    string   `yaml:"url"`
-	Format string   `yaml:"format"`
-	Secret string   `yaml:"secret"`
-	Groups []string `yaml:"groups"`
+	URL    string    `yaml:"url"`
+	Format string    `yaml:"format"`
+	Secret string    `yaml:"secret"`
+	Groups []*string `yaml:"groups"` // As plain strings, the items with no value would be dropped.
 }
 
 func loadWebhooks(path string, groups notices.Directory, found *findings) (hooks []notify.Webhook) {
@@ -105,7 +105,11 @@ func readWebhook(node *yaml.Node, groups notices.Directory, faults *lineFaults) 
 		entry.fault("groups", errors.New("groups: it lists none; list some, or remove the key for all"))
 	}
 	for i, name := range keys.Groups {
-		group, cause := groups.Resolve(notices.Target{Group: name})
+		if name == nil {
+			entry.fault("groups", fmt.Errorf("groups: item %d has no value; write a group's header or title there, or remove it", i+1))
+			continue
+		}
+		group, cause := groups.Resolve(notices.Target{Group: *name})
 		if cause != "" && groups != nil { // With none, the groups have a fault of their own.
 			entry.fault("groups", fmt.Errorf("groups: no group has item %d as its header or title; write it as the groups have it", i+1))
 		}
