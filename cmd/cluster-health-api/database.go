@@ -35,23 +35,23 @@ func readForgetFlags(args []string) (selection database.Selection, isConfirmed b
 	selection.Days = timeline.Always()
 	flags := newFlags()
 	flags.BoolVar(&isConfirmed, "yes", false, "")
-	flags.Func("group", "", func(header string) error {
+	once(flags, "group", func(header string) error {
 		selection.Header = &header
 		return nil
 	})
-	flags.Func("row", "", func(name string) error {
+	once(flags, "row", func(name string) error {
 		selection.Row = safetext.MaskSecrets(name)
 		if name == "" { // An unset variable in a script must not widen it to every row.
 			return errors.New("empty")
 		}
 		return nil
 	})
-	flags.Func("from", "", func(text string) error {
+	once(flags, "from", func(text string) error {
 		day, err := time.Parse(time.DateOnly, text)
 		selection.Days.From = day.Unix()
 		return err
 	})
-	flags.Func("to", "", func(text string) error {
+	once(flags, "to", func(text string) error {
 		day, err := time.Parse(time.DateOnly, text)
 		selection.Days.To = day.Unix() + snapshot.DaySecs
 		return err
@@ -60,7 +60,7 @@ func readForgetFlags(args []string) (selection database.Selection, isConfirmed b
 	isEverything := selection == database.Selection{Days: timeline.Always()}
 	switch {
 	case err != nil, flags.NArg() > 0, isEverything:
-		return selection, false, errors.New("forget takes a group, a row or days in UTC, or several of them, as in: " +
+		return selection, false, errors.New("forget takes a group, a row or days in UTC, or one of each, as in: " +
 			"cluster-health-api forget [--group HEADER] [--row NAME] [--from 2026-11-01] [--to 2026-11-30] [--yes]")
 	case selection.Days.Secs() <= 0:
 		return selection, false, errors.New("--to is before --from; swap them")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"io"
 )
@@ -10,6 +11,18 @@ func newFlags() *flag.FlagSet {
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	return flags
+}
+
+// once adds a flag that takes one value. The flag package would silently take the last of several.
+func once(flags *flag.FlagSet, name string, set func(string) error) {
+	isSet := false
+	flags.Func(name, "", func(text string) error {
+		if isSet {
+			return errors.New("it is repeated")
+		}
+		isSet = true
+		return set(text)
+	})
 }
 
 // onlyFlag reads the arguments of a command that takes one switch and nothing else.

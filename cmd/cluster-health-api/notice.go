@@ -76,7 +76,7 @@ func readOpenFlags(flags *flag.FlagSet, update *notices.DraftUpdate, args []stri
 		draft.Affects = append(draft.Affects, notices.DraftTarget{Name: &name})
 		return nil
 	})
-	flags.Func("group", "", func(header string) error {
+	once(flags, "group", func(header string) error {
 		group = &header
 		return nil
 	})

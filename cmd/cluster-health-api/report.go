@@ -60,7 +60,7 @@ type reportFlags struct {
 
 func readReportFlags(args []string) (f reportFlags, err error) {
 	flags := newFlags()
-	// An unset variable in a script, or a second value, must not give a report on something else.
+	// An unset variable in a script must not give a report on something else.
 	for name, value := range map[string]*string{
 		"month":    &f.month,
 		"quarter":  &f.quarter,
@@ -70,9 +70,9 @@ func readReportFlags(args []string) (f reportFlags, err error) {
 		"timezone": &f.zone,
 		"target":   &f.target,
 	} {
-		flags.Func(name, "", func(text string) error {
-			if text == "" || *value != "" {
-				return errors.New("it is empty or repeated")
+		once(flags, name, func(text string) error {
+			if text == "" {
+				return errors.New("it is empty")
 			}
 			*value = text
 			return nil

@@ -58,6 +58,8 @@ func TestHelpVersionAndUnknownArguments(t *testing.T) {
 	}
 	e2e.ExpectExit(t, e2e.Run(t, nil, e2e.ServiceProgram, "serve"), 2, "see --help")
 	e2e.ExpectExit(t, e2e.Run(t, nil, e2e.ServiceProgram, "show"), 2, "show takes one URL")
+	e2e.ExpectExit(t, e2e.Run(t, nil, e2e.ServiceProgram, "forget", "--row", "a", "--row", "b", "--yes"), 2, "or one of each")
+	e2e.ExpectExit(t, e2e.Run(t, nil, e2e.ServiceProgram, "notice", "open", "--group", "A", "--group", "B"), 2, "it is repeated")
 }
 
 func TestThePageParsesNoQueryWithTheSyntaxCheckOff(t *testing.T) {

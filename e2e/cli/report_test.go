@@ -222,7 +222,7 @@ func TestTheReportCommandSaysWhatIsWrong(t *testing.T) {
 		"quotes if it has spaces":          {"--row", "Git", "hosting"},
 		"not defined: -zone":               {"--zone", "Asia/Tokyo"},
 		`"" for flag -month: it is empty`:  {"--month", ""},
-		"-target: it is empty or repeated": {"--target", "99", "--target", "99.9"},
+		"-target: it is repeated":          {"--target", "99", "--target", "99.9"},
 		"--from and --to: not two days":    {"--from", "2026-11-01"},
 		`--timezone: "JST" is not a zone`:  {"--timezone", "JST"},
 		`--target: "99,9" is not a target`: {"--target", "99,9"},
