@@ -50,7 +50,8 @@ func isUnambiguousURL(text string) bool {
 		return false
 	}
 	afterHost := address.EscapedPath() + address.RawQuery
-	return !strings.Contains(afterHost, "@") && strings.Count(text, "@") <= 1 && !strings.Contains(text, "#")
+	hasStrayParameter := strings.Contains(address.Host+address.Path, "=") // as with & for ?, which makes a password a part of the name
+	return !hasStrayParameter && !strings.Contains(afterHost, "@") && strings.Count(text, "@") <= 1 && !strings.Contains(text, "#")
 }
 
 // IsSet reports whether there is a database.
