@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -165,4 +166,14 @@ func TestAServedReportSaysWhatItCutsAndAFileHasAll(t *testing.T) {
 	}
 	expect(t, lines(served.String()), "1000 [Not listed here: 202 more.]")
 	expect(t, lines(file.String()), "1202 []")
+}
+
+func TestAGroupsDayListsARowThatWasInMaintenanceThroughoutLast(t *testing.T) {
+	t.Parallel()
+	store := storeWith(t,
+		sampled("up node=planned", longAgo, 9*hour, minute, downBetween(-20*hour, -10*hour)),
+		sampled("up node=failed", longAgo, 9*hour, minute, downBetween(-2*hour, -hour)))
+	r := newReplica(t, store, nodesGroup(upQuery)).with(work(t, -25*hour, hour, "", "planned")).roundAt(2 * hour)
+	names := regexp.MustCompile(`name=(\w+)`).FindAllString(r.part("/day?group=Nodes&day="+date(-1), "<main>", "</main>"), -1)
+	expect(t, fmt.Sprint(slices.Compact(names)), "[name=failed name=planned]")
 }

@@ -45,8 +45,11 @@ func (r Renderer) GroupDay(w io.Writer, overview *status.Overview, group status.
 	for i := range group.Rows {
 		row := &group.Rows[i]
 		totals := row.TotalsFor(page.Day.Period)
-		if totals.Lost+totals.Excused > 0 {
+		switch {
+		case totals.Lost > 0:
 			all = append(all, imperfect{row, totals.Availability()})
+		case totals.Excused > 0: // It has no availability if the maintenance took all day.
+			all = append(all, imperfect{row, 1})
 		}
 		if totals.Measured > 0 {
 			page.WithData++
