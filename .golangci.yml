@@ -19,7 +19,7 @@ linters:
     - unparam
     - usetesting
   settings:
-    # The import rules, which docs/architecture.md explains.
+    # The import rules, which docs/development.md explains.
     depguard:
       rules:
         pure:

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 )
@@ -23,12 +24,17 @@ func ReadFile(t testing.TB, path string) []byte {
 	return data
 }
 
-// CodeBlocks returns the fenced blocks of one language on a page of the manual.
-func CodeBlocks(t testing.TB, page, language string) (blocks []string) {
+// CodeBlocks returns the fenced blocks of one language in a section of the manual. It has at least one.
+func CodeBlocks(t testing.TB, page, heading, language string) (blocks []string) {
 	t.Helper()
+	_, rest, _ := strings.Cut(string(ReadFile(t, "../../docs/"+page)), "\n## "+heading+"\n")
+	section, _, _ := strings.Cut(rest, "\n## ")
 	pattern := regexp.MustCompile("(?s)```" + language + "\n(.*?)```")
-	for _, match := range pattern.FindAllSubmatch(ReadFile(t, "../../docs/"+page), -1) {
-		blocks = append(blocks, string(match[1]))
+	for _, match := range pattern.FindAllStringSubmatch(section, -1) {
+		blocks = append(blocks, match[1])
+	}
+	if blocks == nil {
+		t.Fatalf("%s has no block of %s under %q", page, language, heading)
 	}
 	return blocks
 }

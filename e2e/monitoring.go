@@ -57,7 +57,7 @@ func StartRecorder(t testing.TB) (url string, sent func() string) {
 func ExpectDocumentedMetrics(t testing.TB, s Service) {
 	t.Helper()
 	metrics := string(s.Admin("/metrics").Body)
-	manual := string(ReadFile(t, "../../docs/monitoring.md"))
+	manual := string(ReadFile(t, "../../docs/operating.md"))
 	ExpectText(t, metrics, "cluster_health_group_rows{")
 	lint := exec.CommandContext(Patiently(t), FromDebian(t, "promtool", "prometheus"), "check", "metrics")
 	lint.Stdin = strings.NewReader(metrics)
@@ -66,7 +66,7 @@ func ExpectDocumentedMetrics(t testing.TB, s Service) {
 	}
 	for _, match := range regexp.MustCompile(`# TYPE cluster_health_(\w+)`).FindAllStringSubmatch(metrics, -1) {
 		if !strings.Contains(manual, "| `"+match[1]+"` |") {
-			t.Errorf("docs/monitoring.md has no row for %s", match[1])
+			t.Errorf("docs/operating.md has no row for %s", match[1])
 		}
 	}
 }

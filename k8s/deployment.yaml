@@ -76,7 +76,7 @@ spec:
               value: /etc/cluster-health/notices/notices.yaml
             # Go collects garbage harder as it nears this. Keep it at about 90% of the memory limit below.
             - name: GOMEMLIMIT
-              value: 345MiB
+              value: 460MiB
           volumeMounts:
             - name: groups
               mountPath: /etc/cluster-health/groups
@@ -104,13 +104,13 @@ spec:
             preStop:
               sleep:
                 seconds: 10
-          # docs/scale.md says how to size a pod.
+          # docs/deployment.md says how to size a pod.
           resources:
             requests:
               cpu: 50m
               memory: 64Mi
             limits:
-              memory: 384Mi
+              memory: 512Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -1,4 +1,4 @@
-# docs/kustomize.md has the steps.
+# docs/deployment.md has the steps.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 
@@ -38,5 +38,5 @@ replacements:
         fieldPaths: [metadata.namespace]
         options: {create: true}
 
-# For the node view of this cluster, see docs/nodes.md. For the console, add node-console, and see docs/node-console.md.
+# For the node view of this cluster. For the console, add node-console. See docs/nodes.md.
 # components: [node-view]

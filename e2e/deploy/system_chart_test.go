@@ -257,7 +257,7 @@ func TestSystemTheChartInACluster(t *testing.T) {
 	mustHelm("lint", "--strict", chart, everything, "--set-file=groups="+e2e.TempFile(t, e2e.JobsEntry))
 
 	// The first values of the manual.
-	upgrade("--values=" + e2e.TempFile(t, e2e.CodeBlocks(t, "helm.md", "yaml")[0]))
+	upgrade("--values=" + e2e.TempFile(t, e2e.CodeBlocks(t, "deployment.md", "Kubernetes", "yaml")[0]))
 	c.Await(deployment, ".status.readyReplicas", "2")
 	first := podTemplate()
 	firstGroups := mounted("groups")

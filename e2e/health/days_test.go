@@ -122,7 +122,7 @@ func TestTheManualsExamples(t *testing.T) {
 		e2e.Hourly("up", map[string]string{"job": "node-exporter", "node": "a"}, start, []int{29}),
 		e2e.Hourly("probe_success", map[string]string{"job": "public-health", "instance": "www"}, start, []int{29}))
 	for _, language := range []string{"json", "yaml"} {
-		file := e2e.TempFile(t, strings.ReplaceAll(e2e.CodeBlocks(t, "settings.md", language)[0], "\n", "\r\n"))
+		file := e2e.TempFile(t, strings.ReplaceAll(e2e.CodeBlocks(t, "settings.md", "Groups", language)[0], "\n", "\r\n"))
 		got := e2e.Decode(t, e2e.StartService(t, store.URL, "GROUPS_FILE="+file).AwaitHealth().Body).Groups
 		want := []e2e.Group{{Header: "Nodes", Names: []string{"a"}, Values: lastDay}, {Header: "Public services", Names: []string{"www"}, Values: lastDay}}
 		if diff := cmp.Diff(want, got); diff != "" {

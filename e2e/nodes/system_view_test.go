@@ -180,7 +180,7 @@ func TestSystemWhatKubernetesSaysOfNodes(t *testing.T) {
 func TestSystemTheRunbooksCommands(t *testing.T) {
 	t.Parallel()
 	c := e2e.StartCluster(t)
-	for _, block := range e2e.CodeBlocks(t, "runbook.md", "sh") {
+	for _, block := range e2e.CodeBlocks(t, "nodes.md", "Runbook", "sh") {
 		_ = c.AddNode("n1", "", e2e.ReadyJSON("Unknown", time.Now()), time.Now()) // anew, once a command has deleted it
 		for line := range strings.Lines(strings.NewReplacer("$NODE", "n1", `"`, "", "'", "").Replace(block)) {
 			c.Kubectl(strings.Fields(line)[1:]...)

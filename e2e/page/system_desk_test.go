@@ -22,7 +22,7 @@ func TestSystemFromAnOutageToAResolvedIncidentOnAPhone(t *testing.T) {
 	s := e2e.StartService(t, keptFleet(t, l).URL, append(e2e.WithDesk(t, testbed.Database(t)), titledNodes())...)
 	s.AwaitWholePage()
 	s.Desk(http.MethodGet, "", "")
-	directives := strings.Replace(e2e.CodeBlocks(t, "desk.md", "nginx")[0], "127.0.0.1:9091", s.AdminAddress(), 1)
+	directives := strings.Replace(e2e.CodeBlocks(t, "notices.md", "The desk", "nginx")[0], "127.0.0.1:9091", s.AdminAddress(), 1)
 	proxy := e2e.StartNginxWith(t, directives)
 	e2e.ExpectEqual(t, e2e.Request(t, http.MethodGet, proxy+"/metrics").Status, http.StatusNotFound)
 

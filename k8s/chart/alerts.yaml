@@ -136,7 +136,7 @@ groups:
         for: 2m
         annotations:
           summary: '{{ if $labels.node }}Node {{ $labels.node }}{{ else }}Every node{{ end }}: {{ $labels.watch }}'
-          description: Open /nodes on the admin port of cluster-health. Its docs/runbook.md says what to do.
+          description: Open /nodes on the admin port of cluster-health. Its docs/nodes.md says what to do.
 
       # Not by state, or an alert would end when one kind of failure follows the other.
       - alert: ClusterHealthNodeSourceFailed

@@ -1,4 +1,4 @@
-# docs/helm.md has the steps.
+# docs/deployment.md has the steps.
 
 image:
   repository: registry.example.com/cluster-health-api
@@ -24,7 +24,7 @@ filesSecret: "" # becomes files in /etc/cluster-health/secrets
 
 replicas: 2
 
-# Where the status page keeps its days and notices: see docs/database.md. Choose one of the two, or neither.
+# Where the status page keeps its days and notices: see docs/status-page.md. Choose one of the two, or neither.
 database:
   # A SQLite file. It needs replicas: 1, and the page is away during each rollout.
   volume:
@@ -35,7 +35,7 @@ database:
   # The name of a Secret that you create, with a postgres:// URL in the key "url". Any number of replicas can share it.
   urlSecret: ""
 
-# Where incidents are posted: see docs/desk.md. It needs a database, and STATUS_PAGE.
+# Where incidents are posted: see docs/notices.md. It needs a database, and STATUS_PAGE.
 desk:
   # The name of a Secret that you create, with 16 or more characters in the key "token". Without it there is no desk.
   tokenSecret: ""
@@ -47,13 +47,13 @@ desk:
     tlsSecret: ""
     annotations: {}
 
-# docs/scale.md says how to size a pod. GOMEMLIMIT follows the memory limit.
+# docs/deployment.md says how to size a pod. GOMEMLIMIT follows the memory limit.
 resources:
   requests:
     cpu: 50m
     memory: 64Mi
   limits:
-    memory: 384Mi
+    memory: 512Mi
 
 # These go into the service's pod as they are.
 podLabels: {}
@@ -84,7 +84,7 @@ monitoring:
 nodeView:
   enabled: false
 
-# A second program, which can drain, fence and delete nodes: see docs/node-console.md.
+# A second program, which can drain, fence and delete nodes: see docs/nodes.md.
 console:
   enabled: false
   image:

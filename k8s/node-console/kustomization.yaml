@@ -1,4 +1,4 @@
-# docs/node-console.md has the steps.
+# docs/nodes.md has the steps.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 
