@@ -16,15 +16,19 @@ const lastRelease = "318ed3e"
 // build is a program of the service, with a name for its figures.
 type build struct{ name, program string }
 
-// releaseAndNow builds the last release and the work tree, both as make build does.
+// releaseAndNow builds the last release and the work tree, both as make build does, and copies them as an unpacked archive would have them.
 func releaseAndNow(t testing.TB) []build {
 	source := t.TempDir()
 	archive := filepath.Join(source, "source.tar")
 	e2e.Execute(t, "../..", "git", "archive", "-o", archive, lastRelease)
 	e2e.Execute(t, source, "tar", "-xf", archive)
 	compile := func(name, source string) build {
+		linked := filepath.Join(t.TempDir(), name)
+		e2e.Execute(t, source, "env", "CGO_ENABLED=0", "go", "build", "-tags=testclock", "-trimpath", "-ldflags=-s -w", "-o", linked, "./cmd/cluster-health-api")
+		// The kernel may cache the linker's own file in huge pages, and then counts megabytes as resident that no code has touched.
 		program := filepath.Join(t.TempDir(), name)
-		e2e.Execute(t, source, "env", "CGO_ENABLED=0", "go", "build", "-tags=testclock", "-trimpath", "-ldflags=-s -w", "-o", program, "./cmd/cluster-health-api")
+		e2e.Must(t, os.WriteFile(program, nil, 0o700))
+		e2e.Execute(t, "", "dd", "if="+linked, "of="+program, "bs=32k")
 		return build{name, program}
 	}
 	return []build{compile(lastRelease, source), compile("now", "../..")}
@@ -58,6 +62,7 @@ func BenchmarkSystemCoreAlone(b *testing.B) {
 	}
 	for i, s := range services {
 		figures[builds[i].name+"-peak-MiB"] = peakMiB(s)
+		figures[builds[i].name+"-anonymous-MiB"] = memoryMiB(s, "RssAnon")
 	}
 	report(b, figures)
 }

@@ -231,9 +231,12 @@ func BenchmarkSystemServingBesideReaders(b *testing.B) {
 }
 
 // peakMiB returns the service's peak resident memory so far.
-func peakMiB(s e2e.Service) float64 {
+func peakMiB(s e2e.Service) float64 { return memoryMiB(s, "VmHWM") }
+
+// memoryMiB returns one of the kernel's figures for the service.
+func memoryMiB(s e2e.Service, field string) float64 {
 	s.T.Helper()
-	_, rest, _ := strings.Cut(string(e2e.ReadFile(s.T, fmt.Sprintf("/proc/%d/status", s.PID()))), "VmHWM:")
+	_, rest, _ := strings.Cut(string(e2e.ReadFile(s.T, fmt.Sprintf("/proc/%d/status", s.PID()))), field+":")
 	var kiB float64
 	_, err := fmt.Sscan(rest, &kiB)
 	e2e.Must(s.T, err)
