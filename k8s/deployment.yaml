@@ -108,7 +108,7 @@ spec:
           resources:
             requests:
               cpu: 50m
-              memory: 64Mi
+              memory: 96Mi
             limits:
               memory: 512Mi
           securityContext:

@@ -51,7 +51,7 @@ desk:
 resources:
   requests:
     cpu: 50m
-    memory: 64Mi
+    memory: 96Mi
   limits:
     memory: 512Mi
 
