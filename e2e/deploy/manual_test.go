@@ -24,8 +24,10 @@ func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	e2e.Must(t, err)
 	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	code := regexp.MustCompile("(?s)```.*?```")
 	for _, page := range append(pages, "../../README.md", "../../CHANGELOG.md", "../../services/cluster-health-api/README.md") {
-		for _, match := range link.FindAllStringSubmatch(string(e2e.ReadFile(t, page)), -1) {
+		prose := code.ReplaceAllString(string(e2e.ReadFile(t, page)), "")
+		for _, match := range link.FindAllStringSubmatch(prose, -1) {
 			target := page
 			if match[1] != "" {
 				target = filepath.Join(filepath.Dir(page), match[1])
